@@ -1,0 +1,54 @@
+/* main.c: picks the subcommand. */
+#include <errno.h>
+#include <signal.h>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+
+static const struct command *const commands[] = {
+    NULL,
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("aotsym makes .NET NativeAOT programs debuggable on Linux.\n\n"
+          "usage: aotsym COMMAND [ARGUMENTS]\n\n",
+          stream);
+    for (const struct command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    fputs("\n`aotsym COMMAND --help` tells more, and `aotsym --version` prints the version.\n",
+          stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_UNUSABLE;
+    }
+    if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h")) {
+        print_usage(stdout);
+        return EXIT_DONE;
+    }
+    if (text_equal(argv[1], "--version")) {
+        puts("aotsym " AOTSYM_VERSION);
+        return EXIT_DONE;
+    }
+    for (const struct command *const *command = commands; *command; command++)
+        if (text_equal(argv[1], (*command)->name))
+            return (*command)->run(argc - 1, argv + 1);
+    terminal_line(stderr, "aotsym: unknown command %s; see `aotsym --help`", argv[1]);
+    return EXIT_UNUSABLE;
+}
+
+int main(int argc, char **argv)
+{
+    signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error that we can report */
+    int code = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        terminal_line(stderr, "aotsym: standard output: %s", strerror(errno));
+        return EXIT_UNUSABLE;
+    }
+    return code;
+}

@@ -1,0 +1,1 @@
+aotsym_library(image base PkgConfig::elf PkgConfig::dw PkgConfig::deflate)

@@ -1,0 +1,41 @@
+/* image.h: a binary together with its symbol file.
+ *
+ * The binary has the code, the data and `.eh_frame`; the symbol file has the DWARF and the symbol
+ * table. An unstripped binary is both. The program need not be a NativeAOT one. Everything is
+ * owned by the image, which must not be moved once opened and is safe to close while zeroed. */
+#pragma once
+
+#include "base/arena.h"
+#include "image/elf_file.h"
+
+enum arch { ARCH_X64, ARCH_ARM64 };
+
+struct symbol {
+    const char *name;
+    Elf64_Sym entry;
+};
+
+struct image {
+    struct elf_file *binary, *debug; /* equal when the binary is unstripped */
+    enum arch arch;
+    VEC(struct symbol) symbols; /* the symbol file's `.symtab`, in its order */
+
+    struct arena arena;
+    struct elf_file files[2];
+};
+
+/* Opens the binary or symbol file at `path`, finds the other beside it, and inflates the debug
+ * sections. Fails with ERR_MISMATCH when the two come from different builds. */
+bool image_open(struct image *image, const char *path, struct error *err);
+/* The same with both files named. They may be one. */
+bool image_open_pair(struct image *image, const char *binary_path, const char *debug_path,
+                     struct error *err);
+void image_close(struct image *image);
+
+/* Whether the NativeAOT compiler made code in this file. */
+bool image_is_managed(const struct elf_file *file);
+/* Whether the symbol file has the CRC that the binary's `.gnu_debuglink` asks for, if it asks.
+ * This reads the whole file. */
+bool image_crc_matches(const struct image *image);
+/* The first symbol of this name, or NULL. A linear search. */
+const struct symbol *image_symbol(const struct image *image, const char *name);

@@ -1,0 +1,96 @@
+"""Publishes the programs under tests/programs, each variant once, and keeps the results.
+
+A result is reused until its sources or the SDK change. Treat it as read-only: `copy_to` gives
+files that a test may change.
+"""
+
+import fcntl
+import functools
+import hashlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools import CACHE, ROOT, run
+
+PROGRAMS = ROOT / "tests" / "programs"
+
+
+@dataclass(frozen=True)
+class Variant:
+    program: str = "values"
+    net: int = 10
+    config: str = "Release"
+    arch: str = "x64"
+    properties: tuple[str, ...] = ()  # each NAME=VALUE
+
+    def __str__(self):
+        return "-".join([self.program, f"net{self.net}", self.config, self.arch, *self.properties])
+
+    @property
+    def arguments(self):
+        properties = (f"-p:{item}" for item in (f"Net={self.net}", *self.properties))
+        return ["-c", self.config, "-r", f"linux-{self.arch}", *properties]
+
+
+@dataclass(frozen=True)
+class Build:
+    variant: Variant
+    project: Path  # the folder with the sources and obj/
+    binary: Path
+
+    @property
+    def debug(self):
+        """The symbol file, which is the binary itself when that is unstripped."""
+        split = self.binary.with_name(self.binary.name + ".dbg")
+        return split if split.exists() else self.binary
+
+    @property
+    def rsp(self):
+        return next(self.project.glob("obj/**/native/*.ilc.rsp"))
+
+    def copy_to(self, folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        for file in {self.binary, self.debug}:
+            shutil.copy2(file, folder)
+        return Build(self.variant, self.project, folder / self.binary.name)
+
+
+def copy_sources(program, folder):
+    """Lays a program's sources out under `folder`, and returns its project folder."""
+    shutil.copytree(PROGRAMS / program, folder / program)
+    for shared in PROGRAMS.glob("Directory.Build.*"):
+        shutil.copy(shared, folder)
+    return folder / program
+
+
+@functools.cache
+def sdk_version():
+    return run("dotnet", "--version").stdout
+
+
+def fingerprint(variant):
+    digest = hashlib.sha256(sdk_version().encode())
+    sources = [*PROGRAMS.glob("Directory.Build.*"), *(PROGRAMS / variant.program).rglob("*")]
+    for source in sorted(sources):
+        if source.is_file():
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
+@functools.cache
+def stock(variant):
+    """The variant as a plain `dotnet publish` leaves it, with its .mstat turned on."""
+    folder = CACHE / "programs" / str(variant).replace("=", "_")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    done, wanted = folder / "fingerprint", fingerprint(variant)
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists() or done.read_text() != wanted:
+            shutil.rmtree(folder, ignore_errors=True)
+            project = copy_sources(variant.program, folder)
+            options = ["-p:IlcGenerateMstatFile=true", "--disable-build-servers"]
+            run("dotnet", "publish", project, *variant.arguments, *options, "-o", folder / "out")
+            done.write_text(wanted)
+    names = [folder / "out" / (variant.program + suffix) for suffix in ("", ".so", ".a")]
+    return Build(variant, folder / variant.program, next(n for n in names if n.exists()))

@@ -1,0 +1,36 @@
+"""Where the tool under test and the other programs are, and how tests run them."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("AOTSYM_BUILD", ROOT / "build"))
+SANITIZED = BUILD / "sanitized"
+AOTSYM = BUILD / "bin" / "aotsym"
+AOTSYM_SANITIZED = SANITIZED / "bin" / "aotsym"
+
+# Published test programs, and the tools that scripts/setup takes from conda-forge.
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "aotsym-dev"
+
+
+def run(*command, code=0, timeout=900, env=None, **options):
+    """Runs a command and checks its exit code, unless `code` is None. A missing tool raises."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        stdin=None if "input" in options else subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=timeout,
+        env=os.environ | {"LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": ""} | (env or {}),
+        **options,
+    )
+    assert code is None or done.returncode == code, (
+        f"{command} exited {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    )
+    return done
+
+
+def aotsym(*arguments, **options):
+    return run(AOTSYM, *arguments, **options)
