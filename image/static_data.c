@@ -1,0 +1,73 @@
+#include "image/static_data.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+
+/* dotnet/runtime, DehydratedData.cs. */
+enum command { COPY, ZERO_FILL, RELATIVE_POINTER, POINTER, INLINE_RELATIVE_POINTERS, INLINE_POINTERS };
+enum { LONGEST_SHORT_PAYLOAD = 28, HYDRATED_SIZE_LIMIT = 1 << 30 };
+
+static void replay(struct cursor *stream, uint64_t size, struct buffer *out)
+{
+    while (out->size < size && !stream->failed) {
+        uint8_t byte = cursor_u8(stream);
+        uint64_t payload = byte >> 3, zeroes = 0;
+        if (payload > LONGEST_SHORT_PAYLOAD)
+            payload = LONGEST_SHORT_PAYLOAD + cursor_uint(stream, payload - LONGEST_SHORT_PAYLOAD);
+
+        enum command command = byte & 7;
+        if (command == COPY) {
+            struct bytes bytes = cursor_bytes(stream, payload);
+            buffer_add(out, bytes.data, bytes.size);
+        } else if (command == ZERO_FILL) {
+            zeroes = payload;
+        } else if (command == RELATIVE_POINTER || command == POINTER) {
+            zeroes = command == POINTER ? 8 : 4;
+        } else if (command == INLINE_RELATIVE_POINTERS || command == INLINE_POINTERS) {
+            cursor_take(stream, payload * 4);
+            zeroes = payload * (command == INLINE_POINTERS ? 8 : 4);
+        } else {
+            stream->failed = true;
+        }
+        memset(buffer_extend(out, zeroes), 0, zeroes);
+    }
+}
+
+void static_data_init(struct static_data *data, const struct image *image)
+{
+    *data = (struct static_data){.image = image};
+    const struct section *section = elf_file_section(image->binary, ".hydrated");
+    const struct symbol *symbol = section ? image_symbol(image, "__dehydrated_data") : NULL;
+    if (!symbol || section->header.sh_size > HYDRATED_SIZE_LIMIT)
+        return;
+
+    struct cursor stream = cursor_at(elf_file_at(image->binary, symbol->entry.st_value), 0);
+    data->hydrated_vaddr = symbol->entry.st_value + (uint64_t)(int32_t)cursor_u32(&stream);
+    uint64_t skipped = data->hydrated_vaddr - section->header.sh_addr;
+    if (skipped < section->header.sh_size)
+        replay(&stream, section->header.sh_size - skipped, &data->hydrated);
+    if (stream.failed) /* not the format that we know, so none of it can be trusted */
+        data->hydrated.size = 0;
+}
+
+void static_data_deinit(struct static_data *data)
+{
+    buffer_deinit(&data->hydrated);
+}
+
+struct cursor static_data_at(const struct static_data *data, uint64_t vaddr)
+{
+    if (vaddr - data->hydrated_vaddr < data->hydrated.size)
+        return cursor_at(buffer_bytes(&data->hydrated), vaddr - data->hydrated_vaddr);
+    struct bytes bytes = elf_file_at(data->image->binary, vaddr);
+    return cursor_at(bytes, bytes.size ? 0 : 1);
+}
+
+const char *method_table_type(const char *symbol)
+{
+    const char *length = text_after(symbol, "_ZTV");
+    if (!length || !isdigit((unsigned char)*length))
+        return NULL;
+    return length + strspn(length, "0123456789");
+}
