@@ -35,8 +35,10 @@ endfunction()
 # Each folder depends only on those before it.
 add_subdirectory(base)
 add_subdirectory(image)
+add_subdirectory(metadata)
 add_subdirectory(cli)
 
+add_subdirectory(tests/metadata)
 if(AOTSYM_SANITIZE)
   add_subdirectory(tests/unit)
 endif()

@@ -1,0 +1,1 @@
+aotsym_library(metadata base PkgConfig::deflate PkgConfig::xxhash)

@@ -1,0 +1,193 @@
+#include "metadata/catalog.h"
+
+#include "base/text.h"
+#include "metadata/demangle.h"
+#include "metadata/inputs.h"
+#include "metadata/sharing.h"
+#include "metadata/source.h"
+#include "metadata/speller.h"
+
+struct catalog {
+    struct inputs inputs;
+    struct demangler demangler;
+    struct speller speller;
+    struct source_reader sources;
+    struct intmap methods; /* by symbol */
+    uint64_t digest;
+};
+
+struct named_method {
+    struct managed_method names; /* first, so that a pointer to it is one to the whole */
+    struct definition *owner;
+    uint32_t row; /* 0 for a stub */
+};
+
+enum rank { RANK_PROGRAM, RANK_CORE, RANK_OTHER, RANK_COUNT };
+
+static enum rank rank_of(const struct assembly *assembly)
+{
+    if (assembly->is_input)
+        return RANK_PROGRAM;
+    return text_equal(assembly->name, CORE_LIBRARY) ? RANK_CORE : RANK_OTHER;
+}
+
+/* Plain names go to the types that the program uses, and among those first to its own. */
+static void claim_names(struct catalog *catalog)
+{
+    uint32_t count = ecma_row_count(&catalog->inputs.mstat_file.ecma, TABLE_TypeRef);
+    for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
+        for (uint32_t row = 1; row <= count; row++) {
+            struct definition *definition = inputs_listed_type(&catalog->inputs, row);
+            if (definition && rank_of(definition->assembly) == rank)
+                speller_claim(&catalog->speller, definition);
+        }
+    }
+}
+
+bool catalog_open(const char *rsp_path, struct catalog **out, struct error *err)
+{
+    struct catalog *catalog = memory_zeroed(1, sizeof *catalog);
+    catalog->demangler.mangler.library = catalog->speller.library = &catalog->inputs.library;
+    *out = NULL;
+    if (rsp_path) {
+        if (!inputs_open(&catalog->inputs, rsp_path, err)) {
+            catalog_close(catalog);
+            return false;
+        }
+        catalog->digest = inputs_digest(&catalog->inputs);
+        claim_names(catalog);
+    }
+    *out = catalog;
+    return true;
+}
+
+void catalog_close(struct catalog *catalog)
+{
+    if (!catalog)
+        return;
+    intmap_deinit(&catalog->methods);
+    source_reader_deinit(&catalog->sources);
+    speller_deinit(&catalog->speller);
+    demangler_deinit(&catalog->demangler);
+    inputs_close(&catalog->inputs);
+    free(catalog);
+}
+
+const char *catalog_missing(const struct catalog *catalog)
+{
+    if (!catalog->inputs.rsp.object_path)
+        return "names stay mangled without the build's inputs; pass the compiler's response file "
+               "with --rsp obj/.../native/NAME.ilc.rsp";
+    if (!catalog->inputs.mstat_file.is_open)
+        return "the build has no .mstat, so names are not checked against it and may lack type "
+               "arguments; publish with -p:IlcGenerateMstatFile=true";
+    return NULL;
+}
+
+uint64_t catalog_digest(const struct catalog *catalog)
+{
+    return catalog->digest;
+}
+
+bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, size_t count,
+                   struct error *err)
+{
+    return inputs_check_symbols(&catalog->inputs, symbols, count, err);
+}
+
+bool catalog_check_binary(struct catalog *catalog, struct bytes binary, struct error *err)
+{
+    return inputs_check_binary(&catalog->inputs, binary, err);
+}
+
+bool catalog_status(const struct catalog *catalog, struct error *err)
+{
+    return inputs_status(&catalog->inputs, err);
+}
+
+/* Once any input has proved wrong, nothing more is named. */
+static bool can_trust(struct catalog *catalog, const struct type *type)
+{
+    if (type->definition && type->definition->assembly)
+        inputs_vet_assembly(&catalog->inputs, type->definition->assembly);
+    return !catalog->inputs.library.failed;
+}
+
+const struct managed_type *catalog_type(struct catalog *catalog, const char *mangled)
+{
+    struct slice name = slice_of(mangled);
+    struct type *type = demangle_type(&catalog->demangler, name);
+    if (!type && slice_skip(&name, "Boxed_"))
+        type = demangle_type(&catalog->demangler, name);
+    return type && can_trust(catalog, type) ? spell_type(&catalog->speller, type) : NULL;
+}
+
+/* Before .NET 10, and without an .mstat, nothing says which bodies were folded. */
+static void hide_folded(struct catalog *catalog, const struct mstat_method *listed,
+                        struct method *method)
+{
+    struct inputs *inputs = &catalog->inputs;
+    if (inputs->rsp.folds_bodies && !inputs->mstat.lists_folded)
+        sharing_hide_differences(&inputs->library, method, NULL);
+    for (uint32_t i = 0; listed && i < listed->folded_count; i++) {
+        struct slice symbol = inputs->mstat.folded.items[listed->first_folded + i];
+        struct method other;
+        bool is_known = demangle_method(&catalog->demangler, symbol, NULL, &other);
+        sharing_hide_differences(&inputs->library, method, is_known ? &other : NULL);
+    }
+}
+
+static bool find_method(struct catalog *catalog, struct slice symbol,
+                        const struct mstat_method *listed, struct method *out)
+{
+    struct type *owner = listed ? inputs_listed_owner(&catalog->inputs, listed) : NULL;
+    bool found = demangle_method(&catalog->demangler, symbol, owner, out);
+    return listed ? inputs_vet_method(&catalog->inputs, listed, found ? out : NULL) : found;
+}
+
+static struct named_method *name_symbol(struct catalog *catalog, struct slice symbol)
+{
+    struct library *library = &catalog->inputs.library;
+    const struct mstat_method *listed = mstat_find(&catalog->inputs.mstat, symbol);
+    struct stub code = {0};
+    bool is_helper = !listed && demangle_stub(&catalog->demangler, symbol, &code);
+    struct method *method = &code.target;
+    if ((!is_helper && !find_method(catalog, symbol, listed, method)) ||
+        !can_trust(catalog, method->owner))
+        return NULL;
+
+    /* A method that is not listed had its body replaced with a jump. */
+    bool has_body = listed || (!is_helper && !catalog->inputs.mstat_file.is_open);
+    struct named_method *named = arena_new(&library->arena, struct named_method);
+    named->owner = method->owner->definition;
+    named->row = has_body && !method->unboxes ? method->row : 0;
+    named->names.is_stub = !named->row;
+    named->names.owner = spell_type(&catalog->speller, method->owner);
+    named->names.assembly = named->names.owner->assembly;
+
+    if (has_body)
+        hide_folded(catalog, listed, method);
+    sharing_hide_canon(library, method);
+    const char *role = is_helper ? code.role : method->unboxes ? "unbox" : NULL;
+    spell_method(&catalog->speller, method, role, &named->names);
+    return named;
+}
+
+const struct managed_method *catalog_method(struct catalog *catalog, const char *symbol)
+{
+    if (!catalog->inputs.rsp.object_path)
+        return NULL;
+    union map_value *slot = intmap_slot(&catalog->methods, slice_key(slice_of(symbol), 0));
+    if (!slot->pointer)
+        slot->pointer = name_symbol(catalog, slice_of(symbol));
+    return slot->pointer;
+}
+
+const struct method_source *catalog_source(struct catalog *catalog,
+                                           const struct managed_method *method)
+{
+    const struct named_method *named = (const struct named_method *)method;
+    if (!named->row)
+        return NULL;
+    return source_read(&catalog->sources, &catalog->inputs.library, named->owner, named->row);
+}

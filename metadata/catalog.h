@@ -1,0 +1,90 @@
+/* catalog.h: what the build's inputs say about the compiler's mangled names.
+ *
+ * Every C# name that aotsym shows is made behind this header. Results are owned by the catalog and
+ * live until it is closed; asking twice gives the same pointer. Assemblies and PDBs are opened
+ * when first needed. One thread at a time may use a catalog. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/cursor.h"
+#include "base/error.h"
+
+struct catalog;
+
+struct managed_type {
+    const char *name;      /* within its namespace or enclosing type: "List<int>", "int[]" */
+    const char *full_name; /* "System.Collections.Generic.List<int>"; no two types share one */
+    const char *space;     /* the dotted namespace; "" if nested, global or spelled without one */
+    const struct managed_type *enclosing; /* or NULL */
+    const char *assembly;                 /* its simple name; "" if unknown */
+    bool is_closure; /* holds variables that a lambda or local function captures */
+    bool is_state_machine;
+};
+
+struct managed_method {
+    const struct managed_type *owner; /* the type that holds the code; NULL for a free helper */
+    const char *name;                 /* as a member of `owner`, without parameter types: "Add" */
+    const char *full_name;            /* "Shop.Core.Order.Add", or "Shop.Core.Order.Add(int)" */
+    /* Where the parts of `full_name` begin: "Order.Add(int)", "Add(int)" and "(int)". The last
+     * is the name's length when the method is not overloaded. */
+    uint32_t type_pos, member_pos, signature_pos;
+    const char *assembly; /* "" if unknown */
+    bool is_stub;         /* made by the compiler, with no source */
+};
+
+/* A stretch of IL that the PDB ties to source. Hidden points are left out. */
+struct sequence_point {
+    uint32_t il_offset;
+    uint32_t line;
+    const char *document;
+};
+
+struct source_local {
+    const char *name;
+    uint32_t slot;             /* the IL local, or for a hoisted one its index */
+    uint32_t il_start, il_end; /* its scope */
+    bool is_hoisted;           /* lives in a field of the state machine */
+};
+
+/* What the assembly and its PDB say about a method's body. Without a PDB only the parameters. */
+struct method_source {
+    const char **parameters; /* declared names, without `this`; "" where there is none */
+    size_t parameter_count;
+    const struct sequence_point *points; /* by IL offset */
+    size_t point_count;
+    const struct source_local *locals; /* IL locals by slot, then hoisted ones */
+    size_t local_count;
+    uint32_t il_size;
+};
+
+/* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the
+ * catalog knows less, and `catalog_missing` says what. */
+bool catalog_open(const char *rsp_path, struct catalog **out, struct error *err);
+void catalog_close(struct catalog *catalog);
+/* One line on what is missing and how to get it, or NULL when nothing is. */
+const char *catalog_missing(const struct catalog *catalog);
+/* A hash of the inputs' contents, the same wherever the build folder is; 0 without inputs. */
+uint64_t catalog_digest(const struct catalog *catalog);
+
+struct code_symbol {
+    const char *name;
+    uint64_t size; /* with its funclets; 0 if unknown */
+};
+
+/* Fails with ERR_MISMATCH unless the inputs built the program whose managed functions these are. */
+bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, size_t count,
+                   struct error *err);
+/* Fails with ERR_MISMATCH if the program's own assembly was compiled again after this binary was
+ * linked, even when that changed only line numbers. `binary` is the whole file with the code. */
+bool catalog_check_binary(struct catalog *catalog, struct bytes binary, struct error *err);
+/* Fails if a lookup met an assembly or PDB that is damaged or from another build. */
+bool catalog_status(const struct catalog *catalog, struct error *err);
+
+/* Each gives NULL for what it cannot name with certainty. */
+const struct managed_type *catalog_type(struct catalog *catalog, const char *mangled);
+const struct managed_method *catalog_method(struct catalog *catalog, const char *symbol);
+/* NULL for a stub. Valid until the next call. */
+const struct method_source *catalog_source(struct catalog *catalog,
+                                           const struct managed_method *method);

@@ -1,0 +1,223 @@
+#include "metadata/inputs.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "metadata/signature.h"
+
+#define REMEDY "publish again"
+
+enum { LONGEST_QUOTE = 300 };
+
+static int quoted_size(struct slice symbol)
+{
+    return symbol.size < LONGEST_QUOTE ? (int)symbol.size : LONGEST_QUOTE;
+}
+
+static bool open_mstat(struct inputs *inputs, struct error *err)
+{
+    struct assembly *file = &inputs->mstat_file;
+    file->path = inputs->rsp.mstat_path;
+    if (!file->path || access(file->path, F_OK) != 0)
+        return true;
+    return assembly_open(file, &inputs->library.arena, err) &&
+           (mstat_read(&inputs->mstat, &file->pe, &file->ecma, err) || fail_in(err, file->path));
+}
+
+bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
+{
+    struct mapping text = {0};
+    bool ok = mapping_open(&text, rsp_path, err) &&
+              rsp_parse(&inputs->rsp, text.bytes, rsp_path, &inputs->library.arena, err);
+    mapping_close(&text);
+    if (!ok)
+        return false;
+    vec_each (listed, &inputs->rsp.assemblies)
+        library_add(&inputs->library, listed->path, listed->is_input);
+    return open_mstat(inputs, err);
+}
+
+void inputs_close(struct inputs *inputs)
+{
+    mstat_deinit(&inputs->mstat);
+    assembly_close(&inputs->mstat_file);
+    rsp_deinit(&inputs->rsp);
+    library_close(&inputs->library);
+}
+
+bool inputs_status(const struct inputs *inputs, struct error *err)
+{
+    if (inputs->mstat_file.ecma.damaged)
+        return fail(err, ERR_MALFORMED, "%s: its metadata is damaged", inputs->mstat_file.path);
+    return library_status(&inputs->library, err);
+}
+
+/* The .mstat's symbols follow from its metadata, and a module id from its assembly's contents. */
+uint64_t inputs_digest(struct inputs *inputs)
+{
+    struct bytes metadata = inputs->mstat_file.pe.metadata;
+    uint64_t digest = XXH3_64bits_withSeed(metadata.data, metadata.size, inputs->rsp.folds_bodies);
+    vec_each (assembly, &inputs->library.assemblies) {
+        if (!(*assembly)->is_input || !library_load(&inputs->library, *assembly))
+            continue;
+        struct bytes id = ecma_guid(&(*assembly)->ecma, Module_Mvid, 1);
+        digest = XXH3_64bits_withSeed(id.data, id.size, digest);
+    }
+    return digest | 1;
+}
+
+bool inputs_check_symbols(struct inputs *inputs, const struct code_symbol *symbols, size_t count,
+                          struct error *err)
+{
+    const struct mstat *mstat = &inputs->mstat;
+    bool *is_present = memory_zeroed(mstat->methods.count + 1, sizeof *is_present);
+    bool ok = inputs_status(inputs, err);
+    for (size_t i = 0; i < count && ok; i++) {
+        const struct mstat_method *listed = mstat_find(mstat, slice_of(symbols[i].name));
+        if (!listed) /* exports are second names for listed methods */
+            continue;
+        is_present[listed - mstat->methods.items] = true;
+        if (symbols[i].size && symbols[i].size != listed->code_size)
+            ok = fail(err, ERR_MISMATCH,
+                      "%s: is from another build: %.*s has %u bytes there, and %" PRIu64
+                      " in the program; " REMEDY,
+                      inputs->mstat_file.path, quoted_size(listed->symbol), listed->symbol.text,
+                      listed->code_size, symbols[i].size);
+    }
+    vec_each (listed, &mstat->methods)
+        if (ok && !is_present[listed - mstat->methods.items])
+            ok = fail(err, ERR_MISMATCH,
+                      "%s: is from another build: the program has no %.*s; " REMEDY,
+                      inputs->mstat_file.path, quoted_size(listed->symbol), listed->symbol.text);
+    free(is_present);
+    return ok;
+}
+
+bool inputs_check_binary(struct inputs *inputs, struct bytes binary, struct error *err)
+{
+    struct library *library = &inputs->library;
+    struct assembly *core = library_assembly(library, CORE_LIBRARY);
+    if (!core || !assembly_is_recorded_in(core, binary)) /* it has no reflection data to go by */
+        return inputs_status(inputs, err);
+    vec_each (assembly, &library->assemblies)
+        if ((*assembly)->is_input && library_load(library, *assembly) &&
+            !assembly_is_recorded_in(*assembly, binary))
+            return fail(err, ERR_MISMATCH, "%s: is from another build than the program; " REMEDY,
+                        (*assembly)->path);
+    return inputs_status(inputs, err);
+}
+
+static bool is_newer(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    if (stat(path, &file) != 0 || stat(other_path, &other) != 0)
+        return false;
+    return file.st_mtim.tv_sec != other.st_mtim.tv_sec
+               ? file.st_mtim.tv_sec > other.st_mtim.tv_sec
+               : file.st_mtim.tv_nsec > other.st_mtim.tv_nsec;
+}
+
+/* The object file is too large to search unless there is a doubt. */
+static bool was_compiled(struct inputs *inputs, struct assembly *assembly)
+{
+    struct mapping object;
+    struct error ignored;
+    if (!assembly->is_confirmed && mapping_open(&object, inputs->rsp.object_path, &ignored)) {
+        assembly->is_confirmed = assembly_is_recorded_in(assembly, object.bytes);
+        mapping_close(&object);
+    }
+    return assembly->is_confirmed;
+}
+
+/* Copying makes a file newer too, so the date only raises the doubt. */
+void inputs_vet_assembly(struct inputs *inputs, struct assembly *assembly)
+{
+    if (assembly->was_vetted)
+        return;
+    assembly->was_vetted = true;
+    const char *output =
+        inputs->mstat_file.is_open ? inputs->rsp.mstat_path : inputs->rsp.object_path;
+    if (is_newer(assembly->path, output) && !was_compiled(inputs, assembly)) {
+        struct error err;
+        error_set(&err, ERR_MISMATCH, "%s: was built again after %s was written; " REMEDY,
+                  assembly->path, path_file_name(output));
+        library_fail(&inputs->library, &err);
+    }
+}
+
+static void report_changed(struct inputs *inputs, const char *path, struct slice name)
+{
+    struct error err;
+    error_set(&err, ERR_MISMATCH, "%s: is from another build than %s: they differ on %.*s; " REMEDY,
+              path, path_file_name(inputs->mstat_file.path), quoted_size(name), name.text);
+    library_fail(&inputs->library, &err);
+}
+
+/* The assembly that a reference in the .mstat points into; NULL for the compiler's own. */
+static struct assembly *listed_home(struct inputs *inputs, uint32_t row)
+{
+    struct ecma *ecma = &inputs->mstat_file.ecma;
+    uint32_t scope = ecma_token(ecma, TypeRef_ResolutionScope, row);
+    if (token_table(scope) == TABLE_AssemblyRef)
+        return library_assembly(&inputs->library,
+                                ecma_string(ecma, AssemblyRef_Name, token_row(scope)));
+    struct definition *enclosing =
+        library_resolve(&inputs->library, &inputs->mstat_file, token_row(scope));
+    return enclosing ? enclosing->assembly : NULL;
+}
+
+struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row)
+{
+    struct definition *definition = library_resolve(&inputs->library, &inputs->mstat_file, row);
+    if (!definition)
+        return NULL;
+    if (definition->assembly) {
+        inputs_vet_assembly(inputs, definition->assembly);
+        return definition;
+    }
+    struct assembly *home = listed_home(inputs, row);
+    if (home && !text_ends_with(definition->name, "Canon")) /* made, but said to be in the core */
+        report_changed(inputs, home->path, slice_of(definition->name));
+    return NULL;
+}
+
+struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed)
+{
+    struct assembly *file = &inputs->mstat_file;
+    struct type *owner = signature_type(
+        &inputs->library, file, ecma_token(&file->ecma, MemberRef_Class, listed->reference));
+    return owner && owner->definition && owner->definition->assembly ? owner : NULL;
+}
+
+static bool is_as_listed(struct inputs *inputs, const struct mstat_method *listed,
+                         const struct method *found)
+{
+    struct assembly *file = &inputs->mstat_file, *assembly = method_assembly(found);
+    if (found->is_unexpected) /* removed from the assembly, or made by a later compiler */
+        return assembly && was_compiled(inputs, assembly);
+    if (!found->row || found->unboxes)
+        return true;
+    if (!slice_equals(method_name(found),
+                      ecma_string(&file->ecma, MemberRef_Name, listed->reference)))
+        return false;
+    if (!assembly->is_overloaded[found->row])
+        return true;
+    /* The symbol gives only an overload's place among its namesakes. */
+    struct cursor theirs = ecma_blob(&file->ecma, MemberRef_Signature, listed->reference);
+    struct cursor ours = ecma_blob(&assembly->ecma, MethodDef_Signature, found->row);
+    return signature_method(&inputs->library, file, theirs, found) ==
+           signature_method(&inputs->library, assembly, ours, found);
+}
+
+bool inputs_vet_method(struct inputs *inputs, const struct mstat_method *listed,
+                       const struct method *found)
+{
+    if (found && is_as_listed(inputs, listed, found))
+        return true;
+    struct type *owner = inputs_listed_owner(inputs, listed);
+    if (owner)
+        report_changed(inputs, owner->definition->assembly->path, listed->symbol);
+    return false;
+}

@@ -1,0 +1,37 @@
+/* inputs.h: the files of one compilation, and the checks that they belong together. */
+#pragma once
+
+#include "metadata/mstat.h"
+#include "metadata/rsp.h"
+#include "metadata/type.h"
+
+/* Zeroed, it stands for a build of which nothing is known. */
+struct inputs {
+    struct library library;
+    struct rsp rsp;
+    struct assembly mstat_file; /* not open if the build wrote none */
+    struct mstat mstat;
+};
+
+/* Close them after a failure too. */
+bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err);
+void inputs_close(struct inputs *inputs);
+bool inputs_status(const struct inputs *inputs, struct error *err);
+uint64_t inputs_digest(struct inputs *inputs);
+
+bool inputs_check_symbols(struct inputs *inputs, const struct code_symbol *symbols, size_t count,
+                          struct error *err);
+bool inputs_check_binary(struct inputs *inputs, struct bytes binary, struct error *err);
+
+/* The rest leave a mismatch for `inputs_status` to report. */
+
+/* Checks that the assembly was not built again after the compiler had read it. */
+void inputs_vet_assembly(struct inputs *inputs, struct assembly *assembly);
+/* The definition behind a row of the .mstat's TypeRef table; NULL for one that the compiler made.
+ */
+struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row);
+/* The owner that the .mstat gives a method; NULL for one that the compiler made. */
+struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed);
+/* Whether `found`, which may be NULL, is the method that the .mstat describes. */
+bool inputs_vet_method(struct inputs *inputs, const struct mstat_method *listed,
+                       const struct method *found);

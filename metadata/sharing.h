@@ -1,0 +1,14 @@
+/* sharing.h: what a method's name may say about type arguments when one body serves several.
+ *
+ * That happens in two ways. All classes share the code that is compiled for __Canon, and the
+ * compiler may fold bodies that come out the same. An argument that not all users of the body have
+ * is replaced with its type parameter. */
+#pragma once
+
+#include "metadata/type.h"
+
+/* For the method's own __Canon arguments. */
+void sharing_hide_canon(struct library *library, struct method *method);
+/* For those in which `other` differs. If it is NULL or another method altogether, that is all. */
+void sharing_hide_differences(struct library *library, struct method *method,
+                              const struct method *other);

@@ -1,0 +1,15 @@
+/* signature.h: types from signature blobs (ECMA-335 II.23.2).
+ *
+ * Custom modifiers and array bounds are dropped. A blob that cannot be read gives NULL and marks
+ * its assembly as damaged. */
+#pragma once
+
+#include "metadata/type.h"
+
+/* The type behind a TypeDef, TypeRef or TypeSpec token that mentions no type parameter. */
+struct type *signature_type(struct library *library, struct assembly *assembly, uint32_t token);
+/* A method's signature as a TYPE_FUNCTION, with the type arguments of `context` put in. */
+struct type *signature_method(struct library *library, struct assembly *assembly,
+                              struct cursor blob, const struct method *context);
+/* How many parameters a method's signature declares. */
+uint32_t signature_parameter_count(struct cursor *blob);
