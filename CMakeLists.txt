@@ -36,6 +36,7 @@ endfunction()
 add_subdirectory(base)
 add_subdirectory(image)
 add_subdirectory(metadata)
+add_subdirectory(verifier)
 add_subdirectory(cli)
 
 add_subdirectory(tests/metadata)

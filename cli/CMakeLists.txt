@@ -1,6 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(aotsym ${sources})
 target_link_libraries(aotsym image)
+target_link_libraries(aotsym verifier_rules PkgConfig::jansson)
+add_subdirectory(verify_worker)
 
 # The build tree has the layout of an installation, so the tool finds its files the same way in both.
 set_target_properties(aotsym PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

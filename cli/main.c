@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
+#include "cli/verify.h"
 
 static const struct command *const commands[] = {
+    &verify_command,
     NULL,
 };
 

@@ -1,0 +1,9 @@
+/* printable.h: text from an untrusted file, made safe for a terminal, a log and JSON alike. */
+#pragma once
+
+#include <stddef.h>
+
+/* Copies `text` as valid UTF-8 on one line: control characters, line separators, changes of
+ * writing direction and stray bytes become \xNN. Text that does not fit is cut between two
+ * characters and ends in "...". `capacity` is at least 4. */
+void printable_copy(char *out, size_t capacity, const char *text);

@@ -1,0 +1,6 @@
+/* verify.h: `aotsym verify`. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command verify_command;

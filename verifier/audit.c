@@ -1,0 +1,150 @@
+#include "verifier/audit.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/printable.h"
+#include "verifier/naming.h"
+
+void audit_index_symbols(struct audit *audit)
+{
+    const struct elf_file *file = audit->image->debug;
+    vec_each (symbol, &audit->image->symbols) {
+        const Elf64_Sym *entry = &symbol->entry;
+        unsigned type = ELF64_ST_TYPE(entry->st_info);
+        bool in_code = entry->st_shndx < file->sections.count &&
+                       (file->sections.items[entry->st_shndx].header.sh_flags & SHF_EXECINSTR);
+        /* .NET 8 gives stubs no type. On arm64, $x and $d only mark the kind of contents. */
+        if (in_code && (type == STT_FUNC || (type == STT_NOTYPE && symbol->name[0] != '$')))
+            vec_push(
+                &audit->code_symbols,
+                (struct landmark){{entry->st_value, entry->st_value + entry->st_size}, symbol});
+    }
+    vec_sort(&audit->code_symbols, extent_order);
+}
+
+void audit_index_functions(struct audit *audit)
+{
+    const struct debug_info *info = &audit->info;
+    vec_each (entry, &info->entries)
+        if (entry->tag == DW_TAG_subprogram)
+            run_each (extent, &info->extents, entry->extents)
+                vec_push(&audit->functions, (struct claim){*extent, info_index(info, entry)});
+    vec_sort(&audit->functions, extent_order);
+}
+
+void audit_deinit(struct audit *audit)
+{
+    info_deinit(&audit->info);
+    frames_deinit(&audit->frames);
+    vec_deinit(&audit->functions);
+    vec_deinit(&audit->code_symbols);
+    buffer_deinit(&audit->scratch);
+}
+
+/* Without a subject, the entry's name is taken. */
+static void flag(struct audit *audit, enum rule_id rule, const char *subject,
+                 const struct entry *entry, uint64_t vaddr, const char *format, va_list args)
+{
+    if (!subject) {
+        audit->scratch.size = 0;
+        naming_describe(&audit->info, entry, &audit->scratch);
+        subject = buffer_cstring(&audit->scratch);
+    }
+    struct example *example = findings_add(audit->findings, rule, subject);
+    if (!example)
+        return;
+    char detail[2 * sizeof example->detail];
+    vsnprintf(detail, sizeof detail, format, args);
+    printable_copy(example->detail, sizeof example->detail, detail);
+    example->vaddr = vaddr;
+    example->entry_off = entry ? audit->info.offsets.items[info_index(&audit->info, entry)] : 0;
+}
+
+void flag_entry(struct audit *audit, enum rule_id rule, const struct entry *entry, uint64_t vaddr,
+                const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    flag(audit, rule, NULL, entry, vaddr, format, args);
+    va_end(args);
+}
+
+void flag_named(struct audit *audit, enum rule_id rule, const char *subject, uint64_t vaddr,
+                const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    flag(audit, rule, subject, NULL, vaddr, format, args);
+    va_end(args);
+}
+
+void flag_code(struct audit *audit, enum rule_id rule, uint64_t vaddr, const char *format, ...)
+{
+    const struct claim *function = audit_function_at(audit, vaddr);
+    const struct landmark *nearest = audit_symbol_before(audit, vaddr);
+    va_list args;
+    va_start(args, format);
+    if (function)
+        flag(audit, rule, NULL, info_entry(&audit->info, function->entry), vaddr, format, args);
+    else
+        flag(audit, rule, nearest ? nearest->symbol->name : "code", NULL, vaddr, format, args);
+    va_end(args);
+}
+
+const struct claim *audit_function_at(const struct audit *audit, uint64_t vaddr)
+{
+    size_t before = vec_count_up_to(&audit->functions, vaddr);
+    const struct claim *function = before ? &audit->functions.items[before - 1] : NULL;
+    return function && vaddr < function->extent.end ? function : NULL;
+}
+
+const struct line_sequence *audit_sequence_at(const struct audit *audit, uint64_t vaddr)
+{
+    size_t before = vec_count_up_to(&audit->info.sequences, vaddr);
+    const struct line_sequence *sequence = before ? &audit->info.sequences.items[before - 1] : NULL;
+    return sequence && vaddr < sequence->extent.end ? sequence : NULL;
+}
+
+static uint32_t rows_up_to(const struct audit *audit, const struct line_sequence *sequence,
+                           uint64_t vaddr)
+{
+    const struct line_row *rows = &audit->info.rows.items[sequence->rows.first];
+    return (uint32_t)count_up_to(rows, sequence->rows.count, sizeof *rows, vaddr);
+}
+
+const struct line_row *audit_row_at(const struct audit *audit, uint64_t vaddr)
+{
+    const struct line_sequence *sequence = audit_sequence_at(audit, vaddr);
+    if (!sequence)
+        return NULL;
+    return &audit->info.rows.items[sequence->rows.first + rows_up_to(audit, sequence, vaddr) - 1];
+}
+
+struct run audit_rows_in(const struct audit *audit, struct extent extent)
+{
+    const struct line_sequence *sequence = audit_sequence_at(audit, extent.start);
+    if (!sequence) {
+        size_t next = vec_count_up_to(&audit->info.sequences, extent.start);
+        if (next == audit->info.sequences.count)
+            return (struct run){0};
+        sequence = &audit->info.sequences.items[next];
+    }
+    uint32_t before = extent.start ? rows_up_to(audit, sequence, extent.start - 1) : 0;
+    return (struct run){sequence->rows.first + before,
+                        rows_up_to(audit, sequence, extent.end - 1) - before};
+}
+
+const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t vaddr)
+{
+    size_t before = vec_count_up_to(&audit->code_symbols, vaddr);
+    return before ? &audit->code_symbols.items[before - 1] : NULL;
+}
+
+bool audit_minds_dead_code(const struct audit *audit, struct extent extent)
+{
+    if (audit->findings->managed)
+        return true;
+    bool starts_low = extent.start < extent.end && extent.start <= 1;
+    return starts_low && audit_symbol_before(audit, extent.end - 1);
+}

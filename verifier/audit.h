@@ -1,0 +1,69 @@
+/* audit.h: the program under verification, and how a check objects to it. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "base/map.h"
+#include "image/frames.h"
+#include "verifier/findings.h"
+#include "verifier/info.h"
+
+/* A symbol, in an array that is sorted by address. */
+struct landmark {
+    struct extent extent; /* may be empty */
+    const struct symbol *symbol;
+};
+
+struct audit {
+    const struct image *image;
+    struct findings *findings;
+    struct debug_info info;
+    struct frames frames; /* from .eh_frame */
+
+    /* Indexes, by address. */
+    VEC(struct claim) functions; /* one for each extent of each live function */
+    VEC(struct landmark) code_symbols;
+
+    struct buffer scratch;
+};
+
+/* Builds the index of symbols, and then, once the DWARF is loaded, that of functions. */
+void audit_index_symbols(struct audit *audit);
+void audit_index_functions(struct audit *audit);
+void audit_deinit(struct audit *audit);
+
+/* Each records a finding: about an entry, about the code at an address, or about something that
+ * only has a name. `vaddr` may be 0. */
+void flag_entry(struct audit *audit, enum rule_id rule, const struct entry *entry, uint64_t vaddr,
+                const char *format, ...) __attribute__((format(printf, 5, 6)));
+void flag_code(struct audit *audit, enum rule_id rule, uint64_t vaddr, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+void flag_named(struct audit *audit, enum rule_id rule, const char *subject, uint64_t vaddr,
+                const char *format, ...) __attribute__((format(printf, 5, 6)));
+
+/* Formats an extent in a finding. */
+#define EXTENT_FORMAT "%#" PRIx64 "..%#" PRIx64
+#define EXTENT_OF(holder) (holder).start, (holder).end
+
+static inline bool audit_is_managed(const struct audit *audit, const struct entry *entry)
+{
+    return entry->tag && info_unit(&audit->info, entry)->is_managed;
+}
+
+/* Each gives what holds `vaddr`, or NULL. */
+const struct claim *audit_function_at(const struct audit *audit, uint64_t vaddr);
+const struct line_sequence *audit_sequence_at(const struct audit *audit, uint64_t vaddr);
+const struct line_row *audit_row_at(const struct audit *audit, uint64_t vaddr);
+/* The last code symbol that starts at or before `vaddr`, or NULL. */
+const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t vaddr);
+/* The rows that start inside `extent`, from the sequence that holds its start or else the next. */
+struct run audit_rows_in(const struct audit *audit, struct extent extent);
+
+/* Whether `start` is a value that linkers write for the address of code that they dropped. */
+static inline bool is_tombstone(uint64_t start)
+{
+    return start <= 1 || start >= UINT64_MAX - 1;
+}
+
+/* Whether an extent that starts at a tombstone falls under the rule about dead code. */
+bool audit_minds_dead_code(const struct audit *audit, struct extent extent);

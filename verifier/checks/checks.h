@@ -1,0 +1,19 @@
+/* checks.h: the rules that compare one part of a loaded file with another. Each function is in the
+ * file of its name. */
+#pragma once
+
+#include "verifier/load/unwind.h"
+
+/* For any program. `check_layouts` also links managed declarations to their definitions, which all
+ * later questions about types rely on. */
+void check_scopes(struct audit *audit);
+void check_functions(struct audit *audit, const struct unwind_table *debug_frame);
+void check_lines(struct audit *audit);
+void check_layouts(struct audit *audit);
+void check_locations(struct audit *audit);
+
+/* For NativeAOT programs. */
+void check_runtime_types(struct audit *audit);
+void check_statics(struct audit *audit);
+void check_methods(struct audit *audit);
+void measure_coverage(struct audit *audit);

@@ -1,0 +1,86 @@
+/* coverage.c: how many managed methods of each assembly have a name, lines and variables. */
+#include "base/printable.h"
+#include "base/text.h"
+#include "verifier/checks/checks.h"
+#include "verifier/naming.h"
+
+static const char unknown_assembly[] = "(unknown)";
+
+/* `aotsym fix` names a unit ASSEMBLY/NUMBER, or managed/NUMBER without the build's inputs. */
+static struct bytes assembly_of(const struct debug_info *info, const struct entry *method)
+{
+    const char *name = method ? info_entry(info, info_unit(info, method)->root)->name : NULL;
+    const char *slash = name ? strrchr(name, '/') : NULL;
+    if (!slash || text_after(name, "managed/"))
+        return (struct bytes){(const uint8_t *)unknown_assembly, strlen(unknown_assembly)};
+    return (struct bytes){(const uint8_t *)name, (size_t)(slash - name)};
+}
+
+static struct coverage *coverage_for(struct audit *audit, struct strmap *rows, struct bytes name)
+{
+    struct findings *findings = audit->findings;
+    union map_value *row = strmap_slot(rows, name.data, name.size);
+    if (row->pointer)
+        return row->pointer;
+    if (findings->assembly_count == ASSEMBLY_LIMIT) {
+        struct coverage *rest = &findings->assemblies[ASSEMBLY_LIMIT - 1];
+        printable_copy(rest->assembly, sizeof rest->assembly, "(others)");
+        return row->pointer = rest;
+    }
+    struct coverage *coverage = &findings->assemblies[findings->assembly_count++];
+    audit->scratch.size = 0;
+    buffer_add(&audit->scratch, name.data, name.size);
+    printable_copy(coverage->assembly, sizeof coverage->assembly, buffer_cstring(&audit->scratch));
+    return row->pointer = coverage;
+}
+
+static struct coverage measure_method(const struct audit *audit, const struct entry *method,
+                                      struct extent extent)
+{
+    const struct debug_info *info = &audit->info;
+    struct coverage one = {.methods = 1};
+    if (!method)
+        return one;
+    one.with_name = naming_demangle(naming_source(info, method)->name) != NULL;
+    struct run rows = audit_rows_in(audit, extent);
+    run_each (row, &info->rows, rows)
+        one.with_lines |= row->line != 0;
+    for (const struct entry *inner = method + 1; inner < info_entry(info, method->end); inner++)
+        one.with_variables |= inner->places.count != 0;
+    return one;
+}
+
+static void add(struct coverage *sum, const struct coverage *one)
+{
+    sum->methods += one->methods;
+    sum->with_name += one->with_name;
+    sum->with_lines += one->with_lines;
+    sum->with_variables += one->with_variables;
+}
+
+static int neediest_first(const void *a, const void *b)
+{
+    const struct coverage *x = a, *y = b;
+    int order = ORDER(y->methods - y->with_lines, x->methods - x->with_lines);
+    return order ? order : strcmp(x->assembly, y->assembly);
+}
+
+void measure_coverage(struct audit *audit)
+{
+    struct findings *findings = audit->findings;
+    struct strmap rows = {0};
+    vec_each (frame, &audit->frames) {
+        if (frame->kind != FRAME_BODY)
+            continue;
+        const struct claim *function = audit_function_at(audit, frame->start);
+        const struct entry *method = function && function->extent.start == frame->start
+                                         ? info_entry(&audit->info, function->entry)
+                                         : NULL;
+        struct coverage one =
+            measure_method(audit, method, (struct extent){frame->start, frame->end});
+        add(coverage_for(audit, &rows, assembly_of(&audit->info, method)), &one);
+        add(&findings->total, &one);
+    }
+    strmap_deinit(&rows);
+    qsort(findings->assemblies, findings->assembly_count, sizeof(struct coverage), neediest_first);
+}

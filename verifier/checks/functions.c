@@ -1,0 +1,108 @@
+/* functions.c: entries, symbols, unwind records and the address table agree on each function. */
+#include "verifier/checks/checks.h"
+
+/* More names than this for one address are not looked at. */
+enum { ALIAS_LIMIT = 256 };
+
+static void check_symbols(struct audit *audit, const struct entry *entry, struct extent extent)
+{
+    const struct landmark *last = audit_symbol_before(audit, extent.start);
+    bool is_managed = audit_is_managed(audit, entry);
+    if (!last || last->extent.start != extent.start) {
+        if (last && last->extent.end > extent.start)
+            flag_entry(audit, RULE_SYMBOL_MISMATCH, entry, extent.start,
+                       "it starts inside the symbol %s", last->symbol->name);
+        else if (is_managed)
+            flag_entry(audit, RULE_SYMBOL_MISMATCH, entry, extent.start, "it has no symbol");
+        return;
+    }
+
+    /* In native code a larger symbol may be an assembly routine that runs on into the next. */
+    const struct landmark *differing = NULL;
+    bool any_agrees = false;
+    for (size_t i = 0; i < ALIAS_LIMIT && i <= (size_t)(last - audit->code_symbols.items); i++) {
+        const struct landmark *alias = last - i;
+        if (alias->extent.start != extent.start || alias->extent.end == extent.start)
+            break;
+        if (alias->extent.end == extent.end)
+            any_agrees = true;
+        else
+            differing = alias;
+    }
+    if (differing && (is_managed || !any_agrees))
+        flag_entry(audit, RULE_SYMBOL_MISMATCH, entry, extent.start,
+                   "it has %" PRIu64 " bytes, but the symbol %s has %" PRIu64,
+                   extent.end - extent.start, differing->symbol->name,
+                   differing->symbol->entry.st_size);
+}
+
+/* A method that still spans its funclets has a rule of its own. */
+static void check_frame(struct audit *audit, const struct entry *entry, struct extent extent)
+{
+    const struct frame *first = frames_find(&audit->frames, extent.start);
+    const struct frame *last = frames_find(&audit->frames, extent.end - 1);
+    if (first && (first->start != extent.start || !last || last->end != extent.end ||
+                  last->method_start != first->method_start))
+        flag_entry(audit, RULE_UNWIND_RANGE_MISMATCH, entry, extent.start,
+                   "it covers " EXTENT_FORMAT ", but its unwind record " EXTENT_FORMAT,
+                   EXTENT_OF(extent), EXTENT_OF(*first));
+}
+
+static void check_debug_frame(struct audit *audit, const struct unwind_table *debug_frame)
+{
+    vec_each (record, &debug_frame->records) {
+        struct extent extent = record->extent;
+        const struct frame *frame = frames_find(&audit->frames, extent.start);
+        if (frame ? frame->start != extent.start || frame->end != extent.end
+                  : !elf_file_is_code(audit->image->binary, extent.start, extent.end))
+            flag_code(audit, RULE_UNWIND_RANGE_MISMATCH, extent.start,
+                      ".debug_frame has a record for " EXTENT_FORMAT ", which is no function",
+                      EXTENT_OF(extent));
+    }
+}
+
+static int claim_order(const void *a, const void *b)
+{
+    const struct claim *x = a, *y = b;
+    return x->entry != y->entry ? ORDER(x->entry, y->entry) : extent_order(a, b);
+}
+
+/* Returns a unit's root as it would be if its extents were those of the address table. */
+static struct entry as_listed(struct debug_info *info, uint32_t root, size_t *next)
+{
+    struct entry listed = {.extents.first = (uint32_t)info->extents.count};
+    for (; *next < info->address_table.count && info->address_table.items[*next].entry == root;
+         ++*next, listed.extents.count++)
+        vec_push(&info->extents, info->address_table.items[*next].extent);
+    return listed;
+}
+
+/* Clang writes no table unless asked, so a native unit may be absent from it altogether. */
+static void check_address_table(struct audit *audit)
+{
+    struct debug_info *info = &audit->info;
+    vec_sort(&info->address_table, claim_order);
+    size_t next = 0;
+    vec_each (unit, &info->units) {
+        struct entry listed = as_listed(info, unit->root, &next);
+        if (!listed.extents.count && !unit->is_managed)
+            continue;
+        const struct entry *root = info_entry(info, unit->root);
+        for (const struct entry *entry = root; entry < info_entry(info, root->end); entry++)
+            run_each (extent, &info->extents, entry->extents)
+                if (entry->tag == DW_TAG_subprogram && !info_covers(info, &listed, *extent))
+                    flag_entry(audit, RULE_ADDRESS_TABLE_MISMATCH, entry, extent->start,
+                               ".debug_aranges does not list it under its unit");
+    }
+}
+
+void check_functions(struct audit *audit, const struct unwind_table *debug_frame)
+{
+    vec_each (function, &audit->functions) {
+        const struct entry *entry = info_entry(&audit->info, function->entry);
+        check_symbols(audit, entry, function->extent);
+        check_frame(audit, entry, function->extent);
+    }
+    check_debug_frame(audit, debug_frame);
+    check_address_table(audit);
+}

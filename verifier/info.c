@@ -1,0 +1,79 @@
+#include "verifier/info.h"
+
+void info_deinit(struct debug_info *info)
+{
+    vec_deinit(&info->units);
+    vec_deinit(&info->entries);
+    vec_deinit(&info->offsets);
+    vec_deinit(&info->extents);
+    vec_deinit(&info->places);
+    vec_deinit(&info->operations);
+    vec_deinit(&info->line_tables);
+    vec_deinit(&info->rows);
+    vec_deinit(&info->sequences);
+    vec_deinit(&info->address_table);
+}
+
+static int offset_order(const void *key, const void *item)
+{
+    return ORDER(*(const uint64_t *)key, *(const uint32_t *)item);
+}
+
+uint32_t info_find(const struct debug_info *info, uint64_t offset)
+{
+    const uint32_t *offsets = info->offsets.items;
+    const uint32_t *found =
+        bsearch(&offset, offsets, info->offsets.count, sizeof *offsets, offset_order);
+    return found ? (uint32_t)(found - offsets) : 0;
+}
+
+const struct entry *info_enclosing(const struct debug_info *info, const struct entry *entry,
+                                   unsigned tag)
+{
+    while (entry->tag != tag && entry != info_entry(info, 0))
+        entry = info_entry(info, entry->parent);
+    return entry;
+}
+
+size_t info_count_children(const struct debug_info *info, const struct entry *entry, unsigned tag)
+{
+    size_t count = 0;
+    child_each (child, info, entry)
+        count += child->tag == tag;
+    return count;
+}
+
+bool info_covers(const struct debug_info *info, const struct entry *entry, struct extent extent)
+{
+    size_t count = entry->extents.count;
+    if (!count)
+        return false;
+    const struct extent *own = &info->extents.items[entry->extents.first];
+    size_t before = count_up_to(own, count, sizeof *own, extent.start);
+    uint64_t reached = extent.start;
+    for (size_t i = before ? before - 1 : 0; i < count && own[i].start <= reached; i++) {
+        reached = own[i].end > reached ? own[i].end : reached;
+        if (reached >= extent.end)
+            return true;
+    }
+    return false;
+}
+
+size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t vaddr)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * item_size) <= vaddr)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+int extent_order(const void *a, const void *b)
+{
+    const struct extent *x = a, *y = b;
+    return x->start != y->start ? ORDER(x->start, y->start) : ORDER(x->end, y->end);
+}

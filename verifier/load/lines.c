@@ -1,0 +1,136 @@
+/* lines.c: a unit's line table, as sequences of rows. */
+#include "verifier/load/loader.h"
+
+/* Each function here that returns text returns what went wrong, or NULL. */
+
+static const char *load_files(struct loader *l, Dwarf_Line_Context context, uint64_t version,
+                              struct line_table *table)
+{
+    Dwarf_Error *error = &l->library.error;
+    Dwarf_Signed first, count, end, directory_count;
+    if (dwarf_srclines_files_indexes(context, &first, &count, &end, error) != DW_DLV_OK ||
+        dwarf_srclines_include_dir_count(context, &directory_count, error) != DW_DLV_OK)
+        return library_problem(&l->library);
+    /* Before version 5, files count from 1 and directory 0 is the unit's own. */
+    table->first_file = version < 5;
+    table->file_end = table->first_file + (uint64_t)count;
+    uint64_t directory_end = (uint64_t)directory_count + (version < 5);
+
+    for (Dwarf_Signed i = first; i < first + count; i++) {
+        const char *name;
+        Dwarf_Unsigned directory, time, size;
+        Dwarf_Form_Data16 *digest;
+        if (dwarf_srclines_files_data_b(context, i, &name, &directory, &time, &size, &digest,
+                                        error) != DW_DLV_OK)
+            return library_problem(&l->library);
+        if (directory >= directory_end)
+            return "a file is in a directory that the table does not have";
+    }
+    return NULL;
+}
+
+static void end_sequence(struct loader *l, size_t first_row, uint64_t end)
+{
+    struct debug_info *info = l->info;
+    if (first_row == info->rows.count)
+        return;
+    struct line_sequence sequence = {
+        .extent = {info->rows.items[first_row].vaddr, end},
+        .rows = {(uint32_t)first_row, (uint32_t)(info->rows.count - first_row)},
+        .line_table = loader_unit(l)->line_table,
+    };
+    bool is_dead = is_tombstone(sequence.extent.start);
+    if (is_dead && audit_minds_dead_code(l->audit, sequence.extent))
+        flag_entry(l->audit, RULE_DEAD_CODE, loader_entry(l), 0, "it has lines for " EXTENT_FORMAT,
+                   EXTENT_OF(sequence.extent));
+    if (is_dead || sequence.extent.start == end)
+        info->rows.count = first_row;
+    else
+        vec_push(&info->sequences, sequence);
+}
+
+static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
+                             const struct line_table *table)
+{
+    struct debug_info *info = l->info;
+    Dwarf_Error *error = &l->library.error;
+    Dwarf_Line *lines;
+    Dwarf_Signed count = 0;
+    if (dwarf_srclines_from_linecontext(context, &lines, &count, error) == DW_DLV_ERROR)
+        return library_problem(&l->library);
+
+    size_t first_row = info->rows.count;
+    for (Dwarf_Signed i = 0; i < count; i++) {
+        Dwarf_Addr vaddr;
+        Dwarf_Unsigned line, file, isa, discriminator;
+        Dwarf_Bool is_end, is_prologue_end, is_epilogue;
+        if (dwarf_lineaddr(lines[i], &vaddr, error) != DW_DLV_OK ||
+            dwarf_lineno(lines[i], &line, error) != DW_DLV_OK ||
+            dwarf_line_srcfileno(lines[i], &file, error) != DW_DLV_OK ||
+            dwarf_lineendsequence(lines[i], &is_end, error) != DW_DLV_OK ||
+            dwarf_prologue_end_etc(lines[i], &is_prologue_end, &is_epilogue, &isa, &discriminator,
+                                   error) != DW_DLV_OK)
+            return library_problem(&l->library);
+        if (info->rows.count > first_row && vaddr < vec_last(&info->rows)->vaddr &&
+            !is_tombstone(info->rows.items[first_row].vaddr))
+            return "an address goes back within a sequence";
+        if (file < table->first_file || file >= table->file_end)
+            flag_entry(l->audit, RULE_FILE_INDEX_INVALID, loader_entry(l), vaddr,
+                       "a line row names file %llu, but the table has %" PRIu64, file,
+                       table->file_end - table->first_file);
+        if (is_end) {
+            end_sequence(l, first_row, vaddr);
+            first_row = info->rows.count;
+        } else {
+            vec_push(&info->rows, (struct line_row){vaddr, (uint32_t)line, file & INT32_MAX,
+                                                    is_prologue_end != 0});
+        }
+    }
+    return first_row == info->rows.count ? NULL : "its last sequence has no end";
+}
+
+static const char *load_table(struct loader *l, Dwarf_Die die, struct line_table *table)
+{
+    Dwarf_Unsigned version;
+    Dwarf_Small table_count;
+    Dwarf_Line_Context context;
+    table->is_unreadable = true;
+    if (dwarf_srclines_b(die, &version, &table_count, &context, &l->library.error) != DW_DLV_OK)
+        return library_problem(&l->library);
+    const char *problem = load_files(l, context, version, table);
+    table->is_unreadable = problem;
+    if (!problem)
+        problem = load_rows(l, context, table);
+    dwarf_srclines_dealloc_b(context);
+    return problem;
+}
+
+void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
+{
+    struct debug_info *info = l->info;
+    const struct entry *root = loader_entry(l);
+    if (root->parent)
+        return;
+
+    const char *problem = NULL;
+    struct unit *unit = loader_unit(l);
+    unit->line_table = (uint32_t)intmap_get(&l->line_tables, table_off).number;
+    if (!unit->line_table) {
+        unit->line_table = (uint32_t)info->line_tables.count;
+        intmap_slot(&l->line_tables, table_off)->number = unit->line_table;
+        vec_push(&info->line_tables, (struct line_table){0});
+        problem = load_table(l, die, vec_last(&info->line_tables));
+    }
+
+    /* Type units and partial units borrow the table of a compile unit, for its files. */
+    struct line_table *table = &info->line_tables.items[unit->line_table];
+    if (root->tag == DW_TAG_compile_unit || root->tag == DW_TAG_skeleton_unit) {
+        if (table->unit_root)
+            problem = "it belongs to another unit";
+        else
+            table->unit_root = unit->root;
+    }
+    if (problem)
+        flag_entry(l->audit, RULE_LINE_TABLE_INVALID, root, 0, ".debug_line+%#" PRIx64 ": %s",
+                   table_off, problem);
+}

@@ -1,0 +1,61 @@
+/* loader.h: what the files of this folder share while they load one symbol file. */
+#pragma once
+
+#include "verifier/audit.h"
+#include "verifier/load/library.h"
+
+struct reference {
+    uint32_t from;
+    uint16_t attribute; /* DW_AT_location for the base type that an expression names */
+    uint64_t target_off;
+};
+
+struct loader {
+    struct audit *audit;
+    struct debug_info *info;
+    struct library library;
+
+    /* The unit being loaded, which is the last of `info->units`. */
+    uint64_t section_off; /* what is added to its offsets: 0, or the size of .debug_info */
+    uint64_t unit_off, unit_end;
+    uint64_t base_vaddr;
+
+    VEC(struct reference) forward_references;
+    struct intmap checked_abbreviations; /* by offset */
+    struct intmap line_tables;           /* index by offset */
+};
+
+/* The attributes that together give an entry's extents. */
+struct extent_attributes {
+    uint64_t low, high;
+    bool has_low, has_high, high_is_length;
+    Dwarf_Attribute list; /* or NULL */
+};
+
+/* Each loads part of the last entry of `loader->info`, which `die` is. */
+void load_attributes(struct loader *loader, Dwarf_Die die);
+void load_extents(struct loader *loader, Dwarf_Die die, const struct extent_attributes *attributes);
+void load_places(struct loader *loader, Dwarf_Attribute attribute, bool is_list);
+void load_line_table(struct loader *loader, Dwarf_Die die, uint64_t table_off);
+
+/* Links a reference from the last entry: at once if it leads back, else in `load_references`. */
+void load_reference(struct loader *loader, unsigned attribute, uint64_t target_off);
+void load_references(struct loader *loader);
+
+void load_abbreviations(struct loader *loader, uint64_t table_off);
+void load_string_offsets(struct loader *loader);
+void load_address_table(struct loader *loader);
+
+static inline struct entry *loader_entry(const struct loader *loader)
+{
+    return vec_last(&loader->info->entries);
+}
+
+static inline struct unit *loader_unit(const struct loader *loader)
+{
+    return vec_last(&loader->info->units);
+}
+
+/* An attribute's or tag's name in the specification. */
+const char *attribute_name(unsigned attribute);
+const char *tag_name(unsigned tag);

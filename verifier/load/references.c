@@ -1,0 +1,100 @@
+/* references.c: turns the offsets in references into indexes, and checks what they lead to. */
+#include "verifier/load/loader.h"
+
+static bool is_type(unsigned tag)
+{
+    switch (tag) {
+    case DW_TAG_array_type:
+    case DW_TAG_atomic_type:
+    case DW_TAG_base_type:
+    case DW_TAG_class_type:
+    case DW_TAG_coarray_type:
+    case DW_TAG_const_type:
+    case DW_TAG_dynamic_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_file_type:
+    case DW_TAG_immutable_type:
+    case DW_TAG_interface_type:
+    case DW_TAG_packed_type:
+    case DW_TAG_pointer_type:
+    case DW_TAG_ptr_to_member_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_restrict_type:
+    case DW_TAG_rvalue_reference_type:
+    case DW_TAG_set_type:
+    case DW_TAG_shared_type:
+    case DW_TAG_string_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_subrange_type:
+    case DW_TAG_subroutine_type:
+    case DW_TAG_template_alias:
+    case DW_TAG_typedef:
+    case DW_TAG_union_type:
+    case DW_TAG_unspecified_type:
+    case DW_TAG_volatile_type:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool may_complete(unsigned tag, unsigned origin_tag)
+{
+    if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_GNU_call_site)
+        return origin_tag == DW_TAG_subprogram;
+    return tag == origin_tag || (tag == DW_TAG_variable && origin_tag == DW_TAG_member);
+}
+
+static void link_reference(struct loader *l, struct reference reference)
+{
+    struct entry *from = info_entry(l->info, reference.from);
+    uint32_t target = info_find(l->info, reference.target_off);
+    if (!target) {
+        flag_entry(l->audit, RULE_REFERENCE_DANGLING, from, 0,
+                   "%s leads to %#" PRIx64 ", where no entry starts",
+                   attribute_name(reference.attribute), reference.target_off);
+        return;
+    }
+
+    unsigned tag = info_entry(l->info, target)->tag;
+    bool suits = true;
+    switch (reference.attribute) {
+    case DW_AT_type:
+        suits = is_type(tag);
+        from->type = suits ? target : 0;
+        break;
+    case DW_AT_specification:
+    case DW_AT_abstract_origin:
+        suits = may_complete(from->tag, tag);
+        from->origin = suits ? target : 0;
+        break;
+    case DW_AT_object_pointer:
+        if (from->tag == DW_TAG_subprogram)
+            from->object_pointer = target;
+        break;
+    case DW_AT_location:
+        suits = tag == DW_TAG_base_type;
+        break;
+    default:
+        break;
+    }
+    if (!suits)
+        flag_entry(l->audit, RULE_REFERENCE_WRONG_KIND, from, 0, "%s of %s leads to %s",
+                   attribute_name(reference.attribute), tag_name(from->tag), tag_name(tag));
+}
+
+void load_reference(struct loader *l, unsigned attribute, uint64_t target_off)
+{
+    struct reference reference = {info_index(l->info, loader_entry(l)), (uint16_t)attribute,
+                                  target_off};
+    if (target_off > *vec_last(&l->info->offsets))
+        vec_push(&l->forward_references, reference);
+    else
+        link_reference(l, reference);
+}
+
+void load_references(struct loader *l)
+{
+    vec_each (reference, &l->forward_references)
+        link_reference(l, *reference);
+}
