@@ -22,26 +22,33 @@ struct named_method {
     uint32_t row; /* 0 for a stub */
 };
 
-enum rank { RANK_PROGRAM, RANK_CORE, RANK_OTHER, RANK_COUNT };
-
-static enum rank rank_of(const struct assembly *assembly)
+static void claim_own_names(struct catalog *catalog)
 {
-    if (assembly->is_input)
-        return RANK_PROGRAM;
-    return text_equal(assembly->name, CORE_LIBRARY) ? RANK_CORE : RANK_OTHER;
+    struct library *library = &catalog->inputs.library;
+    vec_each (item, &library->assemblies) {
+        struct assembly *assembly = *item;
+        if (assembly->is_input && library_load(library, assembly))
+            for (uint32_t row = 1; row <= ecma_row_count(&assembly->ecma, TABLE_TypeDef); row++)
+                speller_claim(&catalog->speller, &assembly->definitions[row]);
+    }
 }
 
-/* Plain names go to the types that the program uses, and among those first to its own. */
-static void claim_names(struct catalog *catalog)
+static void claim_listed_names(struct catalog *catalog, bool of_core)
 {
     uint32_t count = ecma_row_count(&catalog->inputs.mstat_file.ecma, TABLE_TypeRef);
-    for (enum rank rank = 0; rank < RANK_COUNT; rank++) {
-        for (uint32_t row = 1; row <= count; row++) {
-            struct definition *definition = inputs_listed_type(&catalog->inputs, row);
-            if (definition && rank_of(definition->assembly) == rank)
-                speller_claim(&catalog->speller, definition);
-        }
+    for (uint32_t row = 1; row <= count; row++) {
+        struct definition *definition = inputs_listed_type(&catalog->inputs, row);
+        if (definition && text_equal(definition->assembly->name, CORE_LIBRARY) == of_core)
+            speller_claim(&catalog->speller, definition);
     }
+}
+
+/* Plain names go to the program's own types, then to those that it uses, the core's first. */
+static void claim_names(struct catalog *catalog)
+{
+    claim_own_names(catalog);
+    claim_listed_names(catalog, true);
+    claim_listed_names(catalog, false);
 }
 
 bool catalog_open(const char *rsp_path, struct catalog **out, struct error *err)
@@ -129,11 +136,10 @@ static void hide_folded(struct catalog *catalog, const struct mstat_method *list
     struct inputs *inputs = &catalog->inputs;
     if (inputs->rsp.folds_bodies && !inputs->mstat.lists_folded)
         sharing_hide_differences(&inputs->library, method, NULL);
-    for (uint32_t i = 0; listed && i < listed->folded_count; i++) {
-        struct slice symbol = inputs->mstat.folded.items[listed->first_folded + i];
+    for (const struct mstat_folded *f = listed ? listed->folded : NULL; f; f = f->next) {
         struct method other;
-        bool is_known = demangle_method(&catalog->demangler, symbol, NULL, &other);
-        sharing_hide_differences(&inputs->library, method, is_known ? &other : NULL);
+        bool is_instance = inputs_folded_instance(inputs, listed, f, &other);
+        sharing_hide_differences(&inputs->library, method, is_instance ? &other : NULL);
     }
 }
 

@@ -103,6 +103,7 @@ enum ecma_column {
     GenericParam_Owner = ECMA_COLUMN(GenericParam, 2),
     GenericParam_Name,
     MethodSpec_Method = ECMA_COLUMN(MethodSpec, 0),
+    MethodSpec_Instantiation,
     Document_Name = ECMA_COLUMN(Document, 0),
     MethodDebugInformation_Document = ECMA_COLUMN(MethodDebugInformation, 0),
     MethodDebugInformation_SequencePoints,

@@ -22,8 +22,12 @@ static bool open_mstat(struct inputs *inputs, struct error *err)
     file->path = inputs->rsp.mstat_path;
     if (!file->path || access(file->path, F_OK) != 0)
         return true;
-    return assembly_open(file, &inputs->library.arena, err) &&
-           (mstat_read(&inputs->mstat, &file->pe, &file->ecma, err) || fail_in(err, file->path));
+    if (!assembly_open(file, &inputs->library.arena, err))
+        return false;
+    if (!mstat_read(&inputs->mstat, &file->pe, &file->ecma, &inputs->library.arena, err))
+        return fail_in(err, file->path);
+    mapping_evict(&file->file, file->file.bytes); /* most of it is symbols, now hashed */
+    return true;
 }
 
 bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
@@ -183,12 +187,34 @@ struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row)
     return NULL;
 }
 
-struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed)
+static struct type *owner_of(struct inputs *inputs, uint32_t token)
 {
     struct assembly *file = &inputs->mstat_file;
-    struct type *owner = signature_type(
-        &inputs->library, file, ecma_token(&file->ecma, MemberRef_Class, listed->reference));
+    uint32_t owner = ecma_token(&file->ecma, MemberRef_Class, mstat_reference(&file->ecma, token));
+    return signature_type(&inputs->library, file, owner);
+}
+
+struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed)
+{
+    struct type *owner = owner_of(inputs, listed->token);
     return owner && owner->definition && owner->definition->assembly ? owner : NULL;
+}
+
+/* Equal strings and blobs are stored once, so their offsets can be compared. */
+bool inputs_folded_instance(struct inputs *inputs, const struct mstat_method *kept,
+                            const struct mstat_folded *folded, struct method *out)
+{
+    struct assembly *file = &inputs->mstat_file;
+    struct ecma *ecma = &file->ecma;
+    *out = (struct method){.owner = owner_of(inputs, folded->token)};
+    if (token_table(folded->token) == TABLE_MethodSpec)
+        out->arguments = signature_instantiation(&inputs->library, file, token_row(folded->token));
+
+    const struct type *owner = owner_of(inputs, kept->token);
+    uint32_t a = mstat_reference(ecma, kept->token), b = mstat_reference(ecma, folded->token);
+    return owner && out->owner && owner->definition == out->owner->definition &&
+           ecma_number(ecma, MemberRef_Name, a) == ecma_number(ecma, MemberRef_Name, b) &&
+           ecma_number(ecma, MemberRef_Signature, a) == ecma_number(ecma, MemberRef_Signature, b);
 }
 
 static bool is_as_listed(struct inputs *inputs, const struct mstat_method *listed,
@@ -199,13 +225,13 @@ static bool is_as_listed(struct inputs *inputs, const struct mstat_method *liste
         return assembly && was_compiled(inputs, assembly);
     if (!found->row || found->unboxes)
         return true;
-    if (!slice_equals(method_name(found),
-                      ecma_string(&file->ecma, MemberRef_Name, listed->reference)))
+    uint32_t reference = mstat_reference(&file->ecma, listed->token);
+    if (!slice_equals(method_name(found), ecma_string(&file->ecma, MemberRef_Name, reference)))
         return false;
     if (!assembly->is_overloaded[found->row])
         return true;
     /* The symbol gives only an overload's place among its namesakes. */
-    struct cursor theirs = ecma_blob(&file->ecma, MemberRef_Signature, listed->reference);
+    struct cursor theirs = ecma_blob(&file->ecma, MemberRef_Signature, reference);
     struct cursor ours = ecma_blob(&assembly->ecma, MethodDef_Signature, found->row);
     return signature_method(&inputs->library, file, theirs, found) ==
            signature_method(&inputs->library, assembly, ours, found);

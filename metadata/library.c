@@ -102,7 +102,7 @@ struct pdb *library_pdb(struct library *library, struct assembly *assembly)
 {
     struct error err;
     if (!assembly->pdb_was_tried &&
-        !pdb_open(&assembly->pdb, &assembly->pe, assembly->path, &err)) {
+        !pdb_open(&assembly->pdb, &assembly->pe, assembly->path, &library->arena, &err)) {
         library_fail(library, &err);
         pdb_close(&assembly->pdb);
     }

@@ -36,8 +36,7 @@ static struct slice read_symbol(struct cursor *il, struct bytes names)
     return il->failed ? slice_of("") : (struct slice){(const char *)text.data, text.size};
 }
 
-/* The MemberRef behind a token, which for an instance of a generic method is one step away. */
-static uint32_t reference_of(struct ecma *ecma, uint32_t token)
+uint32_t mstat_reference(struct ecma *ecma, uint32_t token)
 {
     if (token_table(token) == TABLE_MethodSpec)
         token = ecma_token(ecma, MethodSpec_Method, token_row(token));
@@ -59,12 +58,10 @@ static struct cursor find_list(const struct pe *pe, struct ecma *ecma, const cha
     return (struct cursor){.failed = true};
 }
 
-static bool read_methods(struct mstat *mstat, struct cursor il, struct ecma *ecma,
-                         struct bytes names)
+static bool read_methods(struct mstat *mstat, struct cursor il, struct bytes names)
 {
     while (cursor_left(&il)) {
         struct mstat_method method = {.token = read_token(&il)};
-        method.reference = reference_of(ecma, method.token);
         method.code_size = read_number(&il);
         read_number(&il); /* the size of its GC information */
         read_number(&il); /* and of its exception table */
@@ -75,30 +72,26 @@ static bool read_methods(struct mstat *mstat, struct cursor il, struct ecma *ecm
     return !il.failed;
 }
 
-/* A record is the method that was kept, a count, and that many methods with their symbols. */
-static bool read_folded(struct mstat *mstat, struct cursor il, struct bytes names)
+/* A record is a method that lost its body, a count, and that many bodies that it uses instead. */
+static bool read_folded(struct mstat *mstat, struct cursor il, struct bytes names,
+                        struct arena *arena)
 {
-    struct intmap by_token = {0};
-    vec_each (method, &mstat->methods)
-        intmap_slot(&by_token, method->token)->pointer = method;
     while (cursor_left(&il)) {
-        struct mstat_method *kept = intmap_get(&by_token, read_token(&il)).pointer;
-        size_t first = mstat->folded.count;
+        uint32_t token = read_token(&il);
         for (uint32_t left = read_number(&il); left && !il.failed; left--) {
             read_token(&il);
-            struct slice symbol = read_symbol(&il, names);
-            vec_push(&mstat->folded, symbol);
-        }
-        if (kept) {
-            kept->first_folded = (uint32_t)first;
-            kept->folded_count = (uint32_t)(mstat->folded.count - first);
+            struct mstat_method *kept = mstat_find(mstat, read_symbol(&il, names));
+            if (kept) {
+                struct mstat_folded folded = {token, kept->folded};
+                kept->folded = arena_copy(arena, &folded, 1, sizeof folded);
+            }
         }
     }
-    intmap_deinit(&by_token);
     return !il.failed;
 }
 
-bool mstat_read(struct mstat *mstat, const struct pe *pe, struct ecma *ecma, struct error *err)
+bool mstat_read(struct mstat *mstat, const struct pe *pe, struct ecma *ecma, struct arena *arena,
+                struct error *err)
 {
     *mstat = (struct mstat){0};
     uint32_t major = ecma_number(ecma, Assembly_MajorVersion, 1);
@@ -112,8 +105,8 @@ bool mstat_read(struct mstat *mstat, const struct pe *pe, struct ecma *ecma, str
 
     struct bytes names = pe_section(pe, ".names");
     mstat->lists_folded = !folded.failed;
-    if (!read_methods(mstat, methods, ecma, names) ||
-        (mstat->lists_folded && !read_folded(mstat, folded, names)) || ecma->damaged)
+    if (!read_methods(mstat, methods, names) ||
+        (mstat->lists_folded && !read_folded(mstat, folded, names, arena)) || ecma->damaged)
         return fail(err, ERR_MALFORMED, "its list of methods is damaged or cut short");
     return true;
 }
@@ -121,7 +114,6 @@ bool mstat_read(struct mstat *mstat, const struct pe *pe, struct ecma *ecma, str
 void mstat_deinit(struct mstat *mstat)
 {
     vec_deinit(&mstat->methods);
-    vec_deinit(&mstat->folded);
     intmap_deinit(&mstat->by_symbol);
 }
 

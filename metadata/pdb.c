@@ -19,7 +19,7 @@ static bool inflate_embedded(struct pdb *pdb, const struct pe_pdb *entry, struct
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
     if (!inflater)
         memory_exhausted();
-    uint8_t *data = arena_alloc(&pdb->arena, entry->inflated_size, 1);
+    uint8_t *data = arena_alloc(pdb->arena, entry->inflated_size, 1);
     enum libdeflate_result result = libdeflate_deflate_decompress(
         inflater, entry->deflated.data, entry->deflated.size, data, entry->inflated_size, NULL);
     libdeflate_free_decompressor(inflater);
@@ -42,9 +42,9 @@ static const char *find_file(struct arena *arena, const char *assembly_path, con
 }
 
 bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_path,
-              struct error *err)
+              struct arena *arena, struct error *err)
 {
-    *pdb = (struct pdb){0};
+    *pdb = (struct pdb){.arena = arena};
     struct pe_pdb entry;
     if (!pe_find_pdb(assembly, &entry, err))
         return fail_in(err, assembly_path);
@@ -53,11 +53,11 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
 
     struct bytes contents;
     if (entry.deflated.size) {
-        pdb->path = arena_strdup(&pdb->arena, assembly_path);
+        pdb->path = assembly_path;
         if (!inflate_embedded(pdb, &entry, &contents, err))
             return false;
     } else {
-        pdb->path = find_file(&pdb->arena, assembly_path, entry.path);
+        pdb->path = find_file(pdb->arena, assembly_path, entry.path);
         if (!pdb->path)
             return true;
         if (!mapping_open(&pdb->file, pdb->path, err))
@@ -72,14 +72,13 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
                     "%s: is from another build than %s; publish again, or delete the PDB",
                     pdb->path, path_file_name(assembly_path));
     pdb->documents =
-        arena_array(&pdb->arena, const char *, ecma_row_count(&pdb->ecma, TABLE_Document) + 1);
+        arena_array(pdb->arena, const char *, ecma_row_count(&pdb->ecma, TABLE_Document) + 1);
     return true;
 }
 
 void pdb_close(struct pdb *pdb)
 {
     mapping_close(&pdb->file);
-    arena_deinit(&pdb->arena);
     *pdb = (struct pdb){0};
 }
 
@@ -97,7 +96,7 @@ static const char *join_document_name(struct pdb *pdb, struct cursor parts)
         parts.failed |= name.size > MAX_DOCUMENT_NAME;
     }
     pdb->ecma.damaged |= parts.failed;
-    const char *joined = arena_strdup(&pdb->arena, buffer_cstring(&name));
+    const char *joined = arena_strdup(pdb->arena, buffer_cstring(&name));
     buffer_deinit(&name);
     return joined;
 }

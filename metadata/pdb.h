@@ -16,19 +16,20 @@ struct pdb {
     const char *path; /* the assembly's if embedded; NULL if there is no PDB */
     struct ecma ecma;
     struct mapping file;
-    struct arena arena;
+    struct arena *arena;
     const char **documents; /* by row, as they are asked for */
 };
 
 typedef VEC(struct sequence_point) sequence_points;
 typedef VEC(struct source_local) source_locals;
 
-/* Having no PDB is no error. Having one from another build is ERR_MISMATCH. */
+/* Having no PDB is no error. Having one from another build is ERR_MISMATCH. The path and the arena
+ * are borrowed. Close the PDB after a failure too. */
 bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_path,
-              struct error *err);
+              struct arena *arena, struct error *err);
 void pdb_close(struct pdb *pdb);
 
-/* A document's path, which lives as long as the PDB. */
+/* A document's path, which lives in the arena. */
 const char *pdb_document(struct pdb *pdb, uint32_t row);
 /* The custom debug information of one kind on a token; empty if there is none. */
 struct cursor pdb_custom(struct pdb *pdb, uint32_t parent, const uint8_t kind[ECMA_GUID_SIZE]);

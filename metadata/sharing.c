@@ -49,7 +49,5 @@ void sharing_hide_canon(struct library *library, struct method *method)
 void sharing_hide_differences(struct library *library, struct method *method,
                               const struct method *other)
 {
-    bool is_same =
-        other && other->owner->definition == method->owner->definition && other->row == method->row;
-    hide(library, method, is_same ? other : NULL, is_in_both);
+    hide(library, method, other, is_in_both);
 }

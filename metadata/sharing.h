@@ -9,6 +9,6 @@
 
 /* For the method's own __Canon arguments. */
 void sharing_hide_canon(struct library *library, struct method *method);
-/* For those in which `other` differs. If it is NULL or another method altogether, that is all. */
+/* For those in which `other`, an instance of the same method, differs. With NULL, for all. */
 void sharing_hide_differences(struct library *library, struct method *method,
                               const struct method *other);

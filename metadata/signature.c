@@ -177,3 +177,14 @@ struct type *signature_method(struct library *library, struct assembly *assembly
     struct reader r = {.library = library, .assembly = assembly, .context = context, .blob = blob};
     return finish(&r, read_function(&r));
 }
+
+struct type *signature_instantiation(struct library *library, struct assembly *assembly,
+                                     uint32_t row)
+{
+    struct reader r = {.library = library, .assembly = assembly};
+    r.blob = ecma_blob(&assembly->ecma, MethodSpec_Instantiation, row);
+    cursor_u8(&r.blob); /* the kind of signature */
+    uint32_t count = ecma_read_unsigned(&r.blob);
+    struct type **parts = read_parts(&r, count);
+    return finish(&r, parts ? type_compound(library, TYPE_LIST, 0, parts, count) : NULL);
+}

@@ -11,5 +11,8 @@ struct type *signature_type(struct library *library, struct assembly *assembly, 
 /* A method's signature as a TYPE_FUNCTION, with the type arguments of `context` put in. */
 struct type *signature_method(struct library *library, struct assembly *assembly,
                               struct cursor blob, const struct method *context);
+/* The type arguments in a row of MethodSpec, as a TYPE_LIST. */
+struct type *signature_instantiation(struct library *library, struct assembly *assembly,
+                                     uint32_t row);
 /* How many parameters a method's signature declares. */
 uint32_t signature_parameter_count(struct cursor *blob);

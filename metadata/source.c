@@ -52,6 +52,14 @@ static void read_hoisted(struct source_reader *reader, struct library *library,
     }
 }
 
+static uint32_t read_il_size(struct assembly *assembly, uint32_t method)
+{
+    struct bytes il = {0};
+    uint32_t rva = ecma_number(&assembly->ecma, MethodDef_RVA, method);
+    assembly->ecma.damaged |= rva && !pe_method_body(&assembly->pe, rva, &il);
+    return (uint32_t)il.size;
+}
+
 static int compare_locals(const void *left, const void *right)
 {
     const struct source_local *a = left, *b = right;
@@ -69,11 +77,6 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
     reader->parameters.count = reader->points.count = reader->locals.count = 0;
     read_parameters(reader, &assembly->ecma, method);
 
-    struct bytes il = {0};
-    uint32_t rva = ecma_number(&assembly->ecma, MethodDef_RVA, method);
-    if (rva && !pe_method_body(&assembly->pe, rva, &il))
-        assembly->ecma.damaged = true;
-
     struct pdb *pdb = library_pdb(library, assembly);
     if (pdb) {
         pdb_sequence_points(pdb, method, &reader->points);
@@ -88,7 +91,7 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         .point_count = reader->points.count,
         .locals = reader->locals.items,
         .local_count = reader->locals.count,
-        .il_size = (uint32_t)il.size,
+        .il_size = pdb ? read_il_size(assembly, method) : 0,
     };
     return assembly->ecma.damaged || assembly->pdb.ecma.damaged ? NULL : &reader->source;
 }

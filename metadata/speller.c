@@ -19,13 +19,18 @@ const char *speller_take(struct speller *speller, size_t start)
     return arena_strndup(&speller->library->arena, text, size);
 }
 
+void speller_add_replacing(struct speller *speller, struct slice name, char unwanted)
+{
+    char *out = (char *)buffer_extend(&speller->text, name.size);
+    for (size_t i = 0; i < name.size; i++) {
+        char c = name.text[i];
+        out[i] = (char)(c == unwanted || c == '@' || c == ':' || (uint8_t)c < ' ' ? '_' : c);
+    }
+}
+
 void speller_add_identifier(struct speller *speller, struct slice name)
 {
-    uint8_t *out = buffer_extend(&speller->text, name.size);
-    for (size_t i = 0; i < name.size; i++) {
-        uint8_t c = (uint8_t)name.text[i];
-        out[i] = c == '@' || c == ':' || c < ' ' ? '_' : c;
-    }
+    speller_add_replacing(speller, name, '\0');
 }
 
 /* Without the count of type parameters, and without what hides a type from other files. */
@@ -56,10 +61,7 @@ static const char *make_prefix(struct speller *speller, const struct definition 
 {
     size_t start = speller->text.size;
     if (with_assembly && definition->assembly) {
-        speller_add_identifier(speller, slice_of(definition->assembly->name));
-        for (size_t i = start; i < speller->text.size; i++)
-            if (speller->text.data[i] == '.')
-                speller->text.data[i] = '_';
+        speller_add_replacing(speller, slice_of(definition->assembly->name), '.');
         add(speller, ".");
     }
     speller_add_identifier(speller, slice_of(definition->space));

@@ -32,6 +32,8 @@ void spell_method(struct speller *speller, const struct method *method, const ch
 
 /* Replaces what tools would take for a symbol version or a C++ scope, or could not print. */
 void speller_add_identifier(struct speller *speller, struct slice name);
+/* The same, and replaces `unwanted` too. */
+void speller_add_replacing(struct speller *speller, struct slice name, char unwanted);
 /* A type as it is written among arguments or parameters. */
 void speller_add_brief(struct speller *speller, struct type *type);
 /* A type and those that enclose it, without a namespace and never as a keyword. */

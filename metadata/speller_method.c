@@ -107,7 +107,7 @@ static void add_machine(struct writer *w, struct type *machine)
     } else {
         speller_add_identifier(w->speller, generated.origin);
         begin_step(w, "lambda_");
-        speller_add_identifier(w->speller, generated.detail);
+        speller_add_replacing(w->speller, generated.detail, '-');
     }
     speller_add_arguments(w->speller, machine, type_inherited_count(machine));
 }
