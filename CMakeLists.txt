@@ -9,7 +9,8 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror)
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
+                    -Wno-missing-field-initializers)
 add_compile_definitions(_GNU_SOURCE AOTSYM_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 
@@ -36,6 +37,7 @@ endfunction()
 add_subdirectory(base)
 add_subdirectory(image)
 add_subdirectory(metadata)
+add_subdirectory(dwarfgen)
 add_subdirectory(verifier)
 add_subdirectory(cli)
 

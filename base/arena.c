@@ -84,6 +84,27 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return text;
 }
 
+void arena_reset(struct arena *arena)
+{
+    size_t used = BLOCK_SIZE - arena->left;
+    if (!arena->next || arena->newest->older) {
+        arena_deinit(arena);
+        return;
+    }
+    arena->next = memset(arena->next - used, 0, used);
+    arena->left = BLOCK_SIZE;
+}
+
+void arena_adopt(struct arena *arena, struct arena *other)
+{
+    struct arena_block **end = &other->newest;
+    while (*end)
+        end = &(*end)->older;
+    *end = arena->newest;
+    arena->newest = other->newest;
+    *other = (struct arena){0};
+}
+
 void arena_deinit(struct arena *arena)
 {
     while (arena->newest) {

@@ -15,6 +15,10 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Frees what was allocated, but keeps one block for what comes next. */
+void arena_reset(struct arena *arena);
+/* Makes `arena` the owner of all that `other` holds, and leaves that empty. */
+void arena_adopt(struct arena *arena, struct arena *other);
 void arena_deinit(struct arena *arena);
 
 #define arena_new(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))

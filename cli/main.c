@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/fix.h"
 #include "cli/terminal.h"
 #include "cli/verify.h"
 
 static const struct command *const commands[] = {
+    &fix_command,
     &verify_command,
     NULL,
 };

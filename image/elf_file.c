@@ -176,13 +176,14 @@ struct bytes elf_file_at(const struct elf_file *file, uint64_t vaddr)
     return (struct bytes){0};
 }
 
-bool elf_file_is_code(const struct elf_file *file, uint64_t start, uint64_t end)
+const struct section *elf_file_code_section(const struct elf_file *file, uint64_t start,
+                                            uint64_t end)
 {
     vec_each (section, &file->sections) {
         const Elf64_Shdr *header = &section->header;
         if ((header->sh_flags & SHF_EXECINSTR) && start >= header->sh_addr && start <= end &&
             end - header->sh_addr <= header->sh_size)
-            return true;
+            return section;
     }
-    return false;
+    return NULL;
 }

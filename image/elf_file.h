@@ -42,5 +42,11 @@ struct bytes elf_file_data(const struct elf_file *file, const char *name);
 bool elf_file_inflate(struct elf_file *file, struct error *err);
 /* The file's bytes from the address `vaddr` to the end of its section; empty if it holds none. */
 struct bytes elf_file_at(const struct elf_file *file, uint64_t vaddr);
-/* Whether [start, end) lies within one executable section. */
-bool elf_file_is_code(const struct elf_file *file, uint64_t start, uint64_t end);
+/* The executable section that holds all of [start, end), or NULL. */
+const struct section *elf_file_code_section(const struct elf_file *file, uint64_t start,
+                                            uint64_t end);
+
+static inline bool elf_file_is_code(const struct elf_file *file, uint64_t start, uint64_t end)
+{
+    return elf_file_code_section(file, start, end) != NULL;
+}

@@ -5,7 +5,14 @@
 #include "base/text.h"
 
 /* dotnet/runtime, DehydratedData.cs. */
-enum command { COPY, ZERO_FILL, RELATIVE_POINTER, POINTER, INLINE_RELATIVE_POINTERS, INLINE_POINTERS };
+enum command {
+    COPY,
+    ZERO_FILL,
+    RELATIVE_POINTER,
+    POINTER,
+    INLINE_RELATIVE_POINTERS,
+    INLINE_POINTERS
+};
 enum { LONGEST_SHORT_PAYLOAD = 28, HYDRATED_SIZE_LIMIT = 1 << 30 };
 
 static void replay(struct cursor *stream, uint64_t size, struct buffer *out)

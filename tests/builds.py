@@ -8,10 +8,11 @@ import fcntl
 import functools
 import hashlib
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import CACHE, ROOT, run
+from tools import CACHE, ROOT, aotsym, run
 
 PROGRAMS = ROOT / "tests" / "programs"
 
@@ -94,3 +95,17 @@ def stock(variant):
             done.write_text(wanted)
     names = [folder / "out" / (variant.program + suffix) for suffix in ("", ".so", ".a")]
     return Build(variant, folder / variant.program, next(n for n in names if n.exists()))
+
+
+@functools.cache
+def repaired(variant, *options, inputs=True):
+    """The stock build after `aotsym fix`, given the build's inputs or the two files alone."""
+    build = stock(variant)
+    folder = Path(tempfile.mkdtemp(prefix="repaired-", dir=scratch().name))
+    aotsym("fix", build.binary, "-o", folder, *options, *(["--rsp", build.rsp] if inputs else []))
+    return Build(variant, build.project, folder / build.binary.name)
+
+
+@functools.cache
+def scratch():
+    return tempfile.TemporaryDirectory(prefix="aotsym-tests-")

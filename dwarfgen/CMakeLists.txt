@@ -1,0 +1,2 @@
+find_library(zydis Zydis REQUIRED)
+aotsym_library(dwarfgen image metadata ${zydis})

@@ -1,0 +1,153 @@
+#include "dwarfgen/code/code.h"
+
+/* How far before an indirect jump the instructions that find its table can be. */
+enum { SWITCH_WINDOW = 8 };
+
+size_t code_index(const struct code *code, uint64_t vaddr)
+{
+    size_t low = 0, high = code->insns.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (code->insns.items[middle].vaddr < vaddr)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint64_t code_address(const struct code *code, size_t index)
+{
+    if (index < code->insns.count)
+        return code->insns.items[index].vaddr;
+    return vec_last(&code->insns)->vaddr + vec_last(&code->insns)->size;
+}
+
+static bool add_edge(struct code *code, size_t from, uint64_t target, bool is_exceptional)
+{
+    size_t to = code_index(code, target);
+    if (from >= code->insns.count || to == code->insns.count ||
+        code->insns.items[to].vaddr != target)
+        return false;
+    vec_push(&code->edges, (struct edge){(uint32_t)from, (uint32_t)to, is_exceptional});
+    return true;
+}
+
+/* The address that instruction `index` makes, alone or as an adrp with the add after it. */
+static uint64_t address_made_at(const struct code *code, size_t index)
+{
+    const struct insn *insn = &code->insns.items[index], *next = insn + 1;
+    if (insn->operation != OP_SET_ADDRESS)
+        return 0;
+    bool is_completed = code->arch == ARCH_ARM64 && index + 1 < code->insns.count &&
+                        next->operation == OP_ADD && next->source == insn->dest &&
+                        next->dest == insn->dest;
+    return (uint64_t)insn->value + (is_completed ? (uint64_t)next->value : 0);
+}
+
+/* A switch adds an entry of a table of 32-bit offsets to an address in the method. The table's
+ * length is not at hand, so it is read for as long as its entries name instructions, and up to the
+ * next table. Too many edges only make the analyses more careful. */
+static void add_switch_edges(struct code *code, const struct image *image, struct span method,
+                             size_t jump, uint64_t *table_limit)
+{
+    uint64_t base = 0, table = 0;
+    for (size_t i = jump > SWITCH_WINDOW ? jump - SWITCH_WINDOW : 0; i < jump; i++) {
+        uint64_t vaddr = address_made_at(code, i);
+        if (vaddr)
+            *(span_holds(method, vaddr) ? &base : &table) = vaddr;
+    }
+    if (!base || !table)
+        return;
+    struct cursor entries = cursor_at(elf_file_at(image->binary, table), 0);
+    while (table + entries.pos != *table_limit && cursor_left(&entries) >= 4)
+        if (!add_edge(code, jump, base + cursor_u32(&entries), false))
+            break;
+    *table_limit = table;
+}
+
+static void add_clause_edges(struct code *code, const struct method *method)
+{
+    vec_each (clause, &method->clauses) {
+        size_t first = code_index(code, clause->protected_code.start);
+        size_t last = code_index(code, clause->protected_code.end) - 1;
+        add_edge(code, first, clause->handler, true);
+        add_edge(code, last, clause->handler, true);
+    }
+    /* A filter stands right before its handler, and is reached from wherever that is. */
+    for (size_t i = 0, count = code->edges.count; i < count; i++) {
+        struct edge edge = code->edges.items[i];
+        struct frames frames = {(struct frame *)method->frames.items, method->frames.count, 0};
+        const struct frame *before = frames_find(&frames, code->insns.items[edge.to].vaddr - 1);
+        if (before && before->kind == FRAME_FILTER)
+            add_edge(code, edge.from, before->start, true);
+    }
+}
+
+static int by_origin(const void *a, const void *b)
+{
+    const struct edge *first = a, *second = b;
+    return first->from != second->from ? ORDER(first->from, second->from)
+                                       : ORDER(first->to, second->to);
+}
+
+static void find_edges(struct code *code, const struct image *image, const struct method *method)
+{
+    struct span inside = {method->code.start + 1, method->code.end}; /* not by recursion */
+    uint64_t table_limit = 0;
+    add_clause_edges(code, method);
+    for (size_t i = code->insns.count; i-- > 0;) { /* backwards, to meet later tables first */
+        const struct insn *insn = &code->insns.items[i];
+        if (insn->flow == FLOW_JUMP_INDIRECT)
+            add_switch_edges(code, image, method->code, i, &table_limit);
+        else if (insn->flow == FLOW_CALL && span_holds(inside, insn->target))
+            add_edge(code, i, insn->target, true); /* a finally block, without an exception */
+        else if (insn->flow != FLOW_CALL && span_holds(method->code, insn->target))
+            add_edge(code, i, insn->target, false);
+        else if (insn->vaddr >= method->frames.items->end &&
+                 span_holds(inside, address_made_at(code, i)))
+            add_edge(code, i, address_made_at(code, i), true); /* where a catch block resumes */
+    }
+    vec_sort(&code->edges, by_origin);
+}
+
+static void apply_convention(struct insn *insn, struct convention convention, struct span method)
+{
+    bool leaves = insn->flow == FLOW_JUMP_INDIRECT ||
+                  (insn->flow == FLOW_JUMP && !span_holds(method, insn->target));
+    if (insn->flow == FLOW_CALL || leaves)
+        insn->reads |= convention.arguments;
+    if (insn->flow == FLOW_CALL)
+        insn->writes |= convention.clobbered;
+    if (insn->flow == FLOW_RETURN)
+        insn->reads |= convention.results;
+}
+
+void code_decode(struct code *code, const struct image *image, const struct method *method)
+{
+    struct cursor text = cursor_at(elf_file_at(image->binary, method->code.start), 0);
+    struct bytes rest = cursor_bytes(&text, method->code.end - method->code.start);
+    struct convention convention = convention_of(image->arch);
+    code->arch = image->arch;
+    code->insns.count = code->edges.count = 0;
+
+    for (uint64_t vaddr = method->code.start; rest.size;) {
+        struct insn insn;
+        if (!(image->arch == ARCH_X64 ? decode_x64 : decode_arm64)(rest, vaddr, &insn)) {
+            code->insns.count = 0;
+            return;
+        }
+        apply_convention(&insn, convention, method->code);
+        vec_push(&code->insns, insn);
+        vaddr += insn.size;
+        rest = (struct bytes){rest.data + insn.size, rest.size - insn.size};
+    }
+    if (code->insns.count)
+        find_edges(code, image, method);
+}
+
+void code_deinit(struct code *code)
+{
+    vec_deinit(&code->insns);
+    vec_deinit(&code->edges);
+}

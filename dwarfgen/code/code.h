@@ -1,0 +1,27 @@
+/* code.h: one method's instructions, funclets included, and the ways between them.
+ *
+ * A `struct code` starts zeroed, and can be filled again and again without allocating anew. */
+#pragma once
+
+#include "dwarfgen/code/insn.h"
+#include "dwarfgen/model.h"
+
+/* A way from one instruction to another, besides falling through. Both are indexes. */
+struct edge {
+    uint32_t from, to;
+    bool is_exceptional; /* into or out of a funclet: only the stack frame survives it */
+};
+
+struct code {
+    enum arch arch;
+    VEC(struct insn) insns; /* by address; none if the method could not be decoded */
+    VEC(struct edge) edges; /* by `from` */
+};
+
+void code_decode(struct code *code, const struct image *image, const struct method *method);
+void code_deinit(struct code *code);
+
+/* The index of the first instruction at or after `vaddr`, or their count. */
+size_t code_index(const struct code *code, uint64_t vaddr);
+/* The address of an instruction, or for their count the end of the last. */
+uint64_t code_address(const struct code *code, size_t index);

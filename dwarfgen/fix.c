@@ -1,0 +1,117 @@
+#include "dwarfgen/fix.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/staged.h"
+#include "base/text.h"
+#include "dwarfgen/repair.h"
+
+static bool make_folders(struct arena *arena, const char *path, struct error *err)
+{
+    char *partial = arena_printf(arena, "%s/", path);
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
+            return fail(err, ERR_IO, "%s: cannot be made: %s", partial, strerror(errno));
+        *slash = '/';
+    }
+    return true;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool copy_file(const struct elf_file *file, const char *path, struct error *err)
+{
+    bool ok = is_same_file(file->path, path) ||
+              staged_save(path, file->mapping.mode, file->mapping.bytes, err);
+    mapping_evict(&file->mapping, file->mapping.bytes);
+    return ok;
+}
+
+static const char *destination(const struct fix_request *request, struct arena *arena,
+                               const struct elf_file *file)
+{
+    if (!request->output_dir)
+        return arena_strdup(arena, file->path);
+    return arena_printf(arena, "%s/%s", request->output_dir, path_file_name(file->path));
+}
+
+/* Swaps a repaired image for the stock one that was kept. */
+static bool reopen_stock(const struct fix_request *request, struct image *image,
+                         enum stamp_verdict verdict, struct arena *arena, struct error *err)
+{
+    static const char *const reasons[] = {
+        [STAMP_OLDER] = "by an older aotsym",
+        [STAMP_OTHER_INPUTS] = "without these build inputs",
+        [STAMP_OTHER_OPTIONS] = "with another choice of --keep-unproven",
+    };
+    if (!request->stock || access(request->stock, F_OK) != 0)
+        return fail(err, ERR_UNSUPPORTED,
+                    "%s: was repaired %s, and repairs need the stock file; give that with --stock, "
+                    "or link the program again",
+                    image->debug->path, reasons[verdict]);
+
+    const char *binary = arena_strdup(arena, image->binary->path);
+    struct stamp stamp;
+    image_close(image);
+    if (!image_open_pair(image, binary, request->stock, err))
+        return false;
+    return !stamp_read(image->debug, &stamp) ||
+           fail(err, ERR_UNSUPPORTED,
+                "%s: is a repaired file, not the stock one; link the program again",
+                request->stock);
+}
+
+static bool fix_image(const struct fix_request *request, struct image *image,
+                      struct catalog *catalog, struct fix_result *out, struct error *err)
+{
+    struct arena *arena = &out->arena;
+    struct stamp found, wanted = stamp_make(catalog_digest(catalog), request->keep_unproven);
+    bool is_split = image->binary != image->debug, is_repaired = stamp_read(image->debug, &found);
+    enum stamp_verdict verdict = stamp_compare(&found, &wanted);
+    out->path = destination(request, arena, image->debug);
+    out->was_current = is_repaired && verdict == STAMP_CURRENT;
+
+    if (request->stock && (is_same_file(request->stock, image->debug->path) ||
+                           is_same_file(request->stock, image->binary->path)))
+        return fail(err, ERR_UNSUPPORTED, "%s: is the program itself; give --stock another path",
+                    request->stock);
+    if (is_repaired && !out->was_current && !reopen_stock(request, image, verdict, arena, err))
+        return false;
+    if (!is_repaired && request->stock && !copy_file(image->debug, request->stock, err))
+        return false;
+    if (request->output_dir && !make_folders(arena, request->output_dir, err))
+        return false;
+
+    if (out->was_current ? !copy_file(image->debug, out->path, err)
+                         : !repair_image(image, catalog, &wanted, out->path, &out->report, err))
+        return false;
+    if (catalog_missing(catalog) && !out->was_current)
+        out->missing = arena_strdup(arena, catalog_missing(catalog));
+    return !is_split || copy_file(image->binary, destination(request, arena, image->binary), err);
+}
+
+bool fix_program(const struct fix_request *request, struct fix_result *out, struct error *err)
+{
+    struct image image = {0};
+    struct catalog *catalog = NULL;
+    *out = (struct fix_result){0};
+    bool ok =
+        image_open(&image, request->program, err) &&
+        (image_is_managed(image.binary) ||
+         fail(err, ERR_UNSUPPORTED,
+              "%s: is not a NativeAOT program; give one that was published with PublishAot=true",
+              image.binary->path)) &&
+        catalog_open(request->rsp, &catalog, err) && fix_image(request, &image, catalog, out, err);
+    if (catalog)
+        catalog_close(catalog);
+    image_close(&image);
+    return ok;
+}

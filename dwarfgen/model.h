@@ -1,0 +1,216 @@
+/* model.h: the managed program as its debug information describes it.
+ *
+ * `read/` fills the model with what the compiler wrote, faults included; each pass mends one thing
+ * in it; `write/` turns it into DWARF and symbols. Everything lives in the model's arena, or is
+ * borrowed from the image or the catalog. */
+#pragma once
+
+#include "base/arena.h"
+#include "dwarfgen/location.h"
+#include "image/frames.h"
+#include "metadata/catalog.h"
+
+/* A fixed number of items in an arena. */
+#define ARRAY(type)                                                                                \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count;                                                                              \
+    }
+
+/* Makes an ARRAY a copy of a VEC or another ARRAY. */
+#define array_assign(array, arena, from)                                                           \
+    ((array)->items = arena_copy(arena, (from)->items, (from)->count, sizeof *(from)->items),      \
+     (array)->count = (from)->count)
+
+#define list_each(item, first) for (__typeof__(*(first)) *item = (first); item; item = item->next)
+
+/* No walk over types goes deeper, so that a cycle in a damaged file ends. */
+enum { TYPE_DEPTH_LIMIT = 200 };
+
+enum type_kind {
+    TYPE_VOID,
+    TYPE_BASE,
+    TYPE_POINTER,
+    TYPE_REFERENCE,
+    TYPE_ENUM,
+    TYPE_CLASS,    /* structs, interfaces and array objects too */
+    TYPE_ELEMENTS, /* values in a row, inside a class */
+    TYPE_FUNCTION,
+    TYPE_NAMESPACE,
+};
+
+enum length_kind {
+    LENGTH_FIXED,
+    LENGTH_OF_ARRAY,  /* in the first field of the class that holds the elements */
+    LENGTH_OF_STRING, /* in the four bytes before them */
+};
+
+struct field {
+    const char *name;
+    struct type *type;
+    uint32_t offset;
+};
+
+struct enumerator {
+    const char *name;
+    uint64_t value; /* not sign-extended */
+};
+
+enum storage_kind {
+    STORAGE_UNKNOWN,
+    STORAGE_FIXED,  /* at `vaddr`, after `indirections` pointers, plus `offset` */
+    STORAGE_THREAD, /* at `offset` in the running thread's object number `index` */
+};
+
+struct storage {
+    enum storage_kind kind;
+    uint32_t indirections, offset, index;
+    uint64_t vaddr;
+};
+
+struct static_field {
+    const char *name;
+    struct type *type;
+    struct storage storage;
+};
+
+struct type {
+    enum type_kind kind;
+    uint32_t index; /* in model.types */
+    const char *name, *mangled_name;
+    const char *assembly; /* NULL if unknown */
+    struct type *parent;  /* the namespace or class around it */
+    /* What a pointer points to, the element type, an enum's underlying type, or the base class. */
+    struct type *target;
+    struct type *pointer, *reference; /* to this type, once asked for */
+    uint32_t size;
+    uint8_t encoding; /* of a base type: DW_ATE_ */
+    bool is_defined;  /* of a class: more than its name is known */
+
+    ARRAY(struct field) fields;
+    ARRAY(struct static_field) statics;
+    ARRAY(struct enumerator) enumerators;
+    enum length_kind length_kind;
+    uint32_t length;
+};
+
+/* Part of a method in which some variables are in sight. */
+struct scope {
+    struct scope *next, *children;
+    struct variable *variables;
+    ARRAY(struct span) spans; /* by address, and within the parent's */
+};
+
+struct variable {
+    struct variable *next;
+    const char *name;
+    struct type *type;
+    uint32_t line; /* of its declaration, in the method's file */
+    bool is_parameter, is_artificial;
+    bool is_hoisted; /* a local that lives in a state machine */
+
+    /* Set while `ranges` is one claim for the whole method. The compiler drops the bounds of a
+     * variable that has a single range. */
+    bool is_unbounded;
+    ARRAY(struct located_span) ranges; /* by address; none means "optimized out" */
+
+    /* A variable that lives in a closure or state machine is at `offset` in the value of
+     * `holder`, or in what that value refers to. Only a parameter has ranges as well, before
+     * `held_from`. */
+    const struct variable *holder;
+    uint64_t held_from;
+    uint32_t offset;
+
+    const struct source_local *source; /* the PDB's record of it, during its method's passes */
+};
+
+/* The code from `vaddr` up to the next row, or the end of the frame, has this line. */
+struct line_row {
+    uint64_t vaddr;
+    uint32_t file; /* index in model.files */
+    uint32_t line; /* zero for none */
+    bool ends_prologue;
+};
+
+struct eh_clause {
+    struct span protected_code;
+    uint64_t handler;
+};
+
+struct method {
+    const char *symbol; /* the compiler's mangled name */
+    const char *name;
+    const char *linkage_name;
+    const struct managed_method *identity; /* its C# names, or NULL */
+    struct type *owner;                    /* or NULL */
+
+    bool is_declared; /* the compiler described it, so its result and parameters are known */
+    bool is_member;   /* it is listed in its class */
+    bool has_this;
+    struct type *result;
+    ARRAY(struct type *) parameters; /* `this` first */
+
+    struct span code;                 /* with its funclets; empty for a bare declaration */
+    ARRAY(const struct frame) frames; /* the body, then the funclets; at least one if it has code */
+    struct bytes *unwind; /* for each frame, better call frame instructions or none; or NULL */
+    int32_t fp_offset;    /* of the frame pointer from the body's CFA, where funclets need it */
+    struct variable *variables; /* all of them, until the last pass moves some into scopes */
+    struct scope *scopes;
+    ARRAY(struct line_row) rows;
+    ARRAY(struct eh_clause) clauses;
+    uint32_t file, line; /* of its declaration; line zero if unknown */
+};
+
+/* A name for data, to go into the symbol table. */
+struct data_symbol {
+    const char *name;
+    Elf64_Sym entry;
+};
+
+struct model {
+    const struct image *image;
+    struct arena arena;
+    struct frames frames;
+    VEC(struct type *) types;
+    VEC(struct method *) methods;      /* those with code, by address */
+    VEC(struct method *) declarations; /* those without */
+    VEC(const char *) files;
+    VEC(struct data_symbol) data_symbols;
+
+    /* Where in thread-local storage a thread's statics hang, for STORAGE_THREAD. */
+    uint64_t thread_statics_tls_off;
+
+    /* What the reader had to get past. */
+    uint64_t unit_base; /* which it added to the addresses in location lists */
+    size_t misdirected_references, mislabelled_lists, untyped_variables, bad_locations;
+};
+
+void model_deinit(struct model *model);
+
+struct type *model_add_type(struct model *model, enum type_kind kind, const char *name);
+/* `target` may be NULL, for void. */
+struct type *model_pointer_to(struct model *model, struct type *target);
+struct type *model_reference_to(struct model *model, struct type *target);
+struct type *model_elements(struct model *model, struct type *element, enum length_kind kind,
+                            uint32_t length);
+/* The class of this mangled name, or NULL. A linear search. */
+struct type *model_find_class(const struct model *model, const char *mangled_name);
+
+/* Restores the order of `methods`. */
+void model_sort_methods(struct model *model);
+/* The method whose code holds `vaddr`, or NULL. */
+struct method *model_method_at(const struct model *model, uint64_t vaddr);
+
+/* Structs have no base class; of the classes only Object has none. */
+bool type_is_struct(const struct type *type);
+const struct field *type_field(const struct type *type, const char *name);
+
+static inline bool type_is_indirect(const struct type *type)
+{
+    return type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE;
+}
+
+static inline struct span frame_span(const struct frame *frame)
+{
+    return (struct span){frame->start, frame->end};
+}

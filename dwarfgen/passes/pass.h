@@ -1,0 +1,81 @@
+/* pass.h: the repairs, and what they work on. Each returns how many things it changed.
+ *
+ * A repair looks for its defect in the data, not at the compiler's version, so it does nothing once
+ * a compiler stops making that mistake. passes.c gives their order. */
+#pragma once
+
+#include "dwarfgen/code/unwind.h"
+#include "image/static_data.h"
+
+struct program {
+    struct model *model;
+    struct catalog *catalog;
+    struct static_data data;
+    bool is_optimized, keep_unproven;
+};
+
+/* One method's turn. Methods are repaired in parallel, so a pass changes only its method, and
+ * allocates only from `arena`. */
+struct method_work {
+    const struct program *program;
+    enum arch arch;
+    struct arena *arena;  /* for what goes into the model */
+    struct arena scratch; /* lasts until the method is done */
+    struct method *method;
+    const struct method_source *source; /* or NULL */
+    struct code code;
+    struct frame_layout *layouts; /* for each frame */
+};
+
+/* registers.c */
+size_t rebase_location_lists(struct program *p);
+size_t renumber_float_registers(struct program *p);
+size_t reorder_pieces(struct program *p);
+size_t size_pieces(struct method_work *w);
+
+/* stack_slots.c */
+size_t anchor_stack_slots(struct method_work *w);
+
+/* statics.c */
+size_t reorder_statics(struct program *p);
+size_t shorten_static_indirection(struct program *p);
+size_t locate_thread_statics(struct program *p);
+
+/* struct_sizes.c */
+size_t resize_structs(struct program *p);
+
+/* parameters.c */
+size_t retype_this(struct program *p);
+size_t complete_parameters(struct method_work *w);
+
+/* frames.c */
+size_t split_funclets(struct program *p);
+size_t drop_try_blocks(struct method_work *w);
+size_t rewrite_unwind_rows(struct method_work *w);
+
+/* lines.c */
+size_t unborrow_lines(struct program *p);
+size_t place_declarations(struct method_work *w);
+size_t reline_funclets(struct method_work *w);
+size_t reline_epilogues(struct method_work *w);
+size_t mark_prologue_ends(struct method_work *w);
+
+/* names.c */
+size_t add_missing_methods(struct program *p);
+size_t name_methods(struct program *p);
+size_t name_types(struct program *p);
+size_t name_method_tables(struct program *p);
+
+/* shapes.c */
+size_t name_auto_properties(struct program *p);
+size_t shape_strings(struct program *p);
+size_t shape_arrays(struct program *p);
+size_t tuck_away_statics(struct program *p);
+
+/* captures.c */
+size_t expose_captured_variables(struct program *p);
+size_t retire_captured_parameters(struct method_work *w);
+
+/* scopes.c */
+size_t match_source_locals(struct method_work *w);
+size_t add_scopes(struct method_work *w);

@@ -1,0 +1,132 @@
+/* statics.c: where static fields are.
+ *
+ * A type has up to three blocks of statics: plain data at a fixed address; those that hold
+ * references, in a pinned object behind the cell `__GCSTATICS<type>`; and one object per thread. */
+#include "base/map.h"
+#include "base/text.h"
+#include "dwarfgen/passes/pass.h"
+
+enum block { BLOCK_PLAIN, BLOCK_GC, BLOCK_THREAD, BLOCK_COUNT };
+
+/* The compiler gives thread statics the address of a `__THREADSTATICS` symbol, or none. */
+static void find_thread_blocks(const struct image *image, struct intmap *out)
+{
+    vec_each (symbol, &image->symbols) {
+        const char *type = text_after(symbol->name, "__THREADSTATICS");
+        if (type)
+            intmap_slot(out, symbol->entry.st_value)->pointer = (void *)type;
+    }
+}
+
+static enum block block_of(const struct intmap *thread_blocks, const struct storage *storage)
+{
+    if (storage->kind != STORAGE_FIXED)
+        return BLOCK_THREAD;
+    if (!storage->indirections)
+        return BLOCK_PLAIN;
+    return intmap_get(thread_blocks, storage->vaddr).pointer ? BLOCK_THREAD : BLOCK_GC;
+}
+
+static bool suits_blocks(const struct intmap *thread_blocks, const struct type *type)
+{
+    vec_each (field, &type->statics) {
+        enum block block = block_of(thread_blocks, &field->storage);
+        if (field->type->kind == TYPE_REFERENCE
+                ? block == BLOCK_PLAIN
+                : block == BLOCK_GC && field->type->kind != TYPE_CLASS)
+            return false;
+    }
+    return true;
+}
+
+static size_t sort_by_block(const struct intmap *thread_blocks, struct type *type)
+{
+    struct storage *sorted = memory_zeroed(type->statics.count, sizeof *sorted), *next = sorted;
+    for (enum block block = BLOCK_PLAIN; block < BLOCK_COUNT; block++)
+        vec_each (field, &type->statics)
+            if (block_of(thread_blocks, &field->storage) == block)
+                *next++ = field->storage;
+
+    size_t count = 0;
+    next = sorted;
+    vec_each (field, &type->statics) {
+        count += field->storage.vaddr != next->vaddr || field->storage.offset != next->offset;
+        field->storage = *next++;
+    }
+    free(sorted);
+    return count;
+}
+
+/* The compiler lists a type's static fields block by block, but hands out their addresses in the
+ * order of the source (UserDefinedTypeDescriptor.cs). A reference in the plain block shows it. */
+size_t reorder_statics(struct program *p)
+{
+    struct intmap thread_blocks = {0};
+    find_thread_blocks(p->model->image, &thread_blocks);
+    bool is_defective = false;
+    vec_each (type, &p->model->types)
+        is_defective |= !suits_blocks(&thread_blocks, *type);
+
+    size_t count = 0;
+    vec_each (type, &p->model->types) {
+        if (!is_defective || !(*type)->statics.count)
+            continue;
+        count += sort_by_block(&thread_blocks, *type);
+        if (!suits_blocks(&thread_blocks, *type))
+            vec_each (field, &(*type)->statics)
+                field->storage = (struct storage){0};
+    }
+    intmap_deinit(&thread_blocks);
+    return count;
+}
+
+/* The cell points straight at the object; a second pointer leads into its MethodTable. */
+size_t shorten_static_indirection(struct program *p)
+{
+    size_t count = 0;
+    vec_each (type, &p->model->types) {
+        vec_each (field, &(*type)->statics) {
+            count += field->storage.indirections == 2;
+            if (field->storage.indirections == 2)
+                field->storage.indirections = 1;
+        }
+    }
+    return count;
+}
+
+/* A type's number among the per-thread objects follows a pointer in
+ * `__TypeThreadStaticIndex<type>`. Optimised programs pool those objects instead. The number is
+ * then negative, and the compiler writes no offset for the field, which stays without a location.
+ */
+size_t locate_thread_statics(struct program *p)
+{
+    struct intmap thread_blocks = {0};
+    struct strmap indexes = {0};
+    find_thread_blocks(p->model->image, &thread_blocks);
+    vec_each (symbol, &p->model->image->symbols) {
+        const char *type = text_after(symbol->name, "__TypeThreadStaticIndex");
+        if (type)
+            strmap_slot(&indexes, type, strlen(type))->number = symbol->entry.st_value;
+    }
+
+    size_t count = 0;
+    vec_each (type, &p->model->types) {
+        vec_each (field, &(*type)->statics) {
+            struct storage *storage = &field->storage;
+            const char *owner = intmap_get(&thread_blocks, storage->vaddr).pointer;
+            if (!owner || !storage->indirections)
+                continue;
+            uint64_t cell = strmap_get(&indexes, owner, strlen(owner)).number;
+            struct cursor number = static_data_at(&p->data, cell + 8);
+            uint32_t index = cursor_u32(&number);
+            bool is_known =
+                cell && !number.failed && index <= INT32_MAX && p->model->thread_statics_tls_off;
+            *storage = (struct storage){is_known ? STORAGE_THREAD : STORAGE_UNKNOWN, 0,
+                                        storage->offset, index, 0};
+            count++;
+        }
+    }
+    intmap_deinit(&thread_blocks);
+    strmap_deinit(&indexes);
+    return count;
+}

@@ -1,0 +1,59 @@
+/* expressions.c: reads the compiler's location expressions. */
+#include "dwarfgen/read/reader.h"
+
+static bool take_op(struct cursor *c, uint8_t op)
+{
+    if (!cursor_left(c) || c->data[c->pos] != op)
+        return false;
+    c->pos++;
+    return true;
+}
+
+static bool read_place(struct cursor *c, struct place *out)
+{
+    uint8_t op = cursor_u8(c);
+    bool in_register = op == DW_OP_regx || (op >= DW_OP_reg0 && op <= DW_OP_reg31);
+    if (!in_register && op != DW_OP_bregx && (op < DW_OP_breg0 || op > DW_OP_breg31))
+        return false;
+    uint64_t reg = op == DW_OP_regx || op == DW_OP_bregx ? cursor_uleb(c)
+                   : in_register                         ? (uint64_t)op - DW_OP_reg0
+                                                         : (uint64_t)op - DW_OP_breg0;
+    int64_t offset = in_register ? 0 : cursor_sleb(c);
+    out->kind = in_register               ? PLACE_REGISTER
+                : take_op(c, DW_OP_deref) ? PLACE_INDIRECT
+                                          : PLACE_MEMORY;
+    uint64_t size = take_op(c, DW_OP_piece) ? cursor_uleb(c) : 0;
+    out->reg = (uint8_t)reg;
+    out->offset = (int32_t)offset;
+    out->size = (uint8_t)size;
+    return !c->failed && reg < BASE_CFA && size <= UINT8_MAX && offset > -(1 << 30) &&
+           offset < 1 << 30;
+}
+
+bool read_location(struct bytes expression, struct location *out)
+{
+    struct cursor c = cursor_at(expression, 0);
+    *out = (struct location){0};
+    do {
+        if (out->count == MOST_PIECES || !read_place(&c, &out->places[out->count++]))
+            return false;
+    } while (cursor_left(&c));
+    return true;
+}
+
+bool read_storage(struct bytes expression, struct storage *out)
+{
+    struct cursor c = cursor_at(expression, 0);
+    struct storage storage = {.kind = STORAGE_FIXED};
+    if (!take_op(&c, DW_OP_addr))
+        return false;
+    storage.vaddr = cursor_u64(&c);
+    while (take_op(&c, DW_OP_deref))
+        storage.indirections++;
+    if (take_op(&c, DW_OP_plus_uconst))
+        storage.offset = (uint32_t)cursor_uleb(&c);
+    if (c.failed || cursor_left(&c))
+        return false;
+    *out = storage;
+    return true;
+}

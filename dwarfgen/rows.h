@@ -1,0 +1,31 @@
+/* rows.h: questions about a method's line rows. */
+#pragma once
+
+#include "dwarfgen/model.h"
+
+/* The index of the first row at or after `vaddr`, or their count. */
+static inline size_t rows_index(const struct method *method, uint64_t vaddr)
+{
+    size_t low = 0, high = method->rows.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (method->rows.items[middle].vaddr < vaddr)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The row in force at `vaddr`, or NULL. */
+static inline struct line_row *rows_at(const struct method *method, uint64_t vaddr)
+{
+    size_t next = rows_index(method, vaddr + 1);
+    return next ? &method->rows.items[next - 1] : NULL;
+}
+
+static inline struct span row_span(const struct method *method, const struct line_row *row)
+{
+    bool is_last = row + 1 == method->rows.items + method->rows.count;
+    return (struct span){row->vaddr, is_last ? method->code.end : row[1].vaddr};
+}

@@ -1,0 +1,105 @@
+#include "dwarfgen/write/managed.h"
+
+#include <dwarf.h>
+
+#include "dwarfgen/write/unit.h"
+
+static void need_variables(struct unit_writer *u, const struct variable *variables,
+                           const struct scope *scopes)
+{
+    list_each (variable, variables)
+        unit_need_type(u, variable->type);
+    list_each (scope, scopes)
+        need_variables(u, scope->variables, scope->children);
+}
+
+static void need_everything(struct unit_writer *u, const struct unit_plan *plan)
+{
+    vec_each (type, &plan->types)
+        unit_need_definition(u, *type);
+    vec_each (method, &plan->methods) {
+        unit_need_signature(u, *method);
+        need_variables(u, (*method)->variables, (*method)->scopes);
+    }
+}
+
+/* The padding between two methods belongs to the unit that has both. */
+static void find_code(const struct model *model, const struct unit_plan *plan, struct spans *out)
+{
+    enum { MOST_PADDING = 32 };
+    vec_each (method, &plan->methods) {
+        struct span code = (*method)->code;
+        uint64_t last_end = out->count ? vec_last(out)->end : 0;
+        bool is_adjacent = last_end && code.start - last_end < MOST_PADDING &&
+                           elf_file_is_code(model->image->debug, last_end - 1, code.end);
+        for (uint64_t vaddr = last_end; is_adjacent && vaddr < code.start; vaddr++)
+            is_adjacent = !model_method_at(model, vaddr);
+        spans_add(out, (struct span){is_adjacent && (*method)->frames.items->kind == FRAME_BODY
+                                         ? last_end
+                                         : code.start,
+                                     code.end});
+    }
+}
+
+static void write_unit(struct unit_writer *u, const struct unit_plan *plan)
+{
+    struct die_writer *w = &u->dies;
+    struct spans code = {0};
+    find_code(u->model, plan, &code);
+    u->unit++;
+    u->last_label = NO_LABEL;
+    u->top = (struct type_state){0};
+    need_everything(u, plan);
+
+    dies_begin_unit(w, (struct unit_header){.version = 4, .type = DW_UT_compile});
+    die_open(w, DW_TAG_compile_unit, NO_LABEL);
+    die_string(w, DW_AT_producer, "NetRuntime, rewritten by aotsym");
+    die_unsigned(w, DW_AT_language,
+                 DW_LANG_C_plus_plus); /* under any other, lldb shows no variables */
+    die_string(w, DW_AT_name, arena_printf(&u->model->arena, "%s/%u", plan->assembly, u->unit));
+    die_string(w, DW_AT_comp_dir, "/_");
+    if (code.count) {
+        die_address(w, DW_AT_low_pc, 0);
+        die_section_offset(w, DW_AT_ranges, lists_ranges(&w->lists, &code));
+    }
+    die_section_offset(w, DW_AT_stmt_list, w->sections->of[DEBUG_LINE].size);
+
+    unit_write_types(u);
+    vec_each (method, &plan->methods)
+        unit_write_method(u, *method);
+    vec_each (type, &plan->types)
+        unit_write_statics(u, *type);
+    die_close(w);
+    dies_end_unit(w, &code);
+    dies_resolve(w);
+
+    unit_write_lines(u, &plan->methods);
+    intmap_deinit(&u->declarations);
+    vec_deinit(&code);
+}
+
+void managed_write(struct model *model, struct sections *sections, struct managed_counts *out)
+{
+    struct unit_writer u = {model, .counts = out};
+    struct unit_plans plans = {0};
+    u.states = memory_zeroed(model->types.count, sizeof *u.states);
+    units_plan(model, u.states, &plans);
+    *out = (struct managed_counts){.units = plans.count};
+
+    dies_init(&u.dies, sections);
+    vec_each (plan, &plans) {
+        write_unit(&u, plan);
+        vec_deinit(&plan->types);
+        vec_deinit(&plan->methods);
+    }
+    dies_deinit(&u.dies);
+    write_unwind_tables(model, &sections->of[DEBUG_FRAME]);
+
+    for (size_t i = 0; i < model->types.count; i++)
+        vec_deinit(&u.states[i].members);
+    free(u.states);
+    vec_deinit(&plans);
+    vec_deinit(&u.files);
+    vec_deinit(&u.spans);
+    expression_deinit(&u.expression);
+}

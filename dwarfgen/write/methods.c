@@ -1,0 +1,139 @@
+/* methods.c: the entries for methods, their funclets, blocks and variables. */
+#include <dwarf.h>
+
+#include "dwarfgen/write/unit.h"
+
+/* One frame of a method, while its entry is written. */
+struct frame_writer {
+    struct unit_writer *unit;
+    const struct method *method;
+    const struct frame *frame;
+    const struct variable *self;
+    uint32_t self_label;
+};
+
+void unit_need_signature(struct unit_writer *u, const struct method *method)
+{
+    unit_need_type(u, method->result);
+    vec_each (type, &method->parameters)
+        unit_need_type(u, *type);
+}
+
+static void write_position(struct unit_writer *u, const struct method *method, uint32_t line)
+{
+    if (!method->line || !line)
+        return;
+    die_unsigned(&u->dies, DW_AT_decl_file, unit_file_number(u, method->file));
+    die_unsigned(&u->dies, DW_AT_decl_line, line);
+}
+
+static void write_identity(struct unit_writer *u, const struct method *method)
+{
+    struct die_writer *w = &u->dies;
+    die_string(w, DW_AT_name, method->name);
+    die_string(w, DW_AT_linkage_name, method->linkage_name);
+    write_position(u, method, method->line);
+    unit_type_attribute(u, method->result);
+    die_flag(w, DW_AT_external);
+    if (method->identity && method->identity->is_stub)
+        die_flag(w, DW_AT_artificial);
+}
+
+void unit_write_declaration(struct unit_writer *u, const struct method *method)
+{
+    struct die_writer *w = &u->dies;
+    uint32_t label = unit_new_label(u),
+             self_label = method->has_this ? unit_new_label(u) : NO_LABEL;
+    intmap_slot(&u->declarations, (uintptr_t)method)->number = label;
+    die_open(w, DW_TAG_subprogram, label);
+    write_identity(u, method);
+    die_flag(w, DW_AT_declaration);
+    if (self_label)
+        die_reference(w, DW_AT_object_pointer, self_label);
+    vec_each (type, &method->parameters) {
+        die_open(w, DW_TAG_formal_parameter, self_label);
+        unit_type_attribute(u, *type);
+        if (self_label)
+            die_flag(w, DW_AT_artificial);
+        die_close(w);
+        self_label = NO_LABEL;
+    }
+    die_close(w);
+}
+
+static void write_variables(const struct frame_writer *f, const struct variable *first)
+{
+    struct die_writer *w = &f->unit->dies;
+    list_each (variable, first) {
+        if (!*variable->name)
+            continue;
+        unsigned tag = variable->is_parameter ? DW_TAG_formal_parameter : DW_TAG_variable;
+        die_open(w, tag, variable == f->self ? f->self_label : NO_LABEL);
+        die_string(w, DW_AT_name, variable->name);
+        write_position(f->unit, f->method, variable->line);
+        unit_type_attribute(f->unit, variable->type);
+        if (variable->is_artificial)
+            die_flag(w, DW_AT_artificial);
+        unit_variable_location(f->unit, f->method, f->frame, variable);
+        die_close(w);
+    }
+}
+
+static void write_scopes(const struct frame_writer *f, const struct scope *first)
+{
+    struct unit_writer *u = f->unit;
+    list_each (scope, first) {
+        if (!scope->variables) {
+            write_scopes(f, scope->children);
+            continue;
+        }
+        u->spans.count = 0;
+        vec_each (span, &scope->spans)
+            spans_add(&u->spans, span_overlap(*span, frame_span(f->frame)));
+        if (!u->spans.count)
+            continue;
+        die_open(&u->dies, DW_TAG_lexical_block, NO_LABEL);
+        die_code(&u->dies, &u->spans);
+        write_variables(f, scope->variables);
+        write_scopes(f, scope->children);
+        die_close(&u->dies);
+    }
+}
+
+static void write_frame(struct frame_writer *f)
+{
+    struct unit_writer *u = f->unit;
+    struct die_writer *w = &u->dies;
+    uint32_t declaration = (uint32_t)intmap_get(&u->declarations, (uintptr_t)f->method).number;
+    struct span code = frame_span(f->frame);
+    die_open(w, DW_TAG_subprogram, NO_LABEL);
+    if (declaration)
+        die_reference(w, DW_AT_specification, declaration);
+    else
+        write_identity(u, f->method);
+    die_code(w, &(struct spans){&code, 1, 1});
+    if (f->method->variables || f->method->scopes) {
+        static const uint8_t cfa[] = {1, DW_OP_call_frame_cfa};
+        die_raw(w, DW_AT_frame_base, DW_FORM_exprloc, (struct bytes){cfa, sizeof cfa});
+    }
+    if (f->self) {
+        f->self_label = unit_new_label(u);
+        die_reference(w, DW_AT_object_pointer, f->self_label);
+    }
+    write_variables(f, f->method->variables);
+    write_scopes(f, f->method->scopes);
+    die_close(w);
+}
+
+/* A funclet appears under its method's name, with its method's variables. */
+void unit_write_method(struct unit_writer *u, const struct method *method)
+{
+    struct frame_writer f = {u, method, .self = NULL};
+    list_each (variable, method->variables)
+        if (variable->is_artificial && variable->type->kind == TYPE_POINTER && !f.self)
+            f.self = variable;
+    vec_each (frame, &method->frames) {
+        f.frame = frame;
+        write_frame(&f);
+    }
+}

@@ -1,0 +1,264 @@
+#include "image/rewrite.h"
+
+#include <libdeflate.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+
+/* As small as the linker's zlib on debug sections, at several times its speed. */
+enum { COMPRESSION_LEVEL = 2 };
+
+struct planned {
+    const char *name;
+    Elf64_Shdr header;
+    struct bytes contents[2];
+    struct buffer owned; /* the contents, when they were made here */
+    bool is_moved, compress;
+};
+
+struct writer {
+    const struct elf_file *source;
+    VEC(struct planned) sections;
+    uint32_t *new_index; /* by old index */
+    uint64_t fixed_size; /* of the start of the file, which is copied */
+    struct staged_file file;
+    uint64_t size;
+    uint32_t crc;
+};
+
+uint32_t crc_steering_bytes(uint32_t current, uint32_t wanted)
+{
+    /* Appending four bytes XORs them into the register and shifts it 32 times. Undo the shifts. */
+    uint32_t state = ~wanted;
+    for (int i = 0; i < 32; i++)
+        state = state & 0x80000000 ? (state ^ 0xedb88320) << 1 | 1 : state << 1;
+    return state ^ ~current;
+}
+
+static const struct section_change *change_for(const struct rewrite *rewrite, const char *name)
+{
+    vec_each (change, &rewrite->changes)
+        if (text_equal(change->name, name))
+            return change;
+    return NULL;
+}
+
+static uint64_t size_of(const struct bytes contents[2])
+{
+    return contents[0].size + contents[1].size;
+}
+
+static void apply_change(struct planned *section, const struct section_change *change)
+{
+    section->contents[0] = change->contents[0];
+    section->contents[1] = change->contents[1];
+    section->compress = change->compress;
+    section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+    section->header.sh_info = change->info ? change->info : section->header.sh_info;
+    if (section->header.sh_type == SHT_PROGBITS)
+        section->header.sh_addralign = 1;
+}
+
+static void plan_sections(struct writer *w, const struct rewrite *rewrite)
+{
+    const struct elf_file *source = w->source;
+    size_t last_loaded = 0;
+    for (size_t i = 0; i < source->sections.count; i++)
+        if (source->sections.items[i].header.sh_flags & SHF_ALLOC)
+            last_loaded = i;
+
+    for (size_t i = 0; i < source->sections.count; i++) {
+        const struct section *old = &source->sections.items[i];
+        struct planned section = {old->name,
+                                  old->header,
+                                  {old->stored},
+                                  .is_moved = i > 0 && !(old->header.sh_flags & SHF_ALLOC)};
+        const struct section_change *change =
+            section.is_moved ? change_for(rewrite, old->name) : NULL;
+        if (change)
+            apply_change(&section, change);
+        if (change && !size_of(change->contents) && i > last_loaded)
+            continue; /* before that it stays, empty, because loaded data numbers the sections */
+        w->new_index[i] = (uint32_t)w->sections.count;
+        vec_push(&w->sections, section);
+    }
+    vec_each (change, &rewrite->changes) {
+        struct planned section = {change->name, {.sh_type = SHT_PROGBITS}, .is_moved = true};
+        apply_change(&section, change);
+        if (size_of(change->contents) && !elf_file_section(source, change->name))
+            vec_push(&w->sections, section);
+    }
+}
+
+static uint32_t renumbered(const struct writer *w, uint32_t index)
+{
+    return index < w->source->sections.count ? w->new_index[index] : index;
+}
+
+static void use_owned(struct planned *section)
+{
+    section->contents[0] = buffer_bytes(&section->owned);
+    section->contents[1] = (struct bytes){0};
+}
+
+/* Some linkers write a symbol for each section. That of a dropped one becomes absolute. */
+static void renumber_symbols(const struct writer *w, struct planned *table)
+{
+    for (size_t pos = 0; pos + sizeof(Elf64_Sym) <= table->contents[0].size;
+         pos += sizeof(Elf64_Sym)) {
+        Elf64_Sym symbol;
+        memcpy(&symbol, table->contents[0].data + pos, sizeof symbol);
+        uint32_t index = renumbered(w, symbol.st_shndx);
+        if (index == symbol.st_shndx)
+            continue;
+        if (!table->owned.size) {
+            buffer_add(&table->owned, table->contents[0].data, table->contents[0].size);
+            use_owned(table);
+        }
+        symbol.st_shndx = index ? (Elf64_Section)index : SHN_ABS;
+        memcpy(table->owned.data + pos, &symbol, sizeof symbol);
+    }
+}
+
+static void link_sections(struct writer *w)
+{
+    struct buffer names = {0};
+    vec_each (section, &w->sections) {
+        section->header.sh_name = (uint32_t)names.size;
+        buffer_string(&names, section->name);
+        section->header.sh_link = renumbered(w, section->header.sh_link);
+        if (section->header.sh_type == SHT_SYMTAB)
+            renumber_symbols(w, section);
+    }
+    struct planned *table = &w->sections.items[renumbered(w, w->source->header.e_shstrndx)];
+    buffer_deinit(&table->owned);
+    table->owned = names;
+    use_owned(table);
+}
+
+static void compress_section(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct planned *section = &((struct writer *)context)->sections.items[index];
+    struct bytes plain = section->contents[0];
+    if (!section->compress || !plain.size || section->contents[1].size)
+        return;
+    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
+    if (!deflater)
+        memory_exhausted();
+    Elf64_Chdr header = {.ch_type = ELFCOMPRESS_ZLIB, .ch_size = plain.size, .ch_addralign = 1};
+    struct buffer *out = &section->owned;
+    buffer_add(out, &header, sizeof header);
+    buffer_reserve(out, plain.size);
+    size_t size = libdeflate_zlib_compress(deflater, plain.data, plain.size, out->data + out->size,
+                                           plain.size);
+    libdeflate_free_compressor(deflater);
+    if (!size) /* it would grow */
+        return;
+    out->size += size;
+    use_owned(section);
+    section->header.sh_flags |= SHF_COMPRESSED;
+    section->header.sh_addralign = 8;
+}
+
+static uint64_t at_least(uint64_t size, uint64_t offset, uint64_t length)
+{
+    return length && offset + length > size ? offset + length : size;
+}
+
+static uint64_t find_fixed_size(const struct elf_file *source)
+{
+    const Elf64_Ehdr *header = &source->header;
+    uint64_t size = at_least(sizeof *header, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr));
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        Elf64_Phdr segment;
+        memcpy(&segment, source->mapping.bytes.data + header->e_phoff + i * sizeof segment,
+               sizeof segment);
+        size = at_least(size, segment.p_offset, segment.p_filesz);
+    }
+    vec_each (section, &source->sections)
+        if (section->header.sh_flags & SHF_ALLOC)
+            size = at_least(size, section->header.sh_offset, section->stored.size);
+    return size < source->mapping.bytes.size ? size : source->mapping.bytes.size;
+}
+
+static uint64_t aligned(uint64_t offset)
+{
+    return (offset + 7) & ~(uint64_t)7;
+}
+
+static bool emit(struct writer *w, struct bytes bytes, struct error *err)
+{
+    enum { CHUNK = 1 << 20 }; /* so that what is copied from the source need not stay in memory */
+    for (struct cursor c = cursor_at(bytes, 0); cursor_left(&c);) {
+        struct bytes chunk = cursor_bytes(&c, cursor_left(&c) < CHUNK ? cursor_left(&c) : CHUNK);
+        w->crc = libdeflate_crc32(w->crc, chunk.data, chunk.size);
+        w->size += chunk.size;
+        if (!staged_write(&w->file, chunk, err))
+            return false;
+        mapping_evict(&w->source->mapping, chunk);
+    }
+    return true;
+}
+
+static bool emit_padding(struct writer *w, struct error *err)
+{
+    static const uint8_t zeroes[8];
+    return emit(w, (struct bytes){zeroes, aligned(w->size) - w->size}, err);
+}
+
+static bool emit_file(struct writer *w, struct error *err)
+{
+    uint64_t end = w->fixed_size;
+    vec_each (section, &w->sections) {
+        if (!section->is_moved)
+            continue;
+        section->header.sh_offset = aligned(end);
+        if (section->header.sh_type != SHT_NOBITS)
+            section->header.sh_size = size_of(section->contents);
+        end = aligned(end) + size_of(section->contents);
+    }
+    Elf64_Ehdr header = w->source->header;
+    header.e_shoff = aligned(end);
+    header.e_shnum = (Elf64_Half)w->sections.count;
+    header.e_shstrndx = (Elf64_Half)renumbered(w, header.e_shstrndx);
+
+    bool ok = emit(w, (struct bytes){(uint8_t *)&header, sizeof header}, err) &&
+              emit(w,
+                   (struct bytes){w->source->mapping.bytes.data + sizeof header,
+                                  w->fixed_size - sizeof header},
+                   err);
+    vec_each (section, &w->sections)
+        if (section->is_moved)
+            ok = ok && emit_padding(w, err) && emit(w, section->contents[0], err) &&
+                 emit(w, section->contents[1], err);
+    ok = ok && emit_padding(w, err);
+    vec_each (section, &w->sections)
+        ok =
+            ok && emit(w, (struct bytes){(uint8_t *)&section->header, sizeof section->header}, err);
+    return ok;
+}
+
+bool rewrite_save(const struct rewrite *rewrite, const char *path, struct error *err)
+{
+    const struct elf_file *source = rewrite->source;
+    struct writer w = {source, .fixed_size = find_fixed_size(source)};
+    w.new_index = memory_zeroed(source->sections.count, sizeof *w.new_index);
+    plan_sections(&w, rewrite);
+    link_sections(&w);
+    parallel_for(w.sections.count, compress_section, &w);
+
+    bool ok = staged_open(&w.file, path, source->mapping.mode, err) && emit_file(&w, err);
+    uint32_t steering = crc_steering_bytes(w.crc, rewrite->crc);
+    ok = ok &&
+         emit(&w, (struct bytes){(uint8_t *)&steering, rewrite->keeps_crc ? sizeof steering : 0},
+              err) &&
+         staged_commit(&w.file, err);
+
+    staged_close(&w.file);
+    vec_each (section, &w.sections)
+        buffer_deinit(&section->owned);
+    vec_deinit(&w.sections);
+    free(w.new_index);
+    return ok;
+}
