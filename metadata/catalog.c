@@ -175,8 +175,7 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
         hide_folded(catalog, listed, method);
     sharing_hide_canon(library, method);
     const char *role = is_helper ? code.role : method->unboxes ? "unbox" : NULL;
-    spell_method(&catalog->speller, method, role, &named->names);
-    return named;
+    return spell_method(&catalog->speller, method, role, &named->names) ? named : NULL;
 }
 
 const struct managed_method *catalog_method(struct catalog *catalog, const char *symbol)

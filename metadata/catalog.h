@@ -85,6 +85,6 @@ bool catalog_status(const struct catalog *catalog, struct error *err);
 /* Each gives NULL for what it cannot name with certainty. */
 const struct managed_type *catalog_type(struct catalog *catalog, const char *mangled);
 const struct managed_method *catalog_method(struct catalog *catalog, const char *symbol);
-/* NULL for a stub. Valid until the next call. */
+/* NULL for a stub, and after a failure that `catalog_status` reports. Valid until the next call. */
 const struct method_source *catalog_source(struct catalog *catalog,
                                            const struct managed_method *method);

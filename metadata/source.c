@@ -93,7 +93,8 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         .local_count = reader->locals.count,
         .il_size = pdb ? read_il_size(assembly, method) : 0,
     };
-    return assembly->ecma.damaged || assembly->pdb.ecma.damaged ? NULL : &reader->source;
+    bool is_sound = !library->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
+    return is_sound ? &reader->source : NULL;
 }
 
 void source_reader_deinit(struct source_reader *reader)

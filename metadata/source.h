@@ -11,7 +11,8 @@ struct source_reader {
     source_locals locals;
 };
 
-/* `method` is a row of MethodDef. The result is valid until the next call. */
+/* `method` is a row of MethodDef. The result is valid until the next call, and NULL for bad input.
+ */
 const struct method_source *source_read(struct source_reader *reader, struct library *library,
                                         struct definition *owner, uint32_t method);
 void source_reader_deinit(struct source_reader *reader);

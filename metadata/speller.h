@@ -24,8 +24,8 @@ void speller_claim(struct speller *speller, struct definition *definition);
 
 const struct managed_type *spell_type(struct speller *speller, struct type *type);
 /* Fills in the names and positions of `out`. With a `role`, the name is that of a stub for the
- * method, or for its owner if the method has no name. */
-void spell_method(struct speller *speller, const struct method *method, const char *role,
+ * method, or for its owner if the method has no name. False if its assembly proves damaged. */
+bool spell_method(struct speller *speller, const struct method *method, const char *role,
                   struct managed_method *out);
 
 /* What the two halves of the speller share. Each adds to `text`. */

@@ -203,7 +203,7 @@ static void add_parts(struct writer *w, size_t part_limit, size_t starts[PART_CO
     }
 }
 
-void spell_method(struct speller *speller, const struct method *method, const char *role,
+bool spell_method(struct speller *speller, const struct method *method, const char *role,
                   struct managed_method *out)
 {
     struct writer w = {speller, &speller->text, method, role, find_origin(speller->library, method),
@@ -223,4 +223,5 @@ void spell_method(struct speller *speller, const struct method *method, const ch
     if (out->full_name[out->signature_pos])
         out->name = arena_strndup(&speller->library->arena, out->name,
                                   starts[PART_SIGNATURE] - w.last_start);
+    return !method->row || !method_assembly(method)->ecma.damaged;
 }
