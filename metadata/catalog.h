@@ -76,7 +76,7 @@ struct code_symbol {
 /* Fails with ERR_MISMATCH unless the inputs built the program whose managed functions these are. */
 bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, size_t count,
                    struct error *err);
-/* Fails with ERR_MISMATCH if the program's own assembly was compiled again after this binary was
+/* Fails with ERR_MISMATCH if the program's own assembly was published again after this binary was
  * linked, even when that changed only line numbers. `binary` is the whole file with the code. */
 bool catalog_check_binary(struct catalog *catalog, struct bytes binary, struct error *err);
 /* Fails if a lookup met an assembly or PDB that is damaged or from another build. */

@@ -11,9 +11,13 @@
 
 enum { LONGEST_QUOTE = 300 };
 
-static int quoted_size(struct slice symbol)
+/* How much of a name goes into a message, which must stay one line. */
+static int quoted_size(struct slice name)
 {
-    return symbol.size < LONGEST_QUOTE ? (int)symbol.size : LONGEST_QUOTE;
+    size_t size = 0;
+    while (size < name.size && size < LONGEST_QUOTE && (uint8_t)name.text[size] >= ' ')
+        size++;
+    return (int)size;
 }
 
 static bool open_mstat(struct inputs *inputs, struct error *err)
@@ -99,20 +103,6 @@ bool inputs_check_symbols(struct inputs *inputs, const struct code_symbol *symbo
     return ok;
 }
 
-bool inputs_check_binary(struct inputs *inputs, struct bytes binary, struct error *err)
-{
-    struct library *library = &inputs->library;
-    struct assembly *core = library_assembly(library, CORE_LIBRARY);
-    if (!core || !assembly_is_recorded_in(core, binary)) /* it has no reflection data to go by */
-        return inputs_status(inputs, err);
-    vec_each (assembly, &library->assemblies)
-        if ((*assembly)->is_input && library_load(library, *assembly) &&
-            !assembly_is_recorded_in(*assembly, binary))
-            return fail(err, ERR_MISMATCH, "%s: is from another build than the program; " REMEDY,
-                        (*assembly)->path);
-    return inputs_status(inputs, err);
-}
-
 static bool is_newer(const char *path, const char *other_path)
 {
     struct stat file, other;
@@ -133,6 +123,20 @@ static bool was_compiled(struct inputs *inputs, struct assembly *assembly)
         mapping_close(&object);
     }
     return assembly->is_confirmed;
+}
+
+/* A library of static methods may leave no module id, so a missing one counts only if the object
+ * file has it. */
+bool inputs_check_binary(struct inputs *inputs, struct bytes binary, struct error *err)
+{
+    vec_each (item, &inputs->library.assemblies) {
+        struct assembly *assembly = *item;
+        if (assembly->is_input && library_load(&inputs->library, assembly) &&
+            !assembly_is_recorded_in(assembly, binary) && was_compiled(inputs, assembly))
+            return fail(err, ERR_MISMATCH, "%s: is from another build than the program; " REMEDY,
+                        assembly->path);
+    }
+    return inputs_status(inputs, err);
 }
 
 /* Copying makes a file newer too, so the date only raises the doubt. */

@@ -40,7 +40,7 @@ static bool next_section(const struct pe *pe, struct cursor *table, struct secti
     uint32_t file_size = cursor_u32(&header);
     struct cursor contents = cursor_at(pe->file, cursor_u32(&header));
     out->contents = cursor_bytes(&contents, virtual_size < file_size ? virtual_size : file_size);
-    return !header.failed;
+    return out->name.data && !header.failed;
 }
 
 /* From `rva` to the end of its section. Failed if no section holds it. */
@@ -120,13 +120,13 @@ static bool read_codeview(struct cursor *data, uint32_t stamp, struct pe_pdb *ou
 {
     uint32_t magic = cursor_u32(data);
     const uint8_t *guid = cursor_take(data, GUID_SIZE);
+    if (magic != CODEVIEW_MAGIC || !guid)
+        return false;
     cursor_u32(data); /* age */
     out->path = cursor_string(data);
-    if (magic != CODEVIEW_MAGIC || !guid || data->failed)
-        return false;
     memcpy(out->id, guid, GUID_SIZE);
     memcpy(out->id + GUID_SIZE, &stamp, sizeof stamp);
-    return true;
+    return !data->failed;
 }
 
 static bool read_embedded(struct cursor *data, struct pe_pdb *out)

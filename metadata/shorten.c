@@ -20,7 +20,7 @@ void shorten(struct buffer *text, size_t start, size_t limit)
     struct buffer unclosed = {0};
     size_t end = start;
     for (; end - start + unclosed.size + MARK_SIZE + 2 <= limit; end++) {
-        const char *bracket = memchr(opening, text->data[end], strlen(opening));
+        const char *bracket = memchr(opening, text->data[end], sizeof opening - 1);
         if (bracket)
             buffer_u8(&unclosed, (uint8_t)closing[bracket - opening]);
         else if (unclosed.size && text->data[end] == unclosed.data[unclosed.size - 1])

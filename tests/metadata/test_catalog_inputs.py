@@ -126,7 +126,6 @@ def test_an_assembly_that_was_built_again_is_refused(moved):
     backdate(file_of(moved, ".dll"))  # now only the order of the overloads gives it away
     done = converse(moved.rsp, ["method names_Names_Overloads__Take"], code=1)
     assert done.stdout == "null\n" and "they differ on names_Names_Overloads__Take" in done.stderr
-    assert "names.dll: is from another" in refusal(moved, [f"binary {moved.binary}"])
 
 
 @pytest.mark.slow

@@ -28,8 +28,8 @@ int project_setup(void **state)
 
 int project_teardown(void **state)
 {
-    static const char *const names[] = {"app.ilc.rsp", "app.dll", "app.pdb", "app.mstat",
-                                        "lib.dll"};
+    static const char *const names[] = {"app.ilc.rsp", "app.dll", "app.pdb",
+                                        "app.mstat",   "app.o",   "lib.dll"};
     struct project *project = *state;
     char path[PATH_MAX];
     catalog_close(project->catalog);

@@ -152,6 +152,21 @@ static void checks_symbols_and_their_sizes(void **state)
     assert_int_equal(project->err.kind, ERR_MISMATCH);
 }
 
+static void a_binary_needs_the_module_id_only_if_the_object_file_has_it(void **state)
+{
+    struct project *project = *state;
+    uint8_t id[ECMA_GUID_SIZE];
+    memset(id, MODULE_ID, sizeof id);
+    struct bytes with = {id, sizeof id}, without = {id, sizeof id - 1};
+    assert_true(open_build(project, AS_BUILT));
+    project_write(project, "app.o", without);
+    assert_true(catalog_check_binary(project->catalog, without, &project->err));
+    project_write(project, "app.o", with);
+    assert_true(catalog_check_binary(project->catalog, with, &project->err));
+    assert_false(catalog_check_binary(project->catalog, without, &project->err));
+    assert_int_equal(project->err.kind, ERR_MISMATCH);
+}
+
 static void notices_an_assembly_that_differs_from_the_mstat(void **state)
 {
     const struct listing listings[] = {{2, "Put", PUT_NOTHING, false}, {2, "Get", PUT_ITEM, false}};
@@ -223,6 +238,7 @@ int main(void)
         PROJECT_TEST(reads_a_pdb_beside_the_assembly_or_inside_it),
         PROJECT_TEST(hides_an_argument_that_a_folded_body_may_not_have),
         PROJECT_TEST(checks_symbols_and_their_sizes),
+        PROJECT_TEST(a_binary_needs_the_module_id_only_if_the_object_file_has_it),
         PROJECT_TEST(notices_an_assembly_that_differs_from_the_mstat),
         PROJECT_TEST(refuses_an_unknown_format),
         PROJECT_TEST(survives_truncation_and_damage),

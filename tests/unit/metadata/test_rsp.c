@@ -84,9 +84,7 @@ static void knows_whether_bodies_are_folded(void **state)
 static void refuses_another_kind_of_file(void **state)
 {
     (void)state;
-    static const char *const texts[] = {"", "\"", "a.dll", "-o:a.o",
-                                        "\x7f"
-                                        "ELF\x02"};
+    static const char *const texts[] = {"", "\"", "a.dll", "-o:a.o", "\177ELF\2"};
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct parsed p;
         assert_false(parse(&p, texts[i]));

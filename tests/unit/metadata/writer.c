@@ -71,7 +71,7 @@ uint32_t writer_body(struct writer *w, struct bytes il)
 void writer_start_assembly(struct writer *w, const char *name, uint32_t major_version)
 {
     uint32_t name_off = writer_string(w, name);
-    fill(&w->guids, 0x5a, ECMA_GUID_SIZE);
+    fill(&w->guids, MODULE_ID, ECMA_GUID_SIZE);
     writer_row(w, Module, 0, name_off, 1, 0, 0);
     writer_row(w, Assembly, 0, 0, major_version, 0, 0, 0, 0, 0, 0, name_off, 0);
     writer_type(w, "", "<Module>", 0);

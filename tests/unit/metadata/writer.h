@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 #include "metadata/ecma.h"
 
+enum { MODULE_ID = 0x5a }; /* each byte of every assembly's */
+
 /* A zeroed writer is ready for use. */
 struct writer {
     struct buffer tables[TABLE_COUNT], strings, blobs, guids;
