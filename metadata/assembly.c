@@ -85,6 +85,12 @@ void assembly_close(struct assembly *assembly)
     assembly->is_open = false;
 }
 
+void assembly_evict(const struct assembly *assembly)
+{
+    mapping_evict(&assembly->file, assembly->file.bytes);
+    mapping_evict(&assembly->pdb.file, assembly->pdb.file.bytes);
+}
+
 static uint64_t name_key(const struct definition *enclosing, const char *space, const char *name)
 {
     return slice_key(slice_of(name), slice_key(slice_of(space), enclosing ? enclosing->row : 0));

@@ -51,6 +51,8 @@ static inline struct definition *definition_outermost(struct definition *definit
 /* Opens the file at `assembly->path`. Close it after a failure too. */
 bool assembly_open(struct assembly *assembly, struct arena *arena, struct error *err);
 void assembly_close(struct assembly *assembly);
+/* Hands back the pages of its file and its PDB. They are read again if they are touched. */
+void assembly_evict(const struct assembly *assembly);
 
 /* The token of the definition or forwarder with that name, or 0. */
 uint32_t assembly_find(struct assembly *assembly, const struct definition *enclosing,

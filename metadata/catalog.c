@@ -80,6 +80,13 @@ void catalog_close(struct catalog *catalog)
     free(catalog);
 }
 
+void catalog_evict(struct catalog *catalog)
+{
+    assembly_evict(&catalog->inputs.mstat_file);
+    vec_each (assembly, &catalog->inputs.library.assemblies)
+        assembly_evict(*assembly);
+}
+
 const char *catalog_missing(const struct catalog *catalog)
 {
     if (!catalog->inputs.rsp.object_path)

@@ -63,6 +63,9 @@ struct method_source {
  * catalog knows less, and `catalog_missing` says what. */
 bool catalog_open(const char *rsp_path, struct catalog **out, struct error *err);
 void catalog_close(struct catalog *catalog);
+/* Hands back the memory under the input files, for when most lookups are done. Results stay valid,
+ * and later lookups read what they need again. */
+void catalog_evict(struct catalog *catalog);
 /* One line on what is missing and how to get it, or NULL when nothing is. */
 const char *catalog_missing(const struct catalog *catalog);
 /* A hash of the inputs' contents, the same wherever the build folder is; 0 without inputs. */

@@ -320,10 +320,12 @@ struct ecma_rows ecma_find(struct ecma *ecma, enum ecma_column column, uint32_t 
 }
 
 /* Big-endian, in 1, 2 or 4 bytes, as the top bits of the first say. */
-static uint32_t read_compressed(struct cursor *c, unsigned *out_bits)
+static inline uint32_t read_compressed(struct cursor *c, unsigned *out_bits)
 {
     uint8_t first = cursor_u8(c);
     *out_bits = first < 0x80 ? 7 : first < 0xc0 ? 14 : 29;
+    if (first < 0x80)
+        return first;
     uint32_t value = first;
     for (unsigned have = 8; have < *out_bits; have += 8)
         value = value << 8 | cursor_u8(c);

@@ -30,7 +30,7 @@ static bool open_mstat(struct inputs *inputs, struct error *err)
         return false;
     if (!mstat_read(&inputs->mstat, &file->pe, &file->ecma, &inputs->library.arena, err))
         return fail_in(err, file->path);
-    mapping_evict(&file->file, file->file.bytes); /* most of it is symbols, now hashed */
+    assembly_evict(file); /* most of it is symbols, now hashed */
     return true;
 }
 
@@ -49,6 +49,7 @@ bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
 
 void inputs_close(struct inputs *inputs)
 {
+    intmap_deinit(&inputs->owners);
     mstat_deinit(&inputs->mstat);
     assembly_close(&inputs->mstat_file);
     rsp_deinit(&inputs->rsp);
@@ -195,7 +196,10 @@ static struct type *owner_of(struct inputs *inputs, uint32_t token)
 {
     struct assembly *file = &inputs->mstat_file;
     uint32_t owner = ecma_token(&file->ecma, MemberRef_Class, mstat_reference(&file->ecma, token));
-    return signature_type(&inputs->library, file, owner);
+    union map_value *known = intmap_slot(&inputs->owners, owner);
+    if (!known->pointer)
+        known->pointer = signature_type(&inputs->library, file, owner);
+    return known->pointer;
 }
 
 struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed)

@@ -11,6 +11,7 @@ struct inputs {
     struct rsp rsp;
     struct assembly mstat_file; /* not open if the build wrote none */
     struct mstat mstat;
+    struct intmap owners; /* types, by their token in the .mstat */
 };
 
 /* Close them after a failure too. */

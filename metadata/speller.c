@@ -125,14 +125,24 @@ static void add_name(struct speller *speller, struct type *type)
     speller_add_arguments(speller, type, type_inherited_count(type));
 }
 
-void speller_add_path(struct speller *speller, struct type *type)
+static void add_path(struct speller *speller, struct type *type)
 {
     struct type *enclosing = type_enclosing(speller->library, type);
     if (enclosing) {
-        speller_add_path(speller, enclosing);
+        add_path(speller, enclosing);
         add(speller, ".");
     }
     add_name(speller, type);
+}
+
+void speller_add_path(struct speller *speller, struct type *type)
+{
+    if (!type->path) {
+        size_t start = speller->text.size;
+        add_path(speller, type);
+        type->path = speller_take(speller, start);
+    }
+    add(speller, type->path);
 }
 
 static bool is_array(const struct type *type)
@@ -211,7 +221,7 @@ static void add_named(struct speller *speller, struct type *type)
         struct definition *outermost = definition_outermost(type->definition);
         speller_claim(speller, outermost);
         add(speller, outermost->brief_prefix);
-        speller_add_path(speller, type);
+        add_path(speller, type);
     }
 }
 

@@ -20,7 +20,7 @@ enum type_kind {
 };
 
 struct type {
-    const char *brief;            /* the speller's */
+    const char *brief, *path;     /* the speller's */
     struct managed_type *spelled; /* the speller's */
     uint32_t depth, count;
     /* From here on, the bytes identify the type. */

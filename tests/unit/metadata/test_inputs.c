@@ -120,7 +120,9 @@ static void reads_a_pdb_beside_the_assembly_or_inside_it(void **state)
 {
     assert_true(open_build(*state, AS_BUILT));
     assert_string_equal(project_method(*state, SYMBOL), "Box<int>.Put(int, int)");
-    assert_source(source_of(*state));
+    const struct method_source *source = source_of(*state);
+    catalog_evict(((struct project *)*state)->catalog);
+    assert_source(source);
 
     project_save(*state, "app.pdb", make_pdb(PDB_ID + 1));
     assert_true(project_open(*state));
