@@ -40,6 +40,7 @@ add_subdirectory(metadata)
 add_subdirectory(dwarfgen)
 add_subdirectory(verifier)
 add_subdirectory(cli)
+add_subdirectory(msbuild)
 
 add_subdirectory(tests/metadata)
 if(AOTSYM_SANITIZE)

@@ -5,10 +5,12 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/fix.h"
+#include "cli/publish.h"
 #include "cli/terminal.h"
 #include "cli/verify.h"
 
 static const struct command *const commands[] = {
+    &publish_command,
     &fix_command,
     &verify_command,
     NULL,

@@ -84,8 +84,9 @@ struct type {
     struct type *target;
     struct type *pointer, *reference; /* to this type, once asked for */
     uint32_t size;
-    uint8_t encoding; /* of a base type: DW_ATE_ */
-    bool is_defined;  /* of a class: more than its name is known */
+    uint8_t encoding;    /* of a base type: DW_ATE_ */
+    bool is_defined;     /* of a class: more than its name is known */
+    bool has_references; /* a value of it holds some, which the collector may move */
 
     ARRAY(struct field) fields;
     ARRAY(struct static_field) statics;

@@ -43,8 +43,7 @@ static bool check_inputs(const struct image *image, struct catalog *catalog, str
     const struct section *managed = elf_file_section(image->debug, "__managedcode");
     VEC(struct code_symbol) functions = {0};
     vec_each (symbol, &image->symbols)
-        if (ELF64_ST_TYPE(symbol->entry.st_info) == STT_FUNC && managed &&
-            symbol->entry.st_shndx == managed - image->debug->sections.items)
+        if (managed && symbol->entry.st_shndx == managed - image->debug->sections.items)
             vec_push(&functions, (struct code_symbol){symbol->name, symbol->entry.st_size});
     bool ok = catalog_check(catalog, functions.items, functions.count, err) &&
               catalog_check_binary(catalog, image->binary->mapping.bytes, err);
@@ -178,6 +177,7 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
         passes_run(&job.model, catalog, stamp->keep_unproven, out);
     ok = ok && catalog_status(catalog, err);
     if (ok) {
+        catalog_evict(catalog);
         parallel_for(2, write_part, &job);
         report_rest(&job, out);
     }

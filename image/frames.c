@@ -175,3 +175,12 @@ const struct frame *frames_find(const struct frames *frames, uint64_t vaddr)
                ? bsearch(&vaddr, frames->items, frames->count, sizeof *frames->items, holds)
                : NULL;
 }
+
+const struct frame *frames_last_funclet(const struct frames *frames, const struct frame *body)
+{
+    const struct frame *last = body;
+    while (last + 1 < frames->items + frames->count && last[1].method_start == body->start &&
+           last[1].start == last->end)
+        last++;
+    return last;
+}

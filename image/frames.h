@@ -29,3 +29,5 @@ void frames_deinit(struct frames *frames);
 
 /* The frame that holds `vaddr`, or NULL. */
 const struct frame *frames_find(const struct frames *frames, uint64_t vaddr);
+/* The last frame of the method that starts with `body`; that itself if it has no funclets. */
+const struct frame *frames_last_funclet(const struct frames *frames, const struct frame *body);

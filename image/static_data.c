@@ -41,19 +41,30 @@ static void replay(struct cursor *stream, uint64_t size, struct buffer *out)
     }
 }
 
+/* How many bytes its section has from `vaddr` on. That section's name differs between versions. */
+static uint64_t room_at(const struct elf_file *file, uint64_t vaddr)
+{
+    vec_each (section, &file->sections) {
+        const Elf64_Shdr *header = &section->header;
+        if (header->sh_type == SHT_NOBITS && !(header->sh_flags & SHF_TLS) &&
+            vaddr - header->sh_addr < header->sh_size)
+            return header->sh_addr + header->sh_size - vaddr;
+    }
+    return 0;
+}
+
 void static_data_init(struct static_data *data, const struct image *image)
 {
     *data = (struct static_data){.image = image};
-    const struct section *section = elf_file_section(image->binary, ".hydrated");
-    const struct symbol *symbol = section ? image_symbol(image, "__dehydrated_data") : NULL;
-    if (!symbol || section->header.sh_size > HYDRATED_SIZE_LIMIT)
+    const struct symbol *symbol = image_symbol(image, "__dehydrated_data");
+    if (!symbol)
         return;
 
     struct cursor stream = cursor_at(elf_file_at(image->binary, symbol->entry.st_value), 0);
     data->hydrated_vaddr = symbol->entry.st_value + (uint64_t)(int32_t)cursor_u32(&stream);
-    uint64_t skipped = data->hydrated_vaddr - section->header.sh_addr;
-    if (skipped < section->header.sh_size)
-        replay(&stream, section->header.sh_size - skipped, &data->hydrated);
+    uint64_t size = room_at(image->binary, data->hydrated_vaddr);
+    if (size <= HYDRATED_SIZE_LIMIT)
+        replay(&stream, size, &data->hydrated);
     if (stream.failed) /* not the format that we know, so none of it can be trusted */
         data->hydrated.size = 0;
 }

@@ -1,7 +1,7 @@
 /* static_data.h: the program's data as it is once the runtime has started, pointers aside.
  *
  * MethodTables and other data full of pointers are not in the file. They are "dehydrated" into a
- * stream of commands, which start-up replays into the section `.hydrated`. This replays it too,
+ * stream of commands, which start-up replays into an empty section. This replays it too,
  * leaving zeroes where pointers go. Safe to release while zeroed. */
 #pragma once
 

@@ -56,7 +56,7 @@ struct method_source {
     size_t point_count;
     const struct source_local *locals; /* IL locals by slot, then hoisted ones */
     size_t local_count;
-    uint32_t il_size;
+    struct bytes il; /* empty without a PDB */
 };
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the

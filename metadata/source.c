@@ -52,12 +52,12 @@ static void read_hoisted(struct source_reader *reader, struct library *library,
     }
 }
 
-static uint32_t read_il_size(struct assembly *assembly, uint32_t method)
+static struct bytes read_il(struct assembly *assembly, uint32_t method)
 {
     struct bytes il = {0};
     uint32_t rva = ecma_number(&assembly->ecma, MethodDef_RVA, method);
     assembly->ecma.damaged |= rva && !pe_method_body(&assembly->pe, rva, &il);
-    return (uint32_t)il.size;
+    return il;
 }
 
 static int compare_locals(const void *left, const void *right)
@@ -91,7 +91,7 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         .point_count = reader->points.count,
         .locals = reader->locals.items,
         .local_count = reader->locals.count,
-        .il_size = pdb ? read_il_size(assembly, method) : 0,
+        .il = pdb ? read_il(assembly, method) : (struct bytes){0},
     };
     bool is_sound = !library->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
     return is_sound ? &reader->source : NULL;

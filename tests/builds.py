@@ -7,6 +7,7 @@ files that a test may change.
 import fcntl
 import functools
 import hashlib
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -60,9 +61,13 @@ class Build:
 def copy_sources(program, folder):
     """Lays a program's sources out under `folder`, and returns its project folder."""
     shutil.copytree(PROGRAMS / program, folder / program)
+    copy_shared_files(folder)
+    return folder / program
+
+
+def copy_shared_files(folder):
     for shared in PROGRAMS.glob("Directory.Build.*"):
         shutil.copy(shared, folder)
-    return folder / program
 
 
 @functools.cache
@@ -70,40 +75,49 @@ def sdk_version():
     return run("dotnet", "--version").stdout
 
 
-def fingerprint(variant):
-    digest = hashlib.sha256(sdk_version().encode())
-    sources = [*PROGRAMS.glob("Directory.Build.*"), *(PROGRAMS / variant.program).rglob("*")]
-    for source in sorted(sources):
+def fingerprint(sources, *texts):
+    digest = hashlib.sha256("".join([sdk_version(), *texts]).encode())
+    for source in sorted([*PROGRAMS.glob("Directory.Build.*"), *sources]):
         if source.is_file():
             digest.update(source.read_bytes())
     return digest.hexdigest()
 
 
-@functools.cache
-def stock(variant):
-    """The variant as a plain `dotnet publish` leaves it, with its .mstat turned on."""
-    folder = CACHE / "programs" / str(variant).replace("=", "_")
+def publish_once(variant, wanted, lay_out):
+    """A plain `dotnet publish` with the .mstat turned on, unless one with the fingerprint `wanted`
+    is kept. `lay_out` writes the project into the given folder, under the program's name."""
+    folder = CACHE / "programs" / re.sub(r"[^\w-]", "_", str(variant))
     folder.parent.mkdir(parents=True, exist_ok=True)
-    done, wanted = folder / "fingerprint", fingerprint(variant)
+    project, done = folder / variant.program, folder / "fingerprint"
     with open(f"{folder}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not done.exists() or done.read_text() != wanted:
             shutil.rmtree(folder, ignore_errors=True)
-            project = copy_sources(variant.program, folder)
-            options = ["-p:IlcGenerateMstatFile=true", "--disable-build-servers"]
-            run("dotnet", "publish", project, *variant.arguments, *options, "-o", folder / "out")
+            lay_out(folder)
+            options = ["-p:IlcGenerateMstatFile=true", "-p:NuGetAudit=false"]
+            options += ["--disable-build-servers", "-o", folder / "out"]
+            run("dotnet", "publish", project, *variant.arguments, *options)
             done.write_text(wanted)
     names = [folder / "out" / (variant.program + suffix) for suffix in ("", ".so", ".a")]
-    return Build(variant, folder / variant.program, next(n for n in names if n.exists()))
+    return Build(variant, project, next(name for name in names if name.exists()))
 
 
 @functools.cache
-def repaired(variant, *options, inputs=True):
-    """The stock build after `aotsym fix`, given the build's inputs or the two files alone."""
-    build = stock(variant)
+def stock(variant):
+    wanted = fingerprint((PROGRAMS / variant.program).rglob("*"))
+    return publish_once(variant, wanted, lambda folder: copy_sources(variant.program, folder))
+
+
+@functools.cache
+def fixed(build, *options, inputs=True):
+    """A build after `aotsym fix`, given the build's inputs or the two files alone."""
     folder = Path(tempfile.mkdtemp(prefix="repaired-", dir=scratch().name))
     aotsym("fix", build.binary, "-o", folder, *options, *(["--rsp", build.rsp] if inputs else []))
-    return Build(variant, build.project, folder / build.binary.name)
+    return Build(build.variant, build.project, folder / build.binary.name)
+
+
+def repaired(variant, *options, inputs=True):
+    return fixed(stock(variant), *options, inputs=inputs)
 
 
 @functools.cache

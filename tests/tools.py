@@ -13,6 +13,8 @@ AOTSYM_SANITIZED = SANITIZED / "bin" / "aotsym"
 # Published test programs, and the tools that scripts/setup takes from conda-forge.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "aotsym-dev"
 
+ENVIRONMENT = {"LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": "", "PYTHONDONTWRITEBYTECODE": "1"}
+
 
 def run(*command, code=0, timeout=900, env=None, **options):
     """Runs a command and checks its exit code, unless `code` is None. A missing tool raises."""
@@ -23,7 +25,7 @@ def run(*command, code=0, timeout=900, env=None, **options):
         encoding="utf-8",
         errors="replace",
         timeout=timeout,
-        env=os.environ | {"LC_ALL": "C.UTF-8", "DEBUGINFOD_URLS": ""} | (env or {}),
+        env=os.environ | ENVIRONMENT | (env or {}),
         **options,
     )
     assert code is None or done.returncode == code, (

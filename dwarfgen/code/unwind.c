@@ -266,4 +266,12 @@ void unwind_describe_entry(enum arch arch, struct buffer *out)
         buffer_u8(out, DW_CFA_offset | X64_RETURN_ADDRESS);
         buffer_uleb(out, -8 / UNWIND_DATA_ALIGNMENT);
     }
+    /* Otherwise gdb shows the callee's scratch registers as the caller's. */
+    for (unsigned reg = 0; reg < FIRST_VECTOR + 16; reg++) {
+        if ((convention_of(arch).clobbered & register_bit(reg)) &&
+            !(arch == ARCH_ARM64 && reg == ARM64_LR)) {
+            buffer_u8(out, DW_CFA_undefined);
+            buffer_uleb(out, register_to_dwarf(arch, reg));
+        }
+    }
 }

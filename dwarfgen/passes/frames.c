@@ -1,18 +1,6 @@
 /* frames.c: a method's body and funclets as the separate functions that they are. */
 #include "dwarfgen/passes/pass.h"
 
-/* Whether the frames from `first` on cover exactly the method's code, and how many they are. */
-static size_t count_frames(const struct frames *frames, const struct frame *first, struct span code)
-{
-    const struct frame *last = first;
-    if (!first || first->start != code.start)
-        return 0;
-    while (last + 1 < frames->items + frames->count && last[1].method_start == code.start &&
-           last[1].start == last->end)
-        last++;
-    return last->end == code.end ? (size_t)(last - first) + 1 : 0;
-}
-
 /* lldb picks unwind data by where the function starts, so it fails in a funclet that lies inside
  * its method's range. */
 size_t split_funclets(struct program *p)
@@ -21,9 +9,13 @@ size_t split_funclets(struct program *p)
     size_t count = 0;
     vec_each (item, &model->methods) {
         struct method *method = *item;
-        method->frames.items = frames_find(&model->frames, method->code.start);
-        method->frames.count = count_frames(&model->frames, method->frames.items, method->code);
-        if (!method->frames.count) { /* a stub, which has no unwind data */
+        const struct frame *body = frames_find(&model->frames, method->code.start);
+        const struct frame *last = body ? frames_last_funclet(&model->frames, body) : NULL;
+        if (body && body->start == method->code.start && last->end <= method->code.end) {
+            method->frames.items = body;
+            method->frames.count = (size_t)(last - body) + 1;
+            method->code.end = last->end; /* on arm64 its constants and jump tables follow */
+        } else {                          /* a stub, which has no unwind data */
             struct frame whole = {method->code.start, method->code.end, method->code.start,
                                   .kind = FRAME_NATIVE};
             method->frames.items = arena_copy(&model->arena, &whole, 1, sizeof whole);

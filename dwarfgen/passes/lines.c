@@ -2,8 +2,10 @@
  *
  * The compiler gives every prologue the line of the method's first IL instruction, and every
  * epilogue that of its last, in funclets too. */
-#include "dwarfgen/passes/pass.h"
+#include "dwarfgen/passes/assignments.h"
 #include "dwarfgen/rows.h"
+
+#define SEVERAL_LINES UINT32_MAX
 
 typedef VEC(struct line_row) row_list;
 
@@ -28,28 +30,6 @@ size_t unborrow_lines(struct program *p)
         }
         method->rows.count = kept;
         count += method->frames.items->kind == FRAME_BODY && !rows_at(method, method->code.start);
-    }
-    return count;
-}
-
-/* The compiler says line 1 of its first file for everything. */
-size_t place_declarations(struct method_work *w)
-{
-    struct method *method = w->method;
-    const struct line_row *first = method->rows.items;
-    if (!method->rows.count)
-        return 0;
-    if (first->vaddr != method->code.start) /* it starts with hidden code */
-        vec_each (row, &method->rows)
-            if (row->file == first->file && row->line < first->line)
-                first = row;
-    method->file = first->file;
-    method->line = first->line;
-
-    size_t count = 1;
-    list_each (variable, method->variables) {
-        variable->line = variable->line ? variable->line : method->line;
-        count++;
     }
     return count;
 }
@@ -94,7 +74,7 @@ size_t reline_funclets(struct method_work *w)
         const struct frame *frame = &method->frames.items[i];
         size_t start = rows.count;
         if (i > 0)
-            vec_push(&rows, (struct line_row){.vaddr = frame->start});
+            vec_push(&rows, (struct line_row){frame->start, method->file, 0, false});
         for (; next < method->rows.count && method->rows.items[next].vaddr < frame->end; next++) {
             const struct line_row *row = &method->rows.items[next];
             if (i > 0 && (row->vaddr == frame->start || is_epilogue(w, row)))
@@ -108,6 +88,59 @@ size_t reline_funclets(struct method_work *w)
         }
     }
     replace_rows(w, &rows);
+    return count;
+}
+
+/* The one line that leads into the instruction at `index`, or zero if there are several. */
+static uint32_t line_leading_to(const struct method_work *w, size_t index,
+                                const uint32_t *jumped_from)
+{
+    const struct insn *before = index ? &w->code.insns.items[index - 1] : NULL;
+    const struct line_row *row =
+        before && insn_falls_through(before) ? rows_at(w->method, before->vaddr) : NULL;
+    uint32_t line = row && !jumped_from[index] ? row->line : jumped_from[index];
+    return line == SEVERAL_LINES || (row && row->line != line) ? 0 : line;
+}
+
+/* For each instruction, the line that jumps to it. */
+static uint32_t *find_jump_lines(struct method_work *w)
+{
+    uint32_t *lines = arena_array(&w->scratch, uint32_t, w->code.insns.count);
+    vec_each (edge, &w->code.edges) {
+        const struct line_row *row = rows_at(w->method, w->code.insns.items[edge->from].vaddr);
+        uint32_t *line = &lines[edge->to];
+        *line = row && !edge->is_exceptional && (!*line || *line == row->line) ? row->line
+                                                                               : SEVERAL_LINES;
+    }
+    return lines;
+}
+
+/* An epilogue belongs to the statement that leads into it, if that is a return, or else to the
+ * method's only return. Without the IL, a lone epilogue keeps its line and the others take that of
+ * the statement before them. */
+size_t reline_epilogues(struct method_work *w)
+{
+    struct method *method = w->method;
+    struct line_set returns = return_lines(w);
+    if (!w->program->is_optimized && returns.count < 2)
+        return 0;
+    VEC(struct line_row *) epilogues = {0};
+    vec_each (row, &method->rows)
+        if (row->vaddr > method->code.start && row->vaddr < method->frames.items->end &&
+            is_epilogue(w, row))
+            vec_push(&epilogues, row);
+
+    size_t count = 0;
+    const uint32_t *jumped_from = epilogues.count ? find_jump_lines(w) : NULL;
+    for (size_t i = 0; i < epilogues.count && (returns.count || epilogues.count > 1); i++) {
+        struct line_row *row = epilogues.items[i];
+        uint32_t line = line_leading_to(w, code_index(&w->code, row->vaddr), jumped_from);
+        if (returns.count && !line_set_has(returns, line))
+            line = returns.items[0] == *vec_last(&returns) ? returns.items[0] : 0;
+        count += line != row->line;
+        row->line = line;
+    }
+    vec_deinit(&epilogues);
     return count;
 }
 
@@ -140,10 +173,26 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
                : end;
 }
 
+/* The second row, unless the prologue is empty or the code branches before it. */
+static uint64_t find_first_statement(const struct method_work *w)
+{
+    const struct method *method = w->method;
+    uint64_t frame_done = w->layouts[0].prologue_end;
+    if (method->rows.count < 2 || method->rows.items[0].vaddr != method->code.start ||
+        frame_done == method->code.start)
+        return frame_done;
+    uint64_t second = method->rows.items[1].vaddr;
+    return second > frame_done && second < method->frames.items->end &&
+                   leads_to(&w->code, frame_done, second)
+               ? second
+               : frame_done;
+}
+
 /* Without the mark, gdb stops at a method's first instruction, or guesses. */
 size_t mark_prologue_ends(struct method_work *w)
 {
     struct method *method = w->method;
+    w->first_statement = find_first_statement(w);
     if (!method->rows.count)
         return 0;
     row_list rows = {0};

@@ -13,15 +13,6 @@ static int by_address_then_order(const void *a, const void *b)
     return order ? order : ORDER(first, second);
 }
 
-/* Where the method that starts with `body` ends, after its funclets. */
-static uint64_t end_of_method(const struct frames *frames, const struct frame *body)
-{
-    const struct frame *last = body;
-    while (last + 1 < frames->items + frames->count && last[1].method_start == body->start)
-        last++;
-    return last->end;
-}
-
 /* The code that starts at a symbol, if the compiler made it. .NET 8 gives stubs no size, so they
  * end at `limit`, where the next symbol is. */
 static struct span managed_code_at(struct program *p, const struct symbol *symbol, uint64_t limit)
@@ -30,7 +21,7 @@ static struct span managed_code_at(struct program *p, const struct symbol *symbo
     uint64_t start = symbol->entry.st_value;
     const struct frame *frame = frames_find(&model->frames, start);
     if (frame && frame->kind == FRAME_BODY && frame->start == start)
-        return (struct span){start, end_of_method(&model->frames, frame)};
+        return (struct span){start, frames_last_funclet(&model->frames, frame)->end};
     if (frame || !catalog_method(p->catalog, symbol->name))
         return (struct span){0};
     const Elf64_Shdr *section = &model->image->debug->sections.items[symbol->entry.st_shndx].header;
@@ -200,7 +191,7 @@ size_t name_method_tables(struct program *p)
 
     vec_each (symbol, &model->image->symbols) {
         const char *mangled = method_table_type(symbol->name);
-        if (!mangled || ELF64_ST_TYPE(symbol->entry.st_info) != STT_NOTYPE)
+        if (!mangled || ELF64_ST_TYPE(symbol->entry.st_info) == STT_OBJECT)
             continue; /* the native runtime's vtables are objects */
         const struct managed_type *named = catalog_type(p->catalog, mangled);
         struct data_symbol table = {

@@ -6,6 +6,7 @@
 
 #include "dwarfgen/code/unwind.h"
 #include "image/static_data.h"
+#include "metadata/il.h"
 
 struct program {
     struct model *model;
@@ -25,6 +26,15 @@ struct method_work {
     const struct method_source *source; /* or NULL */
     struct code code;
     struct frame_layout *layouts; /* for each frame */
+    uint64_t first_statement;     /* all before it is the body's prologue */
+
+    VEC(struct il_use) il_uses; /* see assignments.h */
+    bool has_scanned_il, has_il;
+};
+
+struct line_set {
+    uint32_t *items; /* ascending */
+    size_t count;
 };
 
 /* registers.c */
@@ -36,6 +46,9 @@ size_t size_pieces(struct method_work *w);
 /* stack_slots.c */
 size_t anchor_stack_slots(struct method_work *w);
 
+/* narrow.c */
+size_t narrow_locations(struct method_work *w);
+
 /* statics.c */
 size_t reorder_statics(struct program *p);
 size_t shorten_static_indirection(struct program *p);
@@ -43,6 +56,7 @@ size_t locate_thread_statics(struct program *p);
 
 /* struct_sizes.c */
 size_t resize_structs(struct program *p);
+size_t resize_interfaces(struct program *p);
 
 /* parameters.c */
 size_t retype_this(struct program *p);
@@ -55,10 +69,13 @@ size_t rewrite_unwind_rows(struct method_work *w);
 
 /* lines.c */
 size_t unborrow_lines(struct program *p);
-size_t place_declarations(struct method_work *w);
 size_t reline_funclets(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);
 size_t mark_prologue_ends(struct method_work *w);
+
+/* declarations.c */
+size_t place_methods(struct program *p);
+size_t place_variables(struct method_work *w);
 
 /* names.c */
 size_t add_missing_methods(struct program *p);

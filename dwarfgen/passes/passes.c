@@ -1,5 +1,8 @@
 #include "dwarfgen/passes/passes.h"
 
+#include <pthread.h>
+
+#include "base/parallel.h"
 #include "dwarfgen/passes/pass.h"
 
 static const struct {
@@ -12,6 +15,8 @@ static const struct {
      renumber_float_registers},
     {{"piece-order", GROUP_VALUES, "values whose two registers were swapped"}, reorder_pieces},
     {{"struct-sizes", GROUP_VALUES, "structs given their true size"}, resize_structs},
+    {{"interface-sizes", GROUP_VALUES, "interfaces that were smaller than an object"},
+     resize_interfaces},
     {{"static-order", GROUP_VALUES, "statics that had another's address"}, reorder_statics},
     {{"static-indirection", GROUP_VALUES, "statics that followed one pointer too many"},
      shorten_static_indirection},
@@ -25,6 +30,7 @@ static const struct {
      split_funclets},
     {{"borrowed-lines", GROUP_LINES, "methods that began on another method's line"},
      unborrow_lines},
+    {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
     {{"method-names", GROUP_NAMES, "methods given their C# name"}, name_methods},
     {{"auto-properties", GROUP_NAMES, "backing fields named after their property"},
      name_auto_properties},
@@ -48,11 +54,13 @@ static const struct {
     {{"missing-parameters", GROUP_VALUES, "parameters listed as optimized out"},
      complete_parameters},
     {{"source-locals", GROUP_NAMES, "locals matched with the PDB"}, match_source_locals},
-    {{"declarations", GROUP_LINES, "methods and variables given their file and line"},
-     place_declarations},
+    {{"variable-lines", GROUP_LINES, "variables given their file and line"}, place_variables},
     {{"funclet-lines", GROUP_LINES, "handler rows that had their method's first or last line"},
      reline_funclets},
+    {{"epilogue-lines", GROUP_LINES, "epilogues that had another return's line"}, reline_epilogues},
     {{"prologue-ends", GROUP_LINES, "prologue ends marked"}, mark_prologue_ends},
+    {{"unbounded-locations", GROUP_VALUES, "locations narrowed to where the code bears them out"},
+     narrow_locations},
     {{"captured-parameters", GROUP_VALUES, "parameters followed into their closure"},
      retire_captured_parameters},
     {{"scopes", GROUP_NAMES, "locals put in their block"}, add_scopes},
@@ -73,18 +81,90 @@ static bool is_optimized(const struct model *model)
     return in_registers * 20 > locals;
 }
 
-static void repair_method(struct method_work *w, struct method *method, size_t *counts)
+static void find_references(struct type *type, bool *is_visited, unsigned depth)
 {
-    const struct program *p = w->program;
-    w->method = method;
-    w->source = method->identity && method->is_declared
-                    ? catalog_source(p->catalog, method->identity)
-                    : NULL;
-    w->layouts = arena_array(&w->scratch, struct frame_layout, method->frames.count);
-    code_decode(&w->code, p->model->image, method);
-    for (size_t i = 0; i < COUNT_OF(method_passes); i++)
-        counts[i] += method_passes[i].run(w);
-    arena_reset(&w->scratch);
+    if (is_visited[type->index] || depth == TYPE_DEPTH_LIMIT)
+        return;
+    is_visited[type->index] = true;
+    type->has_references = type->kind == TYPE_REFERENCE;
+    for (size_t i = 0; type_is_struct(type) && i < type->fields.count; i++) {
+        find_references(type->fields.items[i].type, is_visited, depth + 1);
+        type->has_references |= type->fields.items[i].type->has_references;
+    }
+}
+
+/* How many methods a thread takes at a time. */
+enum { BATCH_SIZE = 256 };
+
+struct method_job {
+    const struct program *program;
+    pthread_mutex_t catalog_lock;
+    struct {
+        struct method_work work;
+        struct arena arena;
+        size_t counts[COUNT_OF(method_passes)];
+    } workers[MOST_WORKERS];
+};
+
+/* The catalog serves one thread, and has room for one result. */
+static const struct method_source *copy_source(struct method_job *job, const struct method *method,
+                                               struct arena *arena)
+{
+    if (!method->identity || !method->is_declared)
+        return NULL;
+    pthread_mutex_lock(&job->catalog_lock);
+    const struct method_source *source = catalog_source(job->program->catalog, method->identity);
+    struct method_source *copy = source ? arena_copy(arena, source, 1, sizeof *source) : NULL;
+    if (copy) {
+        copy->parameters =
+            arena_copy(arena, copy->parameters, copy->parameter_count, sizeof *copy->parameters);
+        copy->points = arena_copy(arena, copy->points, copy->point_count, sizeof *copy->points);
+        copy->locals = arena_copy(arena, copy->locals, copy->local_count, sizeof *copy->locals);
+    }
+    pthread_mutex_unlock(&job->catalog_lock);
+    return copy;
+}
+
+static void repair_methods(void *context, size_t batch, unsigned worker)
+{
+    struct method_job *job = context;
+    const struct model *model = job->program->model;
+    struct method_work *w = &job->workers[worker].work;
+    w->program = job->program;
+    w->arch = model->image->arch;
+    w->arena = &job->workers[worker].arena;
+
+    for (size_t m = batch * BATCH_SIZE; m < (batch + 1) * BATCH_SIZE && m < model->methods.count;
+         m++) {
+        w->method = model->methods.items[m];
+        w->source = copy_source(job, w->method, &w->scratch);
+        w->layouts = arena_array(&w->scratch, struct frame_layout, w->method->frames.count);
+        w->il_uses.count = 0;
+        w->has_scanned_il = w->has_il = false;
+        code_decode(&w->code, model->image, w->method);
+        for (size_t i = 0; i < COUNT_OF(method_passes); i++)
+            job->workers[worker].counts[i] += method_passes[i].run(w);
+        arena_reset(&w->scratch);
+    }
+}
+
+static void run_method_passes(const struct program *p, struct report *out)
+{
+    struct method_job job = {p, PTHREAD_MUTEX_INITIALIZER};
+    parallel_for((p->model->methods.count + BATCH_SIZE - 1) / BATCH_SIZE, repair_methods, &job);
+    for (size_t i = 0; i < COUNT_OF(method_passes); i++) {
+        size_t count = 0;
+        for (size_t worker = 0; worker < MOST_WORKERS; worker++)
+            count += job.workers[worker].counts[i];
+        report_add(out, method_passes[i].repair, count);
+    }
+    for (size_t worker = 0; worker < MOST_WORKERS; worker++) {
+        struct method_work *w = &job.workers[worker].work;
+        arena_adopt(&p->model->arena, &job.workers[worker].arena);
+        arena_deinit(&w->scratch);
+        code_deinit(&w->code);
+        vec_deinit(&w->il_uses);
+    }
 }
 
 void passes_run(struct model *model, struct catalog *catalog, bool keep_unproven,
@@ -92,17 +172,14 @@ void passes_run(struct model *model, struct catalog *catalog, bool keep_unproven
 {
     struct program p = {model, catalog, .is_optimized = is_optimized(model),
                         .keep_unproven = keep_unproven};
+    bool *is_visited = memory_zeroed(model->types.count, sizeof *is_visited);
+    vec_each (type, &model->types)
+        find_references(*type, is_visited, 0);
+    free(is_visited);
+
     static_data_init(&p.data, model->image);
     for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
     static_data_deinit(&p.data);
-
-    size_t counts[COUNT_OF(method_passes)] = {0};
-    struct method_work work = {&p, model->image->arch, .arena = &model->arena};
-    vec_each (method, &model->methods)
-        repair_method(&work, *method, counts);
-    code_deinit(&work.code);
-    arena_deinit(&work.scratch);
-    for (size_t i = 0; i < COUNT_OF(method_passes); i++)
-        report_add(out, method_passes[i].repair, counts[i]);
+    run_method_passes(&p, out);
 }

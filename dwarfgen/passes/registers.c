@@ -36,8 +36,7 @@ size_t rebase_location_lists(struct program *p)
 {
     uint64_t base = p->model->unit_base;
     size_t count = 0;
-    each_variable(variable, method, p->model)
-    {
+    each_variable (variable, method, p->model) {
         if (variable->is_unbounded || !variable->ranges.count)
             continue;
         if (base && span_holds((*method)->code, variable->ranges.items->span.start - base)) {
@@ -74,15 +73,14 @@ size_t renumber_float_registers(struct program *p)
 {
     enum arch arch = p->model->image->arch;
     unsigned lowest = UINT8_MAX; /* the first floating-point argument is always in register 0 */
-    each_variable(variable, method, p->model)
-        vec_each (range, &variable->ranges) if (is_vector_place(arch, range->location.places) &&
-                                                range->location.places->reg < lowest &&
-                                                variable->type->encoding == DW_ATE_float) lowest =
-            range->location.places->reg;
+    each_variable (variable, method, p->model)
+        vec_each (range, &variable->ranges)
+            if (is_vector_place(arch, range->location.places) &&
+                range->location.places->reg < lowest && variable->type->encoding == DW_ATE_float)
+                lowest = range->location.places->reg;
 
     size_t count = 0;
-    each_variable(variable, method, p->model)
-    {
+    each_variable (variable, method, p->model) {
         vec_each (range, &variable->ranges) {
             for (struct place *place = range->location.places;
                  place < range->location.places + range->location.count; place++) {
@@ -116,8 +114,7 @@ size_t reorder_pieces(struct program *p)
 {
     enum arch arch = p->model->image->arch;
     ptrdiff_t votes = 0;
-    each_variable(variable, method, p->model)
-    {
+    each_variable (variable, method, p->model) {
         const struct located_span *first = variable->ranges.items;
         if (!variable->is_parameter || !variable->ranges.count || first->location.count != 2)
             continue;
@@ -130,8 +127,7 @@ size_t reorder_pieces(struct program *p)
         return 0;
 
     size_t count = 0;
-    each_variable(variable, method, p->model)
-    {
+    each_variable (variable, method, p->model) {
         vec_each (range, &variable->ranges) {
             struct place *places = range->location.places, first = places[0];
             if (range->location.count != 2)

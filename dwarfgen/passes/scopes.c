@@ -117,7 +117,7 @@ static struct blocks collect_blocks(struct method_work *w)
     blocks.items[0].il_end = UINT32_MAX;
     for (const struct source_local *local = source->locals;
          local < source->locals + source->local_count; local++)
-        if (local->il_start > 0 || local->il_end < source->il_size)
+        if (local->il_start > 0 || local->il_end < source->il.size)
             blocks.items[blocks.count++] =
                 (struct block){local->il_start, local->il_end, .parent = NULL};
     vec_sort(&blocks, by_nesting);

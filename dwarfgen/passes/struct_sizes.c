@@ -131,3 +131,17 @@ size_t resize_structs(struct program *p)
     free(estimates);
     return count;
 }
+
+/* An interface has size zero, yet inherits Object. */
+size_t resize_interfaces(struct program *p)
+{
+    size_t count = 0;
+    vec_each (item, &p->model->types) {
+        struct type *type = *item;
+        if (type->kind == TYPE_CLASS && type->target && type->size < type->target->size) {
+            type->size = type->target->size;
+            count++;
+        }
+    }
+    return count;
+}

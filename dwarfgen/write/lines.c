@@ -1,7 +1,7 @@
-/* lines.c: a unit's line table (DWARF 4, section 6.2), with a sequence for each frame.
+/* lines.c: a unit's line table (DWARF 5, section 6.2), with a sequence for each frame.
  *
- * Code without a line is left out of every sequence. gdb skips a row that says line 0, and would
- * show the line before it. */
+ * Code without a line gets line 0, in a sequence of its own. gdb skips such a row, and within a
+ * sequence would show the line before it. */
 #include <dwarf.h>
 
 #include "base/text.h"
@@ -26,36 +26,54 @@ uint32_t unit_file_number(struct unit_writer *u, uint32_t file)
     return (uint32_t)slot->number;
 }
 
-static void write_header(struct unit_writer *u, struct buffer *b)
+/* Directory 0 and file 0 are the unit's own. */
+static void write_files(struct unit_writer *u, const char *unit_name, struct buffer *b)
 {
-    static const uint8_t parameters[] = {1, 1, 1, (uint8_t)LINE_BASE, LINE_RANGE, OPCODE_BASE};
-    static const uint8_t operand_counts[OPCODE_BASE - 1] = {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1};
-    struct strmap directories = {0};
-    struct buffer files = {0};
-    buffer_u16(b, 4);
-    size_t start = record_begin(b);
-    buffer_add(b, parameters, sizeof parameters);
-    buffer_add(b, operand_counts, sizeof operand_counts);
+    static const uint8_t directory_format[] = {1, DW_LNCT_path, DW_FORM_string};
+    static const uint8_t file_format[] = {2, DW_LNCT_path, DW_FORM_string, DW_LNCT_directory_index,
+                                          DW_FORM_udata};
+    struct strmap numbers = {0};
+    struct buffer directories = {0}, files = {0};
+    buffer_string(&directories, UNIT_DIRECTORY);
+    buffer_string(&files, unit_name);
+    buffer_uleb(&files, 0);
 
     vec_each (file, &u->files) {
         const char *path = u->model->files.items[*file], *name = path_file_name(path);
-        size_t length = name > path + 1 && *name ? (size_t)(name - path - 1) : 0;
-        union map_value *directory = length ? strmap_slot(&directories, path, length) : NULL;
+        size_t length = name > path + 1 ? (size_t)(name - path - 1) : 0;
+        union map_value *directory = length ? strmap_slot(&numbers, path, length) : NULL;
         if (directory && !directory->number) {
-            directory->number = directories.count;
-            buffer_add(b, path, length);
-            buffer_u8(b, 0);
+            directory->number = numbers.count;
+            buffer_add(&directories, path, length);
+            buffer_u8(&directories, 0);
         }
-        buffer_string(&files, directory ? name : *path ? path : "?");
+        buffer_string(&files, directory ? name : path);
         buffer_uleb(&files, directory ? directory->number : 0);
-        buffer_u16(&files, 0); /* no time and no size */
     }
-    buffer_u8(b, 0);
+
+    buffer_add(b, directory_format, sizeof directory_format);
+    buffer_uleb(b, numbers.count + 1);
+    buffer_add(b, directories.data, directories.size);
+    buffer_add(b, file_format, sizeof file_format);
+    buffer_uleb(b, u->files.count + 1);
     buffer_add(b, files.data, files.size);
-    buffer_u8(b, 0);
-    record_end(b, start);
-    strmap_deinit(&directories);
+    strmap_deinit(&numbers);
+    buffer_deinit(&directories);
     buffer_deinit(&files);
+}
+
+static void write_header(struct unit_writer *u, const char *unit_name, struct buffer *b)
+{
+    static const uint8_t parameters[] = {1, 1, 1, (uint8_t)LINE_BASE, LINE_RANGE, OPCODE_BASE};
+    static const uint8_t operand_counts[OPCODE_BASE - 1] = {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1};
+    buffer_u16(b, 5);
+    buffer_u8(b, 8); /* the sizes of an address and a segment */
+    buffer_u8(b, 0);
+    size_t start = record_begin(b);
+    buffer_add(b, parameters, sizeof parameters);
+    buffer_add(b, operand_counts, sizeof operand_counts);
+    write_files(u, unit_name, b);
+    record_end(b, start);
 }
 
 static void advance(struct buffer *b, uint64_t distance)
@@ -111,27 +129,28 @@ static void end_sequence(struct buffer *b, struct machine *m, uint64_t vaddr)
 static void write_sequences(struct unit_writer *u, struct buffer *b, const struct method *method)
 {
     struct machine m = {0};
-    size_t next = 0;
+    const struct line_row *row = method->rows.items, *end = row + method->rows.count;
     vec_each (frame, &method->frames) {
-        for (; next < method->rows.count && method->rows.items[next].vaddr < frame->end; next++) {
-            const struct line_row *row = &method->rows.items[next];
-            if (row->line)
-                write_row(u, b, &m, row);
-            else
+        if (row == end || row->vaddr > frame->start)
+            write_row(u, b, &m, &(struct line_row){frame->start, method->file, 0, false});
+        for (; row < end && row->vaddr < frame->end; row++) {
+            if ((row->line == 0) != (m.line == 0))
                 end_sequence(b, &m, row->vaddr);
+            write_row(u, b, &m, row);
         }
         end_sequence(b, &m, frame->end);
     }
 }
 
-void unit_write_lines(struct unit_writer *u, const method_list *methods)
+void unit_write_lines(struct unit_writer *u, const char *unit_name, const method_list *methods)
 {
     struct buffer program = {0}, *b = &u->dies.sections->of[DEBUG_LINE];
     vec_each (method, methods)
-        write_sequences(u, &program, *method);
+        if ((*method)->rows.count)
+            write_sequences(u, &program, *method);
 
     size_t start = record_begin(b);
-    write_header(u, b);
+    write_header(u, unit_name, b);
     buffer_add(b, program.data, program.size);
     record_end(b, start);
     buffer_deinit(&program);

@@ -47,17 +47,18 @@ static void write_unit(struct unit_writer *u, const struct unit_plan *plan)
     struct spans code = {0};
     find_code(u->model, plan, &code);
     u->unit++;
+    const char *name = arena_printf(&u->model->arena, "%s/%u", plan->assembly, u->unit);
     u->last_label = NO_LABEL;
     u->top = (struct type_state){0};
     need_everything(u, plan);
 
-    dies_begin_unit(w, (struct unit_header){.version = 4, .type = DW_UT_compile});
+    dies_begin_unit(w, (struct unit_header){.version = 5, .type = DW_UT_compile});
     die_open(w, DW_TAG_compile_unit, NO_LABEL);
     die_string(w, DW_AT_producer, "NetRuntime, rewritten by aotsym");
     die_unsigned(w, DW_AT_language,
                  DW_LANG_C_plus_plus); /* under any other, lldb shows no variables */
-    die_string(w, DW_AT_name, arena_printf(&u->model->arena, "%s/%u", plan->assembly, u->unit));
-    die_string(w, DW_AT_comp_dir, "/_");
+    die_string(w, DW_AT_name, name);
+    die_string(w, DW_AT_comp_dir, UNIT_DIRECTORY);
     if (code.count) {
         die_address(w, DW_AT_low_pc, 0);
         die_section_offset(w, DW_AT_ranges, lists_ranges(&w->lists, &code));
@@ -73,7 +74,7 @@ static void write_unit(struct unit_writer *u, const struct unit_plan *plan)
     dies_end_unit(w, &code);
     dies_resolve(w);
 
-    unit_write_lines(u, &plan->methods);
+    unit_write_lines(u, name, &plan->methods);
     intmap_deinit(&u->declarations);
     vec_deinit(&code);
 }

@@ -1,4 +1,6 @@
-/* managed.h: writes the model as DWARF 4, in many small units. */
+/* managed.h: writes the model as DWARF 5, in many small units.
+ *
+ * That is the version of the runtime's own units; readelf cannot follow a file that mixes two. */
 #pragma once
 
 #include "dwarfgen/model.h"

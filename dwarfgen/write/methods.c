@@ -67,7 +67,8 @@ static void write_variables(const struct frame_writer *f, const struct variable 
     list_each (variable, first) {
         if (!*variable->name)
             continue;
-        unsigned tag = variable->is_parameter ? DW_TAG_formal_parameter : DW_TAG_variable;
+        unsigned tag = variable->is_parameter || variable == f->self ? DW_TAG_formal_parameter
+                                                                     : DW_TAG_variable;
         die_open(w, tag, variable == f->self ? f->self_label : NO_LABEL);
         die_string(w, DW_AT_name, variable->name);
         write_position(f->unit, f->method, variable->line);

@@ -1,8 +1,9 @@
 /* plan.c: shares types and methods out among units.
  *
- * A group is an outermost class with all that is nested in it, or a run of methods that have no
- * class. Groups are packed into units in the order of their names, which keeps the instantiations
- * of a generic class, and so the users of a source file, together. */
+ * A group is an outermost class with all that is nested in it, or a method that has no
+ * class and no lines; the two kinds share no unit. Groups are packed into units in the order of
+ * their names, which keeps the instantiations of a generic class, and so the users of a source
+ * file, together. */
 #include "base/text.h"
 #include "dwarfgen/write/unit.h"
 
@@ -47,7 +48,7 @@ static size_t weight_of(const struct method *method)
 static struct group *group_of_method(const struct model *model, struct group *groups, size_t index)
 {
     const struct method *method = model->methods.items[index];
-    if (method->owner && has_home(method->owner))
+    if (method->is_declared && has_home(method->owner))
         return &groups[outermost(method->owner)->index];
     return &groups[model->types.count + index];
 }
@@ -91,7 +92,8 @@ static void pack_groups(struct group *groups, size_t count, struct unit_plans *o
     vec_each (item, &sorted) {
         struct group *group = *item;
         if (!out->count || weight + group->weight > UNIT_WEIGHT ||
-            !text_equal(group->assembly, vec_last(out)->assembly)) {
+            !text_equal(group->assembly, vec_last(out)->assembly) ||
+            !*group->name != !*item[-1]->name) {
             vec_push(out, (struct unit_plan){.assembly = group->assembly});
             weight = 0;
         }

@@ -86,7 +86,7 @@ static void add_old_symbol(struct writer *w, Elf64_Sym entry)
     const struct method *method = NULL;
     if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC)
         method = model_method_at(w->model, entry.st_value);
-    if (method && method->code.start == entry.st_value && method->frames.count > 1)
+    if (method && method->code.start == entry.st_value && method->frames.items->kind == FRAME_BODY)
         entry.st_size = method->frames.items->end - method->code.start;
     add_entry(w, entry);
 }

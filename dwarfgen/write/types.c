@@ -34,8 +34,12 @@ void unit_need_definition(struct unit_writer *u, struct type *type)
 {
     unit_need_type(u, type);
     unit_need_type(u, type->target);
-    vec_each (field, &type->fields)
+    uint32_t length_label = state_of(u, type)->length_label = unit_new_label(u);
+    vec_each (field, &type->fields) {
         unit_need_type(u, field->type);
+        if (field->type->kind == TYPE_ELEMENTS)
+            state_of(u, field->type)->length_label = length_label;
+    }
     vec_each (field, &type->statics)
         unit_need_type(u, field->type);
     vec_each (method, &state_of(u, type)->members)
@@ -91,14 +95,14 @@ static void string_bound_expression(struct expression *expression)
 
 /* gdb follows a count that refers to a member, and an upper bound that is an expression. lldb
  * follows neither, but prints text up to its terminator when there is a count of one as well. */
-static void write_elements(struct unit_writer *u, const struct type *type, uint32_t length_label)
+static void write_elements(struct unit_writer *u, const struct type *type)
 {
     struct die_writer *w = &u->dies;
     die_open(w, DW_TAG_array_type, state_of(u, type)->label);
     unit_type_attribute(u, type->target);
     die_open(w, DW_TAG_subrange_type, NO_LABEL);
     if (type->length_kind == LENGTH_OF_ARRAY) {
-        die_reference(w, DW_AT_count, length_label);
+        die_reference(w, DW_AT_count, state_of(u, type)->length_label);
     } else if (type->length_kind == LENGTH_OF_STRING) {
         string_bound_expression(&u->expression);
         die_expression(w, DW_AT_upper_bound, &u->expression);
@@ -110,16 +114,10 @@ static void write_elements(struct unit_writer *u, const struct type *type, uint3
     die_close(w);
 }
 
-static bool is_counted_by_member(const struct type *type)
-{
-    return type->kind == TYPE_ELEMENTS && type->length_kind == LENGTH_OF_ARRAY;
-}
-
 static void write_members(struct unit_writer *u, const struct type *type)
 {
     struct die_writer *w = &u->dies;
     struct type_state *state = state_of(u, type);
-    uint32_t first_field_label = unit_new_label(u);
     if (type->target) {
         die_open(w, DW_TAG_inheritance, NO_LABEL);
         unit_type_attribute(u, type->target);
@@ -127,13 +125,11 @@ static void write_members(struct unit_writer *u, const struct type *type)
         die_close(w);
     }
     vec_each (field, &type->fields) {
-        die_open(w, DW_TAG_member, field == type->fields.items ? first_field_label : NO_LABEL);
+        die_open(w, DW_TAG_member, field == type->fields.items ? state->length_label : NO_LABEL);
         die_string(w, DW_AT_name, field->name);
         unit_type_attribute(u, field->type);
         die_unsigned(w, DW_AT_data_member_location, field->offset);
         die_close(w);
-        if (is_counted_by_member(field->type))
-            write_elements(u, field->type, first_field_label);
     }
     state->first_static_label = u->last_label + 1;
     vec_each (field, &type->statics) {
@@ -177,8 +173,7 @@ static void write_type(struct unit_writer *u, const struct type *type)
     struct die_writer *w = &u->dies;
     const struct type_state *state = state_of(u, type);
     if (type->kind == TYPE_ELEMENTS) {
-        if (!is_counted_by_member(type)) /* else it follows that member */
-            write_elements(u, type, NO_LABEL);
+        write_elements(u, type);
         return;
     }
 

@@ -8,6 +8,8 @@
 #include "dwarfgen/write/dies.h"
 #include "dwarfgen/write/managed.h"
 
+#define UNIT_DIRECTORY "/_" /* as the compiler has it */
+
 typedef VEC(struct method *) method_list;
 
 struct unit_plan {
@@ -23,6 +25,7 @@ struct type_state {
 
     /* These hold only while `unit` is the open unit's number. */
     uint32_t unit, label;
+    uint32_t length_label; /* of an array class and of its elements: the field that counts them */
     uint32_t first_static_label;
     struct type *first_child, *last_child, *next_sibling;
 };
@@ -79,7 +82,7 @@ void unit_storage_expression(struct unit_writer *u, const struct storage *storag
 /* lines.c */
 uint32_t unit_file_number(struct unit_writer *u, uint32_t file);
 /* Writes the unit's line table, after every file has got its number. */
-void unit_write_lines(struct unit_writer *u, const method_list *methods);
+void unit_write_lines(struct unit_writer *u, const char *unit_name, const method_list *methods);
 
 /* frames.c: for the whole model. */
 void write_unwind_tables(const struct model *model, struct buffer *out);

@@ -140,7 +140,7 @@ static void add_element(struct buffer *b, uint32_t index)
 {
     const uint8_t length[] = {DW_OP_dup, DW_OP_plus_uconst, ARRAY_LENGTH_OFFSET, DW_OP_deref_size,
                               4};
-    const uint8_t test[] = {DW_OP_gt, DW_OP_bra, 2, 0, DW_OP_drop, DW_OP_lit0};
+    const uint8_t test[] = {DW_OP_gt, DW_OP_mul}; /* a branch here would crash gdb 13 */
     buffer_add(b, length, sizeof length);
     buffer_u8(b, DW_OP_constu);
     buffer_uleb(b, index);

@@ -70,7 +70,7 @@ static void put_source(const struct method_source *source)
         printf("null");
         return;
     }
-    printf("{\"il_size\":%u,\"parameters\":[", source->il_size);
+    printf("{\"il_size\":%zu,\"parameters\":[", source->il.size);
     for (size_t i = 0; i < source->parameter_count; i++)
         put_string(i ? "," : "", source->parameters[i]);
     printf("],\"points\":[");

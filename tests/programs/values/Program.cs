@@ -46,6 +46,13 @@ public class Crate
         return Grams + grams;
     }
 
+    public async Task<int> StoreAsync(int days)
+    {
+        await Task.Yield();
+        Program.Pause(); // MEMBER ASYNC
+        return Serial + days;
+    }
+
     [MethodImpl(NoInlining)] public long Load(string what) => Load(what.Length) + 1;
     [MethodImpl(NoInlining)] public int IgnoresThis(int ignored, int used) => used * 3;
 }
@@ -143,7 +150,7 @@ public static class Program
         return Sum(ref block) + TailCalls(x);
     }
 
-    [InlineArray(5000)] struct Block { int first; }
+    [InlineArray(1100)] struct Block { int first; }
     [MethodImpl(NoInlining)] static int Sum(ref Block block) => block[0] + block[1];
 
     [MethodImpl(NoInlining)]
@@ -225,6 +232,7 @@ public static class Program
         total += new Crate().IgnoresThis(5, 6);
         total += Objects(3, "east") + Handlers(20) + Walked(2) + Scopes(3);
         total += Pass("text").Length + Pass(5) + Captures(7) + Countdown(2).Sum() + ShipAsync(42).Result;
+        total += new Crate { Serial = 64 }.StoreAsync(3).Result;
         Console.WriteLine(total);
         return 0;
     }

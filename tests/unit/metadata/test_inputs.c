@@ -104,7 +104,7 @@ static void assert_source(const struct method_source *source)
         fail_msg("the source is missing or has the wrong counts\n");
         return;
     }
-    assert_int_equal(source->il_size, 4);
+    assert_int_equal(source->il.size, 4);
     assert_string_equal(source->parameters[0], "item");
     assert_string_equal(source->parameters[1], "");
     assert_true(source->points[0].il_offset == 1 && source->points[0].line == 20);

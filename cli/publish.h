@@ -1,0 +1,6 @@
+/* publish.h: `aotsym publish`. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command publish_command;

@@ -1,0 +1,118 @@
+/* declarations.c: the file and line on which methods and variables are declared.
+ *
+ * A PDB has lines for statements only. lldb drops a breakpoint that lies above the line on which a
+ * function is said to be declared, so a method's signature is looked for in its source file, where
+ * that is at hand. */
+#include <ctype.h>
+
+#include "base/mapping.h"
+#include "dwarfgen/passes/assignments.h"
+
+/* How far above its first statement a method's name is looked for. */
+enum { HEADER_LINE_LIMIT = 40 };
+
+struct source_file {
+    struct mapping mapping;
+    VEC(size_t) line_starts; /* with one more for the end */
+};
+
+static void open_source(struct source_file *file, const char *path)
+{
+    struct error ignored;
+    if (*path != '/' || !mapping_open(&file->mapping, path, &ignored))
+        return;
+    struct bytes text = file->mapping.bytes;
+    vec_push(&file->line_starts, 0);
+    for (size_t pos = 0; pos < text.size; pos++)
+        if (text.data[pos] == '\n' || pos + 1 == text.size)
+            vec_push(&file->line_starts, pos + 1);
+}
+
+static const uint8_t *skip_blanks(const uint8_t *text, const uint8_t *end)
+{
+    while (text < end && isblank(*text))
+        text++;
+    return text;
+}
+
+/* Whether the line has `name(` or `name<` as a word, and is no comment. */
+static bool declares(const uint8_t *start, const uint8_t *end, const char *name)
+{
+    size_t length = strlen(name);
+    start = skip_blanks(start, end);
+    if (start == end || *start == '/' || *start == '*' || !length)
+        return false;
+    for (const uint8_t *found = start; (found = memmem(found, (size_t)(end - found), name, length));
+         found += length) {
+        const uint8_t *next = skip_blanks(found + length, end);
+        if ((found == start || isblank(found[-1])) && next < end && (*next == '(' || *next == '<'))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t find_header(const struct source_file *file, const struct method *method)
+{
+    const uint8_t *text = file->mapping.bytes.data;
+    const size_t *starts = file->line_starts.items;
+    if (method->line >= file->line_starts.count)
+        return method->line;
+    for (uint32_t line = method->line; line > 0 && method->line - line < HEADER_LINE_LIMIT; line--)
+        if (declares(text + starts[line - 1], text + starts[line], method->name))
+            return line;
+    return method->line;
+}
+
+/* The line of the first statement. Hidden code may come before it, as in a state machine. */
+static const struct line_row *first_row(const struct method *method)
+{
+    const struct line_row *first = method->rows.items;
+    if (first->vaddr != method->code.start)
+        vec_each (row, &method->rows)
+            if (row->file == first->file && row->line < first->line)
+                first = row;
+    return first;
+}
+
+/* The compiler says line 1 of its first file for every method. Sources count as build inputs, so
+ * they are not read without those. */
+size_t place_methods(struct program *p)
+{
+    const struct model *model = p->model;
+    struct source_file *files = memory_zeroed(model->files.count, sizeof *files);
+    bool *is_tried = memory_zeroed(model->files.count, sizeof *is_tried);
+    bool has_inputs = catalog_digest(p->catalog) != 0;
+    size_t count = 0;
+    vec_each (item, &model->methods) {
+        struct method *method = *item;
+        if (!method->rows.count)
+            continue;
+        method->file = first_row(method)->file;
+        method->line = first_row(method)->line;
+        if (has_inputs && !is_tried[method->file])
+            open_source(&files[method->file], model->files.items[method->file]);
+        is_tried[method->file] = true;
+        method->line = find_header(&files[method->file], method);
+        count++;
+    }
+    for (size_t i = 0; i < model->files.count; i++) {
+        mapping_close(&files[i].mapping);
+        vec_deinit(&files[i].line_starts);
+    }
+    free(files);
+    free(is_tried);
+    return count;
+}
+
+/* A local is declared where it is first assigned, or not far above. */
+size_t place_variables(struct method_work *w)
+{
+    size_t count = 0;
+    list_each (variable, w->method->variables) {
+        struct line_set lines =
+            variable->source ? assignments_of(w, variable, 0).lines : (struct line_set){0};
+        variable->line = lines.count ? lines.items[0] : w->method->line;
+        count++;
+    }
+    return count;
+}
