@@ -1,9 +1,11 @@
 #include "verifier/audit.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/printable.h"
+#include "base/text.h"
 #include "verifier/naming.h"
 
 void audit_index_symbols(struct audit *audit)
@@ -42,6 +44,19 @@ void audit_deinit(struct audit *audit)
     buffer_deinit(&audit->scratch);
 }
 
+/* A mangled name and the name of a repaired unit both start with the assembly, and the program is
+ * named after its main one. Only the order of examples depends on this guess. */
+static bool is_own(const struct audit *audit, const char *subject, const struct entry *entry)
+{
+    const char *program = path_file_name(audit->image->binary->path);
+    if (entry && audit->findings->repaired && audit_is_managed(audit, entry)) {
+        const char *unit = info_entry(&audit->info, info_unit(&audit->info, entry)->root)->name;
+        subject = unit && !text_after(unit, "managed/") ? unit : subject;
+    }
+    size_t length = strcspn(program, ".-_ ");
+    return strncmp(subject, program, length) == 0 && !isalnum((unsigned char)subject[length]);
+}
+
 /* Without a subject, the entry's name is taken. */
 static void flag(struct audit *audit, enum rule_id rule, const char *subject,
                  const struct entry *entry, uint64_t vaddr, const char *format, va_list args)
@@ -51,7 +66,8 @@ static void flag(struct audit *audit, enum rule_id rule, const char *subject,
         naming_describe(&audit->info, entry, &audit->scratch);
         subject = buffer_cstring(&audit->scratch);
     }
-    struct example *example = findings_add(audit->findings, rule, subject);
+    struct example *example =
+        findings_add(audit->findings, rule, subject, is_own(audit, subject, entry));
     if (!example)
         return;
     char detail[2 * sizeof example->detail];

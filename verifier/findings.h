@@ -20,7 +20,7 @@ struct example {
 
 struct tally {
     uint64_t count;
-    /* The first `own_count` examples are from outside the framework, as far as names tell. */
+    /* The first `own_count` examples are about the user's own code. */
     size_t example_count, own_count;
     struct example examples[EXAMPLE_LIMIT];
 };
@@ -41,4 +41,5 @@ struct findings {
 
 /* Counts a finding. Returns the example to fill in, its subject set, or NULL if there are enough.
  */
-struct example *findings_add(struct findings *findings, enum rule_id rule, const char *subject);
+struct example *findings_add(struct findings *findings, enum rule_id rule, const char *subject,
+                             bool is_own);

@@ -40,7 +40,7 @@ struct place {
 };
 
 struct entry {
-    const char *name; /* of a function, the linkage name if it has one; may be NULL */
+    const char *name; /* of a managed method, the linkage name if it has one; may be NULL */
     union {
         uint64_t size;           /* a type's, if `has_size` */
         uint64_t offset;         /* a member's or base's, if `has_offset` */
@@ -59,14 +59,14 @@ struct entry {
     bool has_location_list : 1, is_declaration : 1, is_artificial : 1, is_bit_field : 1;
     bool is_float : 1;
     bool lists_calls : 1; /* a function says which calls have a call site entry */
-    bool is_dead : 1;     /* it, or an entry above it, describes code that the linker dropped */
+    bool is_dead : 1; /* it, or the function around it, describes code that the linker dropped */
 };
 
 struct unit {
     uint32_t root;
     uint32_t line_table; /* index, where 0 is an empty table */
     uint16_t version;
-    bool is_managed, is_from_gcc, has_range_list;
+    bool is_managed, is_from_gcc, is_assembly, has_range_list;
 };
 
 struct line_table {
@@ -121,6 +121,13 @@ static inline uint32_t info_index(const struct debug_info *info, const struct en
 static inline const struct unit *info_unit(const struct debug_info *info, const struct entry *entry)
 {
     return &info->units.items[entry->unit];
+}
+
+/* The root of the compile unit that a sequence belongs to, or the empty entry. */
+static inline const struct entry *info_owner(const struct debug_info *info,
+                                             const struct line_sequence *sequence)
+{
+    return info_entry(info, info->line_tables.items[sequence->line_table].unit_root);
 }
 
 /* Declares `child` as a pointer to each direct child of `holder`. */

@@ -34,7 +34,8 @@ const struct rule verifier_rules[RULE_COUNT] = {
         {"string-offset-invalid", GROUP_FORM, SEVERITY_ERROR, REMEDY_FIX,
          "strict readers reject the file",
          "The tables in `.debug_str_offsets` can be read, and each offset is the start of a "
-         "string. The linker breaks this when it merges the tails of strings."},
+         "string. The linker breaks this when it merges the tails of strings; in a C or C++ "
+         "program that is excused."},
     [RULE_RANGE_INVALID] = {"range-invalid", GROUP_FORM, SEVERITY_ERROR, REMEDY_FIX,
                             "code belongs to no function or scope",
                             "A range list can be read, and no range ends before it starts."},
@@ -163,8 +164,8 @@ const struct rule verifier_rules[RULE_COUNT] = {
                                   "find a definition by its name."},
     [RULE_THIS_MISMATCH] = {"this-mismatch", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_FIX,
                             "`this` and bare field names show another variable",
-                            "A method's object pointer is its own first parameter, named `this`, "
-                            "and that is a pointer or reference."},
+                            "A method's object pointer is its own parameter or variable named "
+                            "`this`, and that is a pointer or reference."},
     [RULE_FUNCLET_NOT_SPLIT] = {"funclet-not-split", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_FIX,
                                 "lldb's backtrace is wrong inside catch and finally blocks",
                                 "Each exception handler and filter is a function of its own, "

@@ -17,7 +17,7 @@ static void note_paths(struct findings *out, const char *binary_path, const char
 void verify_note_mismatch(const char *path, const struct error *mismatch, struct findings *out)
 {
     note_paths(out, path, path);
-    struct example *example = findings_add(out, RULE_BUILD_ID_MISMATCH, path_file_name(path));
+    struct example *example = findings_add(out, RULE_BUILD_ID_MISMATCH, path_file_name(path), true);
     printable_copy(example->detail, sizeof example->detail, mismatch->text);
 }
 
@@ -29,6 +29,13 @@ static void check_debuglink(struct audit *audit)
                    "it was changed after the link, and no longer has the CRC %#x",
                    audit->image->binary->debuglink_crc);
     mapping_evict(&debug->mapping, debug->mapping.bytes);
+}
+
+/* In a NativeAOT program they are most of the file, and few are needed again. */
+static void forget_symbol_names(const struct audit *audit)
+{
+    const struct elf_file *debug = audit->image->debug;
+    mapping_evict(&debug->mapping, elf_file_data(debug, ".strtab"));
 }
 
 static void run_checks(struct audit *audit, struct disassembler *disassembler)
@@ -43,6 +50,7 @@ static void run_checks(struct audit *audit, struct disassembler *disassembler)
     if (audit->findings->managed) {
         check_runtime_types(audit);
         check_statics(audit);
+        forget_symbol_names(audit);
         check_methods(audit);
         measure_coverage(audit);
     }

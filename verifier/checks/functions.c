@@ -4,6 +4,16 @@
 /* More names than this for one address are not looked at. */
 enum { ALIAS_LIMIT = 256 };
 
+/* On arm64 the compiler puts jump tables after a method's code. Its size may count them or not. */
+static uint64_t end_of_code(const struct frames *frames, struct extent extent)
+{
+    size_t before = vec_count_up_to(frames, extent.end - 1);
+    const struct frame *last = before ? &frames->items[before - 1] : NULL;
+    bool has_tail =
+        last && last->kind != FRAME_NATIVE && extent.start < last->end && last->end < extent.end;
+    return has_tail ? last->end : extent.end;
+}
+
 static void check_symbols(struct audit *audit, const struct entry *entry, struct extent extent)
 {
     const struct landmark *last = audit_symbol_before(audit, extent.start);
@@ -24,7 +34,7 @@ static void check_symbols(struct audit *audit, const struct entry *entry, struct
         const struct landmark *alias = last - i;
         if (alias->extent.start != extent.start || alias->extent.end == extent.start)
             break;
-        if (alias->extent.end == extent.end)
+        if (end_of_code(&audit->frames, alias->extent) == end_of_code(&audit->frames, extent))
             any_agrees = true;
         else
             differing = alias;
@@ -40,8 +50,9 @@ static void check_symbols(struct audit *audit, const struct entry *entry, struct
 static void check_frame(struct audit *audit, const struct entry *entry, struct extent extent)
 {
     const struct frame *first = frames_find(&audit->frames, extent.start);
-    const struct frame *last = frames_find(&audit->frames, extent.end - 1);
-    if (first && (first->start != extent.start || !last || last->end != extent.end ||
+    uint64_t end = end_of_code(&audit->frames, extent);
+    const struct frame *last = frames_find(&audit->frames, end - 1);
+    if (first && (first->start != extent.start || !last || last->end != end ||
                   last->method_start != first->method_start))
         flag_entry(audit, RULE_UNWIND_RANGE_MISMATCH, entry, extent.start,
                    "it covers " EXTENT_FORMAT ", but its unwind record " EXTENT_FORMAT,

@@ -59,11 +59,8 @@ static void check_this(struct audit *audit, const struct entry *method, uint64_t
     if (!method->object_pointer)
         return;
     const struct entry *target = info_entry(info, method->object_pointer);
-    const struct entry *first = NULL;
-    child_each (child, info, method)
-        if (!first && child->tag == DW_TAG_formal_parameter)
-            first = child;
-    if (target != first || !target->name || !text_equal(target->name, "this"))
+    if (target->parent != info_index(info, method) || !target->name ||
+        !text_equal(target->name, "this"))
         flag_entry(audit, RULE_THIS_MISMATCH, method, vaddr,
                    "its object pointer is not its `this`");
     else if (target->type && !type_is_address(type_of(info, target)))

@@ -85,7 +85,7 @@ static void check_class(struct audit *audit, const struct entry *type,
                    type->size - shape.base->size);
 }
 
-/* The compiler's MethodTable symbols have no type, which tells them from C++ vtables. */
+/* The compiler's MethodTable symbols have no size, which tells them from C++ vtables. */
 static void check_type_symbols(struct audit *audit)
 {
     struct intmap named = {0};
@@ -94,8 +94,7 @@ static void check_type_symbols(struct audit *audit)
             intmap_slot(&named, symbol->entry.st_value)->number = true;
     vec_each (symbol, &audit->image->symbols) {
         const char *name = method_table_mangled_name(symbol->name);
-        if (name && ELF64_ST_TYPE(symbol->entry.st_info) == STT_NOTYPE &&
-            symbol->entry.st_shndx != SHN_UNDEF &&
+        if (name && !symbol->entry.st_size && symbol->entry.st_shndx != SHN_UNDEF &&
             !intmap_get(&named, symbol->entry.st_value).number)
             flag_named(audit, RULE_TYPE_SYMBOL_MISSING, name, symbol->entry.st_value,
                        "its MethodTable has no typeof symbol");

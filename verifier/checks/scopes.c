@@ -40,7 +40,8 @@ static void check_extents(struct audit *audit, const struct entry *entry, const 
         if (is_outermost && !elf_file_is_code(audit->image->binary, extent->start, extent->end))
             flag_entry(audit, RULE_RANGE_OUTSIDE_CODE, entry, extent->start,
                        EXTENT_FORMAT " is not within one section of code", EXTENT_OF(*extent));
-        if (entry->parent && scope->extents.count && !info_covers(info, scope, *extent))
+        if (entry->parent && (scope->extents.count || scope->is_dead) &&
+            !info_covers(info, scope, *extent))
             flag_entry(audit, RULE_RANGE_OUTSIDE_PARENT, entry, extent->start,
                        EXTENT_FORMAT " is outside the enclosing %s", EXTENT_OF(*extent),
                        scope->parent ? "scope" : "unit");

@@ -1,4 +1,5 @@
 /* arguments.c: at a managed method's entry, each argument is where the caller put it. */
+#include "base/text.h"
 #include "verifier/deep/convention.h"
 #include "verifier/deep/deep.h"
 #include "verifier/naming.h"
@@ -67,16 +68,24 @@ static bool argument_agrees(const struct method *m, const struct entry *paramete
     return true;
 }
 
+/* In a lambda or a state machine, `aotsym fix` keeps the name `this` for the user's own object, and
+ * gives the true receiver a reserved name. */
+static bool is_receiver(const struct entry *parameter)
+{
+    return parameter->is_artificial || (parameter->name && text_after(parameter->name, "__"));
+}
+
 static struct verdict judge(const struct method *m, bool has_generic_context)
 {
     const struct debug_info *info = &m->audit->info;
     struct convention convention = {.arch = m->audit->image->arch};
     struct verdict verdict = {0};
-    bool is_past_hidden = false;
+    bool is_first = true, is_past_hidden = false;
     child_each (parameter, info, m->entry) {
         if (parameter->tag != DW_TAG_formal_parameter)
             continue;
-        bool is_this = !convention.general_used && parameter->is_artificial;
+        bool is_this = is_first && is_receiver(parameter);
+        is_first = false;
         if (!is_this && !is_past_hidden) {
             if (!convention_return(&convention, info, type_of(info, m->entry)))
                 break;

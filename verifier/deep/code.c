@@ -97,11 +97,16 @@ static void decode_all(struct sweep *s)
 static void check_boundaries(const struct sweep *s)
 {
     const struct debug_info *info = &s->audit->info;
-    vec_each (sequence, &info->sequences)
+    vec_each (sequence, &info->sequences) {
+        /* In assembly each instruction has a row, even those that the linker then rewrites as it
+         * relaxes an access to thread-local storage. */
+        if (info_unit(info, info_owner(info, sequence))->is_assembly)
+            continue;
         run_each (row, &info->rows, sequence->rows)
             if (is_interior(s, row->vaddr))
                 flag_code(s->audit, RULE_LINE_INSIDE_INSTRUCTION, row->vaddr,
                           "line %u starts inside an instruction", row->line);
+    }
     vec_each (entry, &info->entries)
         run_each (extent, &info->extents, entry->extents)
             if (entry->parent && (is_interior(s, extent->start) || is_interior(s, extent->end)))

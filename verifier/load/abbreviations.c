@@ -1,12 +1,26 @@
-/* abbreviations.c: checks each abbreviation table once. libdwarf itself reads only what it needs.
- */
+/* abbreviations.c: checks every abbreviation table. libdwarf itself reads only what it needs. */
 #include "verifier/load/loader.h"
 
-/* Returns what went wrong, or NULL. `owners` has, for each attribute, the last abbreviation that
- * was seen to use it. */
-static const char *check_attributes(struct library *library, Dwarf_Abbrev abbreviation,
-                                    uint64_t count, uint64_t code, struct intmap *owners)
+/* Codes and attributes, each with the number of the last table or abbreviation that had it. */
+struct census {
+    struct intmap codes, attributes;
+    uint64_t table, abbreviation;
+};
+
+static bool is_repeated(struct intmap *seen, uint64_t key, uint64_t owner)
 {
+    union map_value *last = intmap_slot(seen, key);
+    bool repeated = last->number == owner;
+    last->number = owner;
+    return repeated;
+}
+
+/* Each function here that returns text returns what went wrong, or NULL. */
+
+static const char *check_attributes(struct library *library, Dwarf_Abbrev abbreviation,
+                                    uint64_t count, struct census *census)
+{
+    census->abbreviation++;
     for (uint64_t i = 0; i < count; i++) {
         Dwarf_Unsigned attribute, form;
         Dwarf_Signed constant;
@@ -21,47 +35,58 @@ static const char *check_attributes(struct library *library, Dwarf_Abbrev abbrev
         if (!attribute || attribute > DW_AT_hi_user || form > UINT16_MAX ||
             dwarf_get_FORM_name((unsigned)form, &form_name) != DW_DLV_OK)
             return "it has an impossible attribute or form";
-        union map_value *owner = intmap_slot(owners, attribute);
-        if (owner->number == code)
+        if (is_repeated(&census->attributes, attribute, census->abbreviation))
             return "it has an attribute twice";
-        owner->number = code;
+        if (attribute == DW_AT_sibling)
+            library->abbreviations.data[offset] = HIDDEN_SIBLING;
     }
     return NULL;
 }
 
-void load_abbreviations(struct loader *l, uint64_t table_off)
+/* A code of 0 ends a table. */
+static const char *check_abbreviation(struct library *library, uint64_t offset,
+                                      struct census *census, Dwarf_Unsigned *size)
 {
-    if (intmap_slot(&l->checked_abbreviations, table_off)->number++)
-        return;
+    Dwarf_Abbrev abbreviation;
+    Dwarf_Unsigned count, code = 0;
+    Dwarf_Half tag = 0;
+    Dwarf_Signed has_children = 0;
+    if (dwarf_get_abbrev(library->debug, offset, &abbreviation, size, &count, &library->error) !=
+        DW_DLV_OK)
+        return library_problem(library);
+    dwarf_get_abbrev_code(abbreviation, &code, NULL);
+    dwarf_get_abbrev_tag(abbreviation, &tag, NULL);
+    dwarf_get_abbrev_children_flag(abbreviation, &has_children, NULL);
 
-    struct library *library = &l->library;
-    struct intmap codes = {0}, owners = {0};
     const char *problem = NULL;
-    Dwarf_Unsigned size, code = 1;
-    for (uint64_t offset = table_off; code && !problem; offset += size) {
-        Dwarf_Abbrev abbreviation;
-        Dwarf_Unsigned count;
-        Dwarf_Half tag = 0;
-        if (dwarf_get_abbrev(library->debug, offset, &abbreviation, &size, &count,
-                             &library->error) != DW_DLV_OK) {
-            problem = library->error ? library_problem(library) : "the table has no end";
-        } else {
-            dwarf_get_abbrev_code(abbreviation, &code, NULL);
-            dwarf_get_abbrev_tag(abbreviation, &tag, NULL);
-            if (code && !tag)
-                problem = "it has no tag";
-            else if (intmap_slot(&codes, code)->number++)
-                problem = "its code is used twice";
-            else
-                problem = check_attributes(library, abbreviation, count, code, &owners);
-            dwarf_dealloc(library->debug, abbreviation, DW_DLA_ABBREV);
-        }
+    if (!code)
+        census->table++;
+    else if (!tag)
+        problem = "it has no tag";
+    else if (has_children != DW_CHILDREN_no && has_children != DW_CHILDREN_yes)
+        problem = "it says neither yes nor no to children";
+    else if (is_repeated(&census->codes, code, census->table))
+        problem = "its code is used twice";
+    else if (offset + *size >= library->abbreviations.size)
+        problem = "its table has no end";
+    else
+        problem = check_attributes(library, abbreviation, count, census);
+    dwarf_dealloc(library->debug, abbreviation, DW_DLA_ABBREV);
+    return problem;
+}
+
+void load_abbreviations(struct loader *l)
+{
+    struct census census = {.table = 1};
+    Dwarf_Unsigned size = 0;
+    for (uint64_t offset = 0; offset < l->library.abbreviations.size; offset += size) {
+        const char *problem = check_abbreviation(&l->library, offset, &census, &size);
         if (problem) {
             flag_named(l->audit, RULE_ABBREVIATION_INVALID, ".debug_abbrev", 0,
                        "the abbreviation at %#" PRIx64 ": %s", offset, problem);
             break;
         }
     }
-    intmap_deinit(&codes);
-    intmap_deinit(&owners);
+    intmap_deinit(&census.codes);
+    intmap_deinit(&census.attributes);
 }

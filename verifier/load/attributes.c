@@ -130,15 +130,27 @@ static int read_value(struct attribute *a, Dwarf_Error *error)
     return status;
 }
 
+/* libdwarf guesses where the unit's part of a table starts if the unit does not say. */
+static bool lacks_table(const struct loader *l, unsigned form)
+{
+    if (form == DW_FORM_strx || (form >= DW_FORM_strx1 && form <= DW_FORM_strx4))
+        return !l->has_string_base;
+    if (form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4))
+        return !l->has_address_base;
+    return false;
+}
+
 static bool read_attribute(struct loader *l, struct attribute *a)
 {
     Dwarf_Error *error = &l->library.error;
     enum rule_id rule = RULE_ATTRIBUTE_INVALID;
     if (dwarf_whatattr(a->handle, &a->name, error) == DW_DLV_OK &&
         dwarf_whatform(a->handle, &a->form, error) == DW_DLV_OK) {
+        a->name = a->name == HIDDEN_SIBLING ? DW_AT_sibling : a->name;
         a->class = class_of(a->form);
-        if (!(a->class & classes_for(a->name, loader_unit(l)->version))) {
-            flag_entry(l->audit, rule, loader_entry(l), 0, "%s cannot have the form %#x",
+        if (!(a->class & classes_for(a->name, loader_unit(l)->version)) ||
+            lacks_table(l, a->form)) {
+            flag_entry(l->audit, rule, loader_entry(l), 0, "%s cannot have the form %#x here",
                        attribute_name(a->name), a->form);
             return false;
         }
@@ -161,7 +173,7 @@ static void keep_reference(struct loader *l, const struct attribute *a)
     if (is_local && (target_off < l->unit_off || target_off >= l->unit_end))
         flag_entry(l->audit, RULE_REFERENCE_DANGLING, loader_entry(l), 0, "%s leaves its unit",
                    attribute_name(a->name));
-    else if (a->name != DW_AT_sibling) /* which libdwarf follows, and may end a list of children */
+    else
         load_reference(l, a->name, target_off);
 }
 
@@ -197,12 +209,16 @@ static void keep_property(struct loader *l, const struct attribute *a)
         entry->name = entry->name ? entry->name : a->text;
         break;
     case DW_AT_linkage_name:
-        entry->name = entry->tag == DW_TAG_subprogram ? a->text : entry->name;
+        if (entry->tag == DW_TAG_subprogram && loader_unit(l)->is_managed)
+            entry->name = a->text;
         break;
     case DW_AT_producer:
         loader_unit(l)->is_managed =
             l->audit->findings->managed && text_after(a->text, "NetRuntime");
         loader_unit(l)->is_from_gcc = text_after(a->text, "GNU ");
+        break;
+    case DW_AT_language:
+        loader_unit(l)->is_assembly = a->number == DW_LANG_Mips_Assembler;
         break;
     case DW_AT_byte_size:
         if (is_sized && a->class == CLASS_CONSTANT) {

@@ -110,7 +110,7 @@ static void account_for_dead_code(const struct gathering *g)
     if (entry->parent && !unit->has_range_list && info_entry(l->info, unit->root)->extents.count)
         flag_entry(l->audit, RULE_RANGE_OUTSIDE_PARENT, entry, 0,
                    "it is at address 0, but its unit's code was kept");
-    entry->is_dead = entry->tag == DW_TAG_subprogram;
+    entry->is_dead = true;
 }
 
 void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attributes *a)
@@ -120,7 +120,7 @@ void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attribute
         l->base_vaddr = a->low;
         loader_unit(l)->has_range_list = a->list;
     }
-    /* A function in a local class lives or dies on its own. */
+    /* A function lives or dies on its own, even in a local class of another. */
     if (g.entry->tag == DW_TAG_subprogram)
         g.entry->is_dead = false;
     if (g.entry->is_dead)

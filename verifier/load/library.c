@@ -4,15 +4,15 @@
 
 #include "base/text.h"
 
-/* Sections that libdwarf is not shown. It would follow a link to another file, and parse
- * relocations and groups that a linked program has no use for. */
-static struct section visible_section(void *object, uint64_t index)
+/* libdwarf is shown only the sections of DWARF. With the others it would parse relocations and
+ * groups, which a linked program has no use for. */
+static struct section visible_section(const struct library *library, uint64_t index)
 {
-    const struct section *section = &((const struct elf_file *)object)->sections.items[index];
-    bool wanted = text_after(section->name, ".debug_") || text_equal(section->name, ".eh_frame");
-    if (wanted && section->data.size)
-        return *section;
-    return (struct section){.name = ""};
+    struct section section = library->file->sections.items[index];
+    if (text_equal(section.name, ".debug_abbrev"))
+        section.data = buffer_bytes(&library->abbreviations);
+    bool wanted = text_after(section.name, ".debug_") || text_equal(section.name, ".eh_frame");
+    return wanted && section.data.size ? section : (struct section){.name = ""};
 }
 
 static Dwarf_Small length_size(void *object)
@@ -29,7 +29,7 @@ static Dwarf_Small pointer_size(void *object)
 
 static Dwarf_Unsigned section_count(void *object)
 {
-    return ((const struct elf_file *)object)->sections.count;
+    return ((const struct library *)object)->file->sections.count;
 }
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -56,7 +56,7 @@ static Dwarf_Small byte_order(void *object)
 /* libdwarf distrusts any size beyond this, so it is that of the file as if it were inflated. */
 static Dwarf_Unsigned file_size(void *object)
 {
-    const struct elf_file *file = object;
+    const struct elf_file *file = ((const struct library *)object)->file;
     Dwarf_Unsigned size = file->mapping.bytes.size;
     vec_each (section, &file->sections)
         size += section->data.size;
@@ -117,13 +117,17 @@ static const Dwarf_Obj_Access_Methods methods = {
 
 bool library_open(struct library *library, const struct elf_file *file, struct error *err)
 {
-    *library = (struct library){.access = {(void *)file, &methods}};
+    *library = (struct library){.access = {library, &methods}, .file = file};
+    struct bytes abbreviations = elf_file_data(file, ".debug_abbrev");
+    buffer_add(&library->abbreviations, abbreviations.data, abbreviations.size);
     /* We release each object ourselves. Having libdwarf track them all doubles the time. */
     dwarf_set_de_alloc_flag(0);
     int status = dwarf_object_init_b(&library->access, NULL, NULL, DW_GROUPNUMBER_BASE,
                                      &library->debug, &library->error);
-    return status == DW_DLV_OK ||
-           fail(err, ERR_MALFORMED, "%s: libdwarf cannot open it (%s); copy or publish it again",
+    if (status == DW_DLV_OK)
+        return true;
+    buffer_deinit(&library->abbreviations);
+    return fail(err, ERR_MALFORMED, "%s: libdwarf cannot open it (%s); copy or publish it again",
                 file->path, library_problem(library));
 }
 
@@ -132,6 +136,7 @@ void library_close(struct library *library)
     if (library->debug)
         dwarf_object_finish(library->debug);
     library->debug = NULL;
+    buffer_deinit(&library->abbreviations);
 }
 
 const char *library_problem(struct library *library)

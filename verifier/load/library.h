@@ -7,6 +7,7 @@
 #include <dwarf.h>
 #include <libdwarf.h>
 
+#include "base/buffer.h"
 #include "image/elf_file.h"
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -26,6 +27,8 @@ struct library {
     Dwarf_Debug debug;
     Dwarf_Error error; /* pass its address to each call */
     library_access access;
+    const struct elf_file *file;
+    struct buffer abbreviations; /* the copy of .debug_abbrev that libdwarf reads */
     char message[200];
 };
 

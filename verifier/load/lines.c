@@ -1,5 +1,11 @@
 /* lines.c: a unit's line table, as sequences of rows. */
+#include <malloc.h>
+
 #include "verifier/load/loader.h"
+
+/* After this many rows it pays to hand the small blocks that libdwarf has freed back to the system.
+ */
+enum { MANY_ROWS = 50000 };
 
 /* Each function here that returns text returns what went wrong, or NULL. */
 
@@ -78,7 +84,8 @@ static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
             flag_entry(l->audit, RULE_FILE_INDEX_INVALID, loader_entry(l), vaddr,
                        "a line row names file %llu, but the table has %" PRIu64, file,
                        table->file_end - table->first_file);
-        if (is_end) {
+        /* libdwarf, up to 2.1 at least, reports most rows that begin an epilogue as ends. */
+        if (is_end && (!is_epilogue || i == count - 1)) {
             end_sequence(l, first_row, vaddr);
             first_row = info->rows.count;
         } else {
@@ -89,19 +96,27 @@ static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
     return first_row == info->rows.count ? NULL : "its last sequence has no end";
 }
 
-static const char *load_table(struct loader *l, Dwarf_Die die, struct line_table *table)
+static const char *load_table(struct loader *l, Dwarf_Die die, uint64_t table_off,
+                              struct line_table *table)
 {
     Dwarf_Unsigned version;
     Dwarf_Small table_count;
     Dwarf_Line_Context context;
     table->is_unreadable = true;
+    const char *problem =
+        line_framing_problem(elf_file_data(l->audit->image->debug, ".debug_line"), table_off);
+    if (problem)
+        return problem;
     if (dwarf_srclines_b(die, &version, &table_count, &context, &l->library.error) != DW_DLV_OK)
         return library_problem(&l->library);
-    const char *problem = load_files(l, context, version, table);
+    problem = load_files(l, context, version, table);
     table->is_unreadable = problem;
+    size_t rows_before = l->info->rows.count;
     if (!problem)
         problem = load_rows(l, context, table);
     dwarf_srclines_dealloc_b(context);
+    if (l->info->rows.count - rows_before > MANY_ROWS)
+        malloc_trim(0);
     return problem;
 }
 
@@ -119,7 +134,7 @@ void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
         unit->line_table = (uint32_t)info->line_tables.count;
         intmap_slot(&l->line_tables, table_off)->number = unit->line_table;
         vec_push(&info->line_tables, (struct line_table){0});
-        problem = load_table(l, die, vec_last(&info->line_tables));
+        problem = load_table(l, die, table_off, vec_last(&info->line_tables));
     }
 
     /* Type units and partial units borrow the table of a compile unit, for its files. */

@@ -4,6 +4,10 @@
 #include "verifier/audit.h"
 #include "verifier/load/library.h"
 
+/* libdwarf follows DW_AT_sibling without a doubt, and so steps over damage that other readers fall
+ * into. In its copy of the abbreviations that attribute gets this reserved code instead. */
+enum { HIDDEN_SIBLING = 0x0e };
+
 struct reference {
     uint32_t from;
     uint16_t attribute; /* DW_AT_location for the base type that an expression names */
@@ -19,10 +23,11 @@ struct loader {
     uint64_t section_off; /* what is added to its offsets: 0, or the size of .debug_info */
     uint64_t unit_off, unit_end;
     uint64_t base_vaddr;
+    Dwarf_Bool has_string_base, has_address_base;
 
     VEC(struct reference) forward_references;
-    struct intmap checked_abbreviations; /* by offset */
-    struct intmap line_tables;           /* index by offset */
+
+    struct intmap line_tables; /* index by offset */
 };
 
 /* The attributes that together give an entry's extents. */
@@ -38,11 +43,15 @@ void load_extents(struct loader *loader, Dwarf_Die die, const struct extent_attr
 void load_places(struct loader *loader, Dwarf_Attribute attribute, bool is_list);
 void load_line_table(struct loader *loader, Dwarf_Die die, uint64_t table_off);
 
+/* What is wrong with the lengths in a table of .debug_line, or NULL. */
+const char *line_framing_problem(struct bytes section, uint64_t table_off);
+
 /* Links a reference from the last entry: at once if it leads back, else in `load_references`. */
 void load_reference(struct loader *loader, unsigned attribute, uint64_t target_off);
 void load_references(struct loader *loader);
 
-void load_abbreviations(struct loader *loader, uint64_t table_off);
+/* Each takes a whole section. The abbreviations come before any unit is read. */
+void load_abbreviations(struct loader *loader);
 void load_string_offsets(struct loader *loader);
 void load_address_table(struct loader *loader);
 

@@ -42,12 +42,34 @@ static bool may_complete(unsigned tag, unsigned origin_tag)
 {
     if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_GNU_call_site)
         return origin_tag == DW_TAG_subprogram;
+    if (tag == DW_TAG_GNU_call_site_parameter)
+        return origin_tag == DW_TAG_formal_parameter;
     return tag == origin_tag || (tag == DW_TAG_variable && origin_tag == DW_TAG_member);
+}
+
+/* The last child's sibling is the zero that ends the list. */
+static bool is_next_sibling(const struct loader *l, const struct entry *from, uint64_t target_off)
+{
+    const struct debug_info *info = l->info;
+    bool is_last_entry = from->end == info->entries.count;
+    if (!from->end || target_off <= info->offsets.items[from->end - 1])
+        return false;
+    if (!is_last_entry && from->parent && info_entry(info, from->end)->parent == from->parent)
+        return target_off == info->offsets.items[from->end];
+    struct bytes entries = elf_file_data(l->audit->image->debug, ".debug_info");
+    return (is_last_entry || target_off < info->offsets.items[from->end]) &&
+           (target_off >= entries.size || entries.data[target_off] == 0);
 }
 
 static void link_reference(struct loader *l, struct reference reference)
 {
     struct entry *from = info_entry(l->info, reference.from);
+    if (reference.attribute == DW_AT_sibling) {
+        if (!is_next_sibling(l, from, reference.target_off))
+            flag_entry(l->audit, RULE_REFERENCE_DANGLING, from, 0,
+                       "DW_AT_sibling does not lead to what follows its children");
+        return;
+    }
     uint32_t target = info_find(l->info, reference.target_off);
     if (!target) {
         flag_entry(l->audit, RULE_REFERENCE_DANGLING, from, 0,

@@ -1,53 +1,68 @@
-/* string_offsets.c: checks .debug_str_offsets, including the slots that no entry uses. */
+/* string_offsets.c: checks .debug_str_offsets, including the slots that no entry uses.
+ *
+ * The section is read directly: libdwarf's releases disagree on where its tables start. */
 #include "verifier/load/loader.h"
 
 static const char section_name[] = ".debug_str_offsets";
 
-static void check_offset(struct loader *l, struct bytes strings, uint64_t slot_off, uint64_t value)
+enum { SHORT_STRING = 8 };
+
+/* Whether some short string stands on its own although it is also the tail of another. */
+static bool has_unmerged_tail(struct bytes strings)
 {
-    if (value >= strings.size || (value && strings.data[value - 1]))
-        flag_named(l->audit, RULE_STRING_OFFSET_INVALID, section_name, 0,
-                   "the slot at %#" PRIx64 " points %s", slot_off,
-                   value >= strings.size ? "past the strings" : "into the middle of a string");
+    struct strmap whole = {0};
+    for (struct cursor c = cursor_at(strings, 0); cursor_left(&c);) {
+        const char *text = cursor_string(&c);
+        if (strlen(text) <= SHORT_STRING)
+            strmap_slot(&whole, text, strlen(text))->number = true;
+    }
+    bool found = false;
+    for (struct cursor c = cursor_at(strings, 0); cursor_left(&c) && !found;) {
+        const char *text = cursor_string(&c);
+        size_t length = strlen(text);
+        for (size_t tail = 1; tail < length && tail <= SHORT_STRING; tail++)
+            found |= strmap_get(&whole, text + length - tail, tail).number;
+    }
+    strmap_deinit(&whole);
+    return found;
 }
 
-/* Returns what stopped it, or NULL. */
-static const char *check_tables(struct loader *l, Dwarf_Str_Offsets_Table tables, uint64_t size)
+static void check_slots(struct loader *l, struct cursor slots, size_t slot_size,
+                        struct bytes strings, bool allows_tails)
 {
-    struct bytes strings = elf_file_data(l->audit->image->debug, ".debug_str");
-    Dwarf_Error *error = &l->library.error;
-    for (uint64_t end = 0; end < size;) {
-        Dwarf_Unsigned length, header_off, slots_off, count, value;
-        Dwarf_Half slot_size, version, padding;
-        if (dwarf_next_str_offsets_table(tables, &length, &header_off, &slots_off, &slot_size,
-                                         &version, &padding, &count, error) != DW_DLV_OK)
-            return *error ? library_problem(&l->library) : "it ends with part of a table";
-        if (version != 5 || slots_off > size || count > (size - slots_off) / slot_size)
-            return "a table's version or length is wrong";
-        for (uint64_t i = 0; i < count; i++) {
-            if (dwarf_str_offsets_value_by_index(tables, i, &value, error) != DW_DLV_OK)
-                return library_problem(&l->library);
-            check_offset(l, strings, slots_off + i * slot_size, value);
-        }
-        end = slots_off + count * slot_size;
+    while (cursor_left(&slots)) {
+        size_t slot_off = slots.pos;
+        uint64_t value = cursor_uint(&slots, slot_size);
+        if (value >= strings.size || (!allows_tails && value && strings.data[value - 1]))
+            flag_named(l->audit, RULE_STRING_OFFSET_INVALID, section_name, 0,
+                       "the slot at %#zx points %s", slot_off,
+                       value >= strings.size ? "past the strings" : "into the middle of a string");
     }
-    return NULL;
 }
 
 void load_string_offsets(struct loader *l)
 {
-    uint64_t size = elf_file_data(l->audit->image->debug, section_name).size;
-    if (!size)
-        return;
-    Dwarf_Str_Offsets_Table tables;
-    const char *problem;
-    if (dwarf_open_str_offsets_table_access(l->library.debug, &tables, &l->library.error) ==
-        DW_DLV_OK) {
-        problem = check_tables(l, tables, size);
-        dwarf_close_str_offsets_table_access(tables, NULL);
-    } else {
-        problem = library_problem(&l->library);
+    const struct elf_file *file = l->audit->image->debug;
+    struct cursor c = cursor_at(elf_file_data(file, section_name), 0);
+    struct bytes strings = elf_file_data(file, ".debug_str");
+    /* GNU ld gives every clang program offsets into the middle of strings, by merging their tails,
+     * and debuggers read them well. They count only where `aotsym fix` can undo that, and where
+     * the linker plainly did not merge. */
+    bool allows_tails =
+        cursor_left(&c) && !l->audit->findings->managed && !has_unmerged_tail(strings);
+
+    while (cursor_left(&c)) { /* DWARF 5, section 7.26 */
+        size_t table_off = c.pos;
+        uint64_t length = cursor_u32(&c);
+        size_t slot_size = length == UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
+        struct cursor table = cursor_sub(&c, length == UINT32_MAX ? cursor_u64(&c) : length);
+        unsigned version = cursor_u16(&table);
+        cursor_u16(&table);
+        if (table.failed || version != 5 || cursor_left(&table) % slot_size) {
+            flag_named(l->audit, RULE_STRING_OFFSET_INVALID, section_name, 0,
+                       "the table at %#zx has a wrong length or version", table_off);
+            return;
+        }
+        check_slots(l, table, slot_size, strings, allows_tails);
     }
-    if (problem)
-        flag_named(l->audit, RULE_STRING_OFFSET_INVALID, section_name, 0, "%s", problem);
 }

@@ -47,7 +47,7 @@ static bool load_tree(struct loader *l, Dwarf_Die die, uint32_t parent, int dept
 
     uint32_t index = (uint32_t)info->entries.count;
     struct entry entry = {.tag = tag, .unit = (uint32_t)info->units.count - 1, .parent = parent};
-    entry.is_dead = info_entry(info, parent)->is_dead;
+    entry.is_dead = depth > 1 && info_entry(info, parent)->is_dead;
     vec_push(&info->entries, entry);
     vec_push(&info->offsets, (uint32_t)offset);
     load_attributes(l, die);
@@ -91,6 +91,15 @@ static void flag_unit(struct loader *l, const char *problem)
                "the unit at %#" PRIx64 ": %s", l->unit_off - l->section_off, problem);
 }
 
+/* Asked about an entry that is no sibling, libdwarf tells where the first byte other than zero is
+ * after the last entry that it visited. */
+static bool has_bytes_left(const struct loader *l, Dwarf_Die root)
+{
+    Dwarf_Off next_off = 0;
+    dwarf_validate_die_sibling(root, &next_off);
+    return l->section_off + next_off < l->unit_end;
+}
+
 static void load_unit(struct loader *l, const struct unit_header *header)
 {
     Dwarf_Die die;
@@ -98,7 +107,7 @@ static void load_unit(struct loader *l, const struct unit_header *header)
         flag_unit(l, "its addresses do not have 8 bytes");
         return;
     }
-    load_abbreviations(l, header->abbreviations_off);
+
     if (dwarf_siblingof_b(l->library.debug, NULL, !l->section_off, &die, &l->library.error) !=
         DW_DLV_OK) {
         flag_unit(l, l->library.error ? library_problem(&l->library) : "it has no root entry");
@@ -108,7 +117,11 @@ static void load_unit(struct loader *l, const struct unit_header *header)
     uint32_t index = (uint32_t)l->info->entries.count;
     vec_push(&l->info->units, (struct unit){.root = index, .version = header->version});
     l->base_vaddr = 0;
-    load_tree(l, die, 0, 0);
+    l->has_string_base = l->has_address_base = false;
+    dwarf_hasattr(die, DW_AT_str_offsets_base, &l->has_string_base, NULL);
+    dwarf_hasattr(die, DW_AT_addr_base, &l->has_address_base, NULL);
+    if (load_tree(l, die, 0, 0) && has_bytes_left(l, die))
+        flag_unreadable(l, "the tree ends, but its unit goes on");
     dwarf_dealloc_die(die);
     if (index == l->info->entries.count) {
         l->info->units.count--;
@@ -162,6 +175,7 @@ bool load_debug_info(struct audit *audit, struct error *err)
     vec_push(&l.info->offsets, 0);
     vec_push(&l.info->line_tables, (struct line_table){0});
 
+    load_abbreviations(&l);
     load_section(&l, 0, info_size);
     load_section(&l, info_size, types_size);
     load_references(&l);
@@ -170,7 +184,7 @@ bool load_debug_info(struct audit *audit, struct error *err)
     vec_sort(&l.info->sequences, extent_order);
 
     vec_deinit(&l.forward_references);
-    intmap_deinit(&l.checked_abbreviations);
+
     intmap_deinit(&l.line_tables);
     library_close(&l.library);
     return true;

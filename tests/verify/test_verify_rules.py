@@ -1,0 +1,564 @@
+"""Each rule has inputs that trip it, and near misses that leave the whole file clean.
+
+A case is a function of the specimen and of whether it is to be bad.
+"""
+
+import re
+
+import pytest
+from specimen import (
+    RBX,
+    RDI,
+    RDX,
+    RSI,
+    RSP,
+    ST0,
+    XMM0,
+    XMM1,
+    Die,
+    Form,
+    Places,
+    Ranges,
+    Sequence,
+    Specimen,
+    Unit,
+    addr,
+    breg,
+    compile_unit,
+    expression,
+    fbreg,
+    linkage,
+    member,
+    op,
+    pieces,
+    reg,
+    variable,
+)
+from tools import AOTSYM_SANITIZED, aotsym, run
+from verdicts import findings
+
+CASES = []
+
+
+def case(rule):
+    def register(change):
+        CASES.append(pytest.param(rule, change, id=f"{rule}-{change.__name__}"))
+
+    return register
+
+
+def at_entry(where):
+    return Places([("Add", ".Lcall", where)])
+
+
+def in_body(where):
+    return Places([(".Lbody", ".Lcall", where)])
+
+
+def split_symbols(binary):
+    run("objcopy", "--only-keep-debug", binary, f"{binary}.dbg")
+    run("objcopy", "--strip-all", f"--add-gnu-debuglink={binary}.dbg", binary)
+
+
+@case("unit-invalid")
+def version(s, bad):
+    s.native.version = 9 if bad else 3
+
+
+@case("unit-invalid")
+def root(s, bad):
+    s.native.root.tag = "namespace" if bad else "partial_unit"
+
+
+@case("abbreviation-invalid")
+def repeated_attribute(s, bad):
+    s.start.set(decl_line=3)
+    s.start.repeated = ["decl_line"] * bad
+
+
+@case("entry-unreadable")
+def unknown_code(s, bad):
+    s.start.set(external=Form("flag", ".byte 1, 127" if bad else ".byte 1"))
+
+
+@case("entry-unreadable")
+def nesting(s, bad):
+    parent = s.native.root
+    for _ in range(256 + bad):
+        parent = parent.add(Die("namespace", name="n")).children[-1]
+
+
+@case("attribute-invalid")
+def line_as_text(s, bad):
+    s.start.set(decl_line="3" if bad else Form("data2", ".short 3"))
+
+
+@case("reference-dangling")
+def inside_entry(s, bad):
+    s.local.set(type=Form("ref_addr", f".long {s.int.label}+{int(bad)}"))
+
+
+@case("reference-dangling")
+def to_offset_zero(s, bad):
+    s.local.set(type=Form("ref4", ".long 0") if bad else None)
+
+
+@case("reference-wrong-kind")
+def as_type(s, bad):
+    s.local.set(type=s.shop if bad else s.long)
+
+
+@case("reference-wrong-kind")
+def as_specification(s, bad):
+    s.static.set(specification=s.declaration if bad else s.total)
+
+
+@case("string-invalid")
+def past_the_section(s, bad):
+    s.append(".debug_str", '.string "abc"')
+    s.start.set(name=Form("strp", f".long {4 if bad else 2}"))
+
+
+@case("string-offset-invalid")
+def merged_tail(s, bad):
+    s.append(".debug_str", '.string "ab"; .string "cd"')
+    s.append(".debug_str_offsets", f".long 12; .short 5, 0; .long 0, {4 if bad else 3}")
+
+
+@case("range-invalid")
+def backwards(s, bad):
+    s.block.at(".Lback", ".Lcall" if bad else ".Lback")
+
+
+@case("range-invalid")
+def missing_list(s, bad):
+    ranges = Form("sec_offset", ".long 999") if bad else Ranges([(".Lbody", ".Lback")])
+    s.block.set(low_pc=None, high_pc=None, ranges=ranges)
+
+
+@case("range-overlap")
+def siblings(s, bad):
+    s.add.add(Die("try_block").at(".Lcall" if bad else ".Lback", ".Lleave"))
+
+
+@case("range-overlap")
+def own_ranges(s, bad):
+    ranges = Ranges([(".Lbody", ".Lback"), (".Lcall" if bad else ".Lback", ".Lleave")])
+    s.block.set(low_pc=None, high_pc=None, ranges=ranges)
+
+
+@case("range-outside-parent")
+def block(s, bad):
+    s.block.add(Die("lexical_block").at(".Lcall", ".Lleave" if bad else ".Lback"))
+
+
+@case("location-invalid")
+def cut_expression(s, bad):
+    s.local.set(location=expression(op("addr", ".long 0" if bad else ".quad hydrated")))
+
+
+@case("location-invalid")
+def missing_locations(s, bad):
+    s.local.set(location=Form("sec_offset", ".long 9999") if bad else Places([]))
+
+
+@case("line-table-invalid")
+def going_back(s, bad):
+    s.lines.rows.append((".Lcall" if bad else ".Lback", 13))
+
+
+@case("line-table-invalid")
+def directory(s, bad):
+    s.managed.directory_index = int(bad)
+
+
+@case("line-table-invalid")
+def shared_table(s, bad):
+    s.native.root.set(stmt_list=Form("sec_offset", ".long 0") if bad else None)
+
+
+@case("file-index-invalid")
+def in_declaration(s, bad):
+    s.local.set(decl_file=3 if bad else 2)
+
+
+@case("file-index-invalid")
+def in_row(s, bad):
+    s.lines.rows.append((".Lleave", 13, 3 if bad else 2))
+
+
+@case("call-site-misplaced")
+def unannounced(s, bad):
+    s.start.add(Die("GNU_call_site")).set(GNU_all_call_sites=None if bad else True)
+
+
+@case("unwind-invalid")
+def record_without_cie(s, bad):
+    cie = ".long 12, -1; .byte 1, 0, 1, 0x78, 16, 0x0c, 7, 8"
+    s.append(".debug_frame", f"{cie}; .long 20, {99 if bad else 0}; .quad _start, start_end-_start")
+
+
+@case("build-id-mismatch")
+def other_build(s, bad):
+    def relink(binary):
+        split_symbols(binary)
+        run("ld", f"{binary}.o", "-s", "--build-id=" + ("md5" if bad else "sha1"), "-o", binary)
+
+    s.after_link = relink if bad else split_symbols
+
+
+@case("debuglink-mismatch")
+def changed_symbols(s, bad):
+    def append(binary):
+        split_symbols(binary)
+        with open(f"{binary}.dbg" if bad else binary, "ab") as file:
+            file.write(b"\0")
+
+    s.after_link = append
+
+
+@case("dead-code")
+def dropped_function(s, bad):
+    dropped = Die("subprogram", name="dropped")
+    s.native.root.add(dropped.at(0, 20) if bad else dropped)
+
+
+@case("dead-code")
+def dropped_lines(s, bad):
+    s.native.sequences.append(
+        Sequence([(0, 1)], "20") if bad else Sequence([("_start", 1)], "start_end")
+    )
+
+
+@case("range-outside-code")
+def unit_with_data(s, bad):
+    extra = ("body_lsda", "handler_lsda") if bad else ("Add", "Handler")
+    s.native.root.set(high_pc=None, ranges=Ranges([("_start", "start_end"), extra]))
+
+
+@case("symbol-mismatch")
+def longer_alias(s, bad):
+    end = "Ping" if bad else "Handler"
+    s.edit(".Lend:", f".Lend: .set Old, Add; .type Old, @function; .size Old, {end}-Add")
+
+
+@case("unwind-range-mismatch")
+def short_function(s, bad):
+    if bad:
+        s.start.at("_start", "_start+5")
+        s.edit(".size _start, .-_start", ".size _start, 5")
+    else:  # a jump table after a method
+        s.edit(".size Ping, .-Ping", ".long 1; .size Ping, .-Ping")
+
+
+@case("address-table-mismatch")
+def unlisted_method(s, bad):
+    s.managed.listed = [("Add", "Handler"), ("Handler", "Ping" if bad else ".Lend")]
+
+
+@case("line-outside-unit")
+def foreign_lines(s, bad):
+    s.managed.sequences.append(
+        Sequence([("_start", 3)], "start_end") if bad else Sequence([("Ping", 0)], ".Lend")
+    )
+
+
+@case("line-ends-early")
+def empty_last_row(s, bad):
+    s.lines.end = ".Lback"
+    if not bad:
+        s.managed.sequences.append(Sequence([(".Lback", 12)], "Handler"))
+
+
+@case("member-outside-type")
+def last_field(s, bad):
+    s.order.add(member("Last", s.triple, 12 + bad))
+
+
+@case("pieces-size-mismatch")
+def whole_words(s, bad):
+    s.local.set(type=s.triple, location=in_body(pieces((reg(RSI), 8), (reg(RDI), 8 if bad else 4))))
+
+
+@case("location-outside-function")
+def next_method(s, bad):
+    s.local.set(location=Places([(".Lbody", ".Lend" if bad else "Ping", fbreg(-36))]))
+
+
+@case("register-mismatch")
+def x87(s, bad):
+    s.local.set(type=s.double, location=in_body(reg(ST0 if bad else ST0 - 1)))
+
+
+@case("register-mismatch")
+def integer_in_vector(s, bad):
+    s.local.set(type=s.long if bad else s.double, location=in_body(reg(XMM1)))
+
+
+@case("register-mismatch")
+def too_small(s, bad):
+    s.local.set(type=s.triple if bad else s.long, location=in_body(reg(RSI)))
+
+
+@case("base-register-invalid")
+def ambient_stack_pointer(s, bad):
+    s.local.set(location=in_body(breg(XMM1 if bad else RSP, 8)))
+
+
+@case("pieces-reversed")
+def swapped(s, bad):
+    swapped = pieces((reg(2), 8), (reg(RDX), 8))
+    s.both.set(location=at_entry(swapped) if bad else in_body(swapped))
+
+
+@case("static-misplaced")
+def second_pointer(s, bad):
+    last = op("deref") if bad else op("plus_uconst", ".uleb128 8")
+    s.static.set(location=expression(addr("__GCSTATICSShop_Order"), op("deref"), last))
+
+
+@case("static-misplaced")
+def reference_outside_heap(s, bad):
+    s.static.set(location=expression(addr("__NONGCSTATICSShop_Order")))
+    s.static.set(type=s.order_reference if bad else s.long)
+
+
+@case("thread-static-misplaced")
+def bookkeeping(s, bad):
+    per_thread = [op("const1u", ".byte 0"), op("form_tls_address")]
+    start = [addr("__TypeThreadStaticIndexShop_Order")] if bad else per_thread
+    s.static.set(location=expression(*start, op("deref")))
+
+
+@case("array-stride-mismatch")
+def rounded_struct(s, bad):
+    s.triple.set(byte_size=16)
+    if not bad:
+        s.edit("0xe000000c", "0xe0000010")
+
+
+@case("type-size-mismatch")
+def larger_class(s, bad):
+    s.order.children.remove(s.total)
+    s.order.add(member("Total", s.int, 16))
+    for entry in (s.order, s.order_declaration):
+        entry.set(byte_size=25 if bad else 20)
+
+
+@case("declaration-size-mismatch")
+def no_size(s, bad):
+    s.shop.add(Die("class_type", name="Order" if bad else "NeverDefined", declaration=True))
+
+
+@case("declaration-size-mismatch")
+def other_size(s, bad):
+    s.shop.add(Die("class_type", name="Pair", byte_size=16 + bad, declaration=True))
+
+
+@case("type-name-ambiguous")
+def namesake(s, bad):
+    (s.shop if bad else s.root).add(Die("structure_type", name="Pair", byte_size=4))
+
+
+@case("this-mismatch")
+def next_entry(s, bad):
+    s.add.set(object_pointer=s.count if bad else None)
+
+
+@case("this-mismatch")
+def misnamed_integer(s, bad):
+    s.root.add(Die("pointer_type", type=s.order_declaration))
+    s.this.set(type=s.int if bad else s.root.children[-1])
+
+
+@case("funclet-not-split")
+def covered_by_body(s, bad):
+    s.root.children.remove(s.handler)
+    if bad:
+        s.add.at("Add", "Ping")
+
+
+@case("line-borrowed")
+def runs_on(s, bad):
+    s.handler_lines.end = ".Lend"
+    if not bad:
+        s.handler_lines.rows.append(("Ping", 0))
+
+
+@case("declaration-line-false")
+def placeholder(s, bad):
+    s.declaration.set(decl_line=1)
+    s.lines.rows[0] = ("Add", 1, 2 if bad else 1)
+
+
+@case("prologue-end-missing")
+def unmarked(s, bad):
+    s.lines.rows = [("Add", 10 if bad else 0)]
+
+
+@case("parameter-missing")
+def optimized_out(s, bad):
+    s.rate.set(location=None)
+    if bad:
+        s.add.children.remove(s.rate)
+
+
+@case("method-without-entry")
+def no_entry(s, bad):
+    if bad:
+        s.root.children.remove(s.ping)
+    else:
+        s.native.root.children.remove(s.start)
+
+
+@case("length-missing")
+def endless(s, bad):
+    bound = Form("data8", ".quad -1") if bad else expression(op("lit2"))
+    s.subrange.set(count=None, upper_bound=bound)
+
+
+@case("name-mangled")
+def old_symbol(s, bad):
+    s.ping.set(linkage_name="Shop_Order__Ping" if bad else linkage("Shop.Örder_.Ping(int)"))
+
+
+@case("type-symbol-missing")
+def bare_table(s, bad):
+    s.append(".rodata", "_ZTV4Bare: .quad 0" + ("" if bad else "; .size _ZTV4Bare, 8"))
+
+
+@case("unit-not-split")
+def many_methods(s, bad):
+    method = "m{0}: .cfi_startproc; .cfi_lsda 0x1b, body_lsda; ret; .cfi_endproc\n"
+    s.edit(".Lend:", "".join(map(method.format, range(999))) + ".Lend:")
+    methods = [
+        Die("subprogram", linkage_name=linkage("M")).at(f"m{i}", f"m{i}+1") for i in range(999)
+    ]
+    if not bad:
+        s.root.at("Add", "m998")
+        last = compile_unit("Shop/2", "NetRuntime", "m998", ".Lend", methods.pop())
+        s.units.append(Unit(last, [], [("m998", ".Lend")]))
+    s.root.add(*methods)
+
+
+@case("variable-name-repeated")
+def two_sums(s, bad):
+    (s.block if bad else s.add).add(variable("sum", s.long))
+
+
+@case("fields-missing")
+def never_created(s, bad):
+    base = Die("inheritance", type=s.order, data_member_location=0)
+    s.shop.add(Die("class_type", base, name="Rush", byte_size=32 if bad else 24))
+
+
+@case("line-inside-instruction")
+def row(s, bad):
+    s.lines.rows.insert(2, (".Lcall+1" if bad else ".Lcall", 11))
+
+
+@case("range-inside-instruction")
+def block_end(s, bad):
+    if bad:
+        s.block.at(".Lbody", ".Lback-1")
+    else:
+        s.local.set(location=Places([(".Lbody", ".Lback-1", reg(RSI))]))
+
+
+@case("unwind-stack-mismatch")
+def epilogue(s, bad):
+    s.edit(
+        "add $24, %rsp; .cfi_def_cfa_offset 24",
+        "lea 24(%rsp), %rsp" + "; .cfi_def_cfa_offset 24" * (not bad),
+    )
+
+
+@case("unwind-stack-mismatch")
+def after_epilogue(s, bad):
+    rows = ".cfi_offset rbp, -16; .cfi_offset rbx, -24"
+    s.edit(".cfi_restore_state", rows + ("" if bad else "; .cfi_def_cfa_offset 48"))
+
+
+@case("unwind-stack-mismatch")
+def frame_pointer(s, bad):
+    s.edit(
+        ".Lbody:",
+        f"lea {24 if bad else 32}(%rsp), %rbp; .cfi_def_cfa rbp, 16; sub %rax, %rsp\n.Lbody:",
+    )
+    s.edit("add $24, %rsp; .cfi_def_cfa_offset 24", "lea -8(%rbp), %rsp; .cfi_def_cfa rsp, 24")
+
+
+@case("unwind-register-mismatch")
+def wrong_slot(s, bad):
+    s.edit(".cfi_offset rbx, -24", ".cfi_offset rbx, -32" if bad else ".cfi_undefined rbx")
+
+
+@case("unwind-register-mismatch")
+def unsaved(s, bad):
+    s.edit("inc %eax", "inc %r12d" if bad else "test %r12d, %r12d")
+
+
+@case("argument-misplaced")
+def neighbour(s, bad):
+    s.rate.set(location=at_entry(reg(XMM1)) if bad else in_body(reg(XMM1)))
+
+
+@case("argument-misplaced")
+def on_the_stack(s, bad):
+    wide = Die("structure_type", member("A", s.pair, 0), member("B", s.long, 16), name="Wide")
+    s.shop.add(wide.set(byte_size=24))
+    s.both.set(type=wide, location=at_entry(breg(RSP, 0 if bad else 8)))
+
+
+@case("argument-misplaced")
+def generic_context(s, bad):
+    s.declaration.set(linkage_name=linkage("Shop.Order.Add" if bad else "Shop.Order.Add<T>"))
+    s.count.set(location=at_entry(reg(RDX)))
+    s.both.set(location=None)
+
+
+@case("argument-misplaced")
+def result_address(s, bad):
+    wide = Die("structure_type", member("A", s.long, 0), name="Wide", byte_size=24)
+    s.shop.add(wide)
+    s.declaration.set(type=s.pair if bad else wide)
+    s.count.set(location=at_entry(reg(RDX)))
+    s.both.set(location=None)
+    s.rate.set(location=at_entry(reg(XMM0)))
+
+
+@case("location-stale")
+def across_call(s, bad):
+    s.local.set(location=expression(reg(RSI if bad else RBX)))
+
+
+@case("code-undecodable")
+def junk(s, bad):
+    s.edit("    syscall", ".byte 0x06" if bad else "ud2")
+
+
+def verify_changed(folder, change, bad):
+    specimen = Specimen()
+    change(specimen, bad)
+    # libdwarf leaks when it reports an error.
+    env = {"ASAN_OPTIONS": f"detect_leaks={int(not bad)}"}
+    return findings(specimen.build(folder), "--deep", tool=AOTSYM_SANITIZED, env=env)
+
+
+@pytest.mark.parametrize(("rule", "change"), CASES)
+def test_rule_is_tripped(rule, change, tmp_path):
+    assert rule in verify_changed(tmp_path, change, bad=True)
+
+
+@pytest.mark.parametrize(("rule", "change"), CASES)
+def test_near_miss_is_clean(rule, change, tmp_path):
+    assert verify_changed(tmp_path, change, bad=False) == {}
+
+
+def test_every_rule_has_a_case():
+    rules = re.findall(r"^### (.*)", aotsym("verify", "--explain", "all").stdout, re.MULTILINE)
+    assert {item.values[0] for item in CASES} == set(rules)
+
+
+def test_specimen_is_well_formed_for_llvm(tmp_path):
+    run("llvm-dwarfdump-19", "--verify", Specimen().build(tmp_path))
