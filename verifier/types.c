@@ -76,8 +76,7 @@ static bool add_scalars(const struct debug_info *info, const struct entry *type,
     }
     size_t before = out->count;
     child_each (field, info, type) {
-        if (field->tag == DW_TAG_subprogram) /* the compiler puts methods after the fields */
-            break;
+
         if (++*visits > VISIT_LIMIT)
             return false;
         if (is_field(field) &&

@@ -30,6 +30,7 @@ from specimen import (
     linkage,
     member,
     op,
+    parameter,
     pieces,
     reg,
     variable,
@@ -187,6 +188,16 @@ def in_row(s, bad):
     s.lines.rows.append((".Lleave", 13, 3 if bad else 2))
 
 
+@case("line-table-invalid")
+def opcode_length(s, bad):
+    s.lines.rows.append((f".Lleave; .byte 0, {2 + bad}, 4, 1, 1", 13))  # a discriminator
+
+
+@case("reference-dangling")
+def sibling(s, bad):
+    s.add.set(sibling=s.ping if bad else s.handler)
+
+
 @case("call-site-misplaced")
 def unannounced(s, bad):
     s.start.add(Die("GNU_call_site")).set(GNU_all_call_sites=None if bad else True)
@@ -293,6 +304,12 @@ def x87(s, bad):
 @case("register-mismatch")
 def integer_in_vector(s, bad):
     s.local.set(type=s.long if bad else s.double, location=in_body(reg(XMM1)))
+
+
+@case("register-mismatch")
+def struct_in_vector(s, bad):
+    halves = pieces((reg(XMM0), 8), (reg(XMM1), 8))
+    s.local.set(type=s.pair, location=in_body(halves if bad else reg(XMM0)))
 
 
 @case("register-mismatch")
@@ -525,6 +542,14 @@ def result_address(s, bad):
     s.count.set(location=at_entry(reg(RDX)))
     s.both.set(location=None)
     s.rate.set(location=at_entry(reg(XMM0)))
+
+
+@case("argument-misplaced")
+def captured_this(s, bad):
+    s.this.set(name="__closure", artificial=None)
+    captured = parameter("this", s.order_reference, ("Add", ".Lcall", breg(RDI, 8)))
+    s.add.children.insert(1, captured.set(artificial=None if bad else True))
+    s.add.set(object_pointer=captured)
 
 
 @case("location-stale")

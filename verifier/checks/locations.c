@@ -3,6 +3,8 @@
 #include "verifier/parts.h"
 #include "verifier/types.h"
 
+enum { SMALLEST_VECTOR = 16 };
+
 struct variable {
     struct audit *audit;
     enum arch arch;
@@ -83,7 +85,8 @@ static const char *register_problem(const struct variable *v, const struct part 
             return "which holds no floats";
         return size > sizeof(uint64_t) ? "which is too small" : NULL;
     case REGISTER_VECTOR:
-        if (holds_integer(v, part))
+        /* The compiler also copies whole structs, such as a Guid, through vector registers. */
+        if (size < SMALLEST_VECTOR && holds_integer(v, part))
             return "which holds no integers or references";
         return size > registers_of(v->arch)->vector_size ? "which is too small" : NULL;
     default:

@@ -82,7 +82,8 @@ static struct verdict judge(const struct method *m, bool has_generic_context)
     struct verdict verdict = {0};
     bool is_first = true, is_past_hidden = false;
     child_each (parameter, info, m->entry) {
-        if (parameter->tag != DW_TAG_formal_parameter)
+        /* A later `this` is a field of the receiver, which nobody passes. */
+        if (parameter->tag != DW_TAG_formal_parameter || (!is_first && parameter->is_artificial))
             continue;
         bool is_this = is_first && is_receiver(parameter);
         is_first = false;

@@ -1,6 +1,8 @@
 #include "verifier/deep/convention.h"
 
-enum { WORD = 8, PAIR = 2 * WORD, VECTOR_ARGUMENTS = 8, LARGEST_HOMOGENEOUS = 4 * WORD };
+enum { WORD = 8, PAIR = 2 * WORD, VECTOR_ARGUMENTS = 8 };
+/* arm64 passes a struct of up to four floats, or four vectors, in vector registers. */
+enum { FOUR_FLOATS = 4 * WORD, FOUR_VECTORS = 4 * PAIR };
 
 /* How a value would travel if there were registers enough. */
 struct demand {
@@ -67,9 +69,9 @@ static bool classify(enum arch arch, const struct debug_info *info, const struct
 
     struct scalars scalars;
     bool is_known = type_scalars(info, type, &scalars);
-    if (!is_known && (arch == ARCH_X64 || size <= 2 * LARGEST_HOMOGENEOUS))
+    if (!is_known && (arch == ARCH_X64 || size <= FOUR_VECTORS))
         return false;
-    if (size > (arch == ARCH_X64 ? PAIR : LARGEST_HOMOGENEOUS)) {
+    if (size > (arch == ARCH_X64 ? PAIR : FOUR_FLOATS)) {
         out->by_reference = arch == ARCH_ARM64;
         out->count = out->by_reference;
         return true;
