@@ -162,6 +162,12 @@ struct method {
     uint32_t file, line; /* of its declaration; line zero if unknown */
 };
 
+/* Call frame instructions that replace those of `.eh_frame`. */
+struct unwind_entry {
+    struct span code;
+    struct bytes instructions;
+};
+
 /* A name for data, to go into the symbol table. */
 struct data_symbol {
     const char *name;
@@ -177,6 +183,7 @@ struct model {
     VEC(struct method *) declarations; /* those without */
     VEC(const char *) files;
     VEC(struct data_symbol) data_symbols;
+    VEC(struct unwind_entry) runtime_unwind; /* for functions of the native runtime */
 
     /* Where in thread-local storage a thread's statics hang, for STORAGE_THREAD. */
     uint64_t thread_statics_tls_off;

@@ -101,7 +101,7 @@ static void use_owned(struct planned *section)
     section->contents[1] = (struct bytes){0};
 }
 
-/* Some linkers write a symbol for each section. That of a dropped one becomes absolute. */
+/* Some linkers write a symbol for each section. That of a dropped one is blanked. */
 static void renumber_symbols(const struct writer *w, struct planned *table)
 {
     for (size_t pos = 0; pos + sizeof(Elf64_Sym) <= table->contents[0].size;
@@ -115,7 +115,9 @@ static void renumber_symbols(const struct writer *w, struct planned *table)
             buffer_add(&table->owned, table->contents[0].data, table->contents[0].size);
             use_owned(table);
         }
-        symbol.st_shndx = index ? (Elf64_Section)index : SHN_ABS;
+        symbol.st_shndx = (Elf64_Section)index;
+        if (!index)
+            symbol = (Elf64_Sym){.st_shndx = SHN_ABS};
         memcpy(table->owned.data + pos, &symbol, sizeof symbol);
     }
 }

@@ -12,6 +12,6 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter:
+    if reporter and not hasattr(config, "workerinput"):
         count = {kind: len(reporter.stats.get(kind, [])) for kind in ("passed", "failed", "error")}
         print(f"{count['passed']} passed, {count['failed'] + count['error']} failed")

@@ -18,6 +18,7 @@ from tools import CACHE, ENVIRONMENT
 
 INSIDE = Path(__file__).with_name("inside_debugger.py")
 SYSROOT = "/usr/aarch64-linux-gnu"
+QEMU_CPU = "-cpu neoverse-n1"  # with SVE, lldb does not find the floating-point registers
 PROGRAMS = {
     "gdb": "gdb",
     "lldb": "lldb-19",
@@ -84,7 +85,7 @@ class Debugger:
 
 def emulated_gdb(stack, folder, program):
     path = folder / "gdb.socket"
-    command = ["qemu-aarch64", "-L", SYSROOT, "-g", path, program]
+    command = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT, "-g", path, program]
     qemu = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
     stack.callback(qemu.kill)
     while not path.exists() and qemu.poll() is None:
@@ -102,7 +103,7 @@ def command_line(stack, folder, kind, build, program):
         plugin = "settings set -- platform.plugin.qemu-user"
         settings = [
             f"{plugin}.architecture aarch64",
-            f"{plugin}.emulator-args -L {SYSROOT}",
+            f"{plugin}.emulator-args {QEMU_CPU} -L {SYSROOT}",
             f"platform select qemu-user --sysroot {SYSROOT}",
         ]
     before = [word for setting in settings for word in ("-O", setting)]

@@ -6,7 +6,7 @@ import socket
 
 SIGNALS = ["SIGSEGV", "SIGFPE"]  # the runtime's own, with the first real-time one
 ABSENT = "<absent>"
-MOST_STEPS = 60000
+MOST_STEPS = 5000
 
 
 class Gdb:
@@ -48,6 +48,9 @@ class Gdb:
 
     def step_instruction(self):
         self.command("stepi")
+
+    def step_out(self):
+        self.command("finish")
 
     def frames(self, count):
         frame, found = self.gdb.newest_frame(), []
@@ -123,6 +126,9 @@ class Lldb:
     def step_instruction(self):
         self.thread().StepInstruction(False)
 
+    def step_out(self):
+        self.thread().RunToAddress(self.thread().GetFrameAtIndex(1).pc)
+
     def frames(self, count):
         frames = (self.thread().GetFrameAtIndex(level) for level in range(count))
         return [
@@ -172,7 +178,9 @@ def walk(debugger, prefix):
             frames = debugger.frames(12)
             ends = [i for i, frame in enumerate(frames) if frame["pc"] == caller["pc"]]
             stacks.append(frames[: ends[0] + 1] if ends else frames)
-        debugger.step_instruction()
+            debugger.step_instruction()
+        else:
+            debugger.step_out()
     return None
 
 

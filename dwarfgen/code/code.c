@@ -1,5 +1,7 @@
 #include "dwarfgen/code/code.h"
 
+#include "base/text.h"
+
 /* How far before an indirect jump the instructions that find its table can be. */
 enum { SWITCH_WINDOW = 8 };
 
@@ -111,23 +113,43 @@ static void find_edges(struct code *code, const struct image *image, const struc
     vec_sort(&code->edges, by_origin);
 }
 
-static void apply_convention(struct insn *insn, struct convention convention, struct span method)
+enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER };
+
+void code_find_helpers(const struct image *image, struct intmap *out)
 {
-    bool leaves = insn->flow == FLOW_JUMP_INDIRECT ||
-                  (insn->flow == FLOW_JUMP && !span_holds(method, insn->target));
-    if (insn->flow == FLOW_CALL || leaves)
-        insn->reads |= convention.arguments;
-    if (insn->flow == FLOW_CALL)
-        insn->writes |= convention.clobbered;
-    if (insn->flow == FLOW_RETURN)
-        insn->reads |= convention.results;
+    vec_each (symbol, &image->symbols) {
+        const char *name = text_after(symbol->name, "Rhp");
+        if (name && text_equal(name, "StackProbe"))
+            intmap_slot(out, symbol->entry.st_value)->number = HELPER_STACK_PROBE;
+        else if (name && strstr(name, "AssignRef"))
+            intmap_slot(out, symbol->entry.st_value)->number = HELPER_WRITE_BARRIER;
+    }
 }
 
-void code_decode(struct code *code, const struct image *image, const struct method *method)
+static void apply_convention(struct insn *insn, enum arch arch, const struct intmap *helpers,
+                             struct span method)
+{
+    struct convention convention = convention_of(arch);
+    bool is_inside = span_holds(method, insn->target) && insn->target != method.start;
+    if (insn->flow == FLOW_RETURN) {
+        insn->reads |= convention.results;
+    } else if (insn->flow == FLOW_JUMP_INDIRECT || (insn->flow == FLOW_JUMP && !is_inside)) {
+        insn->reads |= convention.arguments;
+    } else if (insn->flow == FLOW_CALL && is_inside) { /* a funclet, which saves no register */
+        insn->writes = ~(register_bit(stack_pointer(arch)) | register_bit(frame_pointer(arch)));
+    } else if (insn->flow == FLOW_CALL) {
+        enum helper helper = intmap_get(helpers, insn->target).number;
+        insn->calls_barrier = helper == HELPER_WRITE_BARRIER;
+        insn->reads |= convention.arguments;
+        insn->writes |= helper == HELPER_STACK_PROBE ? 0 : convention.clobbered;
+    }
+}
+
+void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,
+                 const struct method *method)
 {
     struct cursor text = cursor_at(elf_file_at(image->binary, method->code.start), 0);
     struct bytes rest = cursor_bytes(&text, method->code.end - method->code.start);
-    struct convention convention = convention_of(image->arch);
     code->arch = image->arch;
     code->insns.count = code->edges.count = 0;
 
@@ -137,7 +159,7 @@ void code_decode(struct code *code, const struct image *image, const struct meth
             code->insns.count = 0;
             return;
         }
-        apply_convention(&insn, convention, method->code);
+        apply_convention(&insn, image->arch, helpers, method->code);
         vec_push(&code->insns, insn);
         vaddr += insn.size;
         rest = (struct bytes){rest.data + insn.size, rest.size - insn.size};

@@ -3,6 +3,7 @@
  * A `struct code` starts zeroed, and can be filled again and again without allocating anew. */
 #pragma once
 
+#include "base/map.h"
 #include "dwarfgen/code/insn.h"
 #include "dwarfgen/model.h"
 
@@ -18,7 +19,11 @@ struct code {
     VEC(struct edge) edges; /* by `from` */
 };
 
-void code_decode(struct code *code, const struct image *image, const struct method *method);
+/* Finds the runtime's helpers that do not follow the calling convention, for code_decode. */
+void code_find_helpers(const struct image *image, struct intmap *out);
+
+void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,
+                 const struct method *method);
 void code_deinit(struct code *code);
 
 /* The index of the first instruction at or after `vaddr`, or their count. */

@@ -36,7 +36,8 @@ struct insn {
     uint64_t target;            /* of a direct call, branch or jump; else zero */
     register_set reads, writes; /* a call's are those of the calling convention */
     uint8_t size;
-    uint8_t flow; /* enum flow */
+    uint8_t flow;       /* enum flow */
+    bool calls_barrier; /* which keeps scratch registers that the JIT knows of, and we do not */
 
     uint8_t operation; /* enum operation */
     uint8_t dest, source, other;
@@ -100,11 +101,14 @@ static inline unsigned register_to_dwarf(enum arch arch, unsigned reg)
 /* The calling conventions: System V on x64, AAPCS64 on arm64. */
 struct convention {
     register_set arguments, results, clobbered;
+    register_set first_results; /* where a value that fits one register comes back */
 };
 
 static inline struct convention convention_of(enum arch arch)
 {
-    if (arch == ARCH_X64) /* rax and r11 carry hidden arguments of stubs */
-        return (struct convention){0x000000ff00000b37, 0x0000000300000003, 0xffffffff00000f37};
-    return (struct convention){0x000000ff000009ff, 0x0000000f00000003, 0xffff00ff4007ffff};
+    if (arch == ARCH_X64)
+        return (struct convention){0x000000ff00000336, 0x0000000300000003, 0xffffffff00000f37,
+                                   0x0000000100000001};
+    return (struct convention){0x000000ff000001ff, 0x0000000f00000003, 0xffff00ff4007ffff,
+                               0x0000000100000001};
 }

@@ -33,6 +33,16 @@ static int64_t entry_cfa_offset(enum arch arch)
     return arch == ARCH_X64 ? 8 : 0; /* the return address */
 }
 
+static struct tracer tracer_at_entry(enum arch arch, uint64_t vaddr, struct buffer *out)
+{
+    struct tracer t = {arch,       stack_pointer(arch), frame_pointer(arch), .in_prologue = true,
+                       .out = out, .row_vaddr = vaddr};
+    t.promised = t.now.rules = (struct rules){t.sp, entry_cfa_offset(arch), 0};
+    t.now.from_cfa = register_bit(t.sp);
+    t.now.value[t.sp] = -entry_cfa_offset(arch);
+    return t;
+}
+
 static void promise_slot(struct tracer *t, uint64_t dwarf_register, int64_t slot)
 {
     if (!is_general_register(t->arch, (unsigned)dwarf_register))
@@ -45,7 +55,6 @@ static void promise_slot(struct tracer *t, uint64_t dwarf_register, int64_t slot
 static bool read_promise(struct tracer *t, const struct frame *frame, uint64_t *vaddr)
 {
     struct cursor c = cursor_at(frame->instructions, 0);
-    t->promised = (struct rules){t->sp, entry_cfa_offset(t->arch), 0};
     while (cursor_left(&c)) {
         uint8_t op = cursor_u8(&c), low = op & 0x3f;
         if ((op & 0xc0) == DW_CFA_advance_loc) {
@@ -106,7 +115,7 @@ static void follow_memory(struct tracer *t, const struct insn *insn)
     }
 }
 
-static void follow_arithmetic(struct machine *m, const struct insn *insn, register_set writes)
+static void follow_arithmetic(struct machine *m, const struct insn *insn)
 {
     register_set dest = insn->dest < FIRST_VECTOR ? register_bit(insn->dest) : 0;
     register_set source = register_bit(insn->source);
@@ -128,8 +137,8 @@ static void follow_arithmetic(struct machine *m, const struct insn *insn, regist
         value += (uint64_t)m->value[insn->source];
     }
     from_cfa &= value + INT32_MAX / 2 < INT32_MAX;
-    m->from_cfa = (m->from_cfa & ~writes) | (from_cfa ? dest : 0);
-    m->constant = (m->constant & ~writes) | (constant ? dest : 0);
+    m->from_cfa = (m->from_cfa & ~insn->writes) | (from_cfa ? dest : 0);
+    m->constant = (m->constant & ~insn->writes) | (constant ? dest : 0);
     if (dest && (from_cfa || constant))
         m->value[insn->dest] = (int64_t)value;
 }
@@ -138,11 +147,9 @@ static void follow_arithmetic(struct machine *m, const struct insn *insn, regist
 static bool follow(struct tracer *t, const struct insn *insn)
 {
     struct machine *m = &t->now;
-    /* The one call in a prologue probes the stack, and keeps the register with its new top. */
-    register_set writes = t->in_prologue && insn->flow == FLOW_CALL ? 0 : insn->writes;
     follow_memory(t, insn);
-    follow_arithmetic(m, insn, writes);
-    t->overwritten |= writes;
+    follow_arithmetic(m, insn);
+    t->overwritten |= insn->writes;
 
     bool by_fp = t->promised.cfa_register == t->fp && (m->from_cfa & register_bit(t->fp));
     m->rules.cfa_register = by_fp ? t->fp : t->sp;
@@ -219,9 +226,7 @@ static bool sets_frame_pointer(const struct tracer *t, const struct insn *insn)
 bool unwind_describe(const struct code *code, const struct frame *frame, struct buffer *out,
                      struct frame_layout *layout)
 {
-    struct tracer t = {
-        code->arch, stack_pointer(code->arch), frame_pointer(code->arch), .in_prologue = true,
-        .out = out, .row_vaddr = frame->start};
+    struct tracer t = tracer_at_entry(code->arch, frame->start, out);
     *layout = (struct frame_layout){frame->start, OFFSET_UNKNOWN, OFFSET_UNKNOWN};
     uint64_t promise_vaddr = frame->start;
     if (!read_promise(&t, frame, &promise_vaddr))
@@ -230,9 +235,7 @@ bool unwind_describe(const struct code *code, const struct frame *frame, struct 
     if (t.promised.cfa_register == t.sp)
         layout->sp_offset = (int32_t)-t.promised.cfa_offset;
 
-    struct rules written = t.now.rules = (struct rules){t.sp, entry_cfa_offset(t.arch), 0};
-    t.now.from_cfa = register_bit(t.sp);
-    t.now.value[t.sp] = -written.cfa_offset;
+    struct rules written = t.now.rules;
     struct machine steady = t.now;
 
     for (size_t i = code_index(code, frame->start), end = code_index(code, frame->end); i < end;
@@ -255,6 +258,18 @@ bool unwind_describe(const struct code *code, const struct frame *frame, struct 
             t.now = steady; /* what follows is reached from the body */
     }
     return !t.in_prologue;
+}
+
+uint64_t unwind_describe_straight(const struct code *code, struct buffer *out)
+{
+    struct tracer t = tracer_at_entry(code->arch, code->insns.items->vaddr, out);
+    struct rules written = t.now.rules;
+    vec_each (insn, &code->insns) {
+        write_row(&t, insn->vaddr, &written);
+        if (!follow(&t, insn) || insn->flow == FLOW_RETURN)
+            return insn->vaddr + insn->size;
+    }
+    return code_address(code, code->insns.count);
 }
 
 void unwind_describe_entry(enum arch arch, struct buffer *out)

@@ -147,7 +147,8 @@ static void collect_spans(struct batch *b)
     uint64_t open = 0, since[64] = {0};
     for (size_t i = 0; i < w->code.insns.count; i++) {
         const struct insn *insn = &w->code.insns.items[i];
-        bool is_arriving = insn->vaddr <= w->first_statement; /* nothing was assigned yet */
+        bool is_arriving = insn->vaddr < w->first_statement ||
+                           insn->vaddr <= w->layouts[0].prologue_end; /* nothing was assigned yet */
         uint64_t holds = b->holds[i] & (is_arriving ? UINT64_MAX : ~b->may_change | b->live[i]);
         switch_claims(b, &open, holds, insn->vaddr, since);
         if (insn->flow == FLOW_CALL)

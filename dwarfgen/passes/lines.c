@@ -5,8 +5,6 @@
 #include "dwarfgen/passes/assignments.h"
 #include "dwarfgen/rows.h"
 
-#define SEVERAL_LINES UINT32_MAX
-
 typedef VEC(struct line_row) row_list;
 
 static void replace_rows(struct method_work *w, row_list *rows)
@@ -46,11 +44,27 @@ static bool undoes_frame(enum arch arch, const struct insn *insn)
     return insn->flow == FLOW_NEXT && ((insn->writes & sp) || restores || sizes || is_inert);
 }
 
-/* Whether nothing but an epilogue lies between this row and the next. */
+/* An epilogue may start by comparing the stack's guard word, and jumping over the call that aborts.
+ * Returns the instruction after that, or `first` if there is no such check. */
+static size_t skip_guard_check(const struct code *code, size_t first, size_t end)
+{
+    enum { LONGEST_CHECK = 7 };
+    for (size_t i = first; i + 2 < end && i < first + LONGEST_CHECK; i++) {
+        const struct insn *insn = &code->insns.items[i];
+        if (insn->flow == FLOW_BRANCH && insn[1].flow == FLOW_CALL && insn->target == insn[2].vaddr)
+            return i + 2;
+        if (insn->flow != FLOW_NEXT || (insn->memory.access & ACCESS_WRITE))
+            break;
+    }
+    return first;
+}
+
+/* Whether nothing but an epilogue lies between this row and a return. */
 static bool is_epilogue(const struct method_work *w, const struct line_row *row)
 {
     struct span span = row_span(w->method, row);
-    for (size_t i = code_index(&w->code, span.start), end = code_index(&w->code, span.end); i < end;
+    size_t end = code_index(&w->code, span.end);
+    for (size_t i = skip_guard_check(&w->code, code_index(&w->code, span.start), end); i < end;
          i++) {
         const struct insn *insn = &w->code.insns.items[i];
         if (insn->flow == FLOW_RETURN)
@@ -91,28 +105,75 @@ size_t reline_funclets(struct method_work *w)
     return count;
 }
 
-/* The one line that leads into the instruction at `index`, or zero if there are several. */
-static uint32_t line_leading_to(const struct method_work *w, size_t index,
-                                const uint32_t *jumped_from)
+/* The rows that lead to an instruction: none, rows of one line, or of several. */
+struct origin {
+    const struct line_row *row;
+    bool is_mixed;
+};
+
+static void add_origin(struct origin *origin, const struct line_row *row)
 {
-    const struct insn *before = index ? &w->code.insns.items[index - 1] : NULL;
-    const struct line_row *row =
-        before && insn_falls_through(before) ? rows_at(w->method, before->vaddr) : NULL;
-    uint32_t line = row && !jumped_from[index] ? row->line : jumped_from[index];
-    return line == SEVERAL_LINES || (row && row->line != line) ? 0 : line;
+    origin->is_mixed |=
+        !row || (origin->row && (origin->row->line != row->line || origin->row->file != row->file));
+    origin->row = row;
 }
 
-/* For each instruction, the line that jumps to it. */
-static uint32_t *find_jump_lines(struct method_work *w)
+/* For each instruction, the rows that jump to it. */
+static struct origin *find_origins(struct method_work *w)
 {
-    uint32_t *lines = arena_array(&w->scratch, uint32_t, w->code.insns.count);
-    vec_each (edge, &w->code.edges) {
-        const struct line_row *row = rows_at(w->method, w->code.insns.items[edge->from].vaddr);
-        uint32_t *line = &lines[edge->to];
-        *line = row && !edge->is_exceptional && (!*line || *line == row->line) ? row->line
-                                                                               : SEVERAL_LINES;
+    struct origin *origins = arena_array(&w->scratch, struct origin, w->code.insns.count);
+    vec_each (edge, &w->code.edges)
+        if (!edge->is_exceptional)
+            add_origin(&origins[edge->to],
+                       rows_at(w->method, w->code.insns.items[edge->from].vaddr));
+    return origins;
+}
+
+/* The JIT moves rarely run code to the end, such as the throw for an index out of range, and gives
+ * it no row. It would pass for the return before it. It takes the line that jumps to it, or none if
+ * several do. */
+size_t reline_cold_code(struct method_work *w)
+{
+    const struct method *method = w->method;
+    if (!w->program->is_optimized || !method->rows.count)
+        return 0;
+    const struct origin *origins = NULL;
+    row_list rows = {0};
+    size_t next = 0, count = 0;
+    bool is_cold = false;
+    for (size_t i = 1; i < w->code.insns.count; i++) {
+        const struct insn *insn = &w->code.insns.items[i], *before = insn - 1;
+        is_cold |= before->flow == FLOW_RETURN || before->flow == FLOW_TRAP;
+        for (; next < method->rows.count && method->rows.items[next].vaddr <= insn->vaddr; next++) {
+            vec_push(&rows, method->rows.items[next]);
+            is_cold &= method->rows.items[next].vaddr < insn->vaddr;
+        }
+        if (!is_cold || insn_falls_through(before) || !rows.count || insn->flow == FLOW_TRAP)
+            continue;
+        origins = origins ? origins : find_origins(w);
+        struct origin origin = origins[i];
+        if (origin.row && origin.row == &method->rows.items[next - 1] && !origin.is_mixed)
+            continue; /* reached from this same stretch */
+        struct line_row row = {insn->vaddr, origin.row ? origin.row->file : method->file,
+                               origin.row && !origin.is_mixed ? origin.row->line : 0, false};
+        if (row.line != vec_last(&rows)->line) {
+            vec_push(&rows, row);
+            count++;
+        }
     }
-    return lines;
+    if (count)
+        array_assign(&w->method->rows, w->arena, &rows);
+    vec_deinit(&rows);
+    return count;
+}
+
+/* The one line that leads into the instruction at `index`, or zero if there are several. */
+static uint32_t line_leading_to(const struct method_work *w, size_t index, struct origin origin)
+{
+    const struct insn *before = &w->code.insns.items[index - 1];
+    if (insn_falls_through(before))
+        add_origin(&origin, rows_at(w->method, before->vaddr));
+    return origin.row && !origin.is_mixed ? origin.row->line : 0;
 }
 
 /* An epilogue belongs to the statement that leads into it, if that is a return, or else to the
@@ -131,10 +192,11 @@ size_t reline_epilogues(struct method_work *w)
             vec_push(&epilogues, row);
 
     size_t count = 0;
-    const uint32_t *jumped_from = epilogues.count ? find_jump_lines(w) : NULL;
+    const struct origin *origins = epilogues.count ? find_origins(w) : NULL;
     for (size_t i = 0; i < epilogues.count && (returns.count || epilogues.count > 1); i++) {
         struct line_row *row = epilogues.items[i];
-        uint32_t line = line_leading_to(w, code_index(&w->code, row->vaddr), jumped_from);
+        size_t index = code_index(&w->code, row->vaddr);
+        uint32_t line = line_leading_to(w, index, origins[index]);
         if (returns.count && !line_set_has(returns, line))
             line = returns.items[0] == *vec_last(&returns) ? returns.items[0] : 0;
         count += line != row->line;
@@ -163,6 +225,8 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
     const struct frame *frame = &method->frames.items[frame_index];
     uint64_t end = w->layouts[frame_index].prologue_end;
     size_t next = rows_index(method, frame->start + 1);
+    if (end >= frame->end)
+        return frame->start;
     if (next == method->rows.count || method->rows.items[next].vaddr >= frame->end)
         return end;
     uint64_t statement = method->rows.items[next].vaddr;
@@ -201,7 +265,7 @@ size_t mark_prologue_ends(struct method_work *w)
         uint64_t end = w->layouts[i].prologue_end = find_prologue_end(w, i);
         for (; next < method->rows.count && method->rows.items[next].vaddr <= end; next++)
             vec_push(&rows, method->rows.items[next]);
-        if (!rows.count || !vec_last(&rows)->line || end >= method->frames.items[i].end)
+        if (!rows.count || !vec_last(&rows)->line)
             continue;
         struct line_row mark = {end, vec_last(&rows)->file, vec_last(&rows)->line, true};
         rows.count -= vec_last(&rows)->vaddr == end;

@@ -40,7 +40,7 @@ size_t add_missing_methods(struct program *p)
     const struct elf_file *file = model->image->debug;
     VEC(const struct symbol *) symbols = {0};
     vec_each (symbol, &model->image->symbols)
-        if (*symbol->name && *symbol->name != '$' &&
+        if (*symbol->name && *symbol->name != '$' && !text_after(symbol->name, "__start_") &&
             symbol->entry.st_shndx < file->sections.count &&
             (file->sections.items[symbol->entry.st_shndx].header.sh_flags & SHF_EXECINSTR))
             vec_push(&symbols, symbol);
@@ -144,8 +144,6 @@ static void apply_name(struct namer *n, struct type *type, const struct managed_
     if (type->parent)
         return;
     type->parent = model_add_type(n->model, TYPE_CLASS, named->enclosing->name);
-    type->parent->is_defined =
-        true; /* as a holder of nested types; the program has no values of it */
     intmap_slot(&n->types, (uintptr_t)named->enclosing)->pointer = type->parent;
     apply_name(n, type->parent, named->enclosing);
 }

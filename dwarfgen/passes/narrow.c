@@ -24,8 +24,8 @@ static void add_range(range_list *list, struct span span, const struct location 
 }
 
 /* The JIT gives a parameter that dies at once a range of one byte. It says that an argument stays
- * in its register for all of the prologue, which may use that register. A range that covers a call
- * does not bring a scratch register back in the caller's frame. */
+ * in its register for all of the prologue, which may use that register. And where it has spilled a
+ * value, it may go on naming a scratch register, which no call but a write barrier keeps. */
 static void trim_range(const struct method_work *w, struct located_span range, bool is_arrival,
                        range_list *out)
 {
@@ -43,6 +43,8 @@ static void trim_range(const struct method_work *w, struct located_span range, b
             continue;
         if (insn->flow == FLOW_CALL) {
             add_range(out, (struct span){range.span.start, next - 1}, &range.location);
+            if (!insn->calls_barrier)
+                return;
             range.span.start = next;
         } else if (is_arrival && (insn->vaddr < w->first_statement || is_inferred)) {
             range.span.end = next;

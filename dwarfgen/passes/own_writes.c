@@ -78,7 +78,7 @@ static bool outlasts_statement(const struct finder *f, size_t index, register_se
 static void search_row(const struct finder *f, size_t row, register_set reg, uint32_t claim,
                        struct own_writes *out)
 {
-    register_set results = convention_of(f->code->arch).results;
+    register_set results = convention_of(f->code->arch).first_results;
     for (size_t i = f->row_starts[row]; i < f->row_starts[row + 1]; i++) {
         const struct insn *insn = &f->code->insns.items[i];
         unsigned steps = 0;

@@ -12,6 +12,8 @@ struct program {
     struct model *model;
     struct catalog *catalog;
     struct static_data data;
+    struct intmap helpers;     /* see code.h */
+    struct type *unknown_type; /* for variables of which only the name is known */
     bool is_optimized, keep_unproven;
 };
 
@@ -64,12 +66,14 @@ size_t complete_parameters(struct method_work *w);
 
 /* frames.c */
 size_t split_funclets(struct program *p);
+size_t rewrite_dispatcher_rows(struct program *p);
 size_t drop_try_blocks(struct method_work *w);
 size_t rewrite_unwind_rows(struct method_work *w);
 
 /* lines.c */
 size_t unborrow_lines(struct program *p);
 size_t reline_funclets(struct method_work *w);
+size_t reline_cold_code(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);
 size_t mark_prologue_ends(struct method_work *w);
 
@@ -95,4 +99,5 @@ size_t retire_captured_parameters(struct method_work *w);
 
 /* scopes.c */
 size_t match_source_locals(struct method_work *w);
+size_t list_absent_locals(struct method_work *w);
 size_t add_scopes(struct method_work *w);

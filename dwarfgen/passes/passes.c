@@ -1,5 +1,6 @@
 #include "dwarfgen/passes/passes.h"
 
+#include <dwarf.h>
 #include <pthread.h>
 
 #include "base/parallel.h"
@@ -28,6 +29,8 @@ static const struct {
     {{"missing-methods", GROUP_NAMES, "methods and stubs that had no entry"}, add_missing_methods},
     {{"funclets", GROUP_FRAMES, "handlers and filters given their own range and symbol"},
      split_funclets},
+    {{"dispatcher-rows", GROUP_FRAMES, "runtime routines that hid the frames under a handler"},
+     rewrite_dispatcher_rows},
     {{"borrowed-lines", GROUP_LINES, "methods that began on another method's line"},
      unborrow_lines},
     {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
@@ -54,9 +57,12 @@ static const struct {
     {{"missing-parameters", GROUP_VALUES, "parameters listed as optimized out"},
      complete_parameters},
     {{"source-locals", GROUP_NAMES, "locals matched with the PDB"}, match_source_locals},
+    {{"missing-locals", GROUP_VALUES, "locals listed as optimized out"}, list_absent_locals},
     {{"variable-lines", GROUP_LINES, "variables given their file and line"}, place_variables},
     {{"funclet-lines", GROUP_LINES, "handler rows that had their method's first or last line"},
      reline_funclets},
+    {{"cold-lines", GROUP_LINES, "stretches that had the line of the return before them"},
+     reline_cold_code},
     {{"epilogue-lines", GROUP_LINES, "epilogues that had another return's line"}, reline_epilogues},
     {{"prologue-ends", GROUP_LINES, "prologue ends marked"}, mark_prologue_ends},
     {{"unbounded-locations", GROUP_VALUES, "locations narrowed to where the code bears them out"},
@@ -141,7 +147,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
         w->layouts = arena_array(&w->scratch, struct frame_layout, w->method->frames.count);
         w->il_uses.count = 0;
         w->has_scanned_il = w->has_il = false;
-        code_decode(&w->code, model->image, w->method);
+        code_decode(&w->code, model->image, &job->program->helpers, w->method);
         for (size_t i = 0; i < COUNT_OF(method_passes); i++)
             job->workers[worker].counts[i] += method_passes[i].run(w);
         arena_reset(&w->scratch);
@@ -177,9 +183,16 @@ void passes_run(struct model *model, struct catalog *catalog, bool keep_unproven
         find_references(*type, is_visited, 0);
     free(is_visited);
 
+    p.unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
+    p.unknown_type->size = 8;
+    p.unknown_type->encoding = DW_ATE_unsigned;
+
     static_data_init(&p.data, model->image);
     for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
     static_data_deinit(&p.data);
+
+    code_find_helpers(model->image, &p.helpers);
     run_method_passes(&p, out);
+    intmap_deinit(&p.helpers);
 }

@@ -68,6 +68,35 @@ size_t match_source_locals(struct method_work *w)
     return count;
 }
 
+/* The compiler leaves out a local that has no location. A debugger would then answer for its name
+ * with a field, a static or a function of the C library. */
+size_t list_absent_locals(struct method_work *w)
+{
+    const struct method_source *source = w->source;
+    if (!source || !source->local_count)
+        return 0;
+    struct strmap listed = {0};
+    struct variable **end = &w->method->variables;
+    for (; *end; end = &(*end)->next)
+        strmap_slot(&listed, (*end)->name, strlen((*end)->name))->number = 1;
+
+    size_t count = 0;
+    for (const struct source_local *local = source->locals;
+         local < source->locals + source->local_count; local++) {
+        if (strmap_get(&listed, local->name, strlen(local->name)).number ||
+            strchr(local->name, '$'))
+            continue;
+        *end = arena_new(w->arena, struct variable);
+        **end = (struct variable){.name = arena_strdup(w->arena, local->name),
+                                  .type = w->program->unknown_type,
+                                  .source = local};
+        end = &(*end)->next;
+        count++;
+    }
+    strmap_deinit(&listed);
+    return count;
+}
+
 struct block {
     uint32_t il_start, il_end;
     struct block *parent;

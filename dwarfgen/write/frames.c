@@ -27,21 +27,28 @@ static size_t write_cie(enum arch arch, struct buffer *b)
     return start;
 }
 
+static void write_fde(size_t cie, struct unwind_entry entry, struct buffer *b)
+{
+    size_t start = record_begin(b);
+    buffer_u32(b, cie);
+    buffer_u64(b, entry.code.start);
+    buffer_u64(b, entry.code.end - entry.code.start);
+    buffer_add(b, entry.instructions.data, entry.instructions.size);
+    end_entry(b, start);
+}
+
 void write_unwind_tables(const struct model *model, struct buffer *out)
 {
     size_t cie = write_cie(model->image->arch, out);
+    vec_each (entry, &model->runtime_unwind)
+        write_fde(cie, *entry, out);
     vec_each (item, &model->methods) {
         const struct method *method = *item;
-        for (size_t i = 0; method->unwind && i < method->frames.count; i++) {
-            const struct frame *frame = &method->frames.items[i];
-            if (!method->unwind[i].data)
-                continue;
-            size_t start = record_begin(out);
-            buffer_u32(out, cie);
-            buffer_u64(out, frame->start);
-            buffer_u64(out, frame->end - frame->start);
-            buffer_add(out, method->unwind[i].data, method->unwind[i].size);
-            end_entry(out, start);
-        }
+        for (size_t i = 0; method->unwind && i < method->frames.count; i++)
+            if (method->unwind[i].data)
+                write_fde(
+                    cie,
+                    (struct unwind_entry){frame_span(&method->frames.items[i]), method->unwind[i]},
+                    out);
     }
 }

@@ -59,7 +59,10 @@ class Generator:
         a, b, k = self.operand(scope), self.operand(scope), self.random.randrange(3, 900)
         if kind == "double":
             return self.random.choice([f"{a} % 4096 * 0.5 + {k}", f"(double){a} % {k} - {b} % 99"])
-        a, b = (f"({kind})({x} % 1000003)" if self.is_float(x, scope) else f"({kind}){x}" for x in (a, b))
+        a, b = (
+            f"({kind})({x} % 1000003)" if self.is_float(x, scope) else f"({kind}){x}"
+            for x in (a, b)
+        )
         return self.random.choice([f"{a} * {k} + {b}", f"({a} ^ {b}) + {k}", f"Opaque({a} + {k})"])
 
     @staticmethod
@@ -101,7 +104,10 @@ class Generator:
         if choice == "call":
             callee, kinds = self.method(depth + 1)
             arguments = ", ".join(self.expression(kind, scope) for kind in kinds)
-            lines = [self.snapshot(scope, depth), f"long {(name := self.fresh('v'))} = {callee}({arguments});"]
+            lines = [
+                self.snapshot(scope, depth),
+                f"long {(name := self.fresh('v'))} = {callee}({arguments});",
+            ]
             scope[name] = "long"
             return lines
 
@@ -130,7 +136,9 @@ class Generator:
 
     def method(self, depth):
         name = self.fresh("M")
-        scope = {self.fresh("p"): self.random.choice(TYPES) for _ in range(self.random.randint(1, 5))}
+        scope = {
+            self.fresh("p"): self.random.choice(TYPES) for _ in range(self.random.randint(1, 5))
+        }
         parameters = ", ".join(f"{kind} {parameter}" for parameter, kind in scope.items())
         body = self.block(dict(scope), depth, 0, self.random.randint(4, 8), "long")
         self.methods.append([f"[MethodImpl(NoInlining)] static long {name}({parameters})", *body])
@@ -143,6 +151,8 @@ def program(seed, roots):
     main = ["static void Main()", "{", f"int seed = Opaque({seed});"]
     for _ in range(roots):
         callee, kinds = generator.method(0)
-        main.append(f"seed = Opaque({callee}({', '.join(generator.expression(k, scope) for k in kinds)}));")
+        main.append(
+            f"seed = Opaque({callee}({', '.join(generator.expression(k, scope) for k in kinds)}));"
+        )
     lines = [line for method in generator.methods for line in method]
     return RUNTIME + "\n".join([*lines, *main, "}", "}"]) + "\n"

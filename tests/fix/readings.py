@@ -41,15 +41,16 @@ def verdict(seen, true):
     return "absent" if seen == ABSENT else "true" if seen == true else "false"
 
 
-def read_all(kind, build, truth):
+def read_all(kind, build, truth, named=True):
     """The verdict on each (probe, frame level, variable)."""
     verdicts = {}
+    counter = "Program::probes" if named else f"{build.variant.program}_Program::probes"
     with debug(kind, build) as d:
         lines = (build.project / "Program.cs").read_text().splitlines()
         for number, text in enumerate(lines, 1):
             if text.endswith("// PROBE"):
                 d.ask("break_at_line", "Program.cs", number)
-        while d.ask("resume") and (probe := d.value("probes")) < MOST_PROBES:
+        while d.ask("resume") and (probe := d.value(counter)) < MOST_PROBES:
             for level, frame in enumerate(truth[probe]):
                 for name, seen in d.values(*frame, level=level).items():
                     verdicts[probe, level, name] = verdict(seen, frame[name])

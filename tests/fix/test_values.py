@@ -145,10 +145,16 @@ def test_callers_at_every_instruction(kind, variant):
     with debug(kind, repaired(variant)) as d:
         d.run_to_entry(PROGRAM + "Walked")
         stacks = d.ask("walk", "Depot.")
-    seen = {tuple((f["name"] or "?").removeprefix("Depot.Stock.Program.") for f in s) for s in stacks}
+        d.run_to_method("ThrowHelpers.ThrowIndexOutOfRangeException")
+        throwing_line = d.frames(2)[1]["line"]
+    seen = {
+        tuple((f["name"] or "?").removeprefix("Depot.Stock.Program.") for f in s) for s in stacks
+    }
     called = [
         (),
-        ("Leaf",),
+        ("Chooses",),
+        ("Leaf", "Chooses"),
+        ("Pause", "Chooses"),
         ("Returns",),
         ("Leaf", "Returns"),
         ("Pause", "Returns"),
@@ -160,14 +166,15 @@ def test_callers_at_every_instruction(kind, variant):
     ]
     assert seen == {(*inner, "Walked", "Main") for inner in called}
 
-    if variant.config == "Release":  # each epilogue has the line of its own return
+    if variant.config == "Release":  # code that the JIT moved or shared has its own line
+        assert throwing_line == marked_line(d.build.project, "OUT OF RANGE")[1]
         lines = [s[0]["line"] for s, t in zip(stacks, stacks[1:], strict=False) if returns(s, t)]
         markers = ["FIRST RETURN", "LAST RETURN"]
         assert lines == [marked_line(d.build.project, marker)[1] for marker in markers]
 
 
 def returns(stack, following):
-    return stack[0]["name"].endswith(".Returns") and len(following) < len(stack)
+    return stack[0]["name"].endswith(".Chooses") and len(following) < len(stack)
 
 
 @pytest.mark.parametrize("kind", ["gdb", "lldb"])

@@ -134,27 +134,48 @@ public static class Program
         Span<int> scratch = stackalloc int[choice + 4];
         scratch.Fill(choice);
         if (choice == 1)
-            return scratch[0] + Leaf(choice); // FIRST RETURN
+            return scratch[0] + Leaf(choice);
         Pause();
-        return Leaf(scratch[1]) * choice; // LAST RETURN
+        return Leaf(scratch[1]) * choice;
+    }
+
+    [MethodImpl(NoInlining)]
+    static int Chooses(int choice)
+    {
+        if (Leaf(choice) == 2)
+        {
+            Pause();
+            return Leaf(choice) + 5; // FIRST RETURN
+        }
+        Pause();
+        return Leaf(choice) * 9; // LAST RETURN
+    }
+
+    [MethodImpl(NoInlining)]
+    static int Indexes(int[] items, int at)
+    {
+        int item = items[at]; // OUT OF RANGE
+        Pause();
+        return item;
     }
 
     [MethodImpl(NoInlining)] static int Leaf(int x) => x * x + 1;
     [MethodImpl(NoInlining)] static int TailCalls(int x) { Pause(); return Leaf(x + pauses); }
 
-    [MethodImpl(NoInlining)]
+    [MethodImpl(NoInlining), SkipLocalsInit]
     static int BigFrame(int x)
     {
-        var block = new Block();
+        Unsafe.SkipInit(out Block block);
+        block[0] = block[1] = 0;
         block[x] = x;
         return Sum(ref block) + TailCalls(x);
     }
 
-    [InlineArray(1100)] struct Block { int first; }
+    [InlineArray(5000)] struct Block { int first; }
     [MethodImpl(NoInlining)] static int Sum(ref Block block) => block[0] + block[1];
 
     [MethodImpl(NoInlining)]
-    static int Walked(int x) => Returns(1) + Returns(x) + BigFrame(x) + Leaf(x);
+    static int Walked(int x) => Returns(x) + BigFrame(x) + Chooses(1) + Chooses(x);
 
     [MethodImpl(NoInlining)]
     static int Scopes(int rounds)
@@ -233,6 +254,7 @@ public static class Program
         total += Objects(3, "east") + Handlers(20) + Walked(2) + Scopes(3);
         total += Pass("text").Length + Pass(5) + Captures(7) + Countdown(2).Sum() + ShipAsync(42).Result;
         total += new Crate { Serial = 64 }.StoreAsync(3).Result;
+        try { total += Indexes(Crate.Limits, pauses); } catch (IndexOutOfRangeException) { }
         Console.WriteLine(total);
         return 0;
     }
