@@ -1,6 +1,7 @@
 /* verify_text.c: the report for people. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/printable.h"
 #include "cli/verify_report.h"
@@ -10,7 +11,8 @@ enum {
     FRAME_LINES = 8, /* the title, the table's head and total, the verdict, and blank lines */
     MOST_EXAMPLES = 3,
     MOST_ASSEMBLIES = 8,
-    SUBJECT_WIDTH = 64,
+    SUBJECT_HEAD = 16,
+    SUBJECT_TAIL = 40,
 };
 
 static bool is_shown_in_full(const struct verify_report *report, size_t rule)
@@ -44,12 +46,23 @@ static void deal_examples(const struct verify_report *report, size_t shown[RULE_
                     shown[rule]++;
 }
 
+static int character_start(const char *text, int at)
+{
+    while (at && (text[at] & 0xc0) == 0x80)
+        at--;
+    return at;
+}
+
+/* A long name loses its middle, since its end says most. */
 static void print_example(const struct verify_report *report, const struct example *example)
 {
-    char subject[sizeof example->subject];
-    printable_copy(subject, report->examples == EXAMPLES_TO_FIT ? SUBJECT_WIDTH : sizeof subject,
-                   example->subject);
-    printf("          %s", subject);
+    const char *subject = example->subject;
+    int length = (int)strlen(subject);
+    if (report->examples == EXAMPLES_TO_FIT && length > SUBJECT_HEAD + SUBJECT_TAIL + 3)
+        printf("          %.*s...%s", character_start(subject, SUBJECT_HEAD), subject,
+               subject + character_start(subject, length - SUBJECT_TAIL));
+    else
+        printf("          %s", subject);
     if (example->vaddr)
         printf(" at %#" PRIx64, example->vaddr);
     printf(": %s\n", example->detail);

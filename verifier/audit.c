@@ -23,6 +23,9 @@ void audit_index_symbols(struct audit *audit)
                 (struct landmark){{entry->st_value, entry->st_value + entry->st_size}, symbol});
     }
     vec_sort(&audit->code_symbols, extent_order);
+    if (audit->code_symbols.count &&
+        elf_file_section(audit->image->binary, ".note.gnu.gold-version"))
+        audit->tombstone_limit = audit->code_symbols.items[0].extent.start;
 }
 
 void audit_index_functions(struct audit *audit)
@@ -157,10 +160,15 @@ const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t v
     return before ? &audit->code_symbols.items[before - 1] : NULL;
 }
 
+bool audit_is_tombstone(const struct audit *audit, uint64_t start)
+{
+    return start <= 1 || start >= UINT64_MAX - 1 || start < audit->tombstone_limit;
+}
+
 bool audit_minds_dead_code(const struct audit *audit, struct extent extent)
 {
     if (audit->findings->managed)
         return true;
-    bool starts_low = extent.start < extent.end && extent.start <= 1;
+    bool starts_low = extent.start < extent.end && extent.start < UINT64_MAX - 1;
     return starts_low && audit_symbol_before(audit, extent.end - 1);
 }

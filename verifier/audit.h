@@ -24,6 +24,9 @@ struct audit {
     VEC(struct claim) functions; /* one for each extent of each live function */
     VEC(struct landmark) code_symbols;
 
+    /* gold writes an offset into the dropped code where other linkers write 0 or 1. */
+    uint64_t tombstone_limit;
+
     struct buffer scratch;
 };
 
@@ -59,11 +62,7 @@ const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t v
 /* The rows that start inside `extent`, from the sequence that holds its start or else the next. */
 struct run audit_rows_in(const struct audit *audit, struct extent extent);
 
-/* Whether `start` is a value that linkers write for the address of code that they dropped. */
-static inline bool is_tombstone(uint64_t start)
-{
-    return start <= 1 || start >= UINT64_MAX - 1;
-}
-
+/* Whether `start` is a value that the linker writes for an address in code that it dropped. */
+bool audit_is_tombstone(const struct audit *audit, uint64_t start);
 /* Whether an extent that starts at a tombstone falls under the rule about dead code. */
 bool audit_minds_dead_code(const struct audit *audit, struct extent extent);

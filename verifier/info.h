@@ -58,6 +58,7 @@ struct entry {
     bool has_size : 1, has_offset : 1, has_length : 1, has_computed_length : 1;
     bool has_location_list : 1, is_declaration : 1, is_artificial : 1, is_bit_field : 1;
     bool is_float : 1;
+    bool has_bounds : 1;  /* it states its extents, though they may be empty or dead */
     bool lists_calls : 1; /* a function says which calls have a call site entry */
     bool is_dead : 1; /* it, or the function around it, describes code that the linker dropped */
 };

@@ -199,7 +199,7 @@ const struct rule verifier_rules[RULE_COUNT] = {
                            "frames and breakpoints use mangled names",
                            "A method's linkage name demangles to its C# name."},
     [RULE_TYPE_SYMBOL_MISSING] = {"type-symbol-missing", GROUP_MANAGED, SEVERITY_WARNING,
-                                  REMEDY_FIX_WITH_INPUTS,
+                                  REMEDY_FIX,
                                   "an object's dynamic type is hidden behind a mangled name",
                                   "Every MethodTable has a `typeof(T)` symbol."},
     [RULE_UNIT_NOT_SPLIT] =
@@ -239,7 +239,7 @@ const struct rule verifier_rules[RULE_COUNT] = {
                                  "At a managed method's first instruction, an argument that has a "
                                  "location is where the calling convention puts it."},
     [RULE_LOCATION_STALE] =
-        {"location-stale", GROUP_DEEP, SEVERITY_NOTE, REMEDY_PARTIAL,
+        {"location-stale", GROUP_DEEP, SEVERITY_ERROR, REMEDY_FIX,
          "a variable shows a stale value after a call",
          "A managed variable is not said to stay in a scratch register across a call. The compiler "
          "drops the range of a variable that has only one."},

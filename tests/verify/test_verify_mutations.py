@@ -7,6 +7,7 @@ import subprocess
 from collections import Counter
 
 import pytest
+from builds import Variant, repaired
 from natives import compile_native
 from specimen import Specimen
 from tools import AOTSYM_SANITIZED, run
@@ -14,8 +15,8 @@ from tools import AOTSYM_SANITIZED, run
 JUDGES = ["llvm-dwarfdump-19", "llvm-dwarfdump-22"]
 
 
-def debug_sections(image):
-    """The file offsets of each debug section's bytes, by name."""
+def sections_of(image, prefixes):
+    """The file offsets of the bytes of some sections, by name."""
     (table,) = struct.unpack_from("<Q", image, 0x28)
     count, names_index = struct.unpack_from("<HH", image, 0x3C)
     headers = [struct.unpack_from("<I20xQQ", image, table + 64 * i) for i in range(count)]
@@ -24,7 +25,7 @@ def debug_sections(image):
         names[name : names.index(0, name)].decode(): range(offset, offset + size)
         for name, offset, size in headers
     }
-    return {name: span for name, span in sections.items() if name.startswith(".debug_") and span}
+    return {name: span for name, span in sections.items() if name.startswith(prefixes) and span}
 
 
 def mutate(image, sections, generator):
@@ -73,7 +74,7 @@ def our_verdict(path):
 
 def check_mutants(path, seed, count):
     image = path.read_bytes()
-    sections = debug_sections(image)
+    sections = sections_of(image, ".debug_")
     judges = [judge for judge in JUDGES if not llvm_rejects(judge, path)]
     assert judges and our_verdict(path) == 0
 
@@ -111,3 +112,22 @@ def test_whatever_llvm_rejects_we_reject(name, tmp_path):
 @pytest.mark.parametrize("name", GOOD_FILES)
 def test_many_more_mutants(name, tmp_path):
     check_mutants(GOOD_FILES[name](tmp_path), seed=2, count=1000)
+
+
+@pytest.mark.slow
+def test_mutants_of_a_repaired_program(tmp_path):
+    build = repaired(Variant()).copy_to(tmp_path)
+    run("objcopy", "--decompress-debug-sections", build.debug)
+    check_mutants(build.debug, seed=3, count=60)
+
+
+def test_damage_outside_the_dwarf_crashes_nothing(tmp_path):
+    path = Specimen().build(tmp_path)
+    image = path.read_bytes()
+    sections = sections_of(image, (".symtab", ".strtab", ".eh_frame", ".rodata", "__managedcode"))
+    generator = random.Random(4)
+    verdicts = set()
+    for _ in range(100):
+        path.write_bytes(mutate(image, sections, generator)[0])
+        verdicts.add(our_verdict(path))
+    assert verdicts >= {0, 1}

@@ -27,6 +27,7 @@ def known_defects(variant):
     return {
         "pieces-reversed": variant.arch == "x64",
         "location-outside-function": variant.net == 8,
+        "location-stale": variant.config == "Release",
     }
 
 

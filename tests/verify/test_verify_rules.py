@@ -153,6 +153,18 @@ def block(s, bad):
     s.block.add(Die("lexical_block").at(".Lcall", ".Lleave" if bad else ".Lback"))
 
 
+@case("range-outside-parent")
+def empty_unit(s, bad):
+    s.native.root.at("_start", "_start")
+    if not bad:
+        s.start.at("_start", "_start")
+
+
+@case("location-invalid")
+def index_past_table(s, bad):
+    s.append(".debug_loclists", f".long 13; .short 5, 8; .long 1, {4 + bad}; .byte 0")
+
+
 @case("location-invalid")
 def cut_expression(s, bad):
     s.local.set(location=expression(op("addr", ".long 0" if bad else ".quad hydrated")))
@@ -160,7 +172,8 @@ def cut_expression(s, bad):
 
 @case("location-invalid")
 def missing_locations(s, bad):
-    s.local.set(location=Form("sec_offset", ".long 9999") if bad else Places([]))
+    s.append(".debug_loc", ".quad 0, 0")
+    s.local.set(location=Form("sec_offset", f".long {9999 if bad else 0}"))
 
 
 @case("line-table-invalid")

@@ -3,14 +3,14 @@
 
 struct tenant {
     struct claim claim;
-    uint32_t scope;
+    uint32_t neighbourhood;
 };
 
 static int tenant_order(const void *a, const void *b)
 {
     const struct tenant *x = a, *y = b;
-    if (x->scope != y->scope)
-        return ORDER(x->scope, y->scope);
+    if (x->neighbourhood != y->neighbourhood)
+        return ORDER(x->neighbourhood, y->neighbourhood);
     int order = extent_order(a, b);
     return order ? order : ORDER(x->claim.entry, y->claim.entry);
 }
@@ -21,9 +21,18 @@ static const struct entry *scope_of(const struct debug_info *info, const struct 
     if (entry->tag == DW_TAG_subprogram)
         return info_entry(info, info_unit(info, entry)->root);
     const struct entry *scope = info_entry(info, entry->parent);
-    while (!scope->extents.count && scope->parent)
+    while (!scope->has_bounds && scope->parent)
         scope = info_entry(info, scope->parent);
     return scope;
+}
+
+/* Entries with the same answer must not overlap. Managed units are parts of one whole, so all their
+ * methods are neighbours, and so are they themselves. */
+static uint32_t neighbourhood_of(const struct audit *audit, const struct entry *entry,
+                                 const struct entry *scope)
+{
+    bool is_method = entry->tag == DW_TAG_subprogram && audit_is_managed(audit, entry);
+    return is_method ? UINT32_MAX : info_index(&audit->info, scope);
 }
 
 static void check_extents(struct audit *audit, const struct entry *entry, const struct entry *scope)
@@ -40,8 +49,7 @@ static void check_extents(struct audit *audit, const struct entry *entry, const 
         if (is_outermost && !elf_file_is_code(audit->image->binary, extent->start, extent->end))
             flag_entry(audit, RULE_RANGE_OUTSIDE_CODE, entry, extent->start,
                        EXTENT_FORMAT " is not within one section of code", EXTENT_OF(*extent));
-        if (entry->parent && (scope->extents.count || scope->is_dead) &&
-            !info_covers(info, scope, *extent))
+        if (entry->parent && scope->has_bounds && !info_covers(info, scope, *extent))
             flag_entry(audit, RULE_RANGE_OUTSIDE_PARENT, entry, extent->start,
                        EXTENT_FORMAT " is outside the enclosing %s", EXTENT_OF(*extent),
                        scope->parent ? "scope" : "unit");
@@ -59,13 +67,13 @@ static void check_overlaps(struct audit *audit, const struct tenant *tenants, si
     const struct debug_info *info = &audit->info;
     for (size_t i = 1, farthest = 0; i < count; i++) {
         const struct claim *claim = &tenants[i].claim, *other = &tenants[farthest].claim;
-        bool same_scope = tenants[i].scope == tenants[farthest].scope;
-        if (same_scope && claim->extent.start < other->extent.end && claim->entry != other->entry &&
-            !are_folded(info, claim, other))
+        bool are_neighbours = tenants[i].neighbourhood == tenants[farthest].neighbourhood;
+        if (are_neighbours && claim->extent.start < other->extent.end &&
+            claim->entry != other->entry && !are_folded(info, claim, other))
             flag_entry(audit, RULE_RANGE_OVERLAP, info_entry(info, claim->entry),
                        claim->extent.start, EXTENT_FORMAT " overlaps its sibling " EXTENT_FORMAT,
                        EXTENT_OF(claim->extent), EXTENT_OF(other->extent));
-        if (!same_scope || claim->extent.end > other->extent.end)
+        if (!are_neighbours || claim->extent.end > other->extent.end)
             farthest = i;
     }
 }
@@ -92,15 +100,11 @@ void check_scopes(struct audit *audit)
         const struct entry *scope = scope_of(info, entry);
         check_extents(audit, entry, scope);
 
-        /* C++ units may each describe the one copy of an inline function that the linker kept.
-         * Managed units are parts of one whole, so they and their methods each share a scope. */
-        bool is_managed = audit_is_managed(audit, entry);
-        if (!entry->parent && !is_managed)
-            continue;
-        uint32_t shared = is_managed && !scope->parent && entry->parent ? UINT32_MAX : 0;
+        if (!entry->parent && !audit_is_managed(audit, entry))
+            continue; /* C++ units may each describe the one copy of an inline function */
         run_each (extent, &info->extents, entry->extents)
             vec_push(&tenants, (struct tenant){{*extent, info_index(info, entry)},
-                                               shared ? shared : info_index(info, scope)});
+                                               neighbourhood_of(audit, entry, scope)});
     }
     vec_sort(&tenants, tenant_order);
     check_overlaps(audit, tenants.items, tenants.count);

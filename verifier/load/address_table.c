@@ -20,7 +20,7 @@ static void load_claim(struct loader *l, Dwarf_Arange arange)
     if (!claim.entry || info_entry(l->info, claim.entry)->parent)
         flag_named(l->audit, RULE_ADDRESS_TABLE_MISMATCH, section_name, start,
                    "no unit starts where the table says");
-    else if (!is_tombstone(start))
+    else if (!audit_is_tombstone(l->audit, start))
         vec_push(&l->info->address_table, claim);
     else if (audit_minds_dead_code(l->audit, claim.extent))
         flag_named(l->audit, RULE_DEAD_CODE, section_name, 0, "it lists " EXTENT_FORMAT,

@@ -133,11 +133,28 @@ static int read_value(struct attribute *a, Dwarf_Error *error)
 /* libdwarf guesses where the unit's part of a table starts if the unit does not say. */
 static bool lacks_table(const struct loader *l, unsigned form)
 {
-    if (form == DW_FORM_strx || (form >= DW_FORM_strx1 && form <= DW_FORM_strx4))
-        return !l->has_string_base;
-    if (form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4))
-        return !l->has_address_base;
-    return false;
+    switch (form) {
+    case DW_FORM_strx:
+    case DW_FORM_strx1 ... DW_FORM_strx4:
+        return !l->has_base.strings;
+    case DW_FORM_addrx:
+    case DW_FORM_addrx1 ... DW_FORM_addrx4:
+        return !l->has_base.addresses;
+    case DW_FORM_rnglistx:
+        return !l->has_base.ranges;
+    case DW_FORM_loclistx:
+        return !l->has_base.locations;
+    default:
+        return false;
+    }
+}
+
+static bool form_suits(const struct loader *l, const struct attribute *a)
+{
+    unsigned classes = classes_for(a->name, loader_unit(l)->version);
+    bool is_position = classes == CLASS_CONSTANT; /* a file or line, which has no sign */
+    return (a->class & classes) && !(is_position && a->form == DW_FORM_sdata) &&
+           !lacks_table(l, a->form);
 }
 
 static bool read_attribute(struct loader *l, struct attribute *a)
@@ -148,8 +165,7 @@ static bool read_attribute(struct loader *l, struct attribute *a)
         dwarf_whatform(a->handle, &a->form, error) == DW_DLV_OK) {
         a->name = a->name == HIDDEN_SIBLING ? DW_AT_sibling : a->name;
         a->class = class_of(a->form);
-        if (!(a->class & classes_for(a->name, loader_unit(l)->version)) ||
-            lacks_table(l, a->form)) {
+        if (!form_suits(l, a)) {
             flag_entry(l->audit, rule, loader_entry(l), 0, "%s cannot have the form %#x here",
                        attribute_name(a->name), a->form);
             return false;
@@ -267,6 +283,16 @@ static void keep_property(struct loader *l, const struct attribute *a)
     }
 }
 
+/* libdwarf takes a list in .debug_loc that has only its end for one that is missing. */
+static bool is_empty_list(const struct loader *l, const struct attribute *location)
+{
+    if (location->class == CLASS_EXPRESSION || loader_unit(l)->version >= 5)
+        return false;
+    struct cursor list = cursor_at(l->debug_loc, location->number);
+    uint64_t start = cursor_u64(&list), end = cursor_u64(&list);
+    return !start && !end && !list.failed;
+}
+
 void load_attributes(struct loader *l, Dwarf_Die die)
 {
     Dwarf_Attribute *handles;
@@ -306,7 +332,7 @@ void load_attributes(struct loader *l, Dwarf_Die die)
     }
     if (extents.has_low || extents.list)
         load_extents(l, die, &extents);
-    if (location.handle)
+    if (location.handle && !loader_entry(l)->is_dead && !is_empty_list(l, &location))
         load_places(l, location.handle, location.class != CLASS_EXPRESSION);
     if (lines.handle)
         load_line_table(l, die, lines.number);

@@ -13,7 +13,7 @@ static void gather(struct gathering *g, uint64_t start, uint64_t end)
     struct loader *l = g->loader;
     /* Linkers drop whole functions. A block at address 0 inside a live one is simply wrong. */
     bool may_die = g->entry->tag == DW_TAG_subprogram || !g->entry->parent;
-    if (may_die && is_tombstone(start)) {
+    if (may_die && audit_is_tombstone(l->audit, start)) {
         if (!g->saw_tombstone || end > g->dead.end)
             g->dead = (struct extent){start, end};
         g->saw_tombstone = true;
@@ -56,8 +56,8 @@ static const char *gather_entries(struct gathering *g, Dwarf_Attribute list, Dwa
     struct library *library = &g->loader->library;
     Dwarf_Rnglists_Head head;
     Dwarf_Unsigned count, list_off;
-    if (!elf_file_data(g->loader->audit->image->debug, ".debug_rnglists").size)
-        return "there is no .debug_rnglists";
+    if (!g->loader->has_range_lists)
+        return ".debug_rnglists is missing or damaged";
     if (dwarf_rnglists_get_rle_head(list, form, value, &head, &count, &list_off, &library->error) !=
         DW_DLV_OK)
         return library_problem(library);
@@ -110,7 +110,7 @@ static void account_for_dead_code(const struct gathering *g)
     if (entry->parent && !unit->has_range_list && info_entry(l->info, unit->root)->extents.count)
         flag_entry(l->audit, RULE_RANGE_OUTSIDE_PARENT, entry, 0,
                    "it is at address 0, but its unit's code was kept");
-    entry->is_dead = true;
+    entry->is_dead = entry->tag == DW_TAG_subprogram;
 }
 
 void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attributes *a)
@@ -136,6 +136,7 @@ void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attribute
     size_t count = l->info->extents.count - first;
     if (count > 1)
         qsort(&l->info->extents.items[first], count, sizeof(struct extent), extent_order);
+    g.entry->has_bounds = (a->list || a->has_high) && !problem;
     g.entry->extents = (struct run){(uint32_t)first, (uint32_t)count};
     if (g.saw_tombstone)
         account_for_dead_code(&g);

@@ -26,14 +26,13 @@ const char *line_framing_problem(struct bytes section, uint64_t table_off)
 {
     static const uint8_t standard_counts[] = {0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1};
     struct cursor c = cursor_at(section, table_off);
-    uint64_t length = cursor_u32(&c);
-    bool is_64_bit = length == UINT32_MAX;
-    struct cursor program = cursor_sub(&c, is_64_bit ? cursor_u64(&c) : length);
+    size_t offset_size;
+    struct cursor program = read_contribution(&c, &offset_size);
     unsigned version = cursor_u16(&program);
     if (version >= 5 && cursor_u16(&program) != sizeof(uint64_t))
         return "its addresses do not have 8 bytes";
 
-    struct cursor header = cursor_sub(&program, cursor_uint(&program, is_64_bit ? 8 : 4));
+    struct cursor header = cursor_sub(&program, cursor_uint(&program, offset_size));
     cursor_take(&header, version >= 4 ? 5 : 4); /* what special opcodes are worked out from */
     size_t opcode_base = cursor_u8(&header);
     const uint8_t *operand_counts = cursor_take(&header, opcode_base - 1);

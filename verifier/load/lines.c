@@ -45,7 +45,7 @@ static void end_sequence(struct loader *l, size_t first_row, uint64_t end)
         .rows = {(uint32_t)first_row, (uint32_t)(info->rows.count - first_row)},
         .line_table = loader_unit(l)->line_table,
     };
-    bool is_dead = is_tombstone(sequence.extent.start);
+    bool is_dead = audit_is_tombstone(l->audit, sequence.extent.start);
     if (is_dead && audit_minds_dead_code(l->audit, sequence.extent))
         flag_entry(l->audit, RULE_DEAD_CODE, loader_entry(l), 0, "it has lines for " EXTENT_FORMAT,
                    EXTENT_OF(sequence.extent));
@@ -78,7 +78,7 @@ static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
                                    error) != DW_DLV_OK)
             return library_problem(&l->library);
         if (info->rows.count > first_row && vaddr < vec_last(&info->rows)->vaddr &&
-            !is_tombstone(info->rows.items[first_row].vaddr))
+            !audit_is_tombstone(l->audit, info->rows.items[first_row].vaddr))
             return "an address goes back within a sequence";
         if (file < table->first_file || file >= table->file_end)
             flag_entry(l->audit, RULE_FILE_INDEX_INVALID, loader_entry(l), vaddr,

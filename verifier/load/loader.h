@@ -18,12 +18,16 @@ struct loader {
     struct audit *audit;
     struct debug_info *info;
     struct library library;
+    struct bytes debug_loc;
+    bool has_range_lists, has_location_lists; /* those of DWARF 5, and sound */
 
     /* The unit being loaded, which is the last of `info->units`. */
     uint64_t section_off; /* what is added to its offsets: 0, or the size of .debug_info */
     uint64_t unit_off, unit_end;
     uint64_t base_vaddr;
-    Dwarf_Bool has_string_base, has_address_base;
+    struct {
+        Dwarf_Bool strings, addresses, ranges, locations;
+    } has_base; /* whether it says where its part of each indexed table starts */
 
     VEC(struct reference) forward_references;
 
@@ -52,8 +56,18 @@ void load_references(struct loader *loader);
 
 /* Each takes a whole section. The abbreviations come before any unit is read. */
 void load_abbreviations(struct loader *loader);
+/* Whether the section is there, and libdwarf may be asked for lists from it. */
+bool check_list_tables(struct loader *loader, const char *section_name, enum rule_id rule);
 void load_string_offsets(struct loader *loader);
 void load_address_table(struct loader *loader);
+
+/* Takes one table from a section of length-prefixed ones (DWARF 5, section 7.4). */
+static inline struct cursor read_contribution(struct cursor *section, size_t *offset_size)
+{
+    uint64_t length = cursor_u32(section);
+    *offset_size = length == UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
+    return cursor_sub(section, length == UINT32_MAX ? cursor_u64(section) : length);
+}
 
 static inline struct entry *loader_entry(const struct loader *loader)
 {

@@ -79,7 +79,7 @@ static const char *load_place(struct loader *l, Dwarf_Loc_Head_c head, uint64_t 
 
     uint32_t first = (uint32_t)l->info->operations.count;
     const char *problem = load_operations(l, expression, count);
-    if (problem || loader_entry(l)->is_dead)
+    if (problem)
         return problem;
     if (end < start)
         return "a range runs backwards";
@@ -94,7 +94,9 @@ void load_places(struct loader *l, Dwarf_Attribute attribute, bool is_list)
     Dwarf_Loc_Head_c head = NULL;
     Dwarf_Unsigned count = 0;
     const char *problem = NULL;
-    if (dwarf_get_loclist_c(attribute, &head, &count, &l->library.error) != DW_DLV_OK) {
+    if (is_list && loader_unit(l)->version >= 5 && !l->has_location_lists) {
+        problem = ".debug_loclists is missing or damaged";
+    } else if (dwarf_get_loclist_c(attribute, &head, &count, &l->library.error) != DW_DLV_OK) {
         problem = library_problem(&l->library);
         head = NULL;
     }

@@ -53,9 +53,8 @@ void load_string_offsets(struct loader *l)
 
     while (cursor_left(&c)) { /* DWARF 5, section 7.26 */
         size_t table_off = c.pos;
-        uint64_t length = cursor_u32(&c);
-        size_t slot_size = length == UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
-        struct cursor table = cursor_sub(&c, length == UINT32_MAX ? cursor_u64(&c) : length);
+        size_t slot_size;
+        struct cursor table = read_contribution(&c, &slot_size);
         unsigned version = cursor_u16(&table);
         cursor_u16(&table);
         if (table.failed || version != 5 || cursor_left(&table) % slot_size) {

@@ -47,7 +47,7 @@ static bool load_tree(struct loader *l, Dwarf_Die die, uint32_t parent, int dept
 
     uint32_t index = (uint32_t)info->entries.count;
     struct entry entry = {.tag = tag, .unit = (uint32_t)info->units.count - 1, .parent = parent};
-    entry.is_dead = depth > 1 && info_entry(info, parent)->is_dead;
+    entry.is_dead = info_entry(info, parent)->is_dead;
     vec_push(&info->entries, entry);
     vec_push(&info->offsets, (uint32_t)offset);
     load_attributes(l, die);
@@ -117,9 +117,10 @@ static void load_unit(struct loader *l, const struct unit_header *header)
     uint32_t index = (uint32_t)l->info->entries.count;
     vec_push(&l->info->units, (struct unit){.root = index, .version = header->version});
     l->base_vaddr = 0;
-    l->has_string_base = l->has_address_base = false;
-    dwarf_hasattr(die, DW_AT_str_offsets_base, &l->has_string_base, NULL);
-    dwarf_hasattr(die, DW_AT_addr_base, &l->has_address_base, NULL);
+    dwarf_hasattr(die, DW_AT_str_offsets_base, &l->has_base.strings, NULL);
+    dwarf_hasattr(die, DW_AT_addr_base, &l->has_base.addresses, NULL);
+    dwarf_hasattr(die, DW_AT_rnglists_base, &l->has_base.ranges, NULL);
+    dwarf_hasattr(die, DW_AT_loclists_base, &l->has_base.locations, NULL);
     if (load_tree(l, die, 0, 0) && has_bytes_left(l, die))
         flag_unreadable(l, "the tree ends, but its unit goes on");
     dwarf_dealloc_die(die);
@@ -168,7 +169,8 @@ bool load_debug_info(struct audit *audit, struct error *err)
         return fail(err, ERR_UNSUPPORTED, "%s: has more than the limit of 4 GiB of debug entries",
                     file->path);
 
-    struct loader l = {.audit = audit, .info = &audit->info};
+    struct loader l = {
+        .audit = audit, .info = &audit->info, .debug_loc = elf_file_data(file, ".debug_loc")};
     if (!library_open(&l.library, file, err))
         return false;
     vec_push(&l.info->entries, (struct entry){.end = 1});
@@ -176,6 +178,8 @@ bool load_debug_info(struct audit *audit, struct error *err)
     vec_push(&l.info->line_tables, (struct line_table){0});
 
     load_abbreviations(&l);
+    l.has_range_lists = check_list_tables(&l, ".debug_rnglists", RULE_RANGE_INVALID);
+    l.has_location_lists = check_list_tables(&l, ".debug_loclists", RULE_LOCATION_INVALID);
     load_section(&l, 0, info_size);
     load_section(&l, info_size, types_size);
     load_references(&l);

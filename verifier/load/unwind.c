@@ -33,7 +33,7 @@ static void index_record(struct unwind_table *table, Dwarf_Fde fde)
     if (dwarf_get_fde_range(fde, &start, &length, NULL, NULL, NULL, NULL, NULL, NULL) != DW_DLV_OK)
         return;
     struct unwind_record record = {{start, start + length}, fde};
-    if (is_tombstone(start)) {
+    if (audit_is_tombstone(s->audit, start)) {
         if (audit_minds_dead_code(s->audit, record.extent))
             flag_named(s->audit, RULE_DEAD_CODE, s->section_name, 0,
                        "it has a record for " EXTENT_FORMAT, EXTENT_OF(record.extent));
