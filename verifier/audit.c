@@ -140,18 +140,20 @@ const struct line_row *audit_row_at(const struct audit *audit, uint64_t vaddr)
     return &audit->info.rows.items[sequence->rows.first + rows_up_to(audit, sequence, vaddr) - 1];
 }
 
+/* The index of the first row that starts after `vaddr`. */
+static uint32_t first_row_after(const struct audit *audit, uint64_t vaddr)
+{
+    size_t before = vec_count_up_to(&audit->info.sequences, vaddr);
+    if (!before)
+        return 0;
+    const struct line_sequence *sequence = &audit->info.sequences.items[before - 1];
+    return sequence->rows.first + rows_up_to(audit, sequence, vaddr);
+}
+
 struct run audit_rows_in(const struct audit *audit, struct extent extent)
 {
-    const struct line_sequence *sequence = audit_sequence_at(audit, extent.start);
-    if (!sequence) {
-        size_t next = vec_count_up_to(&audit->info.sequences, extent.start);
-        if (next == audit->info.sequences.count)
-            return (struct run){0};
-        sequence = &audit->info.sequences.items[next];
-    }
-    uint32_t before = extent.start ? rows_up_to(audit, sequence, extent.start - 1) : 0;
-    return (struct run){sequence->rows.first + before,
-                        rows_up_to(audit, sequence, extent.end - 1) - before};
+    uint32_t first = extent.start ? first_row_after(audit, extent.start - 1) : 0;
+    return (struct run){first, first_row_after(audit, extent.end - 1) - first};
 }
 
 const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t vaddr)

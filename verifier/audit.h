@@ -59,7 +59,7 @@ const struct line_sequence *audit_sequence_at(const struct audit *audit, uint64_
 const struct line_row *audit_row_at(const struct audit *audit, uint64_t vaddr);
 /* The last code symbol that starts at or before `vaddr`, or NULL. */
 const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t vaddr);
-/* The rows that start inside `extent`, from the sequence that holds its start or else the next. */
+/* The rows that start inside `extent`, in however many sequences. */
 struct run audit_rows_in(const struct audit *audit, struct extent extent);
 
 /* Whether `start` is a value that the linker writes for an address in code that it dropped. */

@@ -102,7 +102,7 @@ struct debug_info {
     VEC(struct place) places;
     VEC(struct operation) operations;
     VEC(struct line_table) line_tables;
-    VEC(struct line_row) rows;
+    VEC(struct line_row) rows;           /* in the order of their sequences */
     VEC(struct line_sequence) sequences; /* live ones, by address */
     VEC(struct claim) address_table;     /* .debug_aranges; the entries are unit roots */
 };

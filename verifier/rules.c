@@ -94,7 +94,8 @@ const struct rule verifier_rules[RULE_COUNT] = {
         {"unwind-range-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_NONE,
          "a frame is unwound by another function's rules",
          "A function starts and ends where an unwind record does, if one covers it. A record in "
-         "`.debug_frame` has the bounds of the one in `.eh_frame` that it replaces."},
+         "`.debug_frame` starts with the one in `.eh_frame` that it replaces and ends no later; "
+         "for managed code it ends with it."},
     [RULE_ADDRESS_TABLE_MISMATCH] =
         {"address-table-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_FIX,
          "addr2line finds no line, or looks in the wrong unit",
@@ -179,10 +180,11 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "a method is listed at the top of an unrelated file",
          "A method is declared at line 1 of a file only if some of its code is there too. The "
          "compiler writes file 1, line 1 for every method."},
-    [RULE_PROLOGUE_END_MISSING] = {"prologue-end-missing", GROUP_MANAGED, SEVERITY_WARNING,
-                                   REMEDY_FIX,
-                                   "a breakpoint on a method stops before its arguments are stored",
-                                   "A method that has lines marks the end of its prologue."},
+    [RULE_PROLOGUE_END_MISSING] =
+        {"prologue-end-missing", GROUP_MANAGED, SEVERITY_WARNING, REMEDY_FIX,
+         "a breakpoint on a method stops before its arguments are stored",
+         "A method marks the end of its prologue, if its first instruction has a line and so does "
+         "some code after the first row."},
     [RULE_PARAMETER_MISSING] = {"parameter-missing", GROUP_MANAGED, SEVERITY_WARNING, REMEDY_FIX,
                                 "a frame leaves an argument out",
                                 "A method's definition has as many parameters as its declaration, "

@@ -39,6 +39,7 @@ from tools import AOTSYM_SANITIZED, aotsym, run
 from verdicts import findings
 
 CASES = []
+CIE = ".long 12, -1; .byte 1, 0, 1, 0x78, 16, 0x0c, 7, 8"  # the frame is at rsp+8
 
 
 def case(rule):
@@ -218,8 +219,12 @@ def unannounced(s, bad):
 
 @case("unwind-invalid")
 def record_without_cie(s, bad):
-    cie = ".long 12, -1; .byte 1, 0, 1, 0x78, 16, 0x0c, 7, 8"
-    s.append(".debug_frame", f"{cie}; .long 20, {99 if bad else 0}; .quad _start, start_end-_start")
+    s.append(".debug_frame", f"{CIE}; .long 20, {99 if bad else 0}; .quad _start, start_end-_start")
+
+
+@case("unwind-range-mismatch")
+def replacement(s, bad):
+    s.append(".debug_frame", f"{CIE}; .long 20, 0; .quad {'Ping' if bad else '_start'}, 5")
 
 
 @case("build-id-mismatch")
@@ -423,7 +428,18 @@ def placeholder(s, bad):
 
 @case("prologue-end-missing")
 def unmarked(s, bad):
-    s.lines.rows = [("Add", 10 if bad else 0)]
+    s.lines.rows = [("Add", 10), (".Lbody", 11 if bad else 0)]
+
+
+@case("prologue-end-missing")
+def in_second_sequence(s, bad):
+    s.lines.rows[:2] = [(".Lbody", 11) if bad else s.lines.rows[1]]
+    s.managed.sequences.append(Sequence([("Add", 10)], ".Lbody"))
+
+
+@case("prologue-end-missing")
+def hidden_start(s, bad):
+    s.lines.rows = [("Add", 10 if bad else 0), (".Lback", 12)]
 
 
 @case("parameter-missing")

@@ -59,12 +59,19 @@ static void check_frame(struct audit *audit, const struct entry *entry, struct e
                    EXTENT_OF(extent), EXTENT_OF(*first));
 }
 
+/* A record may correct only the first part of an assembly routine, and leave the rest as it was. */
+static bool may_replace(struct extent record, const struct frame *frame)
+{
+    return record.start == frame->start &&
+           (frame->kind == FRAME_NATIVE ? record.end <= frame->end : record.end == frame->end);
+}
+
 static void check_debug_frame(struct audit *audit, const struct unwind_table *debug_frame)
 {
     vec_each (record, &debug_frame->records) {
         struct extent extent = record->extent;
         const struct frame *frame = frames_find(&audit->frames, extent.start);
-        if (frame ? frame->start != extent.start || frame->end != extent.end
+        if (frame ? !may_replace(extent, frame)
                   : !elf_file_is_code(audit->image->binary, extent.start, extent.end))
             flag_code(audit, RULE_UNWIND_RANGE_MISMATCH, extent.start,
                       ".debug_frame has a record for " EXTENT_FORMAT ", which is no function",

@@ -26,10 +26,11 @@ static void check_source_position(struct audit *audit, const struct entry *metho
 {
     const struct debug_info *info = &audit->info;
     const struct entry *declaration = method->line ? method : info_entry(info, method->origin);
-    bool has_lines = false, has_prologue_end = false, has_declared_line = false;
+    const struct line_row *last = audit_row_at(audit, extent.end - 1);
+    bool has_later_line = last && last->line, has_prologue_end = false, has_declared_line = false;
     struct run rows = audit_rows_in(audit, extent);
     run_each (row, &info->rows, rows) {
-        has_lines |= row->line != 0;
+        has_later_line |= row->line && row->vaddr > extent.start;
         has_prologue_end |= row->is_prologue_end;
         /* File indexes can be compared only within a unit. */
         has_declared_line |= row->line == declaration->line &&
@@ -38,7 +39,9 @@ static void check_source_position(struct audit *audit, const struct entry *metho
     if (declaration->line == 1 && !has_declared_line)
         flag_entry(audit, RULE_DECLARATION_LINE_FALSE, method, extent.start,
                    "it is declared at line 1 of file %u, where it has no code", declaration->file);
-    if (has_lines && !has_prologue_end)
+    /* The mark needs a row with a line to sit on. */
+    const struct line_row *first = audit_row_at(audit, extent.start);
+    if (first && first->line && has_later_line && !has_prologue_end)
         flag_entry(audit, RULE_PROLOGUE_END_MISSING, method, extent.start,
                    "none of its rows ends the prologue");
 }

@@ -149,3 +149,17 @@ void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
         flag_entry(l->audit, RULE_LINE_TABLE_INVALID, root, 0, ".debug_line+%#" PRIx64 ": %s",
                    table_off, problem);
 }
+
+void sort_lines(struct debug_info *info)
+{
+    vec_sort(&info->sequences, extent_order);
+    __typeof__(info->rows) sorted = {0};
+    vec_each (sequence, &info->sequences) {
+        uint32_t first = (uint32_t)sorted.count;
+        run_each (row, &info->rows, sequence->rows)
+            vec_push(&sorted, *row);
+        sequence->rows.first = first;
+    }
+    vec_deinit(&info->rows);
+    info->rows = sorted;
+}

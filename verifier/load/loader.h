@@ -47,6 +47,8 @@ void load_extents(struct loader *loader, Dwarf_Die die, const struct extent_attr
 void load_places(struct loader *loader, Dwarf_Attribute attribute, bool is_list);
 void load_line_table(struct loader *loader, Dwarf_Die die, uint64_t table_off);
 
+/* Puts the sequences in the order of their addresses, and the rows in that of the sequences. */
+void sort_lines(struct debug_info *info);
 /* What is wrong with the lengths in a table of .debug_line, or NULL. */
 const char *line_framing_problem(struct bytes section, uint64_t table_off);
 

@@ -185,7 +185,7 @@ bool load_debug_info(struct audit *audit, struct error *err)
     load_references(&l);
     load_string_offsets(&l);
     load_address_table(&l);
-    vec_sort(&l.info->sequences, extent_order);
+    sort_lines(l.info);
 
     vec_deinit(&l.forward_references);
 

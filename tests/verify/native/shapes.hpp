@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
-namespace geometry {
+namespace geometry
+{
 
-struct Empty {};
+struct Empty {
+};
 
 struct Named {
     virtual ~Named() = default;
