@@ -95,6 +95,8 @@ static void report_rest(const struct job *job, struct report *out)
          job->managed.sequences},
         {{"units", GROUP_STRUCTURE, "managed units, each with its true ranges"},
          job->managed.units},
+        {{"bookkeeping-symbols", GROUP_STRUCTURE, "labels on the runtime's own tables dropped"},
+         job->symbols.dropped_count},
         {{"dead-entries", GROUP_STRUCTURE, "native entries for code that the linker dropped"},
          job->native.dead_entries},
         {{"dead-sequences", GROUP_STRUCTURE, "native line sequences for such code"},
@@ -129,25 +131,19 @@ static bool save(const struct job *job, const struct stamp *stamp, const char *p
     struct buffer stamp_text = {0};
     stamp_write(stamp, &stamp_text);
 
-    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
-        struct bytes contents = buffer_bytes(&job->sections.of[i]);
+    for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         vec_push(&rewrite.changes,
-                 (struct section_change){debug_section_names[i], {contents}, 0, compress});
-        fits &= contents.size <= SECTION_SIZE_LIMIT;
-    }
+                 (struct section_change){debug_section_names[i], buffer_bytes(&job->sections.of[i]),
+                                         0, compress});
     for (size_t i = 0; i < COUNT_OF(outdated); i++)
-        vec_push(&rewrite.changes, (struct section_change){.name = outdated[i]});
-    struct section_change symbols = {".symtab",
-                                     {buffer_bytes(&job->symbols.entries)},
-                                     (uint32_t)job->symbols.local_count,
-                                     false};
-    struct section_change names = {
-        ".strtab", {elf_file_data(source, ".strtab"), buffer_bytes(&job->symbols.names)}, 0, false};
-    vec_push(&rewrite.changes, symbols);
-    vec_push(&rewrite.changes, names);
-    vec_push(&rewrite.changes,
-             (struct section_change){STAMP_SECTION, {buffer_bytes(&stamp_text)}, 0, false});
-    fits &= names.contents[0].size + names.contents[1].size <= SECTION_SIZE_LIMIT;
+        vec_push(&rewrite.changes, (struct section_change){outdated[i]});
+    const struct symbol_table *symbols = &job->symbols;
+    vec_push(&rewrite.changes, (struct section_change){".symtab", buffer_bytes(&symbols->entries),
+                                                       (uint32_t)symbols->local_count});
+    vec_push(&rewrite.changes, (struct section_change){".strtab", buffer_bytes(&symbols->names)});
+    vec_push(&rewrite.changes, (struct section_change){STAMP_SECTION, buffer_bytes(&stamp_text)});
+    vec_each (change, &rewrite.changes)
+        fits &= change->contents.size <= SECTION_SIZE_LIMIT;
 
     bool ok = fits ? rewrite_save(&rewrite, path, err)
                    : fail(err, ERR_UNSUPPORTED,

@@ -5,13 +5,13 @@
 #include "base/parallel.h"
 #include "base/text.h"
 
-/* As small as the linker's zlib on debug sections, at several times its speed. */
-enum { COMPRESSION_LEVEL = 2 };
+/* The fastest. Debug sections repeat themselves so much that higher levels gain little. */
+enum { COMPRESSION_LEVEL = 1 };
 
 struct planned {
     const char *name;
     Elf64_Shdr header;
-    struct bytes contents[2];
+    struct bytes contents;
     struct buffer owned; /* the contents, when they were made here */
     bool is_moved, compress;
 };
@@ -43,15 +43,9 @@ static const struct section_change *change_for(const struct rewrite *rewrite, co
     return NULL;
 }
 
-static uint64_t size_of(const struct bytes contents[2])
-{
-    return contents[0].size + contents[1].size;
-}
-
 static void apply_change(struct planned *section, const struct section_change *change)
 {
-    section->contents[0] = change->contents[0];
-    section->contents[1] = change->contents[1];
+    section->contents = change->contents;
     section->compress = change->compress;
     section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     section->header.sh_info = change->info ? change->info : section->header.sh_info;
@@ -69,15 +63,13 @@ static void plan_sections(struct writer *w, const struct rewrite *rewrite)
 
     for (size_t i = 0; i < source->sections.count; i++) {
         const struct section *old = &source->sections.items[i];
-        struct planned section = {old->name,
-                                  old->header,
-                                  {old->stored},
+        struct planned section = {old->name, old->header, old->stored,
                                   .is_moved = i > 0 && !(old->header.sh_flags & SHF_ALLOC)};
         const struct section_change *change =
             section.is_moved ? change_for(rewrite, old->name) : NULL;
         if (change)
             apply_change(&section, change);
-        if (change && !size_of(change->contents) && i > last_loaded)
+        if (change && !change->contents.size && i > last_loaded)
             continue; /* before that it stays, empty, because loaded data numbers the sections */
         w->new_index[i] = (uint32_t)w->sections.count;
         vec_push(&w->sections, section);
@@ -85,7 +77,7 @@ static void plan_sections(struct writer *w, const struct rewrite *rewrite)
     vec_each (change, &rewrite->changes) {
         struct planned section = {change->name, {.sh_type = SHT_PROGBITS}, .is_moved = true};
         apply_change(&section, change);
-        if (size_of(change->contents) && !elf_file_section(source, change->name))
+        if (change->contents.size && !elf_file_section(source, change->name))
             vec_push(&w->sections, section);
     }
 }
@@ -95,25 +87,19 @@ static uint32_t renumbered(const struct writer *w, uint32_t index)
     return index < w->source->sections.count ? w->new_index[index] : index;
 }
 
-static void use_owned(struct planned *section)
-{
-    section->contents[0] = buffer_bytes(&section->owned);
-    section->contents[1] = (struct bytes){0};
-}
-
 /* Some linkers write a symbol for each section. That of a dropped one is blanked. */
 static void renumber_symbols(const struct writer *w, struct planned *table)
 {
-    for (size_t pos = 0; pos + sizeof(Elf64_Sym) <= table->contents[0].size;
+    for (size_t pos = 0; pos + sizeof(Elf64_Sym) <= table->contents.size;
          pos += sizeof(Elf64_Sym)) {
         Elf64_Sym symbol;
-        memcpy(&symbol, table->contents[0].data + pos, sizeof symbol);
+        memcpy(&symbol, table->contents.data + pos, sizeof symbol);
         uint32_t index = renumbered(w, symbol.st_shndx);
         if (index == symbol.st_shndx)
             continue;
         if (!table->owned.size) {
-            buffer_add(&table->owned, table->contents[0].data, table->contents[0].size);
-            use_owned(table);
+            buffer_add(&table->owned, table->contents.data, table->contents.size);
+            table->contents = buffer_bytes(&table->owned);
         }
         symbol.st_shndx = (Elf64_Section)index;
         if (!index)
@@ -135,15 +121,15 @@ static void link_sections(struct writer *w)
     struct planned *table = &w->sections.items[renumbered(w, w->source->header.e_shstrndx)];
     buffer_deinit(&table->owned);
     table->owned = names;
-    use_owned(table);
+    table->contents = buffer_bytes(&table->owned);
 }
 
 static void compress_section(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct planned *section = &((struct writer *)context)->sections.items[index];
-    struct bytes plain = section->contents[0];
-    if (!section->compress || !plain.size || section->contents[1].size)
+    struct bytes plain = section->contents;
+    if (!section->compress || !plain.size)
         return;
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
     if (!deflater)
@@ -158,7 +144,7 @@ static void compress_section(void *context, size_t index, unsigned worker)
     if (!size) /* it would grow */
         return;
     out->size += size;
-    use_owned(section);
+    section->contents = buffer_bytes(&section->owned);
     section->header.sh_flags |= SHF_COMPRESSED;
     section->header.sh_addralign = 8;
 }
@@ -217,8 +203,8 @@ static bool emit_file(struct writer *w, struct error *err)
             continue;
         section->header.sh_offset = aligned(end);
         if (section->header.sh_type != SHT_NOBITS)
-            section->header.sh_size = size_of(section->contents);
-        end = aligned(end) + size_of(section->contents);
+            section->header.sh_size = section->contents.size;
+        end = aligned(end) + section->contents.size;
     }
     Elf64_Ehdr header = w->source->header;
     header.e_shoff = aligned(end);
@@ -232,8 +218,7 @@ static bool emit_file(struct writer *w, struct error *err)
                    err);
     vec_each (section, &w->sections)
         if (section->is_moved)
-            ok = ok && emit_padding(w, err) && emit(w, section->contents[0], err) &&
-                 emit(w, section->contents[1], err);
+            ok = ok && emit_padding(w, err) && emit(w, section->contents, err);
     ok = ok && emit_padding(w, err);
     vec_each (section, &w->sections)
         ok =

@@ -10,8 +10,8 @@
 /* Replaces the section of that name, or adds it. With no contents the section is left out. */
 struct section_change {
     const char *name;
-    struct bytes contents[2]; /* one after the other */
-    uint32_t info;            /* for sh_info, unless zero */
+    struct bytes contents;
+    uint32_t info; /* for sh_info, unless zero */
     bool compress;
 };
 

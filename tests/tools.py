@@ -1,5 +1,6 @@
 """Where the tool under test and the other programs are, and how tests run them."""
 
+import hashlib
 import os
 import subprocess
 from pathlib import Path
@@ -36,3 +37,8 @@ def run(*command, code=0, timeout=900, env=None, **options):
 
 def aotsym(*arguments, **options):
     return run(AOTSYM, *arguments, **options)
+
+
+def digest(path):
+    """For comparing large files, whose difference pytest would take minutes to print."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()

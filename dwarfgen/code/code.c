@@ -1,6 +1,7 @@
 #include "dwarfgen/code/code.h"
 
 #include "base/text.h"
+#include "dwarfgen/code/x64_cache.h"
 
 /* How far before an indirect jump the instructions that find its table can be. */
 enum { SWITCH_WINDOW = 8 };
@@ -155,7 +156,8 @@ void code_decode(struct code *code, const struct image *image, const struct intm
 
     for (uint64_t vaddr = method->code.start; rest.size;) {
         struct insn insn;
-        if (!(image->arch == ARCH_X64 ? decode_x64 : decode_arm64)(rest, vaddr, &insn)) {
+        if (image->arch == ARCH_X64 ? !x64_cache_decode(&code->cache, rest, vaddr, &insn)
+                                    : !decode_arm64(rest, vaddr, &insn)) {
             code->insns.count = 0;
             return;
         }
@@ -172,4 +174,6 @@ void code_deinit(struct code *code)
 {
     vec_deinit(&code->insns);
     vec_deinit(&code->edges);
+    free(code->cache);
+    code->cache = NULL;
 }

@@ -17,6 +17,7 @@ struct code {
     enum arch arch;
     VEC(struct insn) insns; /* by address; none if the method could not be decoded */
     VEC(struct edge) edges; /* by `from` */
+    struct x64_cache *cache;
 };
 
 /* Finds the runtime's helpers that do not follow the calling convention, for code_decode. */

@@ -10,16 +10,17 @@
  * only, so that a breakpoint by a short name stops in the body alone. */
 #include "dwarfgen/write/symbols.h"
 
+#include "base/text.h"
+
 struct writer {
     const struct model *model;
     struct symbol_table *table;
-    size_t old_names_size;
     struct buffer globals;
 };
 
 static uint32_t next_name(const struct writer *w)
 {
-    return (uint32_t)(w->old_names_size + w->table->names.size);
+    return (uint32_t)w->table->names.size;
 }
 
 static uint32_t add_name(struct writer *w, const char *text, size_t length)
@@ -49,7 +50,7 @@ static void add_function(struct writer *w, uint32_t name, unsigned binding,
 
 static void add_short_name(struct writer *w, const struct method *method, uint32_t full_name)
 {
-    if (method->identity->type_pos)
+    if (method->identity->type_pos && !method->identity->is_stub)
         add_function(w, full_name + method->identity->type_pos, STB_LOCAL, method->frames.items);
 }
 
@@ -80,22 +81,60 @@ static void add_funclet_names(struct writer *w, const struct method *method)
     }
 }
 
-/* A method's own symbols shrink to its body. */
-static void add_old_symbol(struct writer *w, Elf64_Sym entry)
+/* The compiler's labels on tables that only the runtime reads. They are half of all symbols, and
+ * reading symbols is most of a debugger's start-up. */
+static bool is_bookkeeping(const struct elf_file *file, const struct symbol *symbol)
 {
-    const struct method *method = NULL;
-    if (ELF64_ST_TYPE(entry.st_info) == STT_FUNC)
-        method = model_method_at(w->model, entry.st_value);
-    if (method && method->code.start == entry.st_value && method->frames.items->kind == FRAME_BODY)
+    static const char *const prefixes[] = {
+        "_lsda",
+        "_associatedData_",
+        "__ehinfo_",
+        "__readonlydata_",
+        "__writableData",
+        "__optionalfields_",
+        "__GenericDict_",
+        "__GenericInstance_",
+        "__GenericVariance_",
+        "__InterfaceDispatchCell_",
+        "__InterfaceDispatchMap_",
+        "__SealedVTable_",
+        "__FrozenObj_",
+        "__RuntimeType_",
+        "__RuntimeMethodHandle_",
+        "__fatpointer_",
+        "__fataddresstakenpointer_",
+    };
+    if (*symbol->name != '_' || symbol->entry.st_size ||
+        ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_after(symbol->name, prefixes[i]))
+            return !elf_file_is_code(file, symbol->entry.st_value, symbol->entry.st_value + 1);
+    return false;
+}
+
+/* A method's own symbols shrink to its body. */
+static void add_old_symbol(struct writer *w, const struct symbol *symbol)
+{
+    Elf64_Sym entry = symbol->entry;
+    if (is_bookkeeping(w->model->image->debug, symbol)) {
+        w->table->dropped_count++;
+        return;
+    }
+    const struct method *method = entry.st_size ? model_method_at(w->model, entry.st_value) : NULL;
+    if (method && method->code.start == entry.st_value &&
+        method->frames.items->kind == FRAME_BODY && ELF64_ST_TYPE(entry.st_info) == STT_FUNC)
         entry.st_size = method->frames.items->end - method->code.start;
+    entry.st_name = *symbol->name ? add_name(w, symbol->name, strlen(symbol->name)) : 0;
     add_entry(w, entry);
 }
 
 void symbols_write(const struct model *model, struct symbol_table *out)
 {
-    struct writer w = {model, out, elf_file_data(model->image->debug, ".strtab").size, {0}};
+    struct writer w = {model, out};
+    buffer_u8(&out->names, 0);
     vec_each (symbol, &model->image->symbols)
-        add_old_symbol(&w, symbol->entry);
+        add_old_symbol(&w, symbol);
     vec_each (symbol, &model->data_symbols) {
         Elf64_Sym entry = symbol->entry;
         entry.st_name = add_name(&w, symbol->name, strlen(symbol->name));

@@ -7,9 +7,8 @@
 /* Starts zeroed. */
 struct symbol_table {
     struct buffer entries; /* Elf64_Sym, local ones first */
-    size_t local_count;
-    /* The new names, which continue the input's string table. */
     struct buffer names;
+    size_t local_count, dropped_count;
 };
 
 void symbols_write(const struct model *model, struct symbol_table *out);

@@ -1,0 +1,80 @@
+"""In optimised code a value is true or absent, and most true ones stay."""
+
+import collections
+
+import pytest
+from builds import Variant, fixed, repaired
+from debuggers import debug
+from inside_debugger import ABSENT
+from readings import generated, read_all
+
+slow = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "net", "arch"),
+    [
+        ("gdb", 1, 10, "x64"),
+        pytest.param("lldb", 1, 10, "x64", marks=slow),
+        pytest.param("gdb", 2, 8, "x64", marks=slow),
+        pytest.param("gdb", 3, 9, "x64", marks=slow),
+        pytest.param("gdb", 4, 10, "arm64", marks=slow),
+        pytest.param("gdb", 5, 8, "arm64", marks=slow),
+    ],
+)
+def test_generated_methods(kind, seed, net, arch):
+    """Run with -rP to see the counts."""
+    build, truth = generated(seed, net, arch)
+    before = read_all(kind, fixed(build, "--keep-unproven"), truth)
+    print("compiler's claims:", dict(collections.Counter(before.values())))
+    were_true = [reading for reading, verdict in before.items() if verdict == "true"]
+    assert len(before) >= 2000
+    assert list(before.values()).count("false") > len(before) / 50
+
+    for inputs in (True, False):
+        after = read_all(kind, fixed(build, inputs=inputs), truth, named=inputs)
+        counts = collections.Counter(after.values())
+        kept = sum(after[reading] == "true" for reading in were_true) / len(were_true)
+        print("with inputs:" if inputs else "without:", dict(counts), f"kept {kept:.0%}")
+        assert after.keys() == before.keys()
+        assert counts["false"] <= len(after) / 100
+        assert kept >= 0.7
+
+
+@pytest.mark.parametrize("kind", ["gdb", "lldb"])
+def test_a_dead_argument_is_absent_unless_asked_for(kind):
+    def small_at_return(build):
+        with debug(kind, build) as d:
+            d.run_to_method("Program.Integers")
+            while d.names(1) == ["Depot.Stock.Program.Integers"]:
+                last = d.value("small")
+                d.ask("step_instruction")
+        return last
+
+    assert small_at_return(repaired(Variant())) in (-7, ABSENT)
+    assert small_at_return(repaired(Variant(), "--keep-unproven")) not in (-7, ABSENT)
+
+
+def test_a_local_without_a_location_hides_a_function_of_its_name():
+    with debug("gdb", repaired(Variant())) as d:
+        d.run_to("OBJECTS")
+        assert d.printed("index").endswith("= <optimized out>")
+
+
+@pytest.mark.parametrize("net", [8, 9, 10])
+def test_debug_builds_lose_nothing(net):
+    """Every variable reads the same at every statement of a method, with narrowing and without."""
+
+    def locals_by_line(build):
+        with debug("gdb", build) as d:
+            d.run_to_method("Program.Scopes")
+            seen = []
+            while d.names(1) == ["Depot.Stock.Program.Scopes"]:
+                seen.append(d.values("rounds", "sum", "k", "square"))
+                d.command("next")
+        return seen
+
+    variant = Variant(net=net, config="Debug")
+    narrowed = locals_by_line(repaired(variant))
+    assert narrowed == locals_by_line(repaired(variant, "--keep-unproven"))
+    assert {"rounds": 3, "sum": 5, "k": 2, "square": 4} in narrowed
