@@ -93,9 +93,9 @@ const struct rule verifier_rules[RULE_COUNT] = {
     [RULE_UNWIND_RANGE_MISMATCH] =
         {"unwind-range-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_NONE,
          "a frame is unwound by another function's rules",
-         "A function starts and ends where an unwind record does, if one covers it. A record in "
-         "`.debug_frame` starts with the one in `.eh_frame` that it replaces and ends no later; "
-         "for managed code it ends with it."},
+         "A compiled function starts and ends where an unwind record does, if one covers it. A "
+         "record in `.debug_frame` starts with the one in `.eh_frame` that it replaces and ends no "
+         "later; for managed code it ends with it."},
     [RULE_ADDRESS_TABLE_MISMATCH] =
         {"address-table-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_FIX,
          "addr2line finds no line, or looks in the wrong unit",
@@ -220,7 +220,7 @@ const struct rule verifier_rules[RULE_COUNT] = {
     [RULE_LINE_INSIDE_INSTRUCTION] =
         {"line-inside-instruction", GROUP_DEEP, SEVERITY_ERROR, REMEDY_NONE,
          "a breakpoint corrupts an instruction",
-         "Every line row inside a function starts where an instruction does."},
+         "Every line row of compiled code starts where an instruction does."},
     [RULE_RANGE_INSIDE_INSTRUCTION] =
         {"range-inside-instruction", GROUP_DEEP, SEVERITY_ERROR, REMEDY_NONE,
          "a breakpoint corrupts an instruction, or a scope is off by one",

@@ -4,8 +4,8 @@
  * functions under the same names, so one program cannot use both to read DWARF. And a damaged file
  * can make libdwarf crash or loop, which must not cost the user an answer.
  *
- * The worker is started as `verify-worker VERSION PROGRAM deep|plain`, with a zeroed file that holds
- * one `struct outcome` open as OUTCOME_FD. */
+ * The worker is started as `verify-worker VERSION PROGRAM deep|plain`, with a zeroed file that
+ * holds one `struct outcome` open as OUTCOME_FD. */
 #pragma once
 
 #include "base/error.h"

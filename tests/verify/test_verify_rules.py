@@ -227,6 +227,12 @@ def replacement(s, bad):
     s.append(".debug_frame", f"{CIE}; .long 20, 0; .quad {'Ping' if bad else '_start'}, 5")
 
 
+@case("unwind-range-mismatch")
+def two_records(s, bad):
+    s.edit("    syscall", ".cfi_endproc; .cfi_startproc; syscall")
+    s.native.root.set(language=4 if bad else 0x8001)  # C++, or assembly
+
+
 @case("build-id-mismatch")
 def other_build(s, bad):
     def relink(binary):

@@ -119,7 +119,9 @@ void check_functions(struct audit *audit, const struct unwind_table *debug_frame
     vec_each (function, &audit->functions) {
         const struct entry *entry = info_entry(&audit->info, function->entry);
         check_symbols(audit, entry, function->extent);
-        check_frame(audit, entry, function->extent);
+        if (!info_unit(&audit->info, entry)
+                 ->is_assembly) /* which may use several records, or none */
+            check_frame(audit, entry, function->extent);
     }
     check_debug_frame(audit, debug_frame);
     check_address_table(audit);
