@@ -162,7 +162,7 @@ static void set_file(struct copier *copier, uint64_t old_number)
 static uint64_t copy_sequence(struct copier *copier, struct cursor *c)
 {
     uint64_t vaddr = 0;
-    if (line_table_file(copier->table, 1) != 1) /* a sequence starts in file 1 */
+    if (copier->table->file_count > 1) /* a sequence starts in what was file 1 */
         set_file(copier, 1);
     for (bool ended = false; !ended && !c->failed;) {
         size_t start = c->pos;

@@ -6,9 +6,10 @@
 #include "base/text.h"
 #include "dwarfgen/passes/pass.h"
 
-enum block { BLOCK_PLAIN, BLOCK_GC, BLOCK_THREAD, BLOCK_COUNT };
+enum block { BLOCK_PLAIN, BLOCK_GC, BLOCK_THREAD, BLOCK_UNKNOWN };
 
-/* The compiler gives thread statics the address of a `__THREADSTATICS` symbol, or none. */
+/* The compiler gives thread statics the address of a `__THREADSTATICS` symbol. A block that the
+ * program never uses has no symbol, and its fields no address. */
 static void find_thread_blocks(const struct image *image, struct intmap *out)
 {
     vec_each (symbol, &image->symbols) {
@@ -21,7 +22,7 @@ static void find_thread_blocks(const struct image *image, struct intmap *out)
 static enum block block_of(const struct intmap *thread_blocks, const struct storage *storage)
 {
     if (storage->kind != STORAGE_FIXED)
-        return BLOCK_THREAD;
+        return BLOCK_UNKNOWN;
     if (!storage->indirections)
         return BLOCK_PLAIN;
     return intmap_get(thread_blocks, storage->vaddr).pointer ? BLOCK_THREAD : BLOCK_GC;
@@ -29,29 +30,34 @@ static enum block block_of(const struct intmap *thread_blocks, const struct stor
 
 static bool suits_blocks(const struct intmap *thread_blocks, const struct type *type)
 {
-    vec_each (field, &type->statics) {
-        enum block block = block_of(thread_blocks, &field->storage);
-        if (field->type->kind == TYPE_REFERENCE
-                ? block == BLOCK_PLAIN
-                : block == BLOCK_GC && field->type->kind != TYPE_CLASS)
+    vec_each (field, &type->statics)
+        if (block_of(thread_blocks, &field->storage) ==
+            (field->type->has_references ? BLOCK_PLAIN : BLOCK_GC))
             return false;
-    }
     return true;
 }
 
 static size_t sort_by_block(const struct intmap *thread_blocks, struct type *type)
 {
-    struct storage *sorted = memory_zeroed(type->statics.count, sizeof *sorted), *next = sorted;
-    for (enum block block = BLOCK_PLAIN; block < BLOCK_COUNT; block++)
-        vec_each (field, &type->statics)
-            if (block_of(thread_blocks, &field->storage) == block)
-                *next++ = field->storage;
+    size_t total = type->statics.count, sizes[BLOCK_UNKNOWN + 1] = {0};
+    vec_each (field, &type->statics)
+        sizes[block_of(thread_blocks, &field->storage)]++;
+    size_t gc_start = sizes[BLOCK_PLAIN]; /* which may be there without addresses */
+    while (!sizes[BLOCK_PLAIN] && gc_start < sizes[BLOCK_UNKNOWN] &&
+           !type->statics.items[gc_start].type->has_references)
+        gc_start++;
 
-    size_t count = 0;
-    next = sorted;
+    size_t next[] = {0, gc_start, total - sizes[BLOCK_THREAD]}, count = 0;
+    struct storage *sorted = memory_zeroed(total, sizeof *sorted);
     vec_each (field, &type->statics) {
-        count += field->storage.vaddr != next->vaddr || field->storage.offset != next->offset;
-        field->storage = *next++;
+        enum block block = block_of(thread_blocks, &field->storage);
+        if (block != BLOCK_UNKNOWN)
+            sorted[next[block]++] = field->storage;
+    }
+    for (size_t i = 0; i < total; i++) {
+        struct storage *storage = &type->statics.items[i].storage;
+        count += storage->vaddr != sorted[i].vaddr || storage->offset != sorted[i].offset;
+        *storage = sorted[i];
     }
     free(sorted);
     return count;

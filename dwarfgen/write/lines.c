@@ -89,7 +89,7 @@ static void write_row(struct unit_writer *u, struct buffer *b, struct machine *m
         static const uint8_t set_address[] = {0, 9, DW_LNE_set_address};
         buffer_add(b, set_address, sizeof set_address);
         buffer_u64(b, row->vaddr);
-        *m = (struct machine){row->vaddr, 1, 1, true};
+        *m = (struct machine){row->vaddr, 0, 1, true}; /* addr2line 2.40 needs even file 1 set */
         u->counts->sequences++;
     }
     uint32_t file = unit_file_number(u, row->file);

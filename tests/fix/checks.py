@@ -12,7 +12,7 @@ REWRITTEN |= {"GNU_locviews", "macros", "GNU_macros"}
 
 def assert_well_formed(path):
     for version in (19, 22):
-        done = run(f"llvm-dwarfdump-{version}", "--verify", path)
+        done = run(f"llvm-dwarfdump-{version}", "--verify", path, timeout=120)
         assert not re.findall(r"^(?:warning|error).*", done.stdout + done.stderr, re.M)
 
 

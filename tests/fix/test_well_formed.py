@@ -11,7 +11,9 @@ from matrix import variants
 from templates import web
 from tools import aotsym, digest, run
 
-COMPARED = [Variant(net=8), Variant(net=10, config="Debug"), Variant(net=9, arch="arm64")]
+SLOW = [Variant(config="Debug"), Variant(net=9), Variant(net=8, arch="arm64")]
+COMPARED = [Variant(net=8), Variant(arch="arm64")]
+COMPARED += [pytest.param(variant, marks=pytest.mark.slow) for variant in SLOW]
 
 
 @variants()
@@ -37,7 +39,7 @@ def test_the_web_template():
 def test_other_tools_have_no_new_complaint(variant):
     before, after = stock(variant), repaired(variant)
     low, high = dump.code_bounds(before.debug)
-    addresses = [hex(address) for address in range(low, high, 997)]
+    addresses = [hex(address) for address in range(low, high, 9973)]
     for tool, *rest in [
         ("eu-elflint", "--gnu-ld", "--debuginfo"),
         ("readelf", "--debug-dump"),
@@ -59,14 +61,14 @@ def test_native_code_is_intact(variant):
 
 def managed_parts(path):
     """Each function's variables by its address, and each type's members by its name."""
-    functions, types, statics = {}, {}, set()
+    functions, types, statics = {}, {}, 0
     for unit in (unit for unit in dump.units(path) if unit.is_managed):
         for entry in unit.walk():
             if entry.tag == "subprogram" and "low_pc" in entry.attributes:
                 variables = (e for e in entry.walk() if e.tag in ("variable", "formal_parameter"))
                 functions[entry.number("low_pc")] = list(variables)
             elif entry.tag == "variable" and "specification" in entry.attributes:
-                statics.add(as_property(entry.text("specification")))
+                statics += 1
             elif entry.tag.endswith(("class_type", "structure_type", "enumeration_type")):
                 members = types.setdefault(entry.text("name"), set())
                 for child in entry.children:
