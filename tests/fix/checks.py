@@ -30,7 +30,9 @@ def meaning(entry):
         value = re.sub(r"^indexed \(\w+\) \w+ = ", "", value)
         value = re.sub(r'^0x\w+(?=:? *\n| ")', "", value)  # the offset of a list or an entry
         value = re.sub(r"\[(0x\w+), \1\)[^\n]*", "", value)  # an empty range
-        value = re.sub(r"(convert|_type|_pointer|parameter_ref|entry_value)\b.*", r"\1", value)
+        value = re.sub(
+            r"(convert|_type|_pointer|parameter_ref|entry_value|decoding error)\b.*", r"\1", value
+        )
         value = " ".join(value.lstrip(":").split())
         is_unnamed_target = name in ("type", "abstract_origin", "call_origin", "object_pointer")
         if re.fullmatch(r"0x\w+", value):

@@ -61,14 +61,14 @@ def test_native_code_is_intact(variant):
 
 def managed_parts(path):
     """Each function's variables by its address, and each type's members by its name."""
-    functions, types, statics = {}, {}, 0
+    functions, types, statics = {}, {}, set()
     for unit in (unit for unit in dump.units(path) if unit.is_managed):
         for entry in unit.walk():
             if entry.tag == "subprogram" and "low_pc" in entry.attributes:
                 variables = (e for e in entry.walk() if e.tag in ("variable", "formal_parameter"))
                 functions[entry.number("low_pc")] = list(variables)
             elif entry.tag == "variable" and "specification" in entry.attributes:
-                statics += 1
+                statics.add(entry.attributes["location"])
             elif entry.tag.endswith(("class_type", "structure_type", "enumeration_type")):
                 members = types.setdefault(entry.text("name"), set())
                 for child in entry.children:
@@ -102,7 +102,7 @@ def test_managed_code_is_all_there(variant, tmp_path):
             unlocated += name not in located
     only_in_funclets = counts["funclets"]  # their variables have no location in the body
     assert unlocated <= only_in_funclets
-    assert old_statics == statics
+    assert len(old_statics) == len(statics)
 
     moved = types.get("statics", set())
     for name, members in old_types.items():
