@@ -57,7 +57,7 @@ static const struct {
     {{"missing-parameters", GROUP_VALUES, "parameters listed as optimized out"},
      complete_parameters},
     {{"source-locals", GROUP_NAMES, "locals matched with the PDB"}, match_source_locals},
-    {{"missing-locals", GROUP_VALUES, "locals listed as optimized out"}, list_absent_locals},
+    {{"missing-locals", GROUP_VALUES, "absent locals that hide a field"}, list_absent_locals},
     {{"variable-lines", GROUP_LINES, "variables given their file and line"}, place_variables},
     {{"funclet-lines", GROUP_LINES, "handler rows that had their method's first or last line"},
      reline_funclets},

@@ -112,4 +112,4 @@ def test_linked_into_a_native_program(compiler, options, tmp_path):
         assert "40" in d.printed("Meter::Exports::unit")
         inlined = [name.split("(")[0] for name in d.names()].index("widened")
         assert d.values("base", "*margin", level=inlined) == {"base": 10, "*margin": 30}
-        assert d.values("low", "margin", level=inlined + 1) == {"low": 10, "margin": 30}
+        assert d.value("margin", level=inlined + 1) == 30

@@ -55,10 +55,11 @@ def test_a_dead_argument_is_absent_unless_asked_for(kind):
     assert small_at_return(repaired(Variant(), "--keep-unproven")) not in (-7, ABSENT)
 
 
-def test_a_local_without_a_location_hides_a_function_of_its_name():
-    with debug("gdb", repaired(Variant())) as d:
-        d.run_to("OBJECTS")
-        assert d.printed("index").endswith("= <optimized out>")
+@pytest.mark.parametrize("kind", ["gdb", "lldb"])
+def test_a_local_without_a_location_still_hides_a_field(kind):
+    with debug(kind, repaired(Variant())) as d:
+        d.run_to("HIDDEN FIELD")
+        assert d.values("Shelf", "this->Shelf") == {"Shelf": ABSENT, "this->Shelf": 0}
 
 
 @pytest.mark.parametrize("net", [8, 9, 10])

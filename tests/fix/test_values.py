@@ -33,7 +33,7 @@ OBJECTS = {
     "crate.Label._stringLength": 3,
     "counts.Length": 3,
     "counts.Data[2]": 33,
-    "none.Length": 0,
+    "noCounts.Length": 0,
     "triples.Data[1]": {"A": 4, "B": 5, "C": 6},
     "tints.Data[1]": {"Cyan": 66, "Magenta": 67, "Yellow": 68},
     "nests.Data[1].Layer": 2,
@@ -43,7 +43,7 @@ OBJECTS = {
     "table.LowerBounds[1]": 0,
     "table.Data[4]": 5,
     "overlay": {"Whole": 0x70000, "High": 7},
-    "index._count": 1,
+    "byName._count": 1,
 }
 
 
@@ -106,7 +106,7 @@ def test_text_elements_and_type_names(kind, variant):
         assert 'u"Çay"' in d.printed("crate.Label")
         assert "typeof(Depot.Stock.Truck)" in d.printed("vehicle")
         assert "MaxValue" not in d.printed("crate.Price")
-        type_name = d.command("whatis index") if d.is_gdb else d.printed("index")
+        type_name = d.command("whatis byName") if d.is_gdb else d.printed("byName")
         assert re.search(r"Generic::Dictionary<string, List<int> ?>", type_name)
         if d.is_gdb:  # lldb takes no length from memory
             assert "Length = 3, Data = {11, 22, 33}}" in d.printed("counts")

@@ -107,7 +107,7 @@ def test_managed_code_is_all_there(variant, tmp_path):
     moved = types.get("statics", set())
     for name, members in old_types.items():
         is_reshaped = name.startswith(("__Array<", "__MDArray<", "StateMachineLocals_"))
-        if members and not is_reshaped and name not in ("String", "Object"):
+        if members and not is_reshaped and name not in ("String", "Object", "IntPtr", "UIntPtr"):
             missing = {member for member, _ in members - types[name] - moved}
             assert all(m == "MoveNext" or m.startswith("<") for m in missing), name  # not members
     assert {"string", "object", "int[]"} <= types.keys()

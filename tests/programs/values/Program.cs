@@ -46,6 +46,14 @@ public class Crate
         return Grams + grams;
     }
 
+    [MethodImpl(NoInlining)]
+    public int Hides(int factor)
+    {
+        int Shelf = 77;
+        Program.Pause(this); // HIDDEN FIELD
+        return Shelf + Shelf * factor + Serial;
+    }
+
     public async Task<int> StoreAsync(int days)
     {
         await Task.Yield();
@@ -87,7 +95,7 @@ public static class Program
         crate.Tint = new Tint { Cyan = 1, Magenta = 2, Yellow = 3 };
         crate.Load("sand");
         int[] counts = [11, 22, 33];
-        int[] none = [];
+        int[] noCounts = [];
         Triple[] triples = [new() { A = 1, B = 2, C = 3 }, new() { A = 4, B = 5, C = 6 }];
         Tint[] tints = [new() { Cyan = 65 }, new() { Cyan = 66, Magenta = 67, Yellow = 68 }];
         Nested[] nests = [new() { Layer = 1 }, new() { Layer = 2 }];
@@ -95,12 +103,12 @@ public static class Program
         Padded[] pads = [new() { Value = 80 }, new() { Value = 81 }];
         int[,] table = { { 1, 2, 3 }, { 4, 5, 6 } };
         var overlay = new Overlay { Whole = 0x70000 };
-        var index = new Dictionary<string, List<int>> { ["a"] = [1] };
+        var byName = new Dictionary<string, List<int>> { ["a"] = [1] };
         Vehicle vehicle = new Truck { Plate = "K9", Axles = 5 };
         string? missing = null;
         string empty = "";
         Pause(crate); // OBJECTS
-        Pause(new object?[] { counts, none, triples, tints, nests, packs, pads, table, index, vehicle, missing, empty });
+        Pause(new object?[] { counts, noCounts, triples, tints, nests, packs, pads, table, byName, vehicle, missing, empty });
         return count + title.Length + overlay.High + Crate.Limits[count - 2] + Crate.Corner.A + Crate.Site.Length + Crate.Shift + Crate.Worker.Length + crate.Serial;
     }
 
@@ -250,7 +258,7 @@ public static class Program
         total += TakesWeighed(new Weighed { Id = 12, Mass = 6.5 });
         total += TakesWide(new Wide { First = 1, Second = 2, Third = 3, Fourth = 4 });
         total += OnStack(1, 2, 3, 4, 5, 6, 7, 8, 90, 100);
-        total += new Crate().IgnoresThis(5, 6);
+        total += new Crate().IgnoresThis(5, 6) + new Crate().Hides(2);
         total += Objects(3, "east") + Handlers(20) + Walked(2) + Scopes(3);
         total += Pass("text").Length + Pass(5) + Captures(7) + Countdown(2).Sum() + ShipAsync(42).Result;
         total += new Crate { Serial = 64 }.StoreAsync(3).Result;
