@@ -58,23 +58,33 @@ def read_options(description: str | None) -> tuple[list[Program], int]:
     programs = [Program("web", web.binary, web.rsp)]
     if options.large:
         rsp = next(options.large.glob("obj/**/*.ilc.rsp"))
-        programs.append(Program("large", options.large / "out" / rsp.name.removesuffix(".ilc.rsp"), rsp))
+        programs.append(
+            Program("large", options.large / "out" / rsp.name.removesuffix(".ilc.rsp"), rsp)
+        )
     return programs, options.rounds
 
 
 def cost_of_one_run(command: Command, codes: tuple[int, ...]) -> Cost:
     start, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, env=os.environ | tools.ENVIRONMENT)
+    process = subprocess.Popen(
+        command, stdin=quiet, stdout=quiet, stderr=quiet, env=os.environ | tools.ENVIRONMENT
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in codes:
         sys.exit(f"{command} exited with {process.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(
+        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    )
 
 
-def measure(commands: dict[str, Command], rounds: int, codes: tuple[int, ...] = (0,)) -> dict[str, Cost]:
+def measure(
+    commands: dict[str, Command], rounds: int, codes: tuple[int, ...] = (0,)
+) -> dict[str, Cost]:
     """Prints and returns the median cost of each command, over rounds in which they take turns."""
-    runs = [{name: cost_of_one_run(c, codes) for name, c in commands.items()} for _ in range(rounds)]
+    runs = [
+        {name: cost_of_one_run(c, codes) for name, c in commands.items()} for _ in range(rounds)
+    ]
     costs = {}
     for name in commands:
         cost = costs[name] = Cost(

@@ -8,13 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "cli/installation.h"
 
 static bool run_worker(const char *path, bool deep, int outcome_fd, int *status, struct error *err)
 {
     struct arena arena = {0};
-    char *self = realpath("/proc/self/exe", NULL);
-    const char *worker = path_beside(&arena, self ? self : "", "../libexec/aotsym/verify-worker");
+    const char *worker = installation_path(&arena, "libexec/aotsym/verify-worker");
     const char *arguments[] = {worker, AOTSYM_VERSION, path, deep ? "deep" : "plain", NULL};
 
     pid_t child;
@@ -27,7 +26,6 @@ static bool run_worker(const char *path, bool deep, int outcome_fd, int *status,
         error_set(err, ERR_IO, "%s: %s; install aotsym again", worker, strerror(code));
     while (!code && waitpid(child, status, 0) < 0 && errno == EINTR)
         continue;
-    free(self);
     arena_deinit(&arena);
     return !code;
 }

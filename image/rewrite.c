@@ -1,5 +1,6 @@
 #include "image/rewrite.h"
 
+#include <assert.h>
 #include <libdeflate.h>
 
 #include "base/parallel.h"
@@ -118,6 +119,7 @@ static void link_sections(struct writer *w)
         if (section->header.sh_type == SHT_SYMTAB)
             renumber_symbols(w, section);
     }
+    assert(w->sections.items);
     struct planned *table = &w->sections.items[renumbered(w, w->source->header.e_shstrndx)];
     buffer_deinit(&table->owned);
     table->owned = names;

@@ -1,3 +1,5 @@
+/* image/static_data.c replays this stream for `fix`. If the verifier used that too, a stream that
+ * it misread would give wrong struct sizes, and also silence the rule that checks them. */
 #include "verifier/hydration.h"
 
 enum command { COPY, SKIP, RELATIVE_FROM_TABLE, POINTER_FROM_TABLE, RELATIVES, POINTERS };

@@ -218,7 +218,7 @@ const struct rule verifier_rules[RULE_COUNT] = {
                              "A class that is larger than its base has fields. The compiler leaves "
                              "them out when the program never creates that exact class."},
     [RULE_LINE_INSIDE_INSTRUCTION] =
-        {"line-inside-instruction", GROUP_DEEP, SEVERITY_ERROR, REMEDY_NONE,
+        {"line-inside-instruction", GROUP_DEEP, SEVERITY_ERROR, REMEDY_FIX,
          "a breakpoint corrupts an instruction",
          "Every line row of compiled code starts where an instruction does."},
     [RULE_RANGE_INSIDE_INSTRUCTION] =

@@ -32,6 +32,20 @@ size_t unborrow_lines(struct program *p)
     return count;
 }
 
+/* When .NET 9 folds a body into another it leaves a jump behind, with the rows of the lost body.
+ * Some then fall inside that instruction, or on the next such jump. */
+size_t unline_thunks(struct program *p)
+{
+    size_t count = 0;
+    vec_each (method, &p->model->methods) {
+        if ((*method)->frames.items->kind == FRAME_NATIVE) {
+            count += (*method)->rows.count;
+            (*method)->rows.count = 0;
+        }
+    }
+    return count;
+}
+
 static bool undoes_frame(enum arch arch, const struct insn *insn)
 {
     register_set sp = register_bit(stack_pointer(arch)), clobbered = convention_of(arch).clobbered;

@@ -111,27 +111,24 @@ static void fill_gaps(struct method_work *w, const struct claim *claim, struct s
                       range_list *merged)
 {
     struct variable *variable = claim->variable;
-    size_t next = 0;
+    const struct located_span *old = variable->ranges.items, *end = old + variable->ranges.count;
     merged->count = 0;
     vec_each (proven, &claim->holds) {
         struct span rest = span_overlap(*proven, limit);
         while (!span_is_empty(rest)) {
-            if (merged->count && vec_last(merged)->span.end > rest.start)
+            if (merged->items && merged->count && vec_last(merged)->span.end > rest.start)
                 rest.start = vec_last(merged)->span.end;
-            const struct located_span *old =
-                next < variable->ranges.count ? &variable->ranges.items[next] : NULL;
-            if (!old || old->span.start >= rest.end) {
+            if (old == end || old->span.start >= rest.end) {
                 add_range(merged, rest, &claim->location);
                 break;
             }
             add_range(merged, (struct span){rest.start, old->span.start}, &claim->location);
             add_range(merged, old->span, &old->location);
-            next++;
+            old++;
         }
     }
-    for (; next < variable->ranges.count; next++)
-        add_range(merged, variable->ranges.items[next].span,
-                  &variable->ranges.items[next].location);
+    for (; old < end; old++)
+        add_range(merged, old->span, &old->location);
     array_assign(&variable->ranges, &w->scratch, merged);
 }
 

@@ -41,7 +41,7 @@ static bool is_parameter_at(const struct method_work *w, const struct variable *
 {
     const struct method *method = w->method;
     const char *name = declared_name(w, position);
-    if (!variable || !variable->is_parameter)
+    if (!variable->is_parameter)
         return false;
     if (method->has_this && position == 0)
         return variable->is_artificial;
@@ -64,7 +64,8 @@ size_t complete_parameters(struct method_work *w)
     struct variable **next = &method->variables;
     for (size_t position = 0; position < method->parameters.count;
          position++, next = &(*next)->next) {
-        if (listed + count < method->parameters.count && !is_parameter_at(w, *next, position)) {
+        if (!*next ||
+            (listed + count < method->parameters.count && !is_parameter_at(w, *next, position))) {
             struct variable *added = arena_new(w->arena, struct variable);
             *added = (struct variable){*next, "", method->parameters.items[position],
                                        .is_parameter = true,

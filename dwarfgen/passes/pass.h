@@ -72,6 +72,7 @@ size_t rewrite_unwind_rows(struct method_work *w);
 
 /* lines.c */
 size_t unborrow_lines(struct program *p);
+size_t unline_thunks(struct program *p);
 size_t reline_funclets(struct method_work *w);
 size_t reline_cold_code(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);

@@ -33,6 +33,7 @@ static const struct {
      rewrite_dispatcher_rows},
     {{"borrowed-lines", GROUP_LINES, "methods that began on another method's line"},
      unborrow_lines},
+    {{"thunk-lines", GROUP_LINES, "rows of folded bodies left on their thunks"}, unline_thunks},
     {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
     {{"method-names", GROUP_NAMES, "methods given their C# name"}, name_methods},
     {{"auto-properties", GROUP_NAMES, "backing fields named after their property"},

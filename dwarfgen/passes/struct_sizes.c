@@ -16,7 +16,7 @@ struct estimate {
 
 static uint64_t round_up(uint64_t size, uint64_t alignment)
 {
-    return (size + alignment - 1) / alignment * alignment;
+    return alignment > 1 ? (size + alignment - 1) / alignment * alignment : size;
 }
 
 static bool rounds_to(uint64_t size, uint32_t stated)

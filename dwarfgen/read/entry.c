@@ -34,7 +34,7 @@ static Dwarf_Attribute *slot_for(struct entry *entry, unsigned name)
     }
 }
 
-static int store_attribute(Dwarf_Attribute *attribute, void *context)
+__attribute__((nonnull)) static int store_attribute(Dwarf_Attribute *attribute, void *context)
 {
     struct entry *entry = context;
     Dwarf_Attribute *slot = slot_for(entry, attribute->code);

@@ -28,13 +28,29 @@ static class Program
     static readonly List<string> frames = [];
     static readonly Dictionary<int, double> seen = [];
 
-    // Like most callees, it uses the scratch registers.
-    [MethodImpl(NoInlining)] static void Probe() { probes++; seen[probes % 7] = probes * 1.5 + seen.Count; }
-    [MethodImpl(NoInlining)] static int Opaque(long x) => (int)(x * 2654435761 >> 9 & 0xfffff) + 1000;
-    [MethodImpl(NoInlining)] static void MayThrow(int x) { if (x % 3 != 0) throw new ArgumentException(); }
+    [MethodImpl(NoInlining)]
+    static void Probe() // like most callees, it uses the scratch registers
+    {
+        probes++;
+        seen[probes % 7] = probes * 1.5 + seen.Count;
+    }
 
-    [Conditional("TRUTH")] static void Frame(int depth, string json) { frames.RemoveRange(depth, frames.Count - depth); frames.Add(json); }
-    [Conditional("TRUTH")] static void Report() => Console.WriteLine("[" + string.Join(",", Enumerable.Reverse(frames).Take(2)) + "]");
+    [MethodImpl(NoInlining)]
+    static int Opaque(long x) => (int)(x * 2654435761 >> 9 & 0xfffff) + 1000;
+
+    [MethodImpl(NoInlining)]
+    static void MayThrow(int x) { if (x % 3 != 0) throw new ArgumentException(); }
+
+    [Conditional("TRUTH")]
+    static void Frame(int depth, string json)
+    {
+        frames.RemoveRange(depth, frames.Count - depth);
+        frames.Add(json);
+    }
+
+    [Conditional("TRUTH")]
+    static void Report() =>
+        Console.WriteLine("[" + string.Join(",", Enumerable.Reverse(frames).Take(2)) + "]");
 """
 
 

@@ -37,7 +37,7 @@ def test_build_settings(variant):
     checks.assert_native_code_is_intact(before.debug, after.debug)
     assert loaded_bytes(after.binary) == loaded_bytes(before.binary)
     assert run(after.binary).stdout == run(before.binary).stdout
-    aotsym("verify", after.binary)
+    aotsym("verify", "--deep", after.binary)
     for kind in ("gdb", "lldb"):
         with debug(kind, after) as d:
             for method, arguments in ARGUMENTS.items():

@@ -18,7 +18,10 @@ static void uses_are_found_and_operands_skipped(void **state)
 {
     (void)state;
     const struct il_use expected[] = {
-        {IL_STORE_LOCAL, 2, 9}, {IL_STORE_ARGUMENT, 42, 19}, {IL_ADDRESS_LOCAL, 266, 27}, {IL_RETURN, 0, 31},
+        {IL_STORE_LOCAL, 2, 9},
+        {IL_STORE_ARGUMENT, 42, 19},
+        {IL_ADDRESS_LOCAL, 266, 27},
+        {IL_RETURN, 0, 31},
     };
     for (size_t size = 0; size <= sizeof code; size++) {
         struct cursor c = cursor_at((struct bytes){code, size}, 0);
