@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "cli/installation.h"
 
-/* A list of files that MSBuild imports into every project. Set through the environment, it leaves
- * the project and the command line free to add their own. */
+/* A list of files that MSBuild imports into every project. It is set through the environment, so
+ * that a project can add to it. The command line would replace it. */
 #define IMPORT_PROPERTY "CustomAfterDirectoryBuildTargets"
 
 static void add_import(const char *path)
@@ -27,6 +27,13 @@ static int run(int argc, char **argv)
 {
     if (argc == 2 && (text_equal(argv[1], "--help") || text_equal(argv[1], "-h")))
         return command_help(&publish_command);
+
+    for (int i = 1; i < argc; i++)
+        if (strcasestr(argv[i], IMPORT_PROPERTY "="))
+            return command_misused(
+                &publish_command,
+                "the step is imported through %s, so set that in the environment instead",
+                IMPORT_PROPERTY);
 
     struct arena arena = {0};
     struct error err;

@@ -98,9 +98,6 @@ static bool read_fde(struct reader *r, const Dwarf_FDE *fde, struct frame *out)
     struct cursor c = cursor_sub(&whole, (uint64_t)(fde->end - fde->start));
 
     *out = (struct frame){
-        .initial_instructions = {cie->entry.initial_instructions,
-                                 (size_t)(cie->entry.initial_instructions_end -
-                                          cie->entry.initial_instructions)},
         .code_alignment = (uint32_t)cie->entry.code_alignment_factor,
         .data_alignment = (int32_t)cie->entry.data_alignment_factor,
     };

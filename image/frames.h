@@ -13,8 +13,8 @@ struct frame {
     uint64_t start, end;
     uint64_t method_start; /* of the body that a funclet belongs to; else `start` */
     enum frame_kind kind;
-    /* Call frame instructions (DWARF 5, 6.4.2) of the CIE and of the FDE, with their factors. */
-    struct bytes initial_instructions, instructions;
+    /* Call frame instructions (DWARF 5, 6.4.2) of the FDE, with their factors. */
+    struct bytes instructions;
     uint32_t code_alignment;
     int32_t data_alignment;
 };

@@ -50,7 +50,7 @@ bool flow_must_hold(const struct code *code, const struct must_problem *problem,
     size_t count = code->insns.count;
     struct must_solver s = {out, memory_zeroed(count, sizeof(bool)), problem->given};
     memcpy(out, problem->given, count * sizeof *out);
-    s.is_reached[0] = true;
+    arrive(&s, 0, problem->at_entry);
 
     unsigned sweeps = 0;
     while (sweep_forward(code, problem, &s) && sweeps < SWEEP_LIMIT)

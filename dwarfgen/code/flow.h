@@ -7,6 +7,7 @@
 
 /* Facts that hold before an instruction only if they hold on every way to it. */
 struct must_problem {
+    uint64_t at_entry;
     const uint64_t *given;         /* known to hold before the instruction, whatever led there */
     const uint64_t *ends, *starts; /* what the instruction does, in this order */
     uint64_t survives_exceptions;

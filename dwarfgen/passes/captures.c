@@ -11,14 +11,20 @@
 #include "dwarfgen/passes/pass.h"
 #include "dwarfgen/rows.h"
 
-/* Closures chain outwards, one link for each enclosing block that captures. */
-enum { CHAIN_LIMIT = 32 };
+/* A closure or state machine, and the variable that leads to it. */
+struct holder {
+    const struct variable *variable;
+    const struct type *type;
+    bool is_own; /* a closure that this method makes, not one of a method around it */
+};
 
 struct exposer {
     struct model *model;
     struct method *method;
-    struct variable **end;  /* of the method's list */
-    struct strmap declared; /* the variables by name */
+    struct variable **end;      /* of the method's list */
+    struct strmap declared;     /* the variables by name */
+    struct intmap reached;      /* the holders' types by index */
+    VEC(struct holder) holders; /* nearest first, because inner names hide outer ones */
     size_t count;
 };
 
@@ -35,59 +41,76 @@ static bool is_closure(const struct type *type)
     return found && !memchr(type->mangled_name, '<', (size_t)(found - type->mangled_name));
 }
 
-static struct variable *held_in(struct exposer *e, const struct variable *holder,
-                                const struct field *field)
+static void add_holder(struct exposer *e, struct holder holder)
 {
-    struct variable *variable = arena_new(&e->model->arena, struct variable);
-    *variable = (struct variable){
-        .name = field->name, .type = field->type, .holder = holder, .offset = field->offset};
-    return variable;
+    if (!intmap_slot(&e->reached, holder.type->index)->number++)
+        vec_push(&e->holders, holder);
 }
 
-static void declare(struct exposer *e, struct variable *variable, bool may_repeat)
+static void append(struct exposer *e, struct variable *variable)
 {
-    union map_value *slot = strmap_slot(&e->declared, variable->name, strlen(variable->name));
-    struct variable *known = slot->pointer;
+    strmap_slot(&e->declared, variable->name, strlen(variable->name))->pointer = variable;
+    *e->end = variable;
+    e->end = &variable->next;
+    e->count++;
+}
+
+/* Whether this is a parameter as it was passed: in its own place, or in a state machine's field. */
+static bool is_original_parameter(const struct variable *variable)
+{
     const struct variable *holder = variable->holder;
-    if (known && known->is_parameter && !known->holder && !known->is_artificial &&
-        !holder->is_parameter && !holder->holder) {
-        known->holder = holder;
+    if (!holder)
+        return variable->is_parameter;
+    return !variable->is_hoisted && !holder->holder && !is_closure(class_behind(holder->type));
+}
+
+static void declare(struct exposer *e, struct variable *variable, bool in_own_closure)
+{
+    struct variable *known =
+        strmap_get(&e->declared, variable->name, strlen(variable->name)).pointer;
+    if (!known || variable->is_hoisted) {
+        append(e, variable);
+        return;
+    }
+    if (!in_own_closure || variable->is_artificial)
+        return;
+    if (is_original_parameter(known)) { /* which is copied into the closure, and lives there */
+        known->holder = variable->holder;
         known->offset = variable->offset;
-    } else if (!known || may_repeat) {
-        slot->pointer = *e->end = variable;
-        e->end = &variable->next;
-        e->count++;
+    } else if (!variable->holder->holder || known->is_hoisted || !known->holder) {
+        append(e, variable); /* their scopes will tell them apart */
+    } else {                 /* in two closures of a state machine, whose scopes are not known */
+        known->holder = NULL;
     }
 }
 
-static void expose_fields(struct exposer *e, const struct variable *holder, const struct type *type,
-                          unsigned depth)
+static void expose_fields(struct exposer *e, struct holder holder)
 {
-    vec_each (field, &type->fields) {
+    struct arena *arena = &e->model->arena;
+    vec_each (field, &holder.type->fields) {
         const char *name = field->name, *hoisted = strstr(name, ">5__");
-        struct variable *variable = held_in(e, holder, field);
+        struct variable *variable = arena_new(arena, struct variable);
+        *variable = (struct variable){
+            .name = name, .type = field->type, .holder = holder.variable, .offset = field->offset};
+
+        if (is_closure(class_behind(field->type))) {
+            add_holder(e, (struct holder){variable, class_behind(field->type),
+                                          text_after(name, "<>8__") != NULL});
+            continue;
+        }
         if (text_equal(name, "<>4__this") || text_equal(name, "this")) {
-            if (is_closure(class_behind(field->type)))
-                continue;
             variable->name = "this";
             variable->is_artificial = true;
-            variable->type = type_is_indirect(field->type)
-                                 ? model_pointer_to(e->model, field->type->target)
-                                 : field->type;
-            declare(e, variable, false);
-        } else if (*name == '<' && hoisted > name + 1) {
-            variable->name =
-                arena_strndup(&e->model->arena, name + 1, (size_t)(hoisted - name - 1));
+            if (type_is_indirect(field->type))
+                variable->type = model_pointer_to(e->model, field->type->target);
+        } else if (*name == '<' && hoisted && hoisted > name + 1) {
+            variable->name = arena_strndup(arena, name + 1, (size_t)(hoisted - name - 1));
             variable->is_hoisted = true;
-            declare(e, variable, true);
-        } else if (*name != '<' && !text_after(name, "CS$")) {
-            declare(e, variable, !holder->is_parameter && !holder->holder);
+        } else if (*name == '<') {
+            continue;
         }
+        declare(e, variable, holder.is_own);
     }
-    vec_each (field, &type->fields) /* last, because inner names hide outer ones */
-        if (depth < CHAIN_LIMIT && is_closure(class_behind(field->type)) &&
-            class_behind(field->type) != type)
-            expose_fields(e, held_in(e, holder, field), class_behind(field->type), depth + 1);
 }
 
 /* The class whose fields a variable brings into sight, or NULL. In `MoveNext` the compiler types
@@ -107,26 +130,28 @@ static void detach(struct exposer *e, struct variable *self, const char *name)
     self->name = name;
     self->type = model_reference_to(e->model, e->method->owner);
     self->is_artificial = false;
-    e->method->has_this = e->method->is_member = false;
-    e->method->parameters.count = 0;
+    e->method->is_member = false;
 }
 
 static void expose_in_method(struct exposer *e)
 {
     struct method *method = e->method;
-    size_t own_count = 0;
-    for (e->end = &method->variables; *e->end; e->end = &(*e->end)->next, own_count++)
+    for (e->end = &method->variables; *e->end; e->end = &(*e->end)->next)
         strmap_slot(&e->declared, (*e->end)->name, strlen((*e->end)->name))->pointer = *e->end;
 
-    for (struct variable *variable = method->variables; own_count--; variable = variable->next) {
+    e->holders.count = 0;
+    list_each (variable, method->variables) {
         const struct type *type = holder_class(method, variable);
         if (!type)
             continue;
         if (variable->is_artificial && variable->is_parameter)
             detach(e, variable, is_closure(type) ? "__closure" : "__machine");
-        expose_fields(e, variable, type, 0);
+        add_holder(e, (struct holder){variable, type, !variable->is_parameter});
     }
+    for (size_t i = 0; i < e->holders.count && i < TYPE_DEPTH_LIMIT; i++)
+        expose_fields(e, e->holders.items[i]);
     strmap_deinit(&e->declared);
+    intmap_deinit(&e->reached);
 }
 
 size_t expose_captured_variables(struct program *p)
@@ -143,6 +168,7 @@ size_t expose_captured_variables(struct program *p)
     vec_each (type, &p->model->types)
         if ((*type)->kind == TYPE_CLASS && text_after((*type)->mangled_name, "StateMachineLocals_"))
             (*type)->is_defined = false; /* nothing refers to it any more */
+    vec_deinit(&e.holders);
     return e.count;
 }
 
@@ -152,7 +178,7 @@ size_t retire_captured_parameters(struct method_work *w)
 {
     const struct method *method = w->method;
     size_t next = rows_index(method, method->code.start + 1), count = 0;
-    if (w->program->is_optimized && next < method->rows.count &&
+    if (w->program->is_optimized && next > 0 && next < method->rows.count &&
         method->rows.items[next].ends_prologue)
         next++; /* the mark comes before the closure is made */
     uint64_t statement =

@@ -15,7 +15,7 @@ struct batch {
 
     register_set registers;
     uint64_t by_register[64];
-    uint64_t on_stack, has_references, may_change, is_exposed;
+    uint64_t arrives, on_stack, has_references, may_change, is_exposed;
     /* For each instruction. */
     uint64_t *given, *starts, *ends, *reads, *replaces, *live, *holds;
 };
@@ -37,6 +37,7 @@ static void classify(struct batch *b)
         b->registers |= registers;
         each_bit (reg, registers)
             b->by_register[reg] |= bit;
+        b->arrives |= claim->arrives ? bit : 0;
         b->on_stack |= registers ? 0 : bit;
         b->has_references |=
             claim->variable->type->has_references || claim->variable->is_artificial ? bit : 0;
@@ -94,9 +95,11 @@ static void note_stack_access(struct batch *b, size_t index)
             b->reads[index] |= bit;
         if (insn->memory.access == ACCESS_WRITE && start <= slot->offset && end >= slot_end)
             b->replaces[index] |= bit;
-        if (insn->memory.access == ACCESS_ADDRESS && claim->assignments->is_addressed)
-            b->is_exposed |=
-                bit; /* then the JIT drops none of its stores, and the collector knows it */
+        /* The JIT drops no store to a variable whose address escapes, and the collector knows it. A
+         * struct's address is also taken just to fill it. */
+        if (insn->memory.access == ACCESS_ADDRESS && claim->assignments->is_addressed &&
+            !type_is_struct(claim->variable->type))
+            b->is_exposed |= bit;
         if (insn->memory.access != ACCESS_READ && claim->seeks_own_writes &&
             !claim->variable->is_parameter)
             b->starts[index] |= bit;
@@ -107,7 +110,12 @@ static bool solve(struct batch *b)
 {
     const struct code *code = &b->work->code;
     for (size_t i = 0; i < code->insns.count; i++) {
-        b->reads[i] = claims_on(b, code->insns.items[i].reads);
+        /* That a call or a return reads a register is only a guess. */
+        b->reads[i] =
+            claims_on(b, code->insns.items[i].reads) &
+            (code->insns.items[i].flow == FLOW_NEXT || code->insns.items[i].flow == FLOW_BRANCH
+                 ? UINT64_MAX
+                 : ~b->may_change);
         b->replaces[i] = b->ends[i] = claims_on(b, code->insns.items[i].writes);
         if (b->on_stack)
             note_stack_access(b, i);
@@ -123,7 +131,7 @@ static bool solve(struct batch *b)
         if (code->insns.items[i].flow == FLOW_CALL)
             b->ends[i] |= b->has_references & ~live_after & ~b->given[i];
     }
-    struct must_problem problem = {b->given, b->ends, b->starts, b->on_stack};
+    struct must_problem problem = {b->arrives, b->given, b->ends, b->starts, b->on_stack};
     return flow_must_hold(code, &problem, b->holds);
 }
 

@@ -16,6 +16,7 @@ struct claim {
     const struct assignments *assignments;
     struct location location;
     struct spans given;    /* where it is known to hold */
+    bool arrives;          /* it holds when the method is entered */
     bool seeks_own_writes; /* because nothing says where its range was */
     bool may_change;
 

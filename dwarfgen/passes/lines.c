@@ -73,20 +73,26 @@ static size_t skip_guard_check(const struct code *code, size_t first, size_t end
     return first;
 }
 
-/* Whether nothing but an epilogue lies between this row and a return. */
-static bool is_epilogue(const struct method_work *w, const struct line_row *row)
+static bool leaves_method(const struct method *method, const struct insn *insn)
+{
+    return insn->flow == FLOW_RETURN ||
+           (insn->flow == FLOW_JUMP && !span_holds(method->code, insn->target));
+}
+
+/* The return or tail call, if nothing but an epilogue lies between this row and one; else NULL. */
+static const struct insn *epilogue_exit(const struct method_work *w, const struct line_row *row)
 {
     struct span span = row_span(w->method, row);
     size_t end = code_index(&w->code, span.end);
     for (size_t i = skip_guard_check(&w->code, code_index(&w->code, span.start), end); i < end;
          i++) {
         const struct insn *insn = &w->code.insns.items[i];
-        if (insn->flow == FLOW_RETURN)
-            return true;
+        if (leaves_method(w->method, insn) || insn->flow == FLOW_JUMP_INDIRECT)
+            return insn;
         if (!undoes_frame(w->arch, insn))
-            return false;
+            break;
     }
-    return false;
+    return NULL;
 }
 
 /* A breakpoint on a method's first or last line must not stop in its handlers. A funclet's prologue
@@ -105,7 +111,7 @@ size_t reline_funclets(struct method_work *w)
             vec_push(&rows, (struct line_row){frame->start, method->file, 0, false});
         for (; next < method->rows.count && method->rows.items[next].vaddr < frame->end; next++) {
             const struct line_row *row = &method->rows.items[next];
-            if (i > 0 && (row->vaddr == frame->start || is_epilogue(w, row)))
+            if (i > 0 && (row->vaddr == frame->start || epilogue_exit(w, row)))
                 count++;
             else
                 vec_push(&rows, *row);
@@ -119,20 +125,21 @@ size_t reline_funclets(struct method_work *w)
     return count;
 }
 
-/* The rows that lead to an instruction: none, rows of one line, or of several. */
+/* The line that leads to an instruction: none yet, one, or zero for several. */
 struct origin {
-    const struct line_row *row;
-    bool is_mixed;
+    bool is_reached;
+    uint32_t file, line;
 };
 
 static void add_origin(struct origin *origin, const struct line_row *row)
 {
-    origin->is_mixed |=
-        !row || (origin->row && (origin->row->line != row->line || origin->row->file != row->file));
-    origin->row = row;
+    if (!origin->is_reached && row)
+        *origin = (struct origin){true, row->file, row->line};
+    else if (!row || origin->line != row->line || origin->file != row->file)
+        *origin = (struct origin){true, origin->file, 0};
 }
 
-/* For each instruction, the rows that jump to it. */
+/* For each instruction, the line that jumps to it. */
 static struct origin *find_origins(struct method_work *w)
 {
     struct origin *origins = arena_array(&w->scratch, struct origin, w->code.insns.count);
@@ -144,36 +151,39 @@ static struct origin *find_origins(struct method_work *w)
 }
 
 /* The JIT moves rarely run code to the end, such as the throw for an index out of range, and gives
- * it no row. It would pass for the return before it. It takes the line that jumps to it, or none if
- * several do. */
+ * it no row. It would pass for the return before it. It takes the line that jumps to it from above,
+ * or none if there is no one such line. */
 size_t reline_cold_code(struct method_work *w)
 {
     const struct method *method = w->method;
+    const struct code *code = &w->code;
     if (!w->program->is_optimized || !method->rows.count)
         return 0;
-    const struct origin *origins = NULL;
+    struct origin *origins = arena_array(&w->scratch, struct origin, code->insns.count);
     row_list rows = {0};
-    size_t next = 0, count = 0;
+    size_t next_row = 0, next_edge = 0, count = 0;
     bool is_cold = false;
-    for (size_t i = 1; i < w->code.insns.count; i++) {
-        const struct insn *insn = &w->code.insns.items[i], *before = insn - 1;
-        is_cold |= before->flow == FLOW_RETURN || before->flow == FLOW_TRAP;
-        for (; next < method->rows.count && method->rows.items[next].vaddr <= insn->vaddr; next++) {
-            vec_push(&rows, method->rows.items[next]);
-            is_cold &= method->rows.items[next].vaddr < insn->vaddr;
+    for (size_t i = 0; i < code->insns.count; i++) {
+        const struct insn *insn = &code->insns.items[i];
+        for (; next_row < method->rows.count &&
+               method->rows.items[next_row].vaddr < insn->vaddr + insn->size;
+             next_row++) {
+            vec_push(&rows, method->rows.items[next_row]);
+            is_cold = false;
         }
-        if (!is_cold || insn_falls_through(before) || !rows.count || insn->flow == FLOW_TRAP)
-            continue;
-        origins = origins ? origins : find_origins(w);
-        struct origin origin = origins[i];
-        if (origin.row && origin.row == &method->rows.items[next - 1] && !origin.is_mixed)
-            continue; /* reached from this same stretch */
-        struct line_row row = {insn->vaddr, origin.row ? origin.row->file : method->file,
-                               origin.row && !origin.is_mixed ? origin.row->line : 0, false};
-        if (row.line != vec_last(&rows)->line) {
+        const struct line_row *last = rows.count ? vec_last(&rows) : NULL;
+        struct line_row row = {insn->vaddr, origins[i].line ? origins[i].file : method->file,
+                               origins[i].line, false};
+        if (is_cold && last && !insn_falls_through(insn - 1) && insn->flow != FLOW_TRAP &&
+            (row.line != last->line || (row.line && row.file != last->file))) {
             vec_push(&rows, row);
             count++;
         }
+        for (; next_edge < code->edges.count && code->edges.items[next_edge].from == i; next_edge++)
+            if (!code->edges.items[next_edge].is_exceptional)
+                add_origin(&origins[code->edges.items[next_edge].to],
+                           rows.count ? vec_last(&rows) : NULL);
+        is_cold |= leaves_method(method, insn) || insn->flow == FLOW_TRAP;
     }
     if (count)
         array_assign(&w->method->rows, w->arena, &rows);
@@ -187,12 +197,12 @@ static uint32_t line_leading_to(const struct method_work *w, size_t index, struc
     const struct insn *before = &w->code.insns.items[index - 1];
     if (insn_falls_through(before))
         add_origin(&origin, rows_at(w->method, before->vaddr));
-    return origin.row && !origin.is_mixed ? origin.row->line : 0;
+    return origin.line;
 }
 
-/* An epilogue belongs to the statement that leads into it, if that is a return, or else to the
- * method's only return. Without the IL, a lone epilogue keeps its line and the others take that of
- * the statement before them. */
+/* An epilogue belongs to the statement that leads into it, if that is a return or a tail call, or
+ * else to the method's only return. Without the IL, a lone epilogue keeps its line and the others
+ * take that of the statement before them. */
 size_t reline_epilogues(struct method_work *w)
 {
     struct method *method = w->method;
@@ -202,7 +212,7 @@ size_t reline_epilogues(struct method_work *w)
     VEC(struct line_row *) epilogues = {0};
     vec_each (row, &method->rows)
         if (row->vaddr > method->code.start && row->vaddr < method->frames.items->end &&
-            is_epilogue(w, row))
+            epilogue_exit(w, row))
             vec_push(&epilogues, row);
 
     size_t count = 0;
@@ -211,7 +221,8 @@ size_t reline_epilogues(struct method_work *w)
         struct line_row *row = epilogues.items[i];
         size_t index = code_index(&w->code, row->vaddr);
         uint32_t line = line_leading_to(w, index, origins[index]);
-        if (returns.count && !line_set_has(returns, line))
+        bool is_tail_call = epilogue_exit(w, row)->flow != FLOW_RETURN;
+        if (returns.count && !is_tail_call && !line_set_has(returns, line))
             line = returns.items[0] == *vec_last(&returns) ? returns.items[0] : 0;
         count += line != row->line;
         row->line = line;

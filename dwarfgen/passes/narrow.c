@@ -102,7 +102,7 @@ static void make_claims(struct method_work *w, struct variable *variable, size_t
         if (claim && !variable->is_unbounded && is_followed)
             spans_add(&claim->given, range->span);
         else if (claim && is_arrival)
-            spans_add(&claim->given, (struct span){range->span.start, range->span.start + 1});
+            claim->arrives = true;
     }
 }
 

@@ -44,7 +44,7 @@ static bool is_parameter_at(const struct method_work *w, const struct variable *
     if (!variable->is_parameter)
         return false;
     if (method->has_this && position == 0)
-        return variable->is_artificial;
+        return variable->is_artificial || !method->is_member; /* see captures.c */
     if (name && *variable->name)
         return text_equal(name, variable->name);
     return variable->type == method->parameters.items[position];

@@ -28,11 +28,21 @@ static bool read_length(struct reader *r, Dwarf_Die *die, struct entry *entry, v
     return true;
 }
 
+static bool is_nested_too_deeply(const struct type *type)
+{
+    unsigned depth = 0;
+    for (; type && type->kind != TYPE_CLASS && depth < TYPE_DEPTH_LIMIT; type = type->target)
+        depth++;
+    return depth == TYPE_DEPTH_LIMIT;
+}
+
 /* A class's members and an enum's values come later, from read_type_definition. */
 static struct type *make_type(struct reader *r, Dwarf_Die *die, struct entry *entry)
 {
     struct type *target = read_type(r, &entry->type), *type;
     uint32_t length = 0;
+    if (is_nested_too_deeply(target))
+        return NULL;
     switch (entry->tag) {
     case DW_TAG_class_type:
         return class_named(r, entry);
@@ -114,7 +124,7 @@ bool read_type_definition(struct reader *r, Dwarf_Die *die, struct entry *entry)
     struct class_parts parts = {.type = type_at(r, die, entry)};
     struct type *type = parts.type;
     if (!type)
-        return reader_fail(r, entry->unit_off, "an entry that the compiler does not write");
+        return reader_fail(r, entry->unit_off, "an unknown entry, or a type nested over 200 deep");
     if (entry->is_declaration || (type->kind != TYPE_CLASS && type->kind != TYPE_ENUM))
         return true;
 

@@ -103,6 +103,7 @@ static bool is_bookkeeping(const struct elf_file *file, const struct symbol *sym
         "__RuntimeMethodHandle_",
         "__fatpointer_",
         "__fataddresstakenpointer_",
+        "__Str_",
     };
     if (*symbol->name != '_' || symbol->entry.st_size ||
         ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
@@ -113,17 +114,26 @@ static bool is_bookkeeping(const struct elf_file *file, const struct symbol *sym
     return false;
 }
 
+/* Such as `__GetGCStaticBase_<type>`, which is no method, and now has a readable name. */
+static bool is_renamed_helper(const struct method *method, const struct symbol *symbol)
+{
+    return method && method->identity && method->identity->is_stub &&
+           method->symbol == symbol->name && method->frames.items->kind == FRAME_NATIVE &&
+           text_after(symbol->name, "__") && ELF64_ST_BIND(symbol->entry.st_info) == STB_LOCAL;
+}
+
 /* A method's own symbols shrink to its body. */
 static void add_old_symbol(struct writer *w, const struct symbol *symbol)
 {
     Elf64_Sym entry = symbol->entry;
-    if (is_bookkeeping(w->model->image->debug, symbol)) {
+    const struct method *method = model_method_at(w->model, entry.st_value);
+    if (is_bookkeeping(w->model->image->debug, symbol) || is_renamed_helper(method, symbol)) {
         w->table->dropped_count++;
         return;
     }
-    const struct method *method = entry.st_size ? model_method_at(w->model, entry.st_value) : NULL;
     if (method && method->code.start == entry.st_value &&
-        method->frames.items->kind == FRAME_BODY && ELF64_ST_TYPE(entry.st_info) == STT_FUNC)
+        method->frames.items->kind == FRAME_BODY && ELF64_ST_TYPE(entry.st_info) == STT_FUNC &&
+        entry.st_size)
         entry.st_size = method->frames.items->end - method->code.start;
     entry.st_name = *symbol->name ? add_name(w, symbol->name, strlen(symbol->name)) : 0;
     add_entry(w, entry);

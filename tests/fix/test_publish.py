@@ -76,6 +76,11 @@ def test_a_failure_is_a_warning_that_leaves_the_stock_files(installed, tmp_path)
     assert (tmp_path / "out" / "library.a").read_bytes().startswith(b"!<arch>")
 
 
+def test_a_property_that_would_switch_the_step_off_is_refused():
+    done = aotsym("publish", "-p:CustomAfterDirectoryBuildTargets=mine.targets", code=2)
+    assert "in the environment instead" in done.stderr
+
+
 def test_without_dotnet():
     assert "install the .NET SDK" in aotsym("publish", code=2, env={"PATH": ""}).stderr
 

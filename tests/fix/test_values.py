@@ -137,6 +137,9 @@ def test_scopes_closures_and_state_machines(kind, variant):
         assert "Program.ShipAsync" in d.names(1)[0]
         d.run_to("MEMBER ASYNC")
         assert_values(d, {"this->Serial": 64, "Serial": 64, "days": 3})
+        d.run_to("CAPTURED IN ASYNC")
+        assert d.value("tally") == 9
+        assert d.value("item") in (2, ABSENT)
 
 
 @sessions()

@@ -239,6 +239,25 @@ public static class Program
         return route.Length + parcel;
     }
 
+    static async Task<int> RecountAsync(int tally)
+    {
+        Action bump = () => tally++;
+        bump();
+        await Task.Yield();
+        foreach (int item in new[] { 1 })
+        {
+            Pause(() => item);
+            await Task.Yield();
+        }
+        foreach (int item in new[] { 2 })
+        {
+            await Task.Yield();
+            Pause(() => item); // CAPTURED IN ASYNC
+            await Task.Yield();
+        }
+        return tally;
+    }
+
     static IEnumerable<int> Countdown(int from)
     {
         for (int left = from; left > 0; left--)
@@ -261,7 +280,7 @@ public static class Program
         total += new Crate().IgnoresThis(5, 6) + new Crate().Hides(2);
         total += Objects(3, "east") + Handlers(20) + Walked(2) + Scopes(3);
         total += Pass("text").Length + Pass(5) + Captures(7) + Countdown(2).Sum() + ShipAsync(42).Result;
-        total += new Crate { Serial = 64 }.StoreAsync(3).Result;
+        total += new Crate { Serial = 64 }.StoreAsync(3).Result + RecountAsync(8).Result;
         try { total += Indexes(Crate.Limits, pauses); } catch (IndexOutOfRangeException) { }
         Console.WriteLine(total);
         return 0;
