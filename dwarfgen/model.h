@@ -148,6 +148,7 @@ struct method {
     bool is_declared; /* the compiler described it, so its result and parameters are known */
     bool is_member;   /* it is listed in its class */
     bool has_this;
+    bool is_state_machine; /* the MoveNext of an async method or an iterator */
     struct type *result;
     ARRAY(struct type *) parameters; /* `this` first */
 

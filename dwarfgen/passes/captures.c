@@ -124,10 +124,11 @@ static const struct type *holder_class(const struct method *method, const struct
 }
 
 /* The method stops being a member, so that `this` can mean what it means in the source. */
-static void detach(struct exposer *e, struct variable *self, const char *name)
+static void detach(struct exposer *e, struct variable *self, bool is_state_machine)
 {
     strmap_slot(&e->declared, "this", 4)->pointer = NULL;
-    self->name = name;
+    self->name = is_state_machine ? "__machine" : "__closure";
+    e->method->is_state_machine = is_state_machine;
     self->type = model_reference_to(e->model, e->method->owner);
     self->is_artificial = false;
     e->method->is_member = false;
@@ -145,7 +146,7 @@ static void expose_in_method(struct exposer *e)
         if (!type)
             continue;
         if (variable->is_artificial && variable->is_parameter)
-            detach(e, variable, is_closure(type) ? "__closure" : "__machine");
+            detach(e, variable, !is_closure(type));
         add_holder(e, (struct holder){variable, type, !variable->is_parameter});
     }
     for (size_t i = 0; i < e->holders.count && i < TYPE_DEPTH_LIMIT; i++)
@@ -178,7 +179,7 @@ size_t retire_captured_parameters(struct method_work *w)
 {
     const struct method *method = w->method;
     size_t next = rows_index(method, method->code.start + 1), count = 0;
-    if (w->program->is_optimized && next > 0 && next < method->rows.count &&
+    if (w->program->is_optimized && next < method->rows.count &&
         method->rows.items[next].ends_prologue)
         next++; /* the mark comes before the closure is made */
     uint64_t statement =

@@ -46,6 +46,25 @@ size_t unline_thunks(struct program *p)
     return count;
 }
 
+/* A method that first makes a closure, or resumes a state machine, has no row at its entry. gdb
+ * would not step into it, and a breakpoint on it would stop on no line. Like any other prologue,
+ * that code takes the line of the first statement. */
+size_t line_hidden_entries(struct method_work *w)
+{
+    const struct method *method = w->method;
+    const struct line_row *first = method->rows.items;
+    w->starts_hidden = method->rows.count && first->vaddr > method->code.start &&
+                       first->vaddr < method->frames.items->end;
+    if (!w->starts_hidden)
+        return 0;
+    row_list rows = {0};
+    vec_push(&rows, (struct line_row){method->code.start, first->file, first->line, false});
+    vec_each (row, &method->rows)
+        vec_push(&rows, *row);
+    replace_rows(w, &rows);
+    return 1;
+}
+
 static bool undoes_frame(enum arch arch, const struct insn *insn)
 {
     register_set sp = register_bit(stack_pointer(arch)), clobbered = convention_of(arch).clobbered;
@@ -255,7 +274,8 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
     if (next == method->rows.count || method->rows.items[next].vaddr >= frame->end)
         return end;
     uint64_t statement = method->rows.items[next].vaddr;
-    if (!rows_at(method, end)) /* hidden code comes first, as in a state machine */
+    if (frame_index == 0 && w->starts_hidden &&
+        method->is_state_machine) /* not at each resumption */
         return statement;
     return !w->program->is_optimized && statement > end && leads_to(&w->code, end, statement)
                ? statement
@@ -267,8 +287,7 @@ static uint64_t find_first_statement(const struct method_work *w)
 {
     const struct method *method = w->method;
     uint64_t frame_done = w->layouts[0].prologue_end;
-    if (method->rows.count < 2 || method->rows.items[0].vaddr != method->code.start ||
-        frame_done == method->code.start)
+    if (method->rows.count < 2 || w->starts_hidden || frame_done == method->code.start)
         return frame_done;
     uint64_t second = method->rows.items[1].vaddr;
     return second > frame_done && second < method->frames.items->end &&

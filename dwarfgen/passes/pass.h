@@ -28,6 +28,7 @@ struct method_work {
     const struct method_source *source; /* or NULL */
     struct code code;
     struct frame_layout *layouts; /* for each frame */
+    bool starts_hidden;           /* the compiler gave its entry no row */
     uint64_t first_statement;     /* all before it is the body's prologue */
 
     VEC(struct il_use) il_uses; /* see assignments.h */
@@ -73,6 +74,7 @@ size_t rewrite_unwind_rows(struct method_work *w);
 /* lines.c */
 size_t unborrow_lines(struct program *p);
 size_t unline_thunks(struct program *p);
+size_t line_hidden_entries(struct method_work *w);
 size_t reline_funclets(struct method_work *w);
 size_t reline_cold_code(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);

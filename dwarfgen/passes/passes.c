@@ -60,6 +60,8 @@ static const struct {
     {{"source-locals", GROUP_NAMES, "locals matched with the PDB"}, match_source_locals},
     {{"missing-locals", GROUP_VALUES, "absent locals that hide a field"}, list_absent_locals},
     {{"variable-lines", GROUP_LINES, "variables given their file and line"}, place_variables},
+    {{"entry-lines", GROUP_LINES, "hidden entries given their own method's first line"},
+     line_hidden_entries},
     {{"funclet-lines", GROUP_LINES, "handler rows that had their method's first or last line"},
      reline_funclets},
     {{"cold-lines", GROUP_LINES, "stretches that had the line of the return before them"},

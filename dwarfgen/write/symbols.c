@@ -60,7 +60,8 @@ static void add_csharp_names(struct writer *w, const struct method *method)
     size_t linkage_length = strlen(method->linkage_name), length = strlen(identity->full_name);
     uint32_t linkage_name = add_name(w, method->linkage_name, linkage_length);
     uint32_t full_name = linkage_name + (uint32_t)(linkage_length - length);
-    add_function(w, linkage_name, STB_LOCAL, method->frames.items);
+    if (method->is_declared) /* else it is not worth the time that gdb takes to demangle it */
+        add_function(w, linkage_name, STB_LOCAL, method->frames.items);
     add_short_name(w, method, full_name);
     vec_each (frame, &method->frames)
         add_function(w, full_name, STB_GLOBAL, frame);

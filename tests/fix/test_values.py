@@ -215,8 +215,13 @@ def test_breakpoints_by_name(kind):
 
         d.run_to_method(PROGRAM + "Captures")
         assert d.value("bonus") == 7
+        assert d.frames(1)[0]["line"] == marked_line(build.project, "CAPTURES")[1]
         startup = [f for f in d.frames() if "StartupCodeMain" in f["name"]]
         assert [frame["line"] for frame in startup] == [0]
+
+        d.run_to_method("Program.ShipAsync.MoveNext")
+        assert d.value("parcel") == 42
+        assert d.frames(1)[0]["line"] == marked_line(build.project, "SHIPS")[1]
 
 
 def test_stock_symbols_give_wrong_values():

@@ -213,7 +213,7 @@ public static class Program
 
     [MethodImpl(NoInlining)]
     static int Captures(int bonus)
-    {
+    { // CAPTURES
         string tag = "t" + bonus;
         Func<int, int> add = amount =>
         {
@@ -232,7 +232,7 @@ public static class Program
     }
 
     static async Task<int> ShipAsync(int parcel)
-    {
+    { // SHIPS
         string route = "r" + parcel;
         await Task.Yield();
         Pause(route); // ASYNC
