@@ -1,4 +1,4 @@
-/* rows.h: questions about a method's line rows. */
+/* rows.h: finding and replacing a method's line rows. */
 #pragma once
 
 #include "dwarfgen/model.h"
@@ -22,6 +22,15 @@ static inline struct line_row *rows_at(const struct method *method, uint64_t vad
 {
     size_t next = rows_index(method, vaddr + 1);
     return next ? &method->rows.items[next - 1] : NULL;
+}
+
+typedef VEC(struct line_row) row_list;
+
+/* Moves the list into the arena, as the method's rows. */
+static inline void rows_replace(struct method *method, struct arena *arena, row_list *rows)
+{
+    array_assign(&method->rows, arena, rows);
+    vec_deinit(rows);
 }
 
 static inline struct span row_span(const struct method *method, const struct line_row *row)

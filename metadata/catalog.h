@@ -19,8 +19,6 @@ struct managed_type {
     const char *space;     /* the dotted namespace; "" if nested, global or spelled without one */
     const struct managed_type *enclosing; /* or NULL */
     const char *assembly;                 /* its simple name; "" if unknown */
-    bool is_closure; /* holds variables that a lambda or local function captures */
-    bool is_state_machine;
 };
 
 struct managed_method {

@@ -294,9 +294,6 @@ const struct managed_type *spell_type(struct speller *speller, struct type *type
         name_start = speller->text.size;
         add_name(speller, type);
         shorten(&speller->text, name_start, LONGEST_TYPE_NAME);
-        enum generated_kind kind = generated_parse(slice_of(type->definition->name)).kind;
-        out->is_closure = kind == GENERATED_CLOSURE || kind == GENERATED_FSHARP_CLOSURE;
-        out->is_state_machine = kind == GENERATED_STATE_MACHINE;
     } else {
         speller_add_brief(speller, type);
     }

@@ -47,7 +47,9 @@ class Gdb:
         return bool(self.gdb.selected_inferior().pid)
 
     def step_instruction(self):
-        self.command("stepi")
+        pc = self.gdb.newest_frame().pc()
+        while self.gdb.newest_frame().pc() == pc:  # a `rep` instruction takes many steps
+            self.gdb.execute("stepi", to_string=True)
 
     def step_out(self):
         self.command("finish")

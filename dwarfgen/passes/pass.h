@@ -74,11 +74,15 @@ size_t rewrite_unwind_rows(struct method_work *w);
 /* lines.c */
 size_t unborrow_lines(struct program *p);
 size_t unline_thunks(struct program *p);
+
+/* prologues.c */
 size_t line_hidden_entries(struct method_work *w);
+size_t mark_prologue_ends(struct method_work *w);
+
+/* epilogues.c */
 size_t reline_funclets(struct method_work *w);
 size_t reline_cold_code(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);
-size_t mark_prologue_ends(struct method_work *w);
 
 /* declarations.c */
 size_t place_methods(struct program *p);

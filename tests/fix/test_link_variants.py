@@ -111,5 +111,7 @@ def test_linked_into_a_native_program(compiler, options, tmp_path):
         assert_values(d, SPREAD)
         assert "40" in d.printed("Meter::Exports::unit")
         inlined = [name.split("(")[0] for name in d.names()].index("widened")
-        assert d.values("base", "*margin", level=inlined) == {"base": 10, "*margin": 30}
+        assert d.value("base", level=inlined) == 10
+        if compiler == "g++":  # which locates this pointer by a reference to another entry
+            assert d.value("*margin", level=inlined) == 30
         assert d.value("margin", level=inlined + 1) == 30

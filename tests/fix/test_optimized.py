@@ -43,22 +43,22 @@ def test_generated_methods(kind, seed, net, arch):
 
 @pytest.mark.parametrize("kind", ["gdb", "lldb"])
 def test_a_dead_argument_is_absent_unless_asked_for(kind):
-    def small_at_return(build):
+    def first_at_return(build):
         with debug(kind, build) as d:
-            d.run_to_method("Program.Integers")
-            while d.names(1) == ["Depot.Stock.Program.Integers"]:
-                last = d.value("small")
+            d.run_to_method("Program.OnStack")
+            while d.names(1) == ["Depot.Stock.Program.OnStack"]:
+                last = d.value("a")
                 d.ask("step_instruction")
         return last
 
-    assert small_at_return(repaired(Variant())) in (-7, ABSENT)
-    assert small_at_return(repaired(Variant(), "--keep-unproven")) not in (-7, ABSENT)
+    assert first_at_return(repaired(Variant())) in (1, ABSENT)
+    assert first_at_return(repaired(Variant(), "--keep-unproven")) not in (1, ABSENT)
 
 
 @pytest.mark.parametrize("kind", ["gdb", "lldb"])
 def test_a_local_without_a_location_still_hides_a_field(kind):
     with debug(kind, repaired(Variant())) as d:
-        d.run_to("HIDDEN FIELD")
+        d.run_to_method("Crate.Hides")
         assert d.values("Shelf", "this->Shelf") == {"Shelf": ABSENT, "this->Shelf": 0}
 
 

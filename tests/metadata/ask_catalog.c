@@ -42,8 +42,7 @@ static void put_type(const struct managed_type *type)
     put_string(",\"full_name\":", type->full_name);
     put_string(",\"space\":", type->space);
     put_string(",\"assembly\":", type->assembly);
-    printf(",\"is_closure\":%d,\"is_state_machine\":%d,\"enclosing\":", type->is_closure,
-           type->is_state_machine);
+    fputs(",\"enclosing\":", stdout);
     put_type(type->enclosing);
     putchar('}');
 }

@@ -212,11 +212,6 @@ def test_types_are_spelled_as_in_csharp(variant):
     assert entry["enclosing"]["name"] == "Dictionary<string, int>"
     assert entry["enclosing"]["space"] == "System.Collections.Generic"
 
-    for name, answer in types.items():
-        if name.startswith("Names.Generated"):
-            assert answer["is_closure"] == answer["name"].startswith("<>c__DisplayClass")
-            assert answer["is_state_machine"] == (">d" in answer["name"])
-
 
 def test_stubs_are_named_after_what_they_serve():
     build = stock(DEBUG[0])

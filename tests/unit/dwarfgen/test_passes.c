@@ -88,7 +88,7 @@ static void a_mislabelled_this_gives_way_to_the_real_one(void **state)
 {
     struct fixture *f = *state;
     struct type *declared[] = {model_pointer_to(&f->model, f->owner), f->integer, f->real, f->real};
-    f->method.has_this = true;
+    f->method.has_this = f->method.is_member = true;
     f->method.parameters.items = declared;
     f->method.parameters.count = COUNT_OF(declared);
     f->variables[0].name = "this";
