@@ -50,8 +50,8 @@ public class Crate
     public int Hides(int factor)
     {
         int Shelf = 77;
-        Program.Pause(this); // HIDDEN FIELD
-        return Shelf + Shelf * factor + Serial;
+        Program.Pause(this);
+        return Serial * Shelf + factor / Shelf;
     }
 
     public async Task<int> StoreAsync(int days)
