@@ -9,7 +9,7 @@ from pathlib import Path
 from measuring import Command, Ratio, judge, measure, read_options
 
 BARS = {"gdb": 1 / 1.5, "lldb": 1.0}
-LINES = {"web": 6, "large": 3}  # in Program.cs
+LINES = {"web": 6, "large": 2}  # in Program.cs
 
 
 def session(debugger: str, binary: Path, line: int) -> Command:
