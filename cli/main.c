@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/fix.h"
@@ -9,11 +10,13 @@
 #include "cli/terminal.h"
 #include "cli/verify.h"
 
+#define LATER __attribute__((weak))
+extern const struct command sourcelink_command LATER, stack_command LATER, symbolize_command LATER,
+    gdb_command LATER, lldb_command LATER, trace_command LATER, heap_command LATER;
+
 static const struct command *const commands[] = {
-    &publish_command,
-    &fix_command,
-    &verify_command,
-    NULL,
+    &publish_command, &fix_command,       &verify_command, &sourcelink_command, &gdb_command,
+    &lldb_command,    &symbolize_command, &stack_command,  &trace_command,      &heap_command,
 };
 
 static void print_usage(FILE *stream)
@@ -21,8 +24,10 @@ static void print_usage(FILE *stream)
     fputs("aotsym makes .NET NativeAOT programs debuggable on Linux.\n\n"
           "usage: aotsym COMMAND [ARGUMENTS]\n\n",
           stream);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    for (const struct command *const *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        if (*command)
+            fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\n`aotsym COMMAND --help` tells more, and `aotsym --version` prints the version.\n",
           stream);
 }
@@ -41,8 +46,9 @@ static int dispatch(int argc, char **argv)
         puts("aotsym " AOTSYM_VERSION);
         return EXIT_DONE;
     }
-    for (const struct command *const *command = commands; *command; command++)
-        if (text_equal(argv[1], (*command)->name))
+    for (const struct command *const *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        if (*command && text_equal(argv[1], (*command)->name))
             return (*command)->run(argc - 1, argv + 1);
     terminal_line(stderr, "aotsym: unknown command %s; see `aotsym --help`", argv[1]);
     return EXIT_UNUSABLE;

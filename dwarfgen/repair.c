@@ -5,6 +5,7 @@
 #include "dwarfgen/native/native.h"
 #include "dwarfgen/passes/passes.h"
 #include "dwarfgen/read/read.h"
+#include "dwarfgen/table/table.h"
 #include "dwarfgen/write/managed.h"
 #include "dwarfgen/write/symbols.h"
 #include "image/rewrite.h"
@@ -15,6 +16,7 @@ struct job {
     struct model model;
     struct sections sections;
     struct symbol_table symbols;
+    struct table_sections table;
     struct native_counts native;
     struct managed_counts managed;
     struct {
@@ -141,6 +143,7 @@ static bool save(const struct job *job, const struct stamp *stamp, const char *p
     vec_push(&rewrite.changes, (struct section_change){".symtab", buffer_bytes(&symbols->entries),
                                                        (uint32_t)symbols->local_count});
     vec_push(&rewrite.changes, (struct section_change){".strtab", buffer_bytes(&symbols->names)});
+    table_add_sections(&job->table, &rewrite);
     vec_push(&rewrite.changes, (struct section_change){STAMP_SECTION, buffer_bytes(&stamp_text)});
     vec_each (change, &rewrite.changes)
         fits &= change->contents.size <= SECTION_SIZE_LIMIT;
@@ -159,6 +162,8 @@ static void write_part(void *context, size_t index, unsigned worker)
     struct job *job = context;
     if (index == 0)
         managed_write(&job->model, &job->sections, &job->managed);
+    else if (index == 1)
+        table_write(&job->model, job->catalog, &job->table);
     else
         symbols_write(&job->model, &job->symbols);
 }
@@ -174,12 +179,13 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     ok = ok && catalog_status(catalog, err);
     if (ok) {
         catalog_evict(catalog);
-        parallel_for(2, write_part, &job);
+        parallel_for(3, write_part, &job);
         report_rest(&job, out);
     }
     model_deinit(&job.model);
     ok = ok && save(&job, stamp, path, err);
     sections_deinit(&job.sections);
     symbols_deinit(&job.symbols);
+    table_deinit(&job.table);
     return ok;
 }

@@ -1,1 +1,1 @@
-aotsym_library(image base PkgConfig::elf PkgConfig::dw PkgConfig::deflate)
+aotsym_library(image base stacks PkgConfig::elf PkgConfig::dw PkgConfig::deflate -l:libsupc++.a)

@@ -5,10 +5,9 @@
  * owned by the image, which must not be moved once opened and is safe to close while zeroed. */
 #pragma once
 
+#include "base/arch.h"
 #include "base/arena.h"
 #include "image/elf_file.h"
-
-enum arch { ARCH_X64, ARCH_ARM64 };
 
 struct symbol {
     const char *name;

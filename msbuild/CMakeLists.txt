@@ -1,2 +1,5 @@
-configure_file(AotSym.targets ${PROJECT_BINARY_DIR}/share/aotsym/AotSym.targets COPYONLY)
-install(FILES AotSym.targets DESTINATION share/aotsym)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.targets *.cs)
+foreach(file ${files})
+  configure_file(${file} ${PROJECT_BINARY_DIR}/share/aotsym/${file} COPYONLY)
+endforeach()
+install(FILES ${files} DESTINATION share/aotsym)

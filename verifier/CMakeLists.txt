@@ -1,5 +1,3 @@
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET GLOBAL jansson)
-
 # libdwarf has had a pkg-config file since 0.1. Debian 12's is older, and has none.
 pkg_check_modules(libdwarf QUIET IMPORTED_TARGET libdwarf)
 if(NOT libdwarf_FOUND)

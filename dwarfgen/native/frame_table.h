@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dwarfgen/native/native.h"
-#include "dwarfgen/read/input.h"
+#include "image/dwarf_input.h"
 
 bool frame_table_carry(const struct input *input, struct buffer *output,
                        struct native_counts *counts, struct error *err);

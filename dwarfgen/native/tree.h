@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "dwarfgen/read/input.h"
 #include "dwarfgen/span.h"
+#include "image/dwarf_input.h"
 
 enum { NESTING_LIMIT = 1000 };
 

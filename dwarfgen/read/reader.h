@@ -3,7 +3,7 @@
 
 #include "base/map.h"
 #include "dwarfgen/model.h"
-#include "dwarfgen/read/input.h"
+#include "image/dwarf_input.h"
 
 struct reader {
     struct model *model;

@@ -1,4 +1,4 @@
-#include "dwarfgen/read/input.h"
+#include "image/dwarf_input.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-/* input.h: libdw's view of an image whose debug sections are already inflated.
+/* dwarf_input.h: libdw's view of an image whose debug sections are already inflated.
  *
  * A handle belongs to one thread. The image must outlive it. Safe to close while zeroed. */
 #pragma once

@@ -1,0 +1,66 @@
+/* name_table.h: what lies at an address: a method, its assembly and line, or a type.
+ *
+ * The table is read in place from borrowed bytes; docs/formats.md has the format. Nothing here
+ * allocates, and everything is async-signal-safe. A damaged table gives wrong answers or none, but
+ * is never read out of bounds. Addresses are those of the file: subtract the load bias first. */
+#pragma once
+
+#include "base/cursor.h"
+
+#define NAMES_SECTION ".aotsym.names"
+#define LINES_SECTION ".aotsym.lines" /* may be absent */
+
+/* No name is longer, with its terminating zero. The writer shortens one that is. */
+enum { NAME_SIZE_LIMIT = 2048 };
+
+enum { NAME_TABLE_PART_LIMIT = 16 };
+
+struct name_table {
+    struct bytes parts[NAME_TABLE_PART_LIMIT];
+};
+
+enum code_kind {
+    CODE_METHOD,   /* a managed method's body */
+    CODE_HANDLER,  /* a catch, finally or fault block of one */
+    CODE_FILTER,   /* an exception filter of one */
+    CODE_FUNCTION, /* C, C++ or assembly */
+};
+
+/* A body, a funclet or a function. A funclet has its method's name and assembly. */
+struct named_code {
+    uint32_t index; /* by address, below name_table_code_count */
+    uint64_t start, end;
+    uint64_t method_start; /* of the body that a funclet belongs to; else `start` */
+    enum code_kind kind;
+    bool is_plumbing; /* exception dispatch, a thunk, a stub or the native runtime */
+    uint32_t assembly;
+};
+
+/* Returns NULL, or what is wrong. `lines` may be empty. A zeroed table is valid, and empty. */
+const char *name_table_open(struct name_table *table, struct bytes names, struct bytes lines);
+
+bool name_table_find_code(const struct name_table *table, uint64_t vaddr, struct named_code *out);
+uint32_t name_table_code_count(const struct name_table *table);
+bool name_table_code(const struct name_table *table, uint32_t index, struct named_code *out);
+/* Writes UTF-8 with a terminating zero, and returns its length. */
+size_t name_table_code_name(const struct name_table *table, uint32_t index,
+                            char out[NAME_SIZE_LIMIT]);
+
+/* Assemblies are numbered from 1. Zero, for native code or an unknown one, is named "". */
+uint32_t name_table_assembly_count(const struct name_table *table);
+const char *name_table_assembly(const struct name_table *table, uint32_t assembly);
+/* Whether it is the user's own: built with the program, not taken from a package or the SDK. */
+bool name_table_assembly_is_own(const struct name_table *table, uint32_t assembly);
+
+struct source_line {
+    const char *file; /* borrowed from the table */
+    uint32_t line;
+};
+
+/* False for code without a line. For a return address, ask about the byte before it. */
+bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
+
+/* The name of the type whose MethodTable is at `vaddr`, as name_table_code_name writes it; zero if
+ * there is none. type_name.h also names the types that are built at run time. */
+size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
+                            char out[NAME_SIZE_LIMIT]);
