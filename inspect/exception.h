@@ -1,0 +1,26 @@
+/* exception.h: an exception object, with its inner ones and the stacks that they were thrown from.
+ *
+ * Results live in the caller's arena, and borrow from the target. */
+#pragma once
+
+#include "inspect/stack.h"
+
+/* Of the exceptions in one tree. It also ends a cycle. */
+enum { EXCEPTION_COUNT_LIMIT = 256 };
+
+struct exception {
+    uint64_t address;
+    const char *type;
+    const char *message; /* the one that it was given; NULL if none */
+    uint32_t hresult;
+    struct stack stack; /* from the throw up to the handler; empty if it was never thrown */
+    struct {
+        const struct exception **items; /* several only in an AggregateException */
+        size_t count;
+    } inner;
+    bool has_more_inner; /* beyond the limit, or unreadable */
+};
+
+/* NULL if there is no exception at this address. */
+const struct exception *exception_read(struct target *target, uint64_t address,
+                                       struct arena *arena);

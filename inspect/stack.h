@@ -1,0 +1,33 @@
+/* stack.h: a thread's frames, with names and lines.
+ *
+ * Results live in the caller's arena, and borrow from the target. */
+#pragma once
+
+#include "inspect/target.h"
+
+/* An 8 MiB stack that has overflowed holds half as many. */
+enum { FRAME_COUNT_LIMIT = 1 << 20 };
+
+struct named_frame {
+    uint64_t pc;
+    const char *name;                   /* NULL if it has none */
+    const struct target_module *module; /* or NULL */
+    const char *assembly;               /* "" for native code */
+    struct source_line source;          /* `file` is NULL without a line */
+    enum code_kind kind;                /* CODE_FUNCTION for all native code */
+    bool is_plumbing;
+    bool is_signal_return;
+    bool precedes_rethrow; /* in an exception's stack: the last frame before it was thrown again */
+};
+
+struct stack {
+    struct named_frame *items; /* newest first */
+    size_t count;
+    bool is_complete; /* it goes on to the thread's entry */
+};
+
+/* `runtime_thread` is as for walk_begin; threads.h has it. */
+struct stack stack_walk(struct target *target, const struct registers *registers,
+                        uint64_t runtime_thread, struct arena *arena);
+/* `site` is `pc`, or the byte before a return address. */
+struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site);

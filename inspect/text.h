@@ -1,0 +1,18 @@
+/* text.h: stacks, threads and exceptions as `aotsym stack` and both debuggers print them.
+ *
+ * Each function adds whole lines to `out`. Text from the program is made safe for a terminal.
+ * Plumbing frames are left out unless `plumbing` is set. */
+#pragma once
+
+#include "inspect/death.h"
+
+void text_stack(struct buffer *out, const struct stack *stack, bool plumbing);
+/* With its inner exceptions. */
+void text_exception(struct buffer *out, const struct exception *exception, bool plumbing);
+/* The thread's heading, then its stack. */
+void text_thread(struct buffer *out, const struct thread *thread, bool plumbing);
+/* A line for each thread, without stacks. */
+void text_thread_list(struct buffer *out, const struct threads *threads);
+/* All of `aotsym stack`: the death if there is one, deadlocks, then equal stacks together. */
+void text_report(struct buffer *out, const struct death *death, const struct threads *threads,
+                 bool plumbing);

@@ -1,0 +1,63 @@
+/* threads.h: a target's threads as the runtime knows them, and what each waits for.
+ *
+ * Results live in the caller's arena, and borrow from the target. */
+#pragma once
+
+#include "inspect/exception.h"
+
+enum thread_state {
+    THREAD_NATIVE,  /* it has never run managed code, or the runtime's records cannot be read */
+    THREAD_RUNNING, /* in managed code */
+    THREAD_IN_NATIVE_CODE,
+    THREAD_WAITING, /* in a sleep, a join, a lock or another managed wait */
+};
+
+enum wait_kind {
+    WAIT_NONE,    /* or for something that has no owner */
+    WAIT_MONITOR, /* the `lock` statement on an object */
+    WAIT_LOCK,    /* a System.Threading.Lock */
+    WAIT_MUTEX,
+    WAIT_JOIN, /* for the owner to end */
+};
+
+struct wait {
+    enum wait_kind kind;
+    uint64_t object;            /* zero if unknown */
+    const char *type;           /* the object's, or NULL */
+    uint32_t owner_managed_id;  /* zero if nobody holds it */
+    const struct thread *owner; /* NULL then, or if the owner has ended */
+    bool is_deadlocked;         /* the chain of owners leads back to this thread */
+};
+
+struct thread {
+    uint32_t id;             /* the kernel's */
+    uint64_t runtime_thread; /* the address of the runtime's `Thread`, or zero */
+    uint64_t object;         /* the System.Threading.Thread, or zero */
+    uint32_t managed_id;     /* zero if it has none */
+    const char *name;        /* or NULL */
+    bool is_background, is_thread_pool;
+    enum thread_state state;
+    const struct exception *exception; /* the newest that is being thrown or handled, or NULL */
+    struct wait wait;
+    struct stack stack;
+};
+
+struct threads {
+    struct thread *items; /* by id */
+    size_t count;
+};
+
+/* One for each of the target's threads. What cannot be read is left zero. */
+struct threads threads_read(struct target *target, struct arena *arena);
+/* Looks up the layouts that threads_read needs, to shorten the pause of a process. */
+void threads_prepare(struct target *target);
+/* NULL if there is none with this id. */
+const struct thread *threads_find(const struct threads *threads, uint32_t id);
+
+struct runtime_threads {
+    uint64_t *items;
+    size_t count;
+};
+
+/* The addresses of all the runtime's `Thread` records, for value_native(target, "Thread", ...). */
+struct runtime_threads threads_of_runtime(struct target *target, struct arena *arena);
