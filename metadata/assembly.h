@@ -24,7 +24,7 @@ struct definition {
 /* Safe to close while zeroed. */
 struct assembly {
     const char *path, *name;
-    bool is_input;
+    bool is_input, is_own; /* see rsp.h and origin.h */
 
     bool was_tried, is_open;
     struct mapping file;

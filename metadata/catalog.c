@@ -103,6 +103,12 @@ uint64_t catalog_digest(const struct catalog *catalog)
     return catalog->digest;
 }
 
+bool catalog_is_own(const struct catalog *catalog, const char *assembly)
+{
+    const struct assembly *found = library_find(&catalog->inputs.library, assembly);
+    return found && found->is_own;
+}
+
 bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, size_t count,
                    struct error *err)
 {

@@ -68,6 +68,9 @@ void catalog_evict(struct catalog *catalog);
 const char *catalog_missing(const struct catalog *catalog);
 /* A hash of the inputs' contents, the same wherever the build folder is; 0 without inputs. */
 uint64_t catalog_digest(const struct catalog *catalog);
+/* Whether the assembly of this simple name was built with the program, as the project or a project
+ * reference, and not taken from a NuGet package or the SDK. Any thread may ask at any time. */
+bool catalog_is_own(const struct catalog *catalog, const char *assembly);
 
 struct code_symbol {
     const char *name;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "metadata/origin.h"
 #include "metadata/signature.h"
 
 #define REMEDY "publish again"
@@ -44,6 +45,7 @@ bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
         return false;
     vec_each (listed, &inputs->rsp.assemblies)
         library_add(&inputs->library, listed->path, listed->is_input);
+    origin_mark_own(&inputs->library);
     return open_mstat(inputs, err);
 }
 

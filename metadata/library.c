@@ -92,9 +92,14 @@ bool library_load(struct library *library, struct assembly *assembly)
     return true;
 }
 
+struct assembly *library_find(const struct library *library, const char *name)
+{
+    return intmap_get(&library->by_name, assembly_key(name)).pointer;
+}
+
 struct assembly *library_assembly(struct library *library, const char *name)
 {
-    struct assembly *assembly = intmap_get(&library->by_name, assembly_key(name)).pointer;
+    struct assembly *assembly = library_find(library, name);
     return assembly && library_load(library, assembly) ? assembly : NULL;
 }
 

@@ -27,6 +27,8 @@ void library_close(struct library *library);
 void library_fail(struct library *library, const struct error *err);
 bool library_status(const struct library *library, struct error *err);
 
+/* Not opened; NULL if the build has none of that name. */
+struct assembly *library_find(const struct library *library, const char *name);
 /* False if it cannot be opened. */
 bool library_load(struct library *library, struct assembly *assembly);
 /* Open; NULL if the build has none of that name. */

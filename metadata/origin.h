@@ -1,0 +1,9 @@
+/* origin.h: tells the program's own assemblies from those of packages and the SDK.
+ *
+ * The response file lists them all alike, so the folder in which each lies decides. */
+#pragma once
+
+#include "metadata/library.h"
+
+/* Sets `is_own` on each assembly. */
+void origin_mark_own(struct library *library);
