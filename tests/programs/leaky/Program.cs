@@ -1,0 +1,91 @@
+// Keeps known objects alive, then obeys one command a line and answers each with one line.
+using System.Runtime;
+
+namespace Leaky;
+
+static class Program
+{
+    static void Main()
+    {
+        Holders.Plant();
+        Hangs.Start();
+        Answer("ready");
+        while (Console.ReadLine()?.Split(' ') is [var command, .. var rest])
+        {
+            int count = rest is [var number] ? int.Parse(number) : 0;
+            switch (command)
+            {
+                case "subscribe": Holders.Subscribe(count); break;
+                case "litter": Holders.Litter(count); break;
+                case "fill": Bulk.Fill(count); break;
+                case "churn": Churn(count); break;
+                case "collect": GC.Collect(); break;
+                case "background": GC.Collect(2, GCCollectionMode.Forced, blocking: false); break;
+                case "measure": Measure(); continue;
+                case "crash": Environment.FailFast("asked to"); break;
+            }
+            Answer("done");
+        }
+    }
+
+    static void Answer(string text) => Console.WriteLine(text);
+
+    // The GC's own figures. Nothing is allocated between the collection and the next command.
+    static readonly Stream Output = Console.OpenStandardOutput();
+
+    static void Measure()
+    {
+        Span<byte> line = stackalloc byte[100];
+        for (int round = 0; round < 2; round++)
+        {
+            GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+            GC.WaitForPendingFinalizers();
+            System.Text.Unicode.Utf8.TryWrite(
+                line, $"{GC.GetTotalMemory(false)} {(GCSettings.IsServerGC ? 1 : 0)}\n", out int length);
+            Output.Write(line[..(round * length)]);
+        }
+    }
+
+    // Threads that allocate, and so collect, for ever.
+    static void Churn(int threads)
+    {
+        for (int i = 0; i < threads; i++)
+            new Thread(() =>
+            {
+                var recent = new object[5000];
+                for (long n = 0; ; n++)
+                {
+                    recent[n % recent.Length] = n % 20000 == 0 ? new byte[100_000] : new Scrap();
+                    if (n % 50000 == 0)
+                        GC.Collect(n % 200000 == 0 ? 2 : 0, GCCollectionMode.Forced, blocking: n % 400000 != 0);
+                }
+            }) { IsBackground = true }.Start();
+    }
+}
+
+// A heap of any size, at 54 bytes an object: half trees, half the leaves that hang on them.
+static class Bulk
+{
+    sealed class Branch
+    {
+        public Branch? Left, Right;
+        public object? Leaf;
+        public long Weight;
+    }
+
+    static readonly List<Branch?> Trees = new();
+
+    public static void Fill(int objects)
+    {
+        for (int left = objects / 2; left > 0; left -= 1000)
+            Trees.Add(Grow(Math.Min(left, 1000)));
+    }
+
+    static Branch? Grow(int count) => count == 0 ? null : new Branch
+    {
+        Left = Grow(count / 2),
+        Right = Grow((count - 1) / 2),
+        Leaf = count % 2 == 0 ? new string('x', 20) : new int[8],
+        Weight = count,
+    };
+}
