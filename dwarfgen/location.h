@@ -3,6 +3,7 @@
 
 #include "dwarfgen/span.h"
 #include "image/image.h"
+#include "stacks/registers.h"
 
 /* From the System V x86-64 psABI (figure 3.36) and from DWARF for the Arm 64-bit architecture. */
 enum {
@@ -19,9 +20,6 @@ enum {
     X64_RETURN_ADDRESS = 16,
     X64_XMM0 = 17,
     X64_XMM16 = 67,
-    ARM64_FP = 29,
-    ARM64_LR = 30,
-    ARM64_SP = 31,
     ARM64_V0 = 64,
 };
 

@@ -32,10 +32,8 @@ static bool fail_without_dwarf(const struct elf_file *file, struct error *err)
                     : "it is not a NativeAOT program either, so publish with PublishAot=true");
 }
 
-/* Where gdb would look beside the binary, and then under the binary's own name. */
-static const char *find_debug(struct image *image, const struct elf_file *binary)
+const char *image_find_debug(struct arena *arena, const struct elf_file *binary)
 {
-    struct arena *arena = &image->arena;
     const char *linked = path_file_name(binary->debuglink ? binary->debuglink : "");
     const char *places[] = {
         path_beside(arena, binary->path, linked),
@@ -145,7 +143,7 @@ bool image_open(struct image *image, const char *path, struct error *err)
                         path);
         image->binary = open_file(image, other, err);
     } else if (!has_dwarf(file)) {
-        const char *other = find_debug(image, file);
+        const char *other = image_find_debug(&image->arena, file);
         if (!other && file->debuglink && image_is_managed(file))
             return fail(err, ERR_IO, "%s: its symbol file %s is not beside it; put it there", path,
                         file->debuglink);

@@ -31,6 +31,8 @@ bool image_open_pair(struct image *image, const char *binary_path, const char *d
                      struct error *err);
 void image_close(struct image *image);
 
+/* The symbol file where gdb would look beside the binary, or under its own name; or NULL. */
+const char *image_find_debug(struct arena *arena, const struct elf_file *binary);
 /* Whether the NativeAOT compiler made code in this file. */
 bool image_is_managed(const struct elf_file *file);
 /* Whether the symbol file has the CRC that the binary's `.gnu_debuglink` asks for, if it asks.

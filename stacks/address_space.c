@@ -61,3 +61,13 @@ const struct module *address_space_module(const struct address_space *space, uin
     size_t next = first_index(i, space->module_count, space->modules[i].start > address);
     return next && address < space->modules[next - 1].end ? &space->modules[next - 1] : NULL;
 }
+
+struct bytes module_at(const struct module *module, uint64_t vaddr)
+{
+    for (size_t i = 0; i < module->segment_count; i++) {
+        struct cursor c = cursor_at(module->segments[i].bytes, vaddr - module->segments[i].vaddr);
+        if (cursor_left(&c))
+            return cursor_bytes(&c, cursor_left(&c));
+    }
+    return (struct bytes){0};
+}

@@ -43,3 +43,11 @@ struct address_space {
 
 /* The module that holds `address`, or NULL. */
 const struct module *address_space_module(const struct address_space *space, uint64_t address);
+/* The module's bytes from the address `vaddr` of its file to the end of that segment. */
+struct bytes module_at(const struct module *module, uint64_t vaddr);
+
+static inline bool address_space_word(const struct address_space *space, uint64_t address,
+                                      uint64_t *out)
+{
+    return space->read(space->context, address, out, sizeof *out);
+}

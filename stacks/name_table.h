@@ -64,3 +64,33 @@ bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct
  * there is none. type_name.h also names the types that are built at run time. */
 size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
                             char out[NAME_SIZE_LIMIT]);
+
+/* What the unwinder needs to know of the runtime, from the program's own DWARF and symbols. */
+enum runtime_fact {
+    FACT_HIJACK_STUB,      /* the address that replaces a hijacked return address */
+    FACT_HIJACKED_RETURN,  /* where a `Thread` keeps the true one */
+    FACT_EXCEPTION_OBJECT, /* where an `ExInfo` keeps the exception */
+    FACT_EXCEPTION_KIND,   /* and its flags */
+    FACT_COUNT
+};
+
+/* Zero if it is not known. */
+uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact);
+
+/* How a frame came to be where its rules say. */
+enum frame_role {
+    ROLE_CALL,   /* it called: its address is a return address */
+    ROLE_FAULT,  /* it faulted there */
+    ROLE_RESUME, /* a catch block ended, and it goes on there */
+    ROLE_HIJACK, /* a return to it was hijacked, so its address is in the `Thread` */
+};
+
+/* Call frame instructions for code whose `.eh_frame` is wrong, or which has neither that nor a
+ * frame pointer. They count from `start`, and follow the processor's usual CIE; see cfi.h. */
+struct frame_rules {
+    uint64_t start, end;
+    enum frame_role caller;
+    struct bytes instructions;
+};
+
+bool name_table_find_rules(const struct name_table *table, uint64_t vaddr, struct frame_rules *out);

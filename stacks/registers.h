@@ -25,6 +25,17 @@ static inline unsigned frame_pointer_of(enum arch arch)
     return arch == ARCH_X64 ? X64_FP : ARM64_FP;
 }
 
+static inline unsigned register_count_of(enum arch arch)
+{
+    return arch == ARCH_X64 ? 16 : REGISTER_COUNT;
+}
+
+/* A bit for each register that a call leaves as it was, the stack pointer included. */
+static inline uint32_t preserved_registers_of(enum arch arch)
+{
+    return arch == ARCH_X64 ? 0xf0c8 : 0xbff80000;
+}
+
 static inline bool registers_know(const struct registers *registers, uint64_t number)
 {
     return number < REGISTER_COUNT && (registers->known >> number & 1);

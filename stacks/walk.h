@@ -1,7 +1,7 @@
 /* walk.h: the one unwinder. It turns a thread's registers into its physical frames, newest first.
  *
  * It allocates nothing, takes no lock, leaves errno alone, writes nothing to the program, and needs
- * under 2 KiB of stack, so it may run in a signal handler. The thread may have been stopped at any
+ * under 3 KiB of stack, so it may run in a signal handler. The thread may have been stopped at any
  * instruction. */
 #pragma once
 
@@ -26,6 +26,7 @@ struct walk {
     uint64_t runtime_thread;
     struct stack_frame frame;
     bool has_begun, has_ended;
+    bool is_interrupted; /* the frame stands at any instruction, not after a call */
 };
 
 /* `runtime_thread` is the address of the runtime's `Thread`, which is the thread-local variable

@@ -157,17 +157,15 @@ static bool follow(struct tracer *t, const struct insn *insn)
     return m->from_cfa & register_bit(m->rules.cfa_register);
 }
 
-static void write_advance(struct tracer *t, uint64_t vaddr)
+void unwind_write_advance(struct buffer *out, uint64_t distance)
 {
-    uint64_t distance = vaddr - t->row_vaddr;
-    t->row_vaddr = vaddr;
     if (distance < 0x40) {
-        buffer_u8(t->out, DW_CFA_advance_loc | distance);
+        buffer_u8(out, DW_CFA_advance_loc | distance);
         return;
     }
     unsigned log_size = distance <= UINT8_MAX ? 0 : distance <= UINT16_MAX ? 1 : 2;
-    buffer_u8(t->out, DW_CFA_advance_loc1 + log_size);
-    buffer_uint(t->out, distance, 1U << log_size);
+    buffer_u8(out, DW_CFA_advance_loc1 + log_size);
+    buffer_uint(out, distance, 1U << log_size);
 }
 
 static void write_register_rule(struct tracer *t, unsigned reg, bool is_saved)
@@ -191,7 +189,8 @@ static void write_row(struct tracer *t, uint64_t vaddr, struct rules *written)
     if (!moved && !changed && rules->cfa_offset == written->cfa_offset)
         return;
 
-    write_advance(t, vaddr);
+    unwind_write_advance(t->out, vaddr - t->row_vaddr);
+    t->row_vaddr = vaddr;
     if (moved || rules->cfa_offset != written->cfa_offset) {
         buffer_u8(t->out, moved ? DW_CFA_def_cfa : DW_CFA_def_cfa_offset);
         if (moved)

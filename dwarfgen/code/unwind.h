@@ -7,8 +7,9 @@
 
 #include "base/buffer.h"
 #include "dwarfgen/code/code.h"
+#include "stacks/cfi_entry.h"
 
-enum { UNWIND_DATA_ALIGNMENT = -4 };
+enum { UNWIND_DATA_ALIGNMENT = TABLE_DATA_ALIGNMENT };
 
 /* A frame once its prologue is done. */
 struct frame_layout {
@@ -24,6 +25,8 @@ bool unwind_describe(const struct code *code, const struct frame *frame, struct 
 /* The same by the stack pointer alone, for a function that uses one amount of stack on all its
  * ways. `code` must not be empty. Returns the address up to which the description holds. */
 uint64_t unwind_describe_straight(const struct code *code, struct buffer *out);
+
+void unwind_write_advance(struct buffer *out, uint64_t distance);
 
 /* Appends the rules that hold at a function's first instruction, for the CIE. */
 void unwind_describe_entry(enum arch arch, struct buffer *out);

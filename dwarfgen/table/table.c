@@ -1,14 +1,194 @@
 #include "dwarfgen/table/table.h"
 
+#include "base/map.h"
+#include "base/text.h"
+#include "dwarfgen/table/encoder.h"
+#include "dwarfgen/table/native_rules.h"
+#include "dwarfgen/table/runtime_facts.h"
+#include "image/demangle.h"
+
+struct gatherer {
+    const struct model *model;
+    const struct catalog *catalog;
+    struct arena arena;
+    struct runtime_facts runtime;
+    struct strmap assemblies; /* their numbers */
+    struct table_contents contents;
+};
+
+static uint32_t assembly_number(struct gatherer *g, const char *name)
+{
+    if (!*name)
+        return 0;
+    union map_value *slot = strmap_slot(&g->assemblies, name, strlen(name));
+    if (!slot->number) {
+        vec_push(&g->contents.assemblies,
+                 (struct table_assembly){name, catalog_is_own(g->catalog, name)});
+        slot->number = g->contents.assemblies.count;
+    }
+    return (uint32_t)slot->number;
+}
+
+static bool is_plumbing(const struct method *method)
+{
+    return method->frames.items->kind == FRAME_NATIVE ||
+           (method->identity && method->identity->is_stub) ||
+           text_after(method->symbol, "S_P_CoreLib_System_Runtime_EH_") ||
+           text_after(method->symbol,
+                      "S_P_CoreLib_Internal_Runtime_CompilerHelpers_ThrowHelpers__");
+}
+
+static void add_method(struct gatherer *g, const struct method *method)
+{
+    const struct managed_method *identity = method->identity;
+    struct named_code code = {.method_start = method->code.start,
+                              .is_plumbing = is_plumbing(method),
+                              .assembly = assembly_number(g, identity ? identity->assembly : "")};
+    vec_each (frame, &method->frames) {
+        code.start = frame->start;
+        code.end = frame->end;
+        code.kind = frame->kind == FRAME_HANDLER  ? CODE_HANDLER
+                    : frame->kind == FRAME_FILTER ? CODE_FILTER
+                                                  : CODE_METHOD;
+        vec_push(&g->contents.code,
+                 (struct table_code){code, identity ? identity->full_name : method->symbol});
+    }
+}
+
+static void add_line(struct gatherer *g, struct table_line row)
+{
+    __typeof__(g->contents.lines) *lines = &g->contents.lines;
+    if (lines->count && vec_last(lines)->vaddr == row.vaddr)
+        lines->count--;
+    struct table_line last = lines->count ? *vec_last(lines) : (struct table_line){0};
+    if (row.line != last.line || (row.line && row.file != last.file))
+        vec_push(lines, row);
+}
+
+static void add_lines(struct gatherer *g, const struct method *method)
+{
+    vec_each (row, &method->rows)
+        add_line(g, (struct table_line){row->vaddr, row->file, row->line});
+    add_line(g, (struct table_line){method->code.end});
+}
+
+static void add_function(struct gatherer *g, struct span span, const char *symbol)
+{
+    if (span_is_empty(span) || model_method_at(g->model, span.start) ||
+        !elf_file_is_code(g->model->image->debug, span.start, span.end))
+        return;
+    struct named_code code = {
+        0,          span.start,    span.end,
+        span.start, CODE_FUNCTION, runtime_facts_own(&g->runtime, span.start)};
+    vec_push(&g->contents.code, (struct table_code){code, demangle_native(&g->arena, symbol)});
+}
+
+static void add_type(struct gatherer *g, const struct data_symbol *symbol)
+{
+    const char *name = text_after(symbol->name, "typeof(");
+    if (name)
+        vec_push(&g->contents.types,
+                 (struct table_type){symbol->entry.st_value,
+                                     arena_strndup(&g->arena, name, strlen(name) - 1)});
+}
+
+static int code_order(const void *a, const void *b)
+{
+    const struct table_code *first = a, *second = b;
+    int order = ORDER(first->code.start, second->code.start);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+static int type_order(const void *a, const void *b)
+{
+    const struct table_type *first = a, *second = b;
+    int order = ORDER(first->vaddr, second->vaddr);
+    return order ? order : strcmp(first->name, second->name);
+}
+
+static int rules_order(const void *a, const void *b)
+{
+    return ORDER(((const struct frame_rules *)a)->start, ((const struct frame_rules *)b)->start);
+}
+
+/* Of items that overlap, as the aliases of a function do, keeps the first. */
+#define drop_overlaps(vec, start, end)                                                             \
+    do {                                                                                           \
+        size_t kept = 0;                                                                           \
+        vec_each (item, vec)                                                                       \
+            if (!kept || item->start >= (vec)->items[kept - 1].end)                                \
+                (vec)->items[kept++] = *item;                                                      \
+        (vec)->count = kept;                                                                       \
+    } while (0)
+
+static void gather(struct gatherer *g)
+{
+    const struct model *model = g->model;
+    struct table_contents *contents = &g->contents;
+    runtime_facts_read(model->image, &g->runtime);
+    memcpy(contents->facts, g->runtime.facts, sizeof contents->facts);
+
+    vec_each (method, &model->methods) {
+        add_method(g, *method);
+        add_lines(g, *method);
+    }
+    vec_each (symbol, &model->image->symbols) {
+        const Elf64_Sym *entry = &symbol->entry;
+        if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC)
+            add_function(g, (struct span){entry->st_value, entry->st_value + entry->st_size},
+                         symbol->name);
+    }
+    vec_each (function, &g->runtime.functions)
+        add_function(g, function->code, function->symbol);
+    vec_sort(&contents->code, code_order);
+    drop_overlaps(&contents->code, code.start, code.end);
+
+    vec_each (symbol, &model->data_symbols)
+        add_type(g, symbol);
+    vec_sort(&contents->types, type_order);
+    vec_each (file, &model->files)
+        vec_push(&contents->files, *file);
+
+    helper_rules_describe(model->image, contents->facts[FACT_HIJACKED_RETURN], &g->arena,
+                          &contents->frames);
+    native_rules_describe(model, &g->arena, &contents->frames);
+    vec_sort(&contents->frames, rules_order);
+    drop_overlaps(&contents->frames, start, end);
+}
+
+/* The table's addresses have 32 bits. */
+static bool fits(const struct elf_file *file)
+{
+    vec_each (section, &file->sections)
+        if ((section->header.sh_flags & SHF_ALLOC) &&
+            section->header.sh_addr + section->header.sh_size > UINT32_MAX)
+            return false;
+    return true;
+}
+
 void table_write(const struct model *model, struct catalog *catalog, struct table_sections *out)
 {
-    (void)model, (void)catalog, (void)out;
+    struct gatherer g = {model, catalog};
+    if (fits(model->image->debug)) {
+        gather(&g);
+        table_encode(&g.contents, &out->names, &out->lines);
+    }
+    table_contents_deinit(&g.contents);
+    strmap_deinit(&g.assemblies);
+    runtime_facts_deinit(&g.runtime);
+    arena_deinit(&g.arena);
 }
+
 void table_add_sections(const struct table_sections *table, struct rewrite *rewrite)
 {
-    (void)table, (void)rewrite;
+    vec_push(&rewrite->changes,
+             (struct section_change){NAMES_SECTION, buffer_bytes(&table->names)});
+    vec_push(&rewrite->changes,
+             (struct section_change){LINES_SECTION, buffer_bytes(&table->lines)});
 }
+
 void table_deinit(struct table_sections *table)
 {
-    (void)table;
+    buffer_deinit(&table->names);
+    buffer_deinit(&table->lines);
 }

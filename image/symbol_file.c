@@ -1,0 +1,142 @@
+#include "image/symbol_file.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "image/image.h"
+
+struct finder {
+    struct symbol_file *symbols;
+    struct bytes build_id;
+    struct error *err; /* the first reason why a file would not do */
+    bool has_reason;
+};
+
+static bool is_wanted_build(const struct finder *f, const struct elf_file *file, struct error *err)
+{
+    struct bytes id = file->build_id;
+    return (id.size == f->build_id.size &&
+            (!id.size || memcmp(id.data, f->build_id.data, id.size) == 0)) ||
+           fail(err, ERR_MISMATCH,
+                "%s: belongs to another build; use the files that were published with the program",
+                file->path);
+}
+
+static bool open_table(struct symbol_file *symbols, struct error *err)
+{
+    const struct elf_file *file = &symbols->file;
+    struct bytes names = elf_file_data(file, NAMES_SECTION);
+    if (!image_is_managed(file))
+        return fail(err, ERR_UNSUPPORTED, "%s: is not a NativeAOT program", file->path);
+    if (!names.size)
+        return fail(err, ERR_UNSUPPORTED, "%s: has no name table; run `aotsym fix` on it",
+                    file->path);
+    const char *problem =
+        name_table_open(&symbols->names, names, elf_file_data(file, LINES_SECTION));
+    return !problem || fail(err, ERR_MALFORMED, "%s: %s", file->path, problem);
+}
+
+static bool try_file(struct finder *f, const char *path)
+{
+    struct elf_file *file = &f->symbols->file;
+    struct error reason;
+    if (!path || access(path, F_OK) != 0)
+        return false;
+    if (elf_file_open(file, path, &reason) && is_wanted_build(f, file, &reason) &&
+        open_table(f->symbols, &reason))
+        return true;
+    elf_file_close(file);
+    if (!f->has_reason)
+        *f->err = reason;
+    f->has_reason = true;
+    return false;
+}
+
+static const char *build_id_text(struct arena *arena, struct bytes id)
+{
+    char *text = arena_alloc(arena, 2 * id.size + 1, 1);
+    for (size_t i = 0; i < id.size; i++)
+        snprintf(text + 2 * i, 3, "%02x", id.data[i]);
+    return text;
+}
+
+/* The client is loaded only now, since it brings libcurl with it. NULL if it finds nothing. */
+static const char *download(struct arena *arena, struct bytes id)
+{
+    const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR), *found = NULL;
+    void *library = servers && *servers ? dlopen(DEBUGINFOD_SONAME, RTLD_LAZY) : NULL;
+#define FROM_LIBRARY(name) ((__typeof__(name) *)dlsym(library, #name))
+    debuginfod_client *client = library ? FROM_LIBRARY(debuginfod_begin)() : NULL;
+    if (!client)
+        return NULL;
+    char *path = NULL;
+    int fd = FROM_LIBRARY(debuginfod_find_debuginfo)(client, id.data, (int)id.size, &path);
+    if (fd >= 0) {
+        found = arena_strdup(arena, path);
+        close(fd);
+    }
+    free(path);
+    FROM_LIBRARY(debuginfod_end)(client);
+    return found;
+}
+
+static bool try_build_id(struct finder *f, const char *sysroot)
+{
+    struct arena *arena = &f->symbols->arena;
+    if (f->build_id.size < 2)
+        return false;
+    const char *id = build_id_text(arena, f->build_id);
+    const char *path = arena_printf(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+    return (sysroot && try_file(f, arena_printf(arena, "%s%s", sysroot, path))) ||
+           try_file(f, path) || try_file(f, download(arena, f->build_id));
+}
+
+static bool find_for_program(struct finder *f, const struct elf_file *program, const char *sysroot)
+{
+    struct arena *arena = &f->symbols->arena;
+    if (!f->build_id.size)
+        f->build_id =
+            (struct bytes){arena_copy(arena, program->build_id.data, program->build_id.size, 1),
+                           program->build_id.size};
+    if (!is_wanted_build(f, program, f->err))
+        return false;
+    bool is_stripped = !elf_file_section(program, ".debug_info");
+    if (try_file(f, is_stripped ? image_find_debug(arena, program) : program->path) ||
+        try_build_id(f, sysroot))
+        return true;
+    if (is_stripped && (elf_file_section(program, NAMES_SECTION) || !image_is_managed(program)))
+        return try_file(f, program->path);
+    return !f->has_reason &&
+           fail(
+               f->err, ERR_IO,
+               "%s: its symbol file is not beside it, and was not found by its build id %s; put it "
+               "there, or set DEBUGINFOD_URLS",
+               program->path, build_id_text(arena, f->build_id));
+}
+
+bool symbol_file_open(struct symbol_file *symbols, const struct symbol_search *search,
+                      struct error *err)
+{
+    *symbols = (struct symbol_file){0};
+    struct finder f = {symbols, search->build_id, err};
+    if (!search->program)
+        return try_build_id(&f, search->sysroot) ||
+               (!f.has_reason && fail(err, ERR_IO, "no symbols were found for the build id %s",
+                                      build_id_text(&symbols->arena, f.build_id)));
+
+    struct elf_file program = {0};
+    bool ok = elf_file_open(&program, arena_strdup(&symbols->arena, search->program), err) &&
+              find_for_program(&f, &program, search->sysroot);
+    elf_file_close(&program);
+    return ok;
+}
+
+void symbol_file_close(struct symbol_file *symbols)
+{
+    elf_file_close(&symbols->file);
+    arena_deinit(&symbols->arena);
+    *symbols = (struct symbol_file){0};
+}

@@ -1,0 +1,246 @@
+#include "stacks/name_table.h"
+
+#include "base/search.h"
+#include "stacks/table_format.h"
+
+_Static_assert((int)PART_COUNT <= (int)NAME_TABLE_PART_LIMIT, "the parts must fit");
+
+static uint32_t u32_at(struct bytes part, uint64_t index)
+{
+    struct cursor c = cursor_at(part, index * 4);
+    return cursor_u32(&c);
+}
+
+static const char *open_section(struct bytes section, const char *magic, struct bytes *parts,
+                                size_t known_count)
+{
+    struct cursor c = cursor_at(section, 0);
+    const uint8_t *found = cursor_take(&c, 4);
+    if (!found || memcmp(found, magic, 4) != 0)
+        return "its name table is damaged";
+    if (cursor_u16(&c) != TABLE_VERSION)
+        return "its name table was written by a newer aotsym";
+    size_t count = cursor_u16(&c);
+    struct cursor sizes = cursor_sub(&c, count * 4);
+    for (size_t i = 0; i < count && i < known_count; i++)
+        parts[i] = cursor_bytes(&c, cursor_u32(&sizes));
+    return c.failed ? "its name table is cut off" : NULL;
+}
+
+const char *name_table_open(struct name_table *table, struct bytes names, struct bytes lines)
+{
+    *table = (struct name_table){0};
+    const char *problem = open_section(names, NAMES_MAGIC, table->parts, PART_LINES);
+    if (!problem && lines.size)
+        problem =
+            open_section(lines, LINES_MAGIC, table->parts + PART_LINES, PART_COUNT - PART_LINES);
+    if (problem)
+        *table = (struct name_table){0};
+    return problem;
+}
+
+/* A list is a count, the offset of each item and of their end, and the items. */
+static struct bytes list_item(struct bytes list, uint64_t index)
+{
+    if (index >= u32_at(list, 0))
+        return (struct bytes){0};
+    uint32_t start = u32_at(list, index + 1);
+    struct cursor c = cursor_at(list, start);
+    return cursor_bytes(&c, u32_at(list, index + 2) - start);
+}
+
+static const char *list_string(struct bytes list, uint64_t index)
+{
+    struct cursor c = cursor_at(list_item(list, index), 0);
+    return cursor_string(&c);
+}
+
+/* A sequence is a count, the first address and the offset of each block, and the blocks. An entry
+ * is read by way of those before it in its block. */
+struct block {
+    struct cursor c;
+    uint64_t vaddr;
+    uint32_t first, count;
+};
+
+static uint32_t sequence_length(struct bytes sequence)
+{
+    uint32_t length = u32_at(sequence, 0);
+    return length <= sequence.size ? length : 0; /* an entry takes a byte at least */
+}
+
+static struct block block_holding(struct bytes sequence, uint32_t index)
+{
+    uint32_t number = index / TABLE_BLOCK_LENGTH, first = number * TABLE_BLOCK_LENGTH;
+    uint32_t length = sequence_length(sequence), left = index < length ? length - first : 0;
+    return (struct block){cursor_at(sequence, u32_at(sequence, 2 * (uint64_t)number + 2)),
+                          u32_at(sequence, 2 * (uint64_t)number + 1), first,
+                          left < TABLE_BLOCK_LENGTH ? left : TABLE_BLOCK_LENGTH};
+}
+
+/* The last block that starts at or before `vaddr`; empty if there is none. */
+static struct block block_at(struct bytes sequence, uint64_t vaddr)
+{
+    size_t count =
+        ((size_t)sequence_length(sequence) + TABLE_BLOCK_LENGTH - 1) / TABLE_BLOCK_LENGTH;
+    size_t next = first_index(i, count, u32_at(sequence, 2 * i + 1) > vaddr);
+    return next ? block_holding(sequence, (uint32_t)(next - 1) * TABLE_BLOCK_LENGTH)
+                : (struct block){0};
+}
+
+/* Turns the entry before into entry `i` of the block. */
+static bool next_code(struct block *block, uint32_t i, struct named_code *code)
+{
+    if (i == 0)
+        *code = (struct named_code){.end = block->vaddr};
+    uint64_t head = cursor_uleb(&block->c);
+    code->index = block->first + i;
+    code->kind = head & CODE_KIND_MASK;
+    code->is_plumbing = head & CODE_IS_PLUMBING;
+    code->start = code->end + (head >> CODE_FLAG_BITS);
+    code->end = code->start + cursor_uleb(&block->c);
+    if (head & CODE_HAS_ASSEMBLY)
+        code->assembly = (uint32_t)cursor_uleb(&block->c);
+    if (code->kind != CODE_HANDLER && code->kind != CODE_FILTER)
+        code->method_start = code->start;
+    else if (i == 0)
+        code->method_start = code->start - cursor_uleb(&block->c);
+    return !block->c.failed;
+}
+
+bool name_table_find_code(const struct name_table *table, uint64_t vaddr, struct named_code *out)
+{
+    struct block block = block_at(table->parts[PART_CODE], vaddr);
+    for (uint32_t i = 0; i < block.count && next_code(&block, i, out); i++)
+        if (vaddr < out->end)
+            return vaddr >= out->start;
+    return false;
+}
+
+uint32_t name_table_code_count(const struct name_table *table)
+{
+    return sequence_length(table->parts[PART_CODE]);
+}
+
+bool name_table_code(const struct name_table *table, uint32_t index, struct named_code *out)
+{
+    struct block block = block_holding(table->parts[PART_CODE], index);
+    for (uint32_t i = 0; i < block.count && next_code(&block, i, out); i++)
+        if (out->index == index)
+            return true;
+    return false;
+}
+
+/* A name is the one before it, with a stretch replaced by words. */
+static bool next_name(struct cursor *c, struct bytes words, char *name, size_t *length)
+{
+    uint64_t head = cursor_uleb(c);
+    uint64_t kept = head & 1 ? cursor_uleb(c) : 0, dropped = cursor_uleb(c);
+    if (kept > *length || dropped > *length - kept)
+        return false;
+    char *tail = name + NAME_SIZE_LIMIT - 1 - kept, *next = name + *length - kept - dropped;
+    memmove(tail, name + *length - kept, kept);
+    for (uint64_t left = head >> 1; left; left--) {
+        struct bytes word = list_item(words, cursor_uleb(c));
+        if (!word.size || word.size > (size_t)(tail - next))
+            return false;
+        next = mempcpy(next, word.data, word.size);
+    }
+    memmove(next, tail, kept);
+    *length = (size_t)(next - name) + kept;
+    return !c->failed;
+}
+
+static size_t read_name(const struct name_table *table, enum table_part part, uint32_t index,
+                        char *out)
+{
+    struct block block = block_holding(table->parts[part], index);
+    size_t length = 0;
+    bool ok = block.count > 0;
+    for (uint32_t i = block.first; ok && i <= index; i++)
+        ok = next_name(&block.c, table->parts[PART_WORDS], out, &length);
+    length = ok ? strnlen(out, length) : 0;
+    out[length] = 0;
+    return length;
+}
+
+size_t name_table_code_name(const struct name_table *table, uint32_t index,
+                            char out[NAME_SIZE_LIMIT])
+{
+    return read_name(table, PART_CODE_NAMES, index, out);
+}
+
+size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
+                            char out[NAME_SIZE_LIMIT])
+{
+    struct block block = block_at(table->parts[PART_TYPES], vaddr);
+    for (uint32_t i = 0; i < block.count; i++) {
+        block.vaddr += cursor_uleb(&block.c);
+        if (block.vaddr == vaddr && !block.c.failed)
+            return read_name(table, PART_TYPE_NAMES, block.first + i, out);
+    }
+    *out = 0;
+    return 0;
+}
+
+uint32_t name_table_assembly_count(const struct name_table *table)
+{
+    return (uint32_t)table->parts[PART_OWN_ASSEMBLIES].size;
+}
+
+const char *name_table_assembly(const struct name_table *table, uint32_t assembly)
+{
+    return list_string(table->parts[PART_ASSEMBLIES], (uint64_t)assembly - 1);
+}
+
+bool name_table_assembly_is_own(const struct name_table *table, uint32_t assembly)
+{
+    struct cursor c = cursor_at(table->parts[PART_OWN_ASSEMBLIES], (uint64_t)assembly - 1);
+    return cursor_u8(&c);
+}
+
+bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out)
+{
+    struct block block = block_at(table->parts[PART_LINES], vaddr);
+    uint64_t file = 0;
+    uint32_t line = 0;
+    bool has_line = false;
+    for (uint32_t i = 0; i < block.count; i++) {
+        uint64_t head = cursor_uleb(&block.c);
+        block.vaddr += head >> LINE_FLAG_BITS;
+        if (block.vaddr > vaddr)
+            break;
+        has_line = !(head & LINE_IS_NONE);
+        if (head & LINE_HAS_FILE)
+            file = cursor_uleb(&block.c);
+        if (has_line)
+            line += (uint32_t)cursor_sleb(&block.c);
+    }
+    if (!has_line || block.c.failed)
+        return false;
+    *out = (struct source_line){list_string(table->parts[PART_FILES], file), line};
+    return true;
+}
+
+uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact)
+{
+    return u32_at(table->parts[PART_FACTS], fact);
+}
+
+bool name_table_find_rules(const struct name_table *table, uint64_t vaddr, struct frame_rules *out)
+{
+    struct block block = block_at(table->parts[PART_FRAMES], vaddr);
+    out->end = block.vaddr;
+    for (uint32_t i = 0; i < block.count; i++) {
+        uint64_t head = cursor_uleb(&block.c);
+        out->caller = head & FRAME_ROLE_MASK;
+        out->start = out->end + (head >> FRAME_FLAG_BITS);
+        out->end = out->start + cursor_uleb(&block.c);
+        uint64_t rules = cursor_uleb(&block.c);
+        if (vaddr < out->end) {
+            out->instructions = list_item(table->parts[PART_FRAME_RULES], rules);
+            return vaddr >= out->start && !block.c.failed;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,130 @@
+/* The layout and flags are those of MethodTable.cs in the runtime, and agree in .NET 8 to 10. */
+#include "stacks/type_name.h"
+
+enum { DEPTH_LIMIT = 32, OPTIONAL_FIELD_LIMIT = 8 };
+enum { IS_DYNAMIC = 0x00080000, IS_GENERIC = 0x02000000, ELEMENT_TYPE_SHIFT = 26 };
+enum { ELEMENT_ARRAY = 0x17, ELEMENT_VECTOR, ELEMENT_BYREF, ELEMENT_POINTER };
+enum { VECTOR_BASE_SIZE = 24 }; /* each dimension of another array adds eight bytes */
+
+struct method_table {
+    uint32_t flags, base_size;
+    uint64_t related_type;
+    uint16_t slot_count, interface_count;
+    uint32_t hash;
+};
+
+struct speller {
+    const struct address_space *space;
+    char *text;
+    size_t length;
+    char stored[NAME_SIZE_LIMIT]; /* the name that was last taken from a table */
+};
+
+static bool add(struct speller *s, const char *text, size_t length)
+{
+    if (length >= NAME_SIZE_LIMIT - s->length)
+        return false;
+    memcpy(s->text + s->length, text, length);
+    s->length += length;
+    return true;
+}
+
+static size_t load_stored(struct speller *s, uint64_t address)
+{
+    const struct module *module = address_space_module(s->space, address);
+    return module && module->names
+               ? name_table_type_name(module->names, address - module->bias, s->stored)
+               : 0;
+}
+
+/* The next place for a type argument in a name such as Dictionary<,>.Entry, or NULL. */
+static const char *next_gap(const char *name)
+{
+    for (const char *p = name; (p = strpbrk(p, "<,")); p++)
+        if ((p[1] == ',' || p[1] == '>') && !(*p == '<' && (p == name || p[-1] == '.')))
+            return p + 1; /* unlike in the closure class <>c */
+    return NULL;
+}
+
+static bool spell(struct speller *s, uint64_t address, unsigned depth);
+
+/* `field` holds the only argument, or points to a row of them. */
+static bool spell_instance(struct speller *s, uint64_t definition, uint64_t field, unsigned depth)
+{
+    if (next_gap(next_gap(s->stored)) && !address_space_word(s->space, field, &field))
+        return false;
+    for (size_t done = 0;; field += 8) {
+        const char *rest = s->stored + done, *gap = next_gap(rest);
+        if (!gap)
+            return add(s, rest, strlen(rest));
+        uint64_t argument;
+        done = (size_t)(gap - s->stored);
+        if (!add(s, rest, (size_t)(gap - rest)) || !add(s, " ", gap[-1] == ',') ||
+            !address_space_word(s->space, field, &argument) || !spell(s, argument, depth + 1))
+            return false;
+        load_stored(s, definition);
+    }
+}
+
+/* Which optional fields come before the definition varies, but none of them is an open type. */
+static bool spell_generic(struct speller *s, uint64_t field, unsigned depth)
+{
+    uint64_t definition;
+    for (size_t i = 0; i < OPTIONAL_FIELD_LIMIT; i++, field += 8)
+        if (address_space_word(s->space, field, &definition) && load_stored(s, definition) &&
+            next_gap(s->stored))
+            return spell_instance(s, definition, field + 8, depth);
+    return false;
+}
+
+/* C# puts an outer array's brackets before those of its elements. */
+static bool add_brackets(struct speller *s, size_t name_start, uint32_t rank)
+{
+    size_t place = s->length, size = (size_t)rank + 1;
+    while (place > name_start && strchr("[],", s->text[place - 1]))
+        place--;
+    if (!rank || size >= NAME_SIZE_LIMIT - s->length)
+        return false;
+    memmove(s->text + place + size, s->text + place, s->length - place);
+    memset(s->text + place, ',', size);
+    s->text[place] = '[';
+    s->text[place + rank] = ']';
+    s->length += size;
+    return true;
+}
+
+static bool spell(struct speller *s, uint64_t address, unsigned depth)
+{
+    size_t start = s->length, length = load_stored(s, address);
+    struct method_table table;
+    if (length)
+        return add(s, s->stored, length);
+    if (depth > DEPTH_LIMIT || !s->space->read(s->space->context, address, &table, sizeof table) ||
+        !(table.flags & IS_DYNAMIC))
+        return false;
+
+    unsigned element_type = table.flags >> ELEMENT_TYPE_SHIFT & 0x1f;
+    if (element_type < ELEMENT_ARRAY || element_type > ELEMENT_POINTER) {
+        uint64_t list_size = 8 * ((uint64_t)table.slot_count + table.interface_count);
+        return (table.flags & IS_GENERIC) &&
+               spell_generic(s, address + sizeof table + list_size, depth);
+    }
+    if (!spell(s, table.related_type, depth + 1))
+        return false;
+    if (element_type >= ELEMENT_BYREF)
+        return add(s, element_type == ELEMENT_BYREF ? "&" : "*", 1);
+    return add_brackets(
+        s, start, element_type == ELEMENT_VECTOR ? 1 : (table.base_size - VECTOR_BASE_SIZE) / 8);
+}
+
+size_t type_name(const struct address_space *space, uint64_t method_table,
+                 char out[NAME_SIZE_LIMIT])
+{
+    struct speller s;
+    s.space = space;
+    s.text = out;
+    s.length = 0;
+    size_t length = spell(&s, method_table, 0) ? s.length : 0;
+    out[length] = 0;
+    return length;
+}

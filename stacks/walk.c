@@ -1,0 +1,214 @@
+#include "stacks/walk.h"
+
+#include "stacks/cfi_apply.h"
+#include "stacks/frame_edges.h"
+#include "stacks/signal_frame.h"
+
+/* ExKind.InstructionFaultFlag in the runtime's ExceptionHandling.cs. */
+enum { INSTRUCTION_FAULT = 0x10 };
+/* Above these bits an arm64 return address may carry a signature. */
+#define ADDRESS_MASK (((uint64_t)1 << 48) - 1)
+
+/* The way from a frame to its caller. */
+struct step {
+    struct registers caller; /* with `pc` zero at the thread's entry */
+    enum frame_role role;
+};
+
+static uint64_t site_vaddr(const struct walk *walk)
+{
+    return walk->frame.site - walk->frame.module->bias;
+}
+
+static bool step_by_edge(const struct walk *walk, const struct cfi_entry *entry,
+                         const struct cfi_row *row, struct registers *out)
+{
+    struct cursor text = cursor_at(module_at(walk->frame.module, entry->start), 0);
+    struct edge_site site = {walk->space, cursor_bytes(&text, entry->end - entry->start),
+                             site_vaddr(walk) - entry->start};
+    bool is_before_rules = row->start == entry->start && row->end < entry->end;
+    *out = walk->registers;
+    bool ok = walk->space->arch == ARCH_X64 ? x64_finish_epilogue(&site, out)
+              : is_before_rules             ? arm64_undo_prologue(&site, out)
+                                            : arm64_finish_epilogue(&site, out);
+    out->known &= preserved_registers_of(walk->space->arch);
+    return ok;
+}
+
+/* Whether the rules change just once, as when they describe only the end of the prologue. */
+static bool is_one_step(const struct cfi_entry *entry, struct cfi_row *scratch)
+{
+    return cfi_row_at(entry, entry->start, scratch) && scratch->end < entry->end &&
+           cfi_row_at(entry, scratch->end, scratch) && scratch->end == entry->end;
+}
+
+static bool step_by_entry(const struct walk *walk, const struct cfi_entry *entry,
+                          struct registers *out)
+{
+    struct cfi_row row;
+    bool lacks_edges =
+        walk->is_interrupted &&
+        (entry->is_managed || (walk->space->arch == ARCH_ARM64 && walk->frame.module->names &&
+                               is_one_step(entry, &row)));
+    if (!cfi_row_at(entry, site_vaddr(walk), &row))
+        return false;
+    return (lacks_edges && step_by_edge(walk, entry, &row, out)) ||
+           cfi_apply(walk->space, entry, &row, &walk->registers, out);
+}
+
+/* For code that has put `pushed` bytes on the stack, which on arm64 are none. */
+static bool step_frameless(const struct walk *walk, unsigned pushed, struct registers *out)
+{
+    *out = walk->registers;
+    out->known &= preserved_registers_of(walk->space->arch);
+    if (walk->space->arch == ARCH_ARM64) {
+        out->pc = out->values[ARM64_LR];
+        return registers_know(&walk->registers, ARM64_LR);
+    }
+    out->values[X64_SP] += pushed + 8;
+    return address_space_word(walk->space, out->values[X64_SP] - 8, &out->pc);
+}
+
+static bool step_by_frame_pointer(const struct walk *walk, struct registers *out)
+{
+    enum arch arch = walk->space->arch;
+    unsigned fp = frame_pointer_of(arch), pushed;
+    if (arch == ARCH_X64 && walk->is_interrupted && walk->frame.module &&
+        x64_frame_pointer_gap(module_at(walk->frame.module, site_vaddr(walk)), &pushed))
+        return step_frameless(walk, pushed, out);
+
+    uint64_t record[2], address = walk->registers.values[fp];
+    if (!registers_know(&walk->registers, fp) ||
+        address < walk->registers.values[stack_pointer_of(arch)] ||
+        !walk->space->read(walk->space->context, address, record, sizeof record))
+        return false;
+    *out = (struct registers){record[1]};
+    registers_set(out, fp, record[0]);
+    registers_set(out, stack_pointer_of(arch), address + sizeof record);
+    return out->pc != 0;
+}
+
+/* The compiler's stubs, a linker's PLT and the runtime's pages of thunks only jump. So does a call
+ * to a bad address. */
+static bool is_frameless(const struct walk *walk)
+{
+    const struct module *module = walk->frame.module;
+    struct named_code code;
+    return walk->is_interrupted &&
+           (!module ||
+            (module->names && (!name_table_find_code(module->names, site_vaddr(walk), &code) ||
+                               code.kind != CODE_FUNCTION)));
+}
+
+/* A fault in a helper such as a write barrier is thrown as if from the helper's caller, at its
+ * return address. The `ExInfo` at the bottom of the throwing stub's frame tells, once it holds the
+ * exception. */
+static bool faulted_in_helper(const struct walk *walk, const struct name_table *names)
+{
+    const struct address_space *space = walk->space;
+    uint64_t info = walk->registers.values[stack_pointer_of(space->arch)], exception, kind;
+    return !walk->is_interrupted && name_table_fact(names, FACT_EXCEPTION_KIND) &&
+           address_space_word(space, info + name_table_fact(names, FACT_EXCEPTION_OBJECT),
+                              &exception) &&
+           address_space_word(space, info + name_table_fact(names, FACT_EXCEPTION_KIND), &kind) &&
+           exception && !(kind & INSTRUCTION_FAULT);
+}
+
+static bool step_by_rules(const struct walk *walk, const struct frame_rules *rules,
+                          struct step *step)
+{
+    const struct module *module = walk->frame.module;
+    struct cfi_entry entry = cfi_entry_of_rules(walk->space->arch, rules);
+    bool ok = step_by_entry(walk, &entry, &step->caller);
+    step->role = rules->caller;
+    if (rules->caller == ROLE_HIJACK)
+        step->caller.pc = module->bias + name_table_fact(module->names, FACT_HIJACK_STUB);
+    if (rules->caller == ROLE_HIJACK ||
+        (rules->caller == ROLE_FAULT && faulted_in_helper(walk, module->names)))
+        step->role = ROLE_CALL;
+    return ok;
+}
+
+static bool find_caller(const struct walk *walk, struct step *step)
+{
+    const struct module *module = walk->frame.module;
+    struct frame_rules rules;
+    struct cfi_entry entry;
+    step->role = ROLE_CALL;
+    if (walk->frame.is_signal_return) {
+        *step = (struct step){walk->registers, ROLE_FAULT};
+        return signal_frame_leave(walk->space, &step->caller);
+    }
+    if (module && module->names && name_table_find_rules(module->names, site_vaddr(walk), &rules))
+        return step_by_rules(walk, &rules, step);
+    if (module && cfi_entry_find(module, site_vaddr(walk), &entry))
+        return step_by_entry(walk, &entry, &step->caller);
+    return is_frameless(walk) ? step_frameless(walk, 0, &step->caller)
+                              : step_by_frame_pointer(walk, &step->caller);
+}
+
+/* To stop a thread for a collection, the runtime makes one of its frames return to a stub. */
+static bool undo_hijack(const struct walk *walk, uint64_t *pc)
+{
+    const struct module *module = address_space_module(walk->space, *pc);
+    if (!module || !module->names ||
+        *pc - module->bias != name_table_fact(module->names, FACT_HIJACK_STUB))
+        return true;
+    uint32_t offset = name_table_fact(module->names, FACT_HIJACKED_RETURN);
+    return walk->runtime_thread && offset &&
+           address_space_word(walk->space, walk->runtime_thread + offset, pc) && *pc;
+}
+
+static void enter_frame(struct walk *walk, const struct registers *registers, bool is_interrupted)
+{
+    struct stack_frame *frame = &walk->frame;
+    walk->registers = *registers;
+    walk->is_interrupted = is_interrupted;
+    frame->pc = registers->pc;
+    frame->module = address_space_module(walk->space, frame->pc);
+    frame->is_signal_return = signal_frame_is_at(walk->space, frame->module, frame->pc);
+    frame->site = frame->pc - !(is_interrupted || frame->is_signal_return);
+}
+
+/* A caller lies higher on the stack, except that a signal handler may have a stack of its own. */
+static bool is_progress(const struct walk *walk, const struct registers *caller)
+{
+    unsigned sp = stack_pointer_of(walk->space->arch);
+    uint64_t from = walk->registers.values[sp], to = caller->values[sp];
+    return walk->frame.is_signal_return || to > from ||
+           (to == from && walk->is_interrupted && caller->pc != walk->registers.pc);
+}
+
+static bool advance(struct walk *walk)
+{
+    struct step step;
+    bool was_signalled = walk->frame.is_signal_return;
+    if (!find_caller(walk, &step))
+        return false;
+    walk->is_complete = !step.caller.pc && !was_signalled;
+    if (walk->space->arch == ARCH_ARM64)
+        step.caller.pc &= ADDRESS_MASK;
+    if (walk->is_complete || !is_progress(walk, &step.caller) ||
+        (step.role == ROLE_CALL && !undo_hijack(walk, &step.caller.pc)))
+        return false;
+    enter_frame(walk, &step.caller, step.role != ROLE_CALL);
+    /* An address in no module is more likely garbage than a caller. */
+    return walk->frame.module || walk->frame.is_signal_return || was_signalled;
+}
+
+void walk_begin(struct walk *walk, const struct address_space *space,
+                const struct registers *registers, uint64_t runtime_thread)
+{
+    *walk = (struct walk){.space = space, .runtime_thread = runtime_thread};
+    enter_frame(walk, registers, true);
+}
+
+bool walk_next(struct walk *walk, struct stack_frame *out)
+{
+    if (walk->has_begun && !walk->has_ended)
+        walk->has_ended = !advance(walk);
+    walk->has_begun = true;
+    if (!walk->has_ended)
+        *out = walk->frame;
+    return !walk->has_ended;
+}
