@@ -20,3 +20,8 @@ struct death {
 };
 
 struct death death_read(struct target *target, const struct threads *threads, struct arena *arena);
+
+enum { SIGNAL_NAME_SIZE = 24 };
+
+/* Writes "SIGSEGV" or the like, and returns `out`. */
+const char *signal_name(int number, char out[SIGNAL_NAME_SIZE]);

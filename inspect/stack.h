@@ -10,6 +10,7 @@ enum { FRAME_COUNT_LIMIT = 1 << 20 };
 
 struct named_frame {
     uint64_t pc;
+    uint64_t sp;                        /* zero in an exception's stack */
     const char *name;                   /* NULL if it has none */
     const struct target_module *module; /* or NULL */
     const char *assembly;               /* "" for native code */
@@ -26,7 +27,8 @@ struct stack {
     bool is_complete; /* it goes on to the thread's entry */
 };
 
-/* `runtime_thread` is as for walk_begin; threads.h has it. */
+/* `runtime_thread` is as for walk_begin; threads.h has it. Where the registers are unknown, or lead
+ * into a library whose file is missing, the stack begins where the thread left managed code. */
 struct stack stack_walk(struct target *target, const struct registers *registers,
                         uint64_t runtime_thread, struct arena *arena);
 /* `site` is `pc`, or the byte before a return address. */

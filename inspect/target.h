@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "base/vec.h"
 #include "image/symbol_file.h"
 #include "stacks/address_space.h"
@@ -43,6 +44,7 @@ struct target {
     uint32_t pid; /* zero if unknown */
     struct target_signal signal;
     VEC(struct target_thread) threads;
+    bool lacks_threads;                  /* a truncated core has lost some of them */
     VEC(struct target_module *) modules; /* in the order of `space.modules` */
     struct address_space space;          /* for stacks/walk.h and stacks/type_name.h */
 
@@ -57,13 +59,15 @@ struct target {
 
     /* Private. */
     struct arena arena;
-    const char *sysroot;
+    const char *sysroot, *binary_hint;
     target_reader *read;
     void *context;
     struct core *core;
     struct process *process;
     struct page_cache *cache;
     VEC(struct module) sorted_modules;
+    struct strmap symbol_values;
+    struct intmap frames_by_site, layouts_by_method_table;
 };
 
 /* A core that the kernel, gcore or createdump wrote. `program` is the NativeAOT binary or its

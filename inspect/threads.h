@@ -6,7 +6,8 @@
 #include "inspect/exception.h"
 
 enum thread_state {
-    THREAD_NATIVE,  /* it has never run managed code, or the runtime's records cannot be read */
+    THREAD_UNKNOWN, /* the runtime's records cannot be read */
+    THREAD_NATIVE,  /* it has never run managed code */
     THREAD_RUNNING, /* in managed code */
     THREAD_IN_NATIVE_CODE,
     THREAD_WAITING, /* in a sleep, a join, a lock or another managed wait */
@@ -57,6 +58,7 @@ const struct thread *threads_find(const struct threads *threads, uint32_t id);
 struct runtime_threads {
     uint64_t *items;
     size_t count;
+    bool is_complete;
 };
 
 /* The addresses of all the runtime's `Thread` records, for value_native(target, "Thread", ...). */

@@ -33,7 +33,7 @@ uint64_t value_length(struct target *target, struct value array);
 /* Absent beyond the length. A native pointer is indexed as in C. */
 struct value value_element(struct target *target, struct value array, uint64_t index);
 
-/* A number, pointer or reference, with its sign extended. */
+/* A number with its sign extended, a pointer, a reference, or a struct that only wraps one. */
 bool value_read(struct target *target, struct value value, uint64_t *out);
 /* The same for value_field(value, path), or for the value itself if `path` is "". Zero if absent.
  */
@@ -43,6 +43,8 @@ uint64_t value_number(struct target *target, struct value value, const char *pat
 uint64_t object_method_table(struct target *target, uint64_t object);
 /* The C# name of the object's run-time type, or NULL if there is no object at this address. */
 const char *object_type_name(struct target *target, uint64_t object, struct arena *arena);
+/* Whether there is an object of this class, or of one derived from it, at this address. */
+bool object_is_a(struct target *target, uint64_t object, const char *type);
 /* The fields of objects with this MethodTable, or NULL. Those of a boxed struct count from the end
  * of the MethodTable pointer. A type that was built at run time has none. */
 const struct layout *method_table_layout(struct target *target, uint64_t method_table);

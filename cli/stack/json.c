@@ -1,0 +1,180 @@
+#include "cli/stack/json.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "base/printable.h"
+
+/* Null for NULL. Bytes that are not UTF-8, as a path may have, become \xNN. */
+static json_t *text_of(const char *text)
+{
+    json_t *string = text ? json_string(text) : json_null();
+    if (string)
+        return string;
+    size_t capacity = strlen("\\xNN") * strlen(text) + 4;
+    char *printable = memory_zeroed(capacity, 1);
+    printable_copy(printable, capacity, text);
+    string = json_string(printable);
+    free(printable);
+    return string;
+}
+
+static json_t *hex_of(uint64_t number)
+{
+    return json_sprintf("0x%" PRIx64, number);
+}
+
+static json_t *address_or_null(uint64_t address)
+{
+    return address ? hex_of(address) : json_null();
+}
+
+static json_t *number_or_null(uint32_t number)
+{
+    return number ? json_integer(number) : json_null();
+}
+
+static json_t *frame_of(const struct named_frame *frame)
+{
+    static const char *const kinds[] = {
+        [CODE_METHOD] = "method",
+        [CODE_HANDLER] = "handler",
+        [CODE_FILTER] = "filter",
+        [CODE_FUNCTION] = "native",
+    };
+    const struct target_module *module = frame->module;
+    json_t *object =
+        json_pack("{so so so so so so so ss sb}", "name", text_of(frame->name), "file",
+                  text_of(frame->source.file), "line", number_or_null(frame->source.line),
+                  "assembly", text_of(*frame->assembly ? frame->assembly : NULL), "address",
+                  hex_of(frame->pc), "module", text_of(module ? module->path : NULL), "offset",
+                  module ? hex_of(frame->pc - module->module.bias) : json_null(), "kind",
+                  kinds[frame->kind], "plumbing", frame->is_plumbing);
+    if (frame->precedes_rethrow)
+        json_object_set_new(object, "thrownAgain", json_true());
+    return object;
+}
+
+/* Equal frames share one object, since an overflowed stack has hundreds of thousands. */
+static json_t *frames_of(const struct stack *stack)
+{
+    json_t *frames = json_array();
+    struct intmap first = {0};
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct named_frame *frame = &stack->items[i];
+        union map_value *slot = intmap_slot(&first, frame->pc);
+        const struct named_frame *seen = slot->pointer;
+        if (seen && seen->name == frame->name && seen->is_plumbing == frame->is_plumbing &&
+            seen->precedes_rethrow == frame->precedes_rethrow) {
+            json_array_append(frames, json_array_get(frames, (size_t)(seen - stack->items)));
+        } else {
+            slot->pointer = (void *)frame;
+            json_array_append_new(frames, frame_of(frame));
+        }
+    }
+    intmap_deinit(&first);
+    return frames;
+}
+
+static json_t *exception_of(const struct exception *exception)
+{
+    if (!exception)
+        return json_null();
+    json_t *inner = json_array();
+    vec_each (item, &exception->inner)
+        json_array_append_new(inner, exception_of(*item));
+    return json_pack("{so so so so so so sb}", "type", text_of(exception->type), "message",
+                     text_of(exception->message), "hresult", hex_of(exception->hresult), "address",
+                     hex_of(exception->address), "frames", frames_of(&exception->stack), "inner",
+                     inner, "complete", exception->stack.is_complete && !exception->has_more_inner);
+}
+
+static json_t *wait_of(const struct wait *wait)
+{
+    static const char *const kinds[] = {
+        [WAIT_MONITOR] = "monitor",
+        [WAIT_LOCK] = "lock",
+        [WAIT_MUTEX] = "mutex",
+        [WAIT_JOIN] = "join",
+    };
+    if (!wait->kind)
+        return json_null();
+    return json_pack("{ss so so so so sb}", "kind", kinds[wait->kind], "object",
+                     address_or_null(wait->object), "type", text_of(wait->type), "owner",
+                     number_or_null(wait->owner ? wait->owner->id : 0), "ownerManagedId",
+                     number_or_null(wait->owner_managed_id), "deadlocked", wait->is_deadlocked);
+}
+
+static json_t *thread_of(const struct thread *thread)
+{
+    static const char *const states[] = {
+        [THREAD_UNKNOWN] = "unknown", [THREAD_NATIVE] = "native",
+        [THREAD_RUNNING] = "running", [THREAD_IN_NATIVE_CODE] = "inNativeCode",
+        [THREAD_WAITING] = "waiting",
+    };
+    return json_pack("{sI so so ss sb sb so so so sb}", "id", (json_int_t)thread->id, "managedId",
+                     number_or_null(thread->managed_id), "name", text_of(thread->name), "state",
+                     states[thread->state], "background", thread->is_background, "threadPool",
+                     thread->is_thread_pool, "wait", wait_of(&thread->wait), "exception",
+                     exception_of(thread->exception), "frames", frames_of(&thread->stack),
+                     "complete", thread->stack.is_complete);
+}
+
+static json_t *signal_of(const struct target_signal *signal)
+{
+    char name[SIGNAL_NAME_SIZE];
+    if (!signal->number)
+        return json_null();
+    bool is_fault = signal->has_details && signal->code > 0;
+    return json_pack(
+        "{si ss so so so}", "number", signal->number, "name", signal_name(signal->number, name),
+        "code", signal->has_details ? json_integer(signal->code) : json_null(), "address",
+        is_fault ? hex_of(signal->address) : json_null(), "sender", number_or_null(signal->sender));
+}
+
+static json_t *death_of(const struct death *death)
+{
+    static const char *const causes[] = {
+        [DEATH_UNHANDLED_EXCEPTION] = "unhandledException",
+        [DEATH_FAIL_FAST] = "failFast",
+        [DEATH_STACK_OVERFLOW] = "stackOverflow",
+        [DEATH_SIGNAL] = "signal",
+    };
+    if (!death->cause)
+        return json_null();
+    return json_pack("{ss so so so so}", "cause", causes[death->cause], "thread",
+                     number_or_null(death->thread ? death->thread->id : 0), "signal",
+                     signal_of(&death->signal), "message", text_of(death->message), "exception",
+                     exception_of(death->exception));
+}
+
+static json_t *build_id_of(struct bytes id)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < id.size; i++)
+        buffer_printf(&text, "%02x", id.data[i]);
+    json_t *string = text_of(id.size ? buffer_cstring(&text) : NULL);
+    buffer_deinit(&text);
+    return string;
+}
+
+void stack_print_json(const struct target *target, const struct death *death,
+                      const struct threads *threads)
+{
+    json_t *list = json_array(), *warnings = json_array();
+    vec_each (thread, threads)
+        json_array_append_new(list, thread_of(thread));
+    vec_each (warning, &target->warnings)
+        json_array_append_new(warnings, text_of(*warning));
+    json_t *document =
+        json_pack("{si so so so so so so so}", "schema", 1, "pid", number_or_null(target->pid),
+                  "program", text_of(target->program->path), "buildId",
+                  build_id_of(target->program->build_id), "pausedSeconds",
+                  target->kind == TARGET_PROCESS ? json_real(target->paused_seconds) : json_null(),
+                  "death", death_of(death), "threads", list, "warnings", warnings);
+    if (!document)
+        memory_exhausted();
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(4));
+    putchar('\n');
+    json_decref(document);
+}

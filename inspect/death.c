@@ -1,0 +1,105 @@
+/* Before the runtime ends a process it writes why, as JSON, into g_CrashInfoBuffer (CrashInfo.cs).
+ * Its numbers are strings. */
+#include "inspect/death.h"
+
+#include <jansson.h>
+#include <signal.h>
+
+#include "inspect/value.h"
+
+enum { CRASH_INFO_SIZE = 8192, REASON_UNHANDLED_EXCEPTION = 1 };
+
+/* How far below a stack's end a frame that is too large may fault, and how near the end it may
+ * fault within the stack: the C library counts the guard page in. */
+enum { OVERFLOW_REACH = 1 << 20, GUARD_SIZE = 1 << 13 };
+
+static uint64_t number_of(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? strtoull(text, NULL, 0) : 0;
+}
+
+static json_t *read_crash_info(struct target *target)
+{
+    char text[CRASH_INFO_SIZE];
+    if (!target_read(target, target_symbol(target, "g_CrashInfoBuffer"), text, sizeof text) ||
+        !*text)
+        return NULL;
+    size_t length = strnlen(text, sizeof text);
+    json_t *info = json_loadb(text, length, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
+    /* The buffer stays unclosed while the exception is printed, which may hang or crash. */
+    if (!info && length < sizeof text) {
+        text[length] = '}';
+        info = json_loadb(text, length + 1, JSON_ALLOW_NUL, NULL);
+    }
+    return info;
+}
+
+static uint64_t runtime_field(struct target *target, const struct thread *thread, const char *name)
+{
+    return value_number(target, value_native(target, "Thread", thread->runtime_thread), name);
+}
+
+static void read_managed_death(struct target *target, const struct threads *threads,
+                               const json_t *info, struct death *out, struct arena *arena)
+{
+    uint64_t id = number_of(info, "thread");
+    vec_each (thread, threads)
+        if (id && runtime_field(target, thread, "m_threadId") == id)
+            out->thread = thread;
+    out->exception =
+        exception_read(target, number_of(json_object_get(info, "exception"), "address"), arena);
+    const char *message = json_string_value(json_object_get(info, "message"));
+    if (number_of(info, "reason") != REASON_UNHANDLED_EXCEPTION) {
+        out->cause = DEATH_FAIL_FAST;
+        out->message = message ? arena_strdup(arena, message) : NULL;
+        return;
+    }
+    out->cause = DEATH_UNHANDLED_EXCEPTION;
+    /* The thread's own reference follows the object if a collection has moved it since. */
+    if (!out->exception && out->thread)
+        out->exception = out->thread->exception;
+}
+
+/* The runtime's handler, where it has a stack of its own, turns the fault into an abort. */
+static bool has_overflowed(struct target *target, const struct thread *thread)
+{
+    const struct target_signal *signal = &target->signal;
+    uint64_t low = runtime_field(target, thread, "m_pStackLow") - OVERFLOW_REACH;
+    uint64_t range = OVERFLOW_REACH + GUARD_SIZE;
+    if (!thread->runtime_thread)
+        return false;
+    vec_each (frame, &thread->stack) {
+        bool is_first = frame == thread->stack.items;
+        bool has_faulted = is_first ? signal->number == SIGSEGV : frame[-1].is_signal_return;
+        if (has_faulted && frame->sp - low < range)
+            return true;
+    }
+    return false;
+}
+
+struct death death_read(struct target *target, const struct threads *threads, struct arena *arena)
+{
+    struct death death = {.signal = target->signal};
+    if (death.signal.number)
+        death.thread = threads_find(threads, death.signal.thread_id);
+    json_t *info = read_crash_info(target);
+    if (info)
+        read_managed_death(target, threads, info, &death, arena);
+    else if (death.thread && has_overflowed(target, death.thread))
+        death.cause = DEATH_STACK_OVERFLOW;
+    else if (death.signal.number)
+        death.cause = DEATH_SIGNAL;
+    json_decref(info);
+    return death;
+}
+
+const char *signal_name(int number, char out[SIGNAL_NAME_SIZE])
+{
+    const char *name = sigabbrev_np(number);
+    if (name)
+        snprintf(out, SIGNAL_NAME_SIZE, "SIG%s", name);
+    else
+        snprintf(out, SIGNAL_NAME_SIZE, "signal %d", number);
+    return out;
+}

@@ -1,0 +1,25 @@
+/* note.h: ELF notes, in a core file or in a module's memory. */
+#pragma once
+
+#include "base/cursor.h"
+
+struct note {
+    const char *owner;
+    uint32_t type;
+    struct bytes contents;
+};
+
+/* False at the end, and at a note that is cut short; the cursor has then failed. */
+static inline bool note_next(struct cursor *c, struct note *out)
+{
+    if (!cursor_left(c))
+        return false;
+    uint64_t owner_size = cursor_u32(c), size = cursor_u32(c);
+    out->type = cursor_u32(c);
+    struct cursor owner = cursor_sub(c, (owner_size + 3) & ~3ULL);
+    out->owner = cursor_string(&owner);
+    out->contents = cursor_bytes(c, size);
+    if (cursor_left(c))
+        cursor_take(c, -size & 3);
+    return !c->failed;
+}

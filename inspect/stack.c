@@ -1,0 +1,155 @@
+#include "inspect/stack.h"
+
+#include "base/text.h"
+#include "image/demangle.h"
+#include "inspect/modules.h"
+#include "inspect/value.h"
+#include "stacks/walk.h"
+
+typedef VEC(struct named_frame) frame_list;
+
+static struct named_frame look_up(struct target *target, uint64_t site)
+{
+    const struct target_module *module = target_module_at(target, site);
+    struct named_frame frame = {.module = module, .assembly = "", .kind = CODE_FUNCTION};
+    if (!module)
+        return frame;
+    if (module->file->problem)
+        target_warn(target, "%s", module->file->problem);
+    const struct name_table *names = module->module.names;
+    uint64_t vaddr = site - module->module.bias;
+    struct named_code code;
+    if (names && name_table_find_code(names, vaddr, &code)) {
+        char name[NAME_SIZE_LIMIT];
+        name_table_code_name(names, code.index, name);
+        frame.name = arena_strdup(&target->arena, name);
+        frame.assembly = name_table_assembly(names, code.assembly);
+        frame.kind = code.kind;
+        frame.is_plumbing = code.is_plumbing;
+        if (!name_table_find_line(names, vaddr, &frame.source))
+            frame.source = (struct source_line){0};
+    } else {
+        const char *symbol = module_function_at(module, site);
+        frame.name = symbol ? demangle_native(&target->arena, symbol) : NULL;
+    }
+    return frame;
+}
+
+struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site)
+{
+    const struct named_frame *known = intmap_get(&target->frames_by_site, site).pointer;
+    struct named_frame frame = known ? *known : look_up(target, site);
+    if (!known)
+        intmap_slot(&target->frames_by_site, site)->pointer =
+            arena_copy(&target->arena, &frame, 1, sizeof frame);
+    frame.pc = pc;
+    return frame;
+}
+
+static bool lacks_unwind_data(const struct named_frame *frame)
+{
+    return frame->module && frame->module->file->lacks_unwind_data;
+}
+
+/* Frame pointers would lead on from a library without its file, but could skip callers unseen. */
+static bool add_frames(struct target *target, const struct registers *registers,
+                       uint64_t runtime_thread, frame_list *frames)
+{
+    struct walk walk;
+    unsigned sp = stack_pointer_of(target->space.arch);
+    walk_begin(&walk, &target->space, registers, runtime_thread);
+    for (struct stack_frame found; frames->count < FRAME_COUNT_LIMIT && walk_next(&walk, &found);) {
+        struct named_frame frame = stack_name_frame(target, found.pc, found.site);
+        frame.sp = walk.registers.values[sp];
+        frame.is_signal_return = found.is_signal_return;
+        frame.is_plumbing |= found.is_signal_return;
+        vec_push(frames, frame);
+        if (lacks_unwind_data(&frame))
+            return false;
+    }
+    return walk.is_complete;
+}
+
+/* The registers with which the thread last left managed code, if it is not back there. The runtime
+ * keeps them for the GC: those that the flags name, in the order of the flags' bits. */
+static bool read_transition(struct target *target, uint64_t runtime_thread, struct registers *out)
+{
+    enum arch arch = target->space.arch;
+    struct value thread = value_native(target, "Thread", runtime_thread);
+    struct value frame = value_follow(target, value_field(target, thread, "m_pTransitionFrame"));
+    uint64_t flags = value_number(target, frame, "m_Flags"), sp_flag;
+    if (!flags ||
+        !layouts_enumerator(target->layouts, "PInvokeTransitionFrameFlags",
+                            arch == ARCH_X64 ? "PTFF_SAVE_RSP" : "PTFF_SAVE_SP", &sp_flag) ||
+        !(flags & sp_flag))
+        return false;
+    uint64_t saved = value_field(target, frame, "m_PreservedRegs").address;
+    uint64_t slot = (uint64_t)__builtin_popcountll(flags & (sp_flag - 1));
+    *out = (struct registers){value_number(target, frame, "m_RIP")};
+    registers_set(out, stack_pointer_of(arch), target_uint(target, saved + 8 * slot, 8));
+    registers_set(out, frame_pointer_of(arch), value_number(target, frame, "m_FramePointer"));
+    return target_module_at(target, out->pc) == target->program;
+}
+
+static bool has_managed_frame(const frame_list *frames)
+{
+    vec_each (frame, frames)
+        if (frame->kind != CODE_FUNCTION)
+            return true;
+    return false;
+}
+
+static bool is_in_library(const struct named_frame *frame)
+{
+    return frame->module && !frame->module->symbols;
+}
+
+static bool starts_threads(const struct named_frame *frame)
+{
+    const char *name = is_in_library(frame) ? path_file_name(frame->module->path) : "";
+    return text_after(name, "libc.") || text_after(name, "libc-") ||
+           text_after(name, "libpthread") || text_after(name, "ld-");
+}
+
+/* A library is plumbing where the native runtime calls it, and so is the C library where it starts
+ * a thread. What managed code calls directly is the program's own business. */
+static void mark_plumbing(frame_list *frames, bool reaches_entry)
+{
+    bool is_at_entry = reaches_entry, runtime_calls = false;
+    for (size_t i = frames->count; i-- > 0;) {
+        struct named_frame *frame = &frames->items[i];
+        is_at_entry &= frame->is_plumbing || starts_threads(frame);
+        if (is_in_library(frame))
+            frame->is_plumbing |= runtime_calls || is_at_entry;
+        else
+            runtime_calls = frame->is_plumbing && frame->kind == CODE_FUNCTION;
+    }
+}
+
+/* Whether the walk ended in a C library without its file only where that started the thread. */
+static bool ends_at_entry(const frame_list *frames)
+{
+    if (frames->count < 2 || !lacks_unwind_data(vec_last(frames)) ||
+        !starts_threads(vec_last(frames)))
+        return false;
+    const char *name = vec_last(frames)[-1].name;
+    return name && (text_equal(name, "System.Threading.Thread.ThreadEntryPoint") ||
+                    text_ends_with(name, "<Module>.StartupCodeMain") || text_equal(name, "main"));
+}
+
+struct stack stack_walk(struct target *target, const struct registers *registers,
+                        uint64_t runtime_thread, struct arena *arena)
+{
+    frame_list frames = {0};
+    struct registers transition;
+    bool is_complete = registers->known && add_frames(target, registers, runtime_thread, &frames);
+    if (!is_complete && !has_managed_frame(&frames) &&
+        read_transition(target, runtime_thread, &transition))
+        is_complete = add_frames(target, &transition, runtime_thread, &frames);
+    is_complete = is_complete || ends_at_entry(&frames);
+    mark_plumbing(&frames, is_complete);
+    struct stack stack = {arena_copy(arena, frames.items, frames.count, sizeof *frames.items),
+                          frames.count, is_complete};
+    vec_deinit(&frames);
+    return stack;
+}

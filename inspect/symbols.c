@@ -1,0 +1,179 @@
+/* symbols.c: the symbols of a target's modules: name tables, and the ELF symbols of the others. */
+#include "base/search.h"
+#include "base/text.h"
+#include "image/image.h"
+#include "inspect/layout.h"
+#include "inspect/modules.h"
+
+/* The entries and names of an ELF symbol table. */
+struct symbol_reader {
+    struct cursor entries;
+    struct bytes names;
+};
+
+static struct symbol_reader symbols_of(const struct elf_file *elf)
+{
+    const struct section *table = elf_file_section(elf, ".symtab");
+    table = table && table->data.size ? table : elf_file_section(elf, ".dynsym");
+    if (!table || table->header.sh_link >= elf->sections.count)
+        return (struct symbol_reader){0};
+    struct bytes names = elf->sections.items[table->header.sh_link].data;
+    bool is_terminated = names.size && !names.data[names.size - 1];
+    return (struct symbol_reader){cursor_at(table->data, 0),
+                                  is_terminated ? names : (struct bytes){0}};
+}
+
+static bool next_symbol(struct symbol_reader *reader, struct symbol *out)
+{
+    const uint8_t *entry = cursor_take(&reader->entries, sizeof out->entry);
+    if (!entry)
+        return false;
+    memcpy(&out->entry, entry, sizeof out->entry);
+    bool is_named = out->entry.st_name < reader->names.size && out->entry.st_shndx != SHN_UNDEF;
+    out->name = is_named ? (const char *)reader->names.data + out->entry.st_name : "";
+    return true;
+}
+
+uint64_t target_symbol(struct target *target, const char *name)
+{
+    if (!target->program)
+        return 0;
+    size_t length = strlen(name);
+    uint64_t *address = strmap_get(&target->symbol_values, name, length).pointer;
+    if (address)
+        return *address;
+    address = arena_new(&target->arena, uint64_t);
+    strmap_slot(&target->symbol_values, arena_strdup(&target->arena, name), length)->pointer =
+        address;
+    struct symbol_reader reader = symbols_of(&target->program->symbols->file);
+    for (struct symbol symbol; !*address && next_symbol(&reader, &symbol);)
+        if (*symbol.name == *name && text_equal(symbol.name, name))
+            *address = target->program->module.bias + symbol.entry.st_value;
+    return *address;
+}
+
+static int by_address_then_rank(const void *a, const void *b)
+{
+    const struct native_symbol *first = a, *second = b;
+    int order = ORDER(first->start, second->start);
+    order = order ? order : ORDER(first->rank, second->rank);
+    return order ? order : strcmp(second->name, first->name);
+}
+
+/* Of several names for a function, `read` is shown before `__read`, and `raise` before the weak
+ * `gsignal`. */
+static void read_functions(struct module_file *file)
+{
+    struct symbol_reader reader = symbols_of(&file->elf);
+    for (struct symbol symbol; next_symbol(&reader, &symbol);) {
+        const Elf64_Sym *entry = &symbol.entry;
+        unsigned rank = 2 * (*symbol.name != '_') + (ELF64_ST_BIND(entry->st_info) == STB_GLOBAL);
+        if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && *symbol.name)
+            vec_push(&file->functions,
+                     (struct native_symbol){entry->st_value, entry->st_size, symbol.name, rank});
+    }
+    vec_sort(&file->functions, by_address_then_rank);
+    file->has_read_functions = true;
+}
+
+const char *module_function_at(const struct target_module *module, uint64_t address)
+{
+    struct module_file *file = module->file;
+    if (!file->has_read_functions)
+        read_functions(file);
+    uint64_t vaddr = address - module->module.bias;
+    const struct native_symbol *items = file->functions.items;
+    size_t next = first_index(i, file->functions.count, items[i].start > vaddr);
+    return next && vaddr - items[next - 1].start < items[next - 1].size ? items[next - 1].name
+                                                                        : NULL;
+}
+
+static bool open_symbols(struct target *target, struct target_module *module, const char *program,
+                         struct error *err)
+{
+    struct module_file *file = module->file;
+    if (module->symbols)
+        return true;
+    /* /proc/PID/exe has no folder to look in. */
+    bool has_folder = file->elf.path && !text_after(file->elf.path, "/proc/");
+    if (!program)
+        program = has_folder ? file->elf.path : modules_local_path(target, module->path);
+    struct symbol_search search = {program, module->build_id, target->sysroot};
+    if (!symbol_file_open(&file->symbols, &search, err)) {
+        symbol_file_close(&file->symbols);
+        return false;
+    }
+    module->symbols = &file->symbols;
+    module->module.names = &file->symbols.names;
+    intmap_deinit(&target->frames_by_site);
+    return true;
+}
+
+static const char *describe(struct target *target)
+{
+    if (target->kind == TARGET_CORE)
+        return "the core's process";
+    return target->pid ? arena_printf(&target->arena, "process %u", target->pid) : "the process";
+}
+
+static struct target_module *find_named(struct target *target, const char *program,
+                                        struct error *err)
+{
+    struct elf_file elf;
+    struct target_module *found = NULL;
+    if (elf_file_open(&elf, program, err)) {
+        vec_each (module, &target->modules)
+            if (!found && bytes_equal((*module)->build_id, elf.build_id) &&
+                (elf.build_id.size ||
+                 text_after(path_file_name(program), path_file_name((*module)->path))))
+                found = *module;
+        if (!found)
+            error_set(err, ERR_MISMATCH,
+                      "%s: is not the build that %s ran%s%s; give the program that was deployed",
+                      program, describe(target), target->modules.count ? ", which was " : "",
+                      target->modules.count ? target->modules.items[0]->path : "");
+    }
+    elf_file_close(&elf);
+    return found;
+}
+
+/* The executable is mapped below the libraries. */
+static struct target_module *find_managed(struct target *target, struct error *err)
+{
+    vec_each (module, &target->modules)
+        if (image_is_managed(&(*module)->file->elf))
+            return *module;
+    error_set(err, ERR_UNSUPPORTED, "%s has no NativeAOT code loaded", describe(target));
+    return NULL;
+}
+
+static void open_layouts(struct target *target, struct target_module *program)
+{
+    struct error err;
+    if (target->program == program)
+        return;
+    layouts_close(target->layouts);
+    strmap_deinit(&target->symbol_values);
+    intmap_deinit(&target->layouts_by_method_table);
+    target->program = program;
+    if (!layouts_open(&program->symbols->file, &target->layouts, &err))
+        target_warn(target, "%s; thread names, exceptions and locks are missing", err.text);
+}
+
+bool target_load_symbols(struct target *target, const char *program, struct error *err)
+{
+    struct target_module *main =
+        program ? find_named(target, program, err) : find_managed(target, err);
+    if (!main || !open_symbols(target, main, program, err))
+        return false;
+    vec_each (item, &target->modules) {
+        struct module_file *file = (*item)->file;
+        struct error other;
+        if (!file->problem && image_is_managed(&file->elf) &&
+            !open_symbols(target, *item, NULL, &other))
+            file->problem = arena_strdup(&target->arena, other.text);
+    }
+    modules_publish(target);
+    open_layouts(target, main);
+    return true;
+}
