@@ -99,7 +99,7 @@ static enum candidate try_file(struct target_module *module, const char *path)
     return result;
 }
 
-static bool is_same_file(const char *a, const char *b)
+bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
@@ -189,6 +189,7 @@ static void use_memory(struct target *target, struct target_module *module, enum
 static void close_module(struct target_module *module)
 {
     elf_file_close(&module->file->elf);
+    elf_file_close(&module->file->debug);
     symbol_file_close(&module->file->symbols);
     vec_deinit(&module->file->segments);
     vec_deinit(&module->file->functions);

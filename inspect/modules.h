@@ -19,6 +19,7 @@ struct module_file {
     bool lacks_unwind_data;
     const char *problem; /* a warning for when a stack passes through the module, or NULL */
     struct symbol_file symbols;
+    struct elf_file debug;               /* a native library's symbol file, if one is installed */
     VEC(struct native_symbol) functions; /* by address; read when first needed */
     bool has_read_functions;
 };
@@ -39,6 +40,7 @@ void modules_add_linked(struct target *target, const struct target_module *execu
 void modules_publish(struct target *target);
 void modules_close(struct target *target);
 
+bool is_same_file(const char *a, const char *b);
 /* Where a path of the process is on this machine. */
 const char *modules_local_path(struct target *target, const char *path);
 
@@ -49,5 +51,6 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
 
 /* A target_reader for the read-only parts of the modules' files, which cores leave out. */
 size_t modules_read(const struct target *target, uint64_t address, void *out, size_t size);
-/* The ELF symbol of the function that holds `address`, or NULL. */
-const char *module_function_at(const struct target_module *module, uint64_t address);
+/* The name of the function that holds `address`, from the ELF symbols; or NULL. */
+const char *module_function_at(struct target *target, const struct target_module *module,
+                               uint64_t address);

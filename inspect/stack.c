@@ -1,7 +1,6 @@
 #include "inspect/stack.h"
 
 #include "base/text.h"
-#include "image/demangle.h"
 #include "inspect/modules.h"
 #include "inspect/value.h"
 #include "stacks/walk.h"
@@ -29,8 +28,7 @@ static struct named_frame look_up(struct target *target, uint64_t site)
         if (!name_table_find_line(names, vaddr, &frame.source))
             frame.source = (struct source_line){0};
     } else {
-        const char *symbol = module_function_at(module, site);
-        frame.name = symbol ? demangle_native(&target->arena, symbol) : NULL;
+        frame.name = module_function_at(target, module, site);
     }
     return frame;
 }
@@ -104,25 +102,37 @@ static bool is_in_library(const struct named_frame *frame)
     return frame->module && !frame->module->symbols;
 }
 
-static bool starts_threads(const struct named_frame *frame)
+static bool is_in_c_library(const struct named_frame *frame)
 {
     const char *name = is_in_library(frame) ? path_file_name(frame->module->path) : "";
     return text_after(name, "libc.") || text_after(name, "libc-") ||
            text_after(name, "libpthread") || text_after(name, "ld-");
 }
 
-/* A library is plumbing where the native runtime calls it, and so is the C library where it starts
- * a thread. What managed code calls directly is the program's own business. */
+static bool is_class_library(const struct named_frame *frame)
+{
+    return text_after(frame->assembly, "System.");
+}
+
+/* A library is plumbing where the native runtime calls it. The C library is also where it starts a
+ * thread, and under the class library, whose native half often ends in a tail call to it. What the
+ * program calls itself is its own business. */
 static void mark_plumbing(frame_list *frames, bool reaches_entry)
 {
-    bool is_at_entry = reaches_entry, runtime_calls = false;
+    bool is_at_entry = reaches_entry;
+    const struct named_frame *caller = NULL; /* the nearest that is in no library */
     for (size_t i = frames->count; i-- > 0;) {
         struct named_frame *frame = &frames->items[i];
-        is_at_entry &= frame->is_plumbing || starts_threads(frame);
-        if (is_in_library(frame))
-            frame->is_plumbing |= runtime_calls || is_at_entry;
-        else
-            runtime_calls = frame->is_plumbing && frame->kind == CODE_FUNCTION;
+        is_at_entry &= is_in_c_library(frame) || (frame->name && text_equal(frame->name, "_start"));
+        frame->is_plumbing |= is_at_entry;
+        if (is_at_entry)
+            continue;
+        if (!is_in_library(frame))
+            caller = frame;
+        else if (caller && caller->kind == CODE_FUNCTION)
+            frame->is_plumbing |= caller->is_plumbing;
+        else if (caller)
+            frame->is_plumbing |= is_class_library(caller) && is_in_c_library(frame);
     }
 }
 
@@ -130,7 +140,7 @@ static void mark_plumbing(frame_list *frames, bool reaches_entry)
 static bool ends_at_entry(const frame_list *frames)
 {
     if (frames->count < 2 || !lacks_unwind_data(vec_last(frames)) ||
-        !starts_threads(vec_last(frames)))
+        !is_in_c_library(vec_last(frames)))
         return false;
     const char *name = vec_last(frames)[-1].name;
     return name && (text_equal(name, "System.Threading.Thread.ThreadEntryPoint") ||

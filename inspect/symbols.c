@@ -1,6 +1,7 @@
 /* symbols.c: the symbols of a target's modules: name tables, and the ELF symbols of the others. */
 #include "base/search.h"
 #include "base/text.h"
+#include "image/demangle.h"
 #include "image/image.h"
 #include "inspect/layout.h"
 #include "inspect/modules.h"
@@ -60,11 +61,34 @@ static int by_address_then_rank(const void *a, const void *b)
     return order ? order : strcmp(second->name, first->name);
 }
 
+/* Distributions put a library's full symbol table into a package of its own, such as libc6-dbg. */
+static const struct elf_file *find_symbol_table(struct target *target,
+                                                const struct target_module *module)
+{
+    struct module_file *file = module->file;
+    struct buffer path = {0};
+    struct error err;
+    buffer_text(&path, "/usr/lib/debug/.build-id/");
+    for (size_t i = 0; i < module->build_id.size; i++)
+        buffer_printf(&path, i == 1 ? "/%02x" : "%02x", module->build_id.data[i]);
+    const char *here = arena_printf(&target->arena, "%s.debug", buffer_cstring(&path));
+    buffer_deinit(&path);
+
+    const char *places[] = {modules_local_path(target, here), here};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        if (elf_file_open(&file->debug, places[i], &err) &&
+            bytes_equal(file->debug.build_id, module->build_id))
+            return &file->debug;
+        elf_file_close(&file->debug);
+    }
+    return &file->elf;
+}
+
 /* Of several names for a function, `read` is shown before `__read`, and `raise` before the weak
  * `gsignal`. */
-static void read_functions(struct module_file *file)
+static void read_functions(struct module_file *file, const struct elf_file *elf)
 {
-    struct symbol_reader reader = symbols_of(&file->elf);
+    struct symbol_reader reader = symbols_of(elf);
     for (struct symbol symbol; next_symbol(&reader, &symbol);) {
         const Elf64_Sym *entry = &symbol.entry;
         unsigned rank = 2 * (*symbol.name != '_') + (ELF64_ST_BIND(entry->st_info) == STB_GLOBAL);
@@ -76,37 +100,60 @@ static void read_functions(struct module_file *file)
     file->has_read_functions = true;
 }
 
-const char *module_function_at(const struct target_module *module, uint64_t address)
+const char *module_function_at(struct target *target, const struct target_module *module,
+                               uint64_t address)
 {
     struct module_file *file = module->file;
     if (!file->has_read_functions)
-        read_functions(file);
+        read_functions(file, find_symbol_table(target, module));
     uint64_t vaddr = address - module->module.bias;
     const struct native_symbol *items = file->functions.items;
     size_t next = first_index(i, file->functions.count, items[i].start > vaddr);
-    return next && vaddr - items[next - 1].start < items[next - 1].size ? items[next - 1].name
-                                                                        : NULL;
+    if (!next || vaddr - items[next - 1].start >= items[next - 1].size)
+        return NULL;
+    const char *name = items[next - 1].name; /* which may end in a version, as in "@@GLIBC_2.34" */
+    return demangle_native(&target->arena, arena_strndup(&target->arena, name, strcspn(name, "@")));
+}
+
+static bool try_symbols(struct target *target, struct target_module *module, const char *program,
+                        struct error *err)
+{
+    struct symbol_file *symbols = &module->file->symbols;
+    struct symbol_search search = {program, module->build_id, target->sysroot};
+    if (!symbol_file_open(symbols, &search, err)) {
+        symbol_file_close(symbols);
+        return false;
+    }
+    module->symbols = symbols;
+    module->module.names = &symbols->names;
+    intmap_deinit(&target->frames_by_site);
+    return true;
+}
+
+/* A process's executable was opened as /proc/PID/exe, which has no folder to look in. */
+static bool open_symbols_of_executable(struct target *target, struct target_module *module,
+                                       struct error *err)
+{
+    const char *path = modules_local_path(target, module->path);
+    if (is_same_file(path, target->binary_hint))
+        return try_symbols(target, module, path, err);
+    return try_symbols(target, module, arena_printf(&target->arena, "%s.dbg", path), err) ||
+           try_symbols(target, module, target->binary_hint, err) ||
+           fail(err, ERR_MISMATCH,
+                "%s: was replaced or deleted since process %u started, and the symbols of the "
+                "build that runs were not found; give its repaired .dbg after -p %u",
+                module->path, target->pid, target->pid);
 }
 
 static bool open_symbols(struct target *target, struct target_module *module, const char *program,
                          struct error *err)
 {
-    struct module_file *file = module->file;
+    const char *own = module->file->elf.path;
     if (module->symbols)
         return true;
-    /* /proc/PID/exe has no folder to look in. */
-    bool has_folder = file->elf.path && !text_after(file->elf.path, "/proc/");
-    if (!program)
-        program = has_folder ? file->elf.path : modules_local_path(target, module->path);
-    struct symbol_search search = {program, module->build_id, target->sysroot};
-    if (!symbol_file_open(&file->symbols, &search, err)) {
-        symbol_file_close(&file->symbols);
-        return false;
-    }
-    module->symbols = &file->symbols;
-    module->module.names = &file->symbols.names;
-    intmap_deinit(&target->frames_by_site);
-    return true;
+    if (!program && target->kind == TARGET_PROCESS && own == target->binary_hint)
+        return open_symbols_of_executable(target, module, err);
+    return try_symbols(target, module, program ? program : own, err);
 }
 
 static const char *describe(struct target *target)
@@ -162,8 +209,11 @@ static void open_layouts(struct target *target, struct target_module *program)
 
 bool target_load_symbols(struct target *target, const char *program, struct error *err)
 {
-    struct target_module *main =
-        program ? find_named(target, program, err) : find_managed(target, err);
+    struct target_module *main = program ? find_named(target, program, err) : NULL;
+    if (main && main->file->elf.path && !image_is_managed(&main->file->elf))
+        program = NULL; /* it names a native host */
+    if (!program)
+        main = find_managed(target, err);
     if (!main || !open_symbols(target, main, program, err))
         return false;
     vec_each (item, &target->modules) {
