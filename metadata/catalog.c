@@ -109,6 +109,20 @@ bool catalog_is_own(const struct catalog *catalog, const char *assembly)
     return found && found->is_own;
 }
 
+const char *catalog_assembly(const struct catalog *catalog, size_t index)
+{
+    const struct library *library = &catalog->inputs.library;
+    return index < library->assemblies.count ? library->assemblies.items[index]->name : NULL;
+}
+
+struct pdb *catalog_pdb(struct catalog *catalog, const char *assembly)
+{
+    struct assembly *found = library_assembly(&catalog->inputs.library, assembly);
+    if (found && found->is_own) /* a package is not built again */
+        inputs_vet_assembly(&catalog->inputs, found);
+    return found ? library_pdb(&catalog->inputs.library, found) : NULL;
+}
+
 bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, size_t count,
                    struct error *err)
 {

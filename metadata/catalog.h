@@ -12,6 +12,7 @@
 #include "base/error.h"
 
 struct catalog;
+struct pdb;
 
 struct managed_type {
     const char *name;      /* within its namespace or enclosing type: "List<int>", "int[]" */
@@ -71,6 +72,10 @@ uint64_t catalog_digest(const struct catalog *catalog);
 /* Whether the assembly of this simple name was built with the program, as the project or a project
  * reference, and not taken from a NuGet package or the SDK. Any thread may ask at any time. */
 bool catalog_is_own(const struct catalog *catalog, const char *assembly);
+/* The simple names of the build's assemblies, the program's first; NULL after the last. */
+const char *catalog_assembly(const struct catalog *catalog, size_t index);
+/* NULL if the assembly has none, and after a failure that `catalog_status` reports. */
+struct pdb *catalog_pdb(struct catalog *catalog, const char *assembly);
 
 struct code_symbol {
     const char *name;

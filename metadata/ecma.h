@@ -105,6 +105,8 @@ enum ecma_column {
     MethodSpec_Method = ECMA_COLUMN(MethodSpec, 0),
     MethodSpec_Instantiation,
     Document_Name = ECMA_COLUMN(Document, 0),
+    Document_HashAlgorithm,
+    Document_Hash,
     MethodDebugInformation_Document = ECMA_COLUMN(MethodDebugInformation, 0),
     MethodDebugInformation_SequencePoints,
     LocalScope_Method = ECMA_COLUMN(LocalScope, 0),

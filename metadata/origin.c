@@ -1,5 +1,6 @@
 #include "metadata/origin.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -19,9 +20,8 @@ static bool is_distributed(struct arena *arena, const char *folder)
            (is_sdk_name && holds(arena, folder, "../host/fxr"));
 }
 
-static bool lies_in_distribution(struct arena *arena, const char *path)
+static bool lies_in_distribution(struct arena *arena, char *folder)
 {
-    char *folder = arena_strdup(arena, path);
     for (char *slash; (slash = strrchr(folder, '/'));) {
         *slash = 0;
         if (is_distributed(arena, folder))
@@ -30,15 +30,23 @@ static bool lies_in_distribution(struct arena *arena, const char *path)
     return false;
 }
 
+/* An assembly whose PDB was fetched is given to the compiler as a link to the package's file. */
+static const char *behind_link(struct arena *arena, const char *path)
+{
+    char target[PATH_MAX];
+    ssize_t size = readlink(path, target, sizeof target);
+    return size > 0 && *target == '/' ? arena_strndup(arena, target, (size_t)size) : path;
+}
+
 void origin_mark_own(struct library *library)
 {
     struct arena arena = {0};
     struct strmap folders = {0}; /* to 1 for a distribution's, and 2 for any other */
     vec_each (item, &library->assemblies) {
-        const char *path = (*item)->path;
+        const char *path = behind_link(&arena, (*item)->path);
         union map_value *known = strmap_slot(&folders, path, (size_t)(path_file_name(path) - path));
         if (!known->number)
-            known->number = lies_in_distribution(&arena, path) ? 1 : 2;
+            known->number = lies_in_distribution(&arena, arena_strdup(&arena, path)) ? 1 : 2;
         (*item)->is_own = (*item)->is_input || known->number == 2;
     }
     strmap_deinit(&folders);

@@ -1,32 +1,12 @@
 #include "metadata/pdb.h"
 
-#include <libdeflate.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "metadata/inflate.h"
 
-enum {
-    MAX_DEFLATE_RATIO = 1032, /* the format allows no more */
-    MAX_DOCUMENT_NAME = 1 << 16,
-};
-
-static bool inflate_embedded(struct pdb *pdb, const struct pe_pdb *entry, struct bytes *out,
-                             struct error *err)
-{
-    if (entry->inflated_size / MAX_DEFLATE_RATIO > entry->deflated.size)
-        return fail(err, ERR_MALFORMED, "%s: its embedded PDB has an impossible size", pdb->path);
-    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-    if (!inflater)
-        memory_exhausted();
-    uint8_t *data = arena_alloc(pdb->arena, entry->inflated_size, 1);
-    enum libdeflate_result result = libdeflate_deflate_decompress(
-        inflater, entry->deflated.data, entry->deflated.size, data, entry->inflated_size, NULL);
-    libdeflate_free_decompressor(inflater);
-    *out = (struct bytes){data, entry->inflated_size};
-    return result == LIBDEFLATE_SUCCESS ||
-           fail(err, ERR_MALFORMED, "%s: its embedded PDB does not inflate", pdb->path);
-}
+enum { MAX_DOCUMENT_NAME = 1 << 16 };
 
 /* Beside the assembly under the same name, or else under the name that the assembly records. */
 static const char *find_file(struct arena *arena, const char *assembly_path, const char *recorded)
@@ -39,6 +19,15 @@ static const char *find_file(struct arena *arena, const char *assembly_path, con
         if (text_ends_with(candidates[i], ".pdb") && access(candidates[i], F_OK) == 0)
             return candidates[i];
     return NULL;
+}
+
+static bool read_tables(struct pdb *pdb, struct bytes contents, struct error *err)
+{
+    if (!ecma_open(&pdb->ecma, contents, err))
+        return fail_in(err, pdb->path);
+    pdb->documents =
+        arena_array(pdb->arena, const char *, ecma_row_count(&pdb->ecma, TABLE_Document) + 1);
+    return true;
 }
 
 bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_path,
@@ -54,8 +43,8 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
     struct bytes contents;
     if (entry.deflated.size) {
         pdb->path = assembly_path;
-        if (!inflate_embedded(pdb, &entry, &contents, err))
-            return false;
+        if (!inflate_exactly(entry.deflated, entry.inflated_size, arena, &contents))
+            return fail(err, ERR_MALFORMED, "%s: its embedded PDB does not inflate", pdb->path);
     } else {
         pdb->path = find_file(pdb->arena, assembly_path, entry.path);
         if (!pdb->path)
@@ -65,15 +54,21 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
         contents = pdb->file.bytes;
     }
 
-    if (!ecma_open(&pdb->ecma, contents, err))
-        return fail_in(err, pdb->path);
+    if (!read_tables(pdb, contents, err))
+        return false;
     if (!pdb->ecma.pdb_id.size || memcmp(pdb->ecma.pdb_id.data, entry.id, PDB_ID_SIZE) != 0)
         return fail(err, ERR_MISMATCH,
                     "%s: is from another build than %s; publish again, or delete the PDB",
                     pdb->path, path_file_name(assembly_path));
-    pdb->documents =
-        arena_array(pdb->arena, const char *, ecma_row_count(&pdb->ecma, TABLE_Document) + 1);
     return true;
+}
+
+bool pdb_open_alone(struct pdb *pdb, struct bytes contents, const char *path, struct arena *arena,
+                    struct error *err)
+{
+    *pdb = (struct pdb){.path = path, .arena = arena};
+    return read_tables(pdb, contents, err) &&
+           (pdb->ecma.pdb_id.size || fail(err, ERR_MALFORMED, "%s: is not a PDB", path));
 }
 
 void pdb_close(struct pdb *pdb)

@@ -27,6 +27,9 @@ typedef VEC(struct source_local) source_locals;
  * are borrowed. Close the PDB after a failure too. */
 bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_path,
               struct arena *arena, struct error *err);
+/* One that is at hand without its assembly. The contents are borrowed too. */
+bool pdb_open_alone(struct pdb *pdb, struct bytes contents, const char *path, struct arena *arena,
+                    struct error *err);
 void pdb_close(struct pdb *pdb);
 
 /* A document's path, which lives in the arena. */

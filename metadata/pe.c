@@ -15,6 +15,7 @@ enum {
 
     IMAGE_DEBUG_TYPE_CODEVIEW = 2,
     IMAGE_DEBUG_TYPE_EMBEDDED_PORTABLE_PDB = 17,
+    IMAGE_DEBUG_TYPE_PDB_CHECKSUM = 19,
     PORTABLE_CODEVIEW_VERSION = 0x504d,
     CODEVIEW_MAGIC = 0x53445352, /* "RSDS" */
     EMBEDDED_MAGIC = 0x4244504d, /* "MPDB" */
@@ -156,6 +157,8 @@ bool pe_find_pdb(const struct pe *pe, struct pe_pdb *out, struct error *err)
             ok = ok && read_codeview(&data, stamp, out);
         else if (type == IMAGE_DEBUG_TYPE_EMBEDDED_PORTABLE_PDB)
             ok = ok && read_embedded(&data, out);
+        else if (type == IMAGE_DEBUG_TYPE_PDB_CHECKSUM && !strcmp(cursor_string(&data), "SHA256"))
+            out->sha256 = cursor_bytes(&data, cursor_left(&data));
         if (!ok)
             return fail(err, ERR_MALFORMED, "its debug directory is damaged");
     }

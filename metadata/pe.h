@@ -20,6 +20,7 @@ struct pe_pdb {
     uint8_t id[PDB_ID_SIZE];
     struct bytes deflated; /* the PDB itself, if it is embedded */
     uint32_t inflated_size;
+    struct bytes sha256; /* of the PDB with its id zeroed; empty if it is not recorded */
 };
 
 bool pe_open(struct pe *pe, struct bytes file, struct error *err);
