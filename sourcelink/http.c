@@ -1,6 +1,5 @@
 #include "sourcelink/http.h"
 
-#include <arpa/inet.h>
 #include <ctype.h>
 #include <curl/curl.h>
 #include <dlfcn.h>
@@ -10,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "sourcelink/url.h"
 
 enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 15, HEADERS_SIZE_LIMIT = 1 << 20 };
 
@@ -83,13 +83,6 @@ static const char *url_part(struct http *http, CURLU *url, CURLUPart part, struc
     return copy;
 }
 
-static bool is_loopback(const char *host)
-{
-    uint8_t address[4];
-    return strcasecmp(host, "localhost") == 0 || text_equal(host, "[::1]") ||
-           (inet_pton(AF_INET, host, address) == 1 && address[0] == 127);
-}
-
 /* `from` is the hop that redirected here, or NULL. */
 static bool plan_hop(struct http *http, const struct http_request *request, const char *text,
                      const struct hop *from, struct arena *arena, struct hop *out,
@@ -102,7 +95,8 @@ static bool plan_hop(struct http *http, const struct http_request *request, cons
     const char *port = url_part(http, url, CURLUPART_PORT, arena);
     *out = (struct hop){url_part(http, url, CURLUPART_URL, arena),
                         arena_printf(arena, "%s%s%s", name, *port ? ":" : "", port),
-                        text_equal(scheme, "http"), is_loopback(name)};
+                        text_equal(scheme, "http"),
+                        url_host_is_loopback((struct bytes){(const uint8_t *)name, strlen(name)})};
     http->url_cleanup(url);
 
     const char *subject = from ? "the server redirects to a URL that" : "the URL";
@@ -186,7 +180,9 @@ static bool send_hop(struct http *http, const struct http_request *request, cons
     char problem[CURL_ERROR_SIZE] = "";
     struct transfer transfer = {out, request->size_limit ? request->size_limit
                                                          : HTTP_DEFAULT_SIZE_LIMIT};
-    const char *token = request->uses_tokens ? token_of(hop->host, &out->arena) : NULL;
+    bool is_private = !hop->is_plain || hop->is_loopback;
+    const char *token =
+        request->uses_tokens && is_private ? token_of(hop->host, &out->arena) : NULL;
     out->body.size = out->headers.size = 0;
     out->host = hop->host;
     out->had_token = token != NULL;

@@ -1,0 +1,16 @@
+/* url.h: what is done to a URL as text (RFC 3986), on machines without libcurl too. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+/* Appends a path with its segments percent-encoded, and with slashes for backslashes. */
+void url_add_path(struct buffer *url, const char *path);
+/* Without its user and password, and without the query parameters that are named like secrets. */
+const char *url_without_credentials(const char *url, struct arena *arena);
+/* What lies between "://" and the path, without the user; empty if there is nothing. */
+struct bytes url_host(const char *url);
+/* Whether it names this machine. A port may follow the name. */
+bool url_host_is_loopback(struct bytes host);
+/* Whether it is https, or http to this machine. */
+bool url_is_secure(const char *url);
