@@ -1,2 +1,2 @@
 find_library(zydis Zydis REQUIRED)
-aotsym_library(dwarfgen image metadata ${zydis})
+aotsym_library(dwarfgen image metadata sourcelink ${zydis})

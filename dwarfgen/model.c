@@ -9,6 +9,7 @@ void model_deinit(struct model *model)
     vec_deinit(&model->methods);
     vec_deinit(&model->declarations);
     vec_deinit(&model->files);
+    vec_deinit(&model->sources);
     vec_deinit(&model->data_symbols);
     vec_deinit(&model->runtime_unwind);
     arena_deinit(&model->arena);

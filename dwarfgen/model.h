@@ -183,6 +183,7 @@ struct model {
     VEC(struct method *) methods;      /* those with code, by address */
     VEC(struct method *) declarations; /* those without */
     VEC(const char *) files;
+    VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */
     VEC(struct data_symbol) data_symbols;
     VEC(struct unwind_entry) runtime_unwind; /* for functions of the native runtime */
 

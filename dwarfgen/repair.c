@@ -7,6 +7,7 @@
 #include "dwarfgen/read/read.h"
 #include "dwarfgen/table/table.h"
 #include "dwarfgen/write/managed.h"
+#include "dwarfgen/write/source_links.h"
 #include "dwarfgen/write/symbols.h"
 #include "image/rewrite.h"
 
@@ -17,6 +18,9 @@ struct job {
     struct sections sections;
     struct symbol_table symbols;
     struct table_sections table;
+    struct build_sources build;
+    struct sources native_files;
+    struct source_links links;
     struct native_counts native;
     struct managed_counts managed;
     struct {
@@ -59,10 +63,10 @@ static void run_step(void *context, size_t index, unsigned worker)
     (void)worker;
     struct job *job = context;
     struct error *err = &job->steps[index].err;
-    job->steps[index].ok = index == 0 ? model_read(&job->model, job->image, err)
-                           : index == 1
-                               ? native_carry(job->image, &job->sections, &job->native, err)
-                               : check_inputs(job->image, job->catalog, err);
+    job->steps[index].ok = index == 0   ? model_read(&job->model, job->image, err)
+                           : index == 1 ? native_carry(job->image, &job->sections,
+                                                       &job->native_files, &job->native, err)
+                                        : check_inputs(job->image, job->catalog, err);
 }
 
 static bool read_everything(struct job *job, struct error *err)
@@ -95,6 +99,9 @@ static void report_rest(const struct job *job, struct report *out)
          job->managed.declarations},
         {{"sequences", GROUP_LINES, "line sequences that end with their code"},
          job->managed.sequences},
+        {{"source-links", GROUP_LINES, "source files given their URL"}, job->links.linked_count},
+        {{"embedded-sources", GROUP_LINES, "source files carried over from a PDB"},
+         job->links.embedded_count},
         {{"units", GROUP_STRUCTURE, "managed units, each with its true ranges"},
          job->managed.units},
         {{"bookkeeping-symbols", GROUP_STRUCTURE, "labels on the runtime's own tables dropped"},
@@ -144,6 +151,8 @@ static bool save(const struct job *job, const struct stamp *stamp, const char *p
                                                        (uint32_t)symbols->local_count});
     vec_push(&rewrite.changes, (struct section_change){".strtab", buffer_bytes(&symbols->names)});
     table_add_sections(&job->table, &rewrite);
+    if (job->links.sections.links.size) /* otherwise what was injected stays */
+        source_sections_add(&job->links.sections, &rewrite);
     vec_push(&rewrite.changes, (struct section_change){STAMP_SECTION, buffer_bytes(&stamp_text)});
     vec_each (change, &rewrite.changes)
         fits &= change->contents.size <= SECTION_SIZE_LIMIT;
@@ -164,22 +173,26 @@ static void write_part(void *context, size_t index, unsigned worker)
         managed_write(&job->model, &job->sections, &job->managed);
     else if (index == 1)
         table_write(&job->model, job->catalog, &job->table);
-    else
+    else if (index == 2)
         symbols_write(&job->model, &job->symbols);
+    else
+        source_links_write(&job->model, &job->links);
 }
 
 bool repair_image(const struct image *image, struct catalog *catalog, const struct stamp *stamp,
                   const char *path, struct report *out, struct error *err)
 {
-    struct job job = {.image = image, .catalog = catalog};
+    struct job job = {.image = image, .catalog = catalog, .build = {catalog}};
     *out = (struct report){0};
     bool ok = check_supported(image, err) && read_everything(&job, err);
-    if (ok)
-        passes_run(&job.model, catalog, stamp->keep_unproven, out);
+    if (ok) {
+        passes_run(&job.model, &job.build, stamp->keep_unproven, out);
+        build_sources_link_runtime(&job.build, &job.native_files, &job.links.runtime);
+    }
     ok = ok && catalog_status(catalog, err);
     if (ok) {
         catalog_evict(catalog);
-        parallel_for(3, write_part, &job);
+        parallel_for(4, write_part, &job);
         report_rest(&job, out);
     }
     model_deinit(&job.model);
@@ -187,5 +200,8 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     sections_deinit(&job.sections);
     symbols_deinit(&job.symbols);
     table_deinit(&job.table);
+    source_links_deinit(&job.links);
+    sources_deinit(&job.native_files);
+    build_sources_deinit(&job.build);
     return ok;
 }

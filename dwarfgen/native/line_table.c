@@ -6,6 +6,7 @@ struct copier {
     struct native_unit *unit;
     struct buffer *out;
     struct arena *arena;
+    struct sources *files;
     struct native_counts *counts;
     struct line_table *table;
 
@@ -17,6 +18,7 @@ struct copier {
 struct entry {
     const char *name;
     uint64_t directory;
+    struct bytes md5;
 };
 
 static void copy_since(struct copier *copier, const struct cursor *c, size_t start)
@@ -40,6 +42,7 @@ static struct entry read_entry(const struct copier *copier, struct cursor *c, st
     for (struct cursor fields = cursor_at(format, 0); cursor_left(&fields);) {
         uint64_t content = cursor_uleb(&fields), form = cursor_uleb(&fields), number = 0;
         const char *text = "";
+        struct bytes block = {0};
         if (form == DW_FORM_string) {
             text = cursor_string(c);
         } else if (form == DW_FORM_line_strp) {
@@ -51,12 +54,14 @@ static struct entry read_entry(const struct copier *copier, struct cursor *c, st
         } else if (form == DW_FORM_data1 || form == DW_FORM_data2) {
             number = cursor_uint(c, form == DW_FORM_data1 ? 1 : 2);
         } else {
-            cursor_take(c, form == DW_FORM_data16 ? 16 : UINT64_MAX);
+            block = cursor_bytes(c, form == DW_FORM_data16 ? 16 : UINT64_MAX);
         }
         if (content == DW_LNCT_path)
             entry.name = text;
         else if (content == DW_LNCT_directory_index)
             entry.directory = number;
+        else if (content == DW_LNCT_MD5)
+            entry.md5 = block;
     }
     return entry;
 }
@@ -101,6 +106,16 @@ static void copy_directories(struct copier *copier, struct cursor *c)
     copy_since(copier, c, start);
 }
 
+/* Assembly code names some of the same headers, but without their checksums. */
+static void note_file(struct sources *files, const char *path, struct bytes md5)
+{
+    struct source *file = sources_find(files, path);
+    if (!file)
+        file = sources_add(files, (struct source){arena_strdup(&files->arena, path)});
+    if (!file->checksum.kind)
+        file->checksum = checksum_make(CHECKSUM_MD5, md5);
+}
+
 static void copy_files(struct copier *copier, struct cursor *c)
 {
     static const uint8_t old_format[] = {
@@ -134,6 +149,7 @@ static void copy_files(struct copier *copier, struct cursor *c)
             copier->counts->repeated_files++;
         } else {
             slot->number = first + seen.count;
+            note_file(copier->files, path, file.md5);
             buffer_add(&entries, c->data + start, c->pos - start);
         }
         vec_push(&numbers, (uint32_t)slot->number - 1);
@@ -208,10 +224,10 @@ static bool copy_header(struct copier *copier, struct cursor *c)
 }
 
 bool line_table_carry(struct tree *tree, struct native_unit *unit, uint64_t offset,
-                      struct buffer *output, struct arena *arena, struct native_counts *counts,
-                      struct line_table *out)
+                      struct buffer *output, struct arena *arena, struct sources *files,
+                      struct native_counts *counts, struct line_table *out)
 {
-    struct copier copier = {tree, unit, output, arena, counts, .table = out};
+    struct copier copier = {tree, unit, output, arena, files, counts, .table = out};
     struct cursor section =
         cursor_at(elf_file_data(tree->input.image->debug, ".debug_line"), offset);
     struct cursor c = cursor_sub(&section, cursor_u32(&section));

@@ -10,10 +10,11 @@ struct line_table {
     size_t file_count;
 };
 
-/* Copies the table at `offset`, which `unit` uses. The result lives in the arena. */
+/* Copies the table at `offset`, which `unit` uses, and adds to `files`. The result lives in the
+ * arena. */
 bool line_table_carry(struct tree *tree, struct native_unit *unit, uint64_t offset,
-                      struct buffer *output, struct arena *arena, struct native_counts *counts,
-                      struct line_table *out);
+                      struct buffer *output, struct arena *arena, struct sources *files,
+                      struct native_counts *counts, struct line_table *out);
 
 static inline uint64_t line_table_file(const struct line_table *table, uint64_t number)
 {

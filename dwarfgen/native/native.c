@@ -9,6 +9,7 @@ struct carrier {
     struct tree tree;
     struct die_writer dies;
     struct native_counts *counts;
+    struct sources *files;
     struct arena arena;
     struct intmap line_tables; /* by their offset in the input */
     struct bytes info, types, strings;
@@ -285,7 +286,7 @@ static bool carry_line_table(struct carrier *c, struct error *err)
     struct line_table *table = arena_new(&c->arena, struct line_table);
     c->lines = intmap_slot(&c->line_tables, offset)->pointer = table;
     return line_table_carry(&c->tree, c->unit, offset, &c->dies.sections->of[DEBUG_LINE], &c->arena,
-                            c->counts, table) ||
+                            c->files, c->counts, table) ||
            input_damaged(&c->tree.input, ".debug_line", offset, "a table cannot be read", err);
 }
 
@@ -307,11 +308,12 @@ static bool carry_unit(struct carrier *c, struct native_unit *unit, struct error
     return true;
 }
 
-bool native_carry(const struct image *image, struct sections *sections, struct native_counts *out,
-                  struct error *err)
+bool native_carry(const struct image *image, struct sections *sections, struct sources *files,
+                  struct native_counts *out, struct error *err)
 {
     struct carrier c = {
         .counts = out,
+        .files = files,
         .info = elf_file_data(image->debug, ".debug_info"),
         .types = elf_file_data(image->debug, ".debug_types"),
         .strings = elf_file_data(image->debug, ".debug_str"),

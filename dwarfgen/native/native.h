@@ -7,6 +7,7 @@
 
 #include "dwarfgen/write/sections.h"
 #include "image/image.h"
+#include "sourcelink/sources.h"
 
 struct native_counts {
     size_t dead_entries, dead_sequences, dead_frames;
@@ -16,6 +17,6 @@ struct native_counts {
 };
 
 /* Strings are borrowed from the image. `.debug_addr` and `.debug_line_str` stay valid as they are.
- */
-bool native_carry(const struct image *image, struct sections *sections, struct native_counts *out,
-                  struct error *err);
+ * `files` gets those of the line tables, with their checksums. */
+bool native_carry(const struct image *image, struct sections *sections, struct sources *files,
+                  struct native_counts *out, struct error *err);

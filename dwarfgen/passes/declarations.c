@@ -16,12 +16,16 @@ struct source_file {
     VEC(size_t) line_starts; /* with one more for the end */
 };
 
-static void open_source(struct source_file *file, const char *path)
+/* What lies at the path today counts only if it is what was compiled. */
+static void open_source(struct source_file *file, const struct source *source)
 {
     struct error ignored;
-    if (*path != '/' || !mapping_open(&file->mapping, path, &ignored))
+    if (!source || !source->checksum.kind || *source->path != '/' ||
+        !mapping_open(&file->mapping, source->path, &ignored))
         return;
     struct bytes text = file->mapping.bytes;
+    if (text.size > SOURCE_SIZE_LIMIT || !checksum_matches(&source->checksum, text))
+        return;
     vec_push(&file->line_starts, 0);
     for (size_t pos = 0; pos < text.size; pos++)
         if (text.data[pos] == '\n' || pos + 1 == text.size)
@@ -74,14 +78,12 @@ static const struct line_row *first_row(const struct method *method)
     return first;
 }
 
-/* The compiler says line 1 of its first file for every method. Sources count as build inputs, so
- * they are not read without those. */
+/* The compiler says line 1 of its first file for every method. */
 size_t place_methods(struct program *p)
 {
     const struct model *model = p->model;
     struct source_file *files = memory_zeroed(model->files.count, sizeof *files);
     bool *is_tried = memory_zeroed(model->files.count, sizeof *is_tried);
-    bool has_inputs = catalog_digest(p->catalog) != 0;
     size_t count = 0;
     vec_each (item, &model->methods) {
         struct method *method = *item;
@@ -89,8 +91,8 @@ size_t place_methods(struct program *p)
             continue;
         method->file = first_row(method)->file;
         method->line = first_row(method)->line;
-        if (has_inputs && !is_tried[method->file])
-            open_source(&files[method->file], model->files.items[method->file]);
+        if (!is_tried[method->file])
+            open_source(&files[method->file], model->sources.items[method->file]);
         is_tried[method->file] = true;
         method->line = find_header(&files[method->file], method);
         count++;

@@ -7,10 +7,12 @@
 #include "dwarfgen/code/unwind.h"
 #include "image/static_data.h"
 #include "metadata/il.h"
+#include "sourcelink/build_sources.h"
 
 struct program {
     struct model *model;
     struct catalog *catalog;
+    struct build_sources *build;
     struct static_data data;
     struct intmap helpers;     /* see code.h */
     struct type *unknown_type; /* for variables of which only the name is known */
@@ -74,6 +76,9 @@ size_t rewrite_unwind_rows(struct method_work *w);
 /* lines.c */
 size_t unborrow_lines(struct program *p);
 size_t unline_thunks(struct program *p);
+
+/* files.c */
+size_t separate_shared_paths(struct program *p);
 
 /* prologues.c */
 size_t line_hidden_entries(struct method_work *w);

@@ -34,6 +34,8 @@ static const struct {
     {{"borrowed-lines", GROUP_LINES, "methods that began on another method's line"},
      unborrow_lines},
     {{"thunk-lines", GROUP_LINES, "rows of folded bodies left on their thunks"}, unline_thunks},
+    {{"shared-paths", GROUP_LINES, "files moved off a path that another assembly's file has"},
+     separate_shared_paths},
     {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
     {{"method-names", GROUP_NAMES, "methods given their C# name"}, name_methods},
     {{"auto-properties", GROUP_NAMES, "backing fields named after their property"},
@@ -176,10 +178,10 @@ static void run_method_passes(const struct program *p, struct report *out)
     }
 }
 
-void passes_run(struct model *model, struct catalog *catalog, bool keep_unproven,
+void passes_run(struct model *model, struct build_sources *build, bool keep_unproven,
                 struct report *out)
 {
-    struct program p = {model, catalog, .is_optimized = is_optimized(model),
+    struct program p = {model, build->catalog, build, .is_optimized = is_optimized(model),
                         .keep_unproven = keep_unproven};
     bool *is_visited = memory_zeroed(model->types.count, sizeof *is_visited);
     vec_each (type, &model->types)

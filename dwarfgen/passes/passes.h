@@ -3,7 +3,8 @@
 
 #include "dwarfgen/model.h"
 #include "dwarfgen/report.h"
+#include "sourcelink/build_sources.h"
 
 /* With `keep_unproven`, the compiler's claims about optimised code stand as they are. */
-void passes_run(struct model *model, struct catalog *catalog, bool keep_unproven,
+void passes_run(struct model *model, struct build_sources *build, bool keep_unproven,
                 struct report *out);
