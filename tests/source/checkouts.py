@@ -1,0 +1,68 @@
+"""Lays out tests/programs/linked: an app and a library in two git repositories, and a package."""
+
+import contextlib
+import json
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from builds import PROGRAMS, copy_shared_files
+from tools import run
+
+SOURCES = PROGRAMS / "linked"
+SUMS = "Sums #1 ü.cs"
+PASSWORD = "hunter2-in-the-map"
+QUIET = ["--disable-build-servers", "-p:NuGetAudit=false"]
+
+
+def commit(checkout, files):
+    """Makes a repository of `checkout`, and adds what a host would serve of it to `files`."""
+
+    def git(*arguments):
+        env = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null"}
+        identity = ["-c", "user.name=test", "-c", "user.email=test@git.invalid"]
+        return run("git", "-C", checkout, *identity, *arguments, env=env).stdout.strip()
+
+    git("init")
+    git("remote", "add", "origin", f"https://git.invalid/team/{checkout.name}.git")
+    git("add", ".")
+    git("commit", "-m", "Start")
+    prefix = f"/team/{checkout.name}/{git('rev-parse', 'HEAD')}"
+    files |= {f"{prefix}/{file.name}": file.read_bytes() for file in checkout.glob("*.cs")}
+
+
+@contextlib.contextmanager
+def laid_out(folder, net, server):
+    """Gives the arguments that publish the app. The package's PDB is left in `folder`."""
+    shutil.copytree(SOURCES, folder, dirs_exist_ok=True)
+    copy_shared_files(folder)
+    commit(folder / "app", server.files)
+    commit(folder / "lib", server.files)
+    sums = folder / "lib" / SUMS  # as git checks it out on Windows
+    sums.write_bytes(sums.read_bytes().replace(b"\n", b"\r\n"))
+
+    package = folder / "package"
+    links = {"C:\\work\\vendor\\*": f"http://me:{PASSWORD}@{server.host}/vendor/*"}
+    (package / "links.json").write_text(json.dumps({"documents": links}))
+    server.files["/vendor/Rates.cs"] = (package / "Rates.cs").read_bytes()
+    version = f"1.0.0-run{uuid.uuid4().hex}"  # NuGet would keep the first of equal versions
+    options = [f"-p:Net={net}", f"-p:VendorVersion={version}", *QUIET]
+    run("dotnet", "pack", package, "-o", folder / "feed", *options)
+    shutil.copy(next(package.glob("bin/**/Vendor.pdb")), folder)
+    try:
+        yield [folder / "app", "-o", folder / "out", f"-p:Server={server.url}", *options]
+    finally:
+        shutil.rmtree(unpacked(version), ignore_errors=True)
+
+
+def unpacked(version):
+    packages = os.environ.get("NUGET_PACKAGES", Path.home() / ".nuget" / "packages")
+    return Path(packages) / "aotsym.tests.vendor" / version
+
+
+def symbol_key(pdb, name):
+    """Where a symbol server keeps a portable PDB: under the id that starts its #Pdb stream."""
+    header = pdb.index(b"#Pdb\0")
+    start = int.from_bytes(pdb[header - 8 : header - 4], "little")
+    return f"{name}/{uuid.UUID(bytes_le=pdb[start : start + 16]).hex}FFFFFFFF/{name}"
