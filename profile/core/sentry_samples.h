@@ -1,0 +1,11 @@
+/* sentry_samples.h: the "profile" object that both versions of Sentry's sample format share. */
+#pragma once
+
+#include "profile/core/sentry.h"
+
+/* Writes as many ticks from `*next` on as fit before the time `end` and within the size limit, and
+ * moves `*next` past them. False, with nothing written, if Relay would keep none of them. */
+bool sentry_write_samples(const struct profile *profile, const struct sentry_options *options,
+                          size_t *next, int64_t end, struct sink *out);
+/* A time of the profile, in Unix seconds. */
+void sentry_write_time(const struct profile *profile, int64_t time, struct sink *out);

@@ -1,0 +1,31 @@
+/* timeline.h: single samples with their times, as Sentry wants them.
+ *
+ * They are thinned to 101 a second for each thread as they arrive. Of a waiting thread's repeats
+ * only the first, the last, and one every few seconds remain. */
+#pragma once
+
+#include "profile/core/profile.h"
+
+#define TICK_PERIOD (NANOSECONDS_PER_SECOND / 101)
+
+struct tick {
+    int64_t time;
+    uint32_t thread;
+    uint32_t stack; /* empty where the thread was not seen */
+};
+
+/* A thread's samples must come in order of time. `may_skip` says that the thread is not sampled
+ * all the time, so that the stack before a gap must not be taken to last through it. */
+void timeline_add(struct profile *profile, const struct sample *sample, bool may_skip);
+/* Puts all ticks in order of time. Nothing may be added afterwards. */
+void timeline_sort(struct profile *profile);
+
+static inline struct tick *timeline_ticks(const struct profile *profile)
+{
+    return (struct tick *)profile->ticks.data;
+}
+
+static inline size_t timeline_count(const struct profile *profile)
+{
+    return profile->ticks.size / sizeof(struct tick);
+}
