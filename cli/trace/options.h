@@ -1,0 +1,59 @@
+/* options.h: the command line of `aotsym trace`, whose three verbs share most of it. */
+#pragma once
+
+#include "base/arena.h"
+#include "cli/command.h"
+#include "eventpipe/ipc.h"
+#include "profile/core/sentry.h"
+#include "profile/formats.h"
+
+enum verb { VERB_COLLECT = 1, VERB_CONVERT = 2, VERB_REPORT = 4 };
+
+enum format_id {
+    FORMAT_NETTRACE,
+    FORMAT_SPEEDSCOPE,
+    FORMAT_FOLDED,
+    FORMAT_PPROF,
+    FORMAT_SENTRY,
+    FORMAT_HTML,
+    FORMAT_REPORT_TEXT,
+    FORMAT_REPORT_JSON,
+};
+
+struct format {
+    enum format_id id;
+    const char *name;
+    unsigned verbs;
+    const char *suffix; /* of a file's name */
+    bool is_binary;
+    void (*write)(const struct format_request *request, struct sink *out); /* or NULL */
+};
+
+struct trace_options {
+    enum verb verb;
+    const struct format *format;
+    const char *input;   /* "-" is standard input */
+    const char *output;  /* likewise; NULL only with a DSN */
+    const char *program; /* or NULL */
+    unsigned views;      /* zero if none was asked for */
+    bool shows_plumbing;
+
+    pid_t pid;
+    char **command;
+    double seconds, rate; /* zero if not given */
+    struct session_request session;
+
+    size_t top;
+    bool lists_events;
+
+    struct sentry_options sentry;
+    const char *dsn;
+    double chunk_seconds;
+    VEC(const char *) in_app, not_in_app;
+    struct arena arena;
+};
+
+/* Returns -1 to go on, or else the exit code, having printed the help or the mistake. */
+int trace_options_read(struct trace_options *options, const struct command *command, enum verb verb,
+                       int argc, char **argv);
+void trace_options_deinit(struct trace_options *options);

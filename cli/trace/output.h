@@ -1,0 +1,22 @@
+/* output.h: a sink that leads to standard output, a pipe or device, or a file that appears whole.
+ *
+ * Safe to close while zeroed; must not be moved. */
+#pragma once
+
+#include "base/staged.h"
+#include "cli/trace/options.h"
+
+struct output {
+    struct sink sink;
+    const char *name;
+    struct staged_file file;
+    int stream; /* if it is no file */
+    struct error error;
+};
+
+/* Does nothing if the options name no output. */
+bool output_open(struct output *output, const struct trace_options *options, struct error *err);
+/* Whether all is well so far. */
+bool output_check(const struct output *output, struct error *err);
+bool output_commit(struct output *output, struct error *err);
+void output_close(struct output *output);

@@ -1,0 +1,51 @@
+#include "cli/trace/providers.h"
+
+#include "base/text.h"
+#include "eventpipe/runtime/events.h"
+
+/* CPU timers fire no faster than the kernel's tick, which is often 250 Hz. */
+enum { DEFAULT_RATE = 250, SENTRY_RATE = 101 };
+
+#define KEYWORD_LOADER UINT64_C(0x8)
+
+/* A runtime heeds only one mention of a provider. */
+static void add(struct session_request *session, struct provider wanted)
+{
+    vec_each (given, &session->providers) {
+        if (text_equal(given->name, wanted.name)) {
+            given->keywords |= wanted.keywords;
+            given->level = given->level > wanted.level ? given->level : wanted.level;
+            given->arguments = *given->arguments ? given->arguments : wanted.arguments;
+            return;
+        }
+    }
+    vec_push(&session->providers, wanted);
+}
+
+void providers_choose(struct trace_options *options)
+{
+    bool is_sentry = options->format->id == FORMAT_SENTRY;
+    if (!options->views)
+        options->views = VIEW_BIT(is_sentry ? VIEW_WALL : VIEW_CPU);
+    unsigned views = options->views, clocks = views & TIME_VIEWS;
+    if (clocks) {
+        double rate = options->rate ? options->rate : is_sentry ? SENTRY_RATE : DEFAULT_RATE;
+        const char *clock = clocks == TIME_VIEWS ? "both" : view_infos[view_first(clocks)].name;
+        add(&options->session,
+            (struct provider){SAMPLE_PROVIDER, 0, LEVEL_INFORMATIONAL,
+                              arena_printf(&options->arena,
+                                           CLOCK_ARGUMENT "=%s;" INTERVAL_ARGUMENT "=%g", clock,
+                                           1000 / rate)});
+    }
+
+    /* The loader's events tell a starting NativeAOT program's build id. */
+    struct provider runtime = {RUNTIME_PROVIDER, KEYWORD_LOADER, LEVEL_INFORMATIONAL, ""};
+    runtime.keywords |= is_sentry ? 0 : KEYWORD_GC;
+    runtime.keywords |= views & VIEW_BIT(VIEW_EXCEPTION) ? KEYWORD_EXCEPTION : 0;
+    runtime.keywords |= views & VIEW_BIT(VIEW_CONTENTION) ? KEYWORD_CONTENTION : 0;
+    if (views & VIEW_BIT(VIEW_ALLOCATION)) {
+        runtime.keywords |= KEYWORD_ALLOCATION_SAMPLING;
+        runtime.level = LEVEL_VERBOSE; /* for the ticks of a runtime that takes no samples */
+    }
+    add(&options->session, runtime);
+}

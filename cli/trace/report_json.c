@@ -1,0 +1,155 @@
+#include <jansson.h>
+
+#include "base/printable.h"
+#include "cli/trace/report.h"
+#include "profile/estimate.h"
+#include "profile/ranking.h"
+
+static json_t *number(uint64_t value)
+{
+    return json_integer((json_int_t)(value & INT64_MAX));
+}
+
+static json_t *rounded(double value)
+{
+    return number(value_rounded(value));
+}
+
+static json_t *text_or_null(const char *text)
+{
+    char clean[NAME_SIZE_LIMIT * 2];
+    printable_copy(clean, sizeof clean, text);
+    return *clean ? json_string(clean) : json_null();
+}
+
+static json_t *frame(const struct profile *profile, const struct location *location)
+{
+    const struct function *function = rowset_row(&profile->functions, location->function);
+    return json_pack("{so so so so}", "name",
+                     text_or_null(profile_text(profile, function->key.name)), "module",
+                     text_or_null(profile_text(profile, function->key.module)), "file",
+                     text_or_null(profile_text(profile, location->file)), "line",
+                     location->line ? number(location->line) : json_null());
+}
+
+static json_t *amount(const struct reading *r, enum view view, const struct amount *sum)
+{
+    json_t *object =
+        json_pack("{so so}", "value", rounded(sum->value), "samples", number(sum->samples));
+    if (view == VIEW_ALLOCATION && !r->decoder.allocations_are_ticks) {
+        struct interval bounds = estimate_interval(sum);
+        json_object_update_new(object,
+                               json_pack("{so so so}", "low", number(bounds.low), "high",
+                                         number(bounds.high), "objects", rounded(sum->objects)));
+    }
+    return object;
+}
+
+static json_t *stack_row(const struct reading *r, enum view view, const struct ranked *ranked)
+{
+    uint32_t frames[STACK_DEPTH_LIMIT];
+    json_t *row = amount(r, view, &ranked->self), *list = json_array();
+    for (size_t i = 0, count = profile_frames(&r->profile, ranked->stack, frames); i < count; i++) {
+        json_t *item = frame(&r->profile, profile_location(&r->profile, frames[i]));
+        if (i == 0 && view != VIEW_CONTENTION)
+            json_object_set(row, "type", json_object_get(item, "name"));
+        else
+            json_array_append(list, item);
+        json_decref(item);
+    }
+    json_object_set_new(row, "frames", list);
+    return row;
+}
+
+static json_t *method_row(const struct reading *r, const struct ranked *ranked)
+{
+    json_t *row = frame(&r->profile, ranked->location);
+    json_object_set_new(row, "self", rounded(ranked->self.value));
+    json_object_set_new(row, "total", rounded(ranked->total.value));
+    return row;
+}
+
+static json_t *type_row(const struct reading *r, enum view view, const struct ranked *ranked)
+{
+    const struct function *type = rowset_row(&r->profile.functions, ranked->location->function);
+    json_t *row = amount(r, view, &ranked->self);
+    json_object_set_new(row, "type", text_or_null(profile_text(&r->profile, type->key.name)));
+    return row;
+}
+
+static void add_ranking(json_t *object, const struct reading *r, enum view view, enum rank_by by)
+{
+    static const char *const keys[] = {[RANK_BY_SELF] = "by_self",
+                                       [RANK_BY_TOTAL] = "by_total",
+                                       [RANK_BY_TYPE] = "by_type",
+                                       [RANK_BY_STACK] = "by_stack"};
+    struct ranking ranking;
+    ranking_init(&ranking, &r->profile, view, by, r->options->top);
+    json_t *rows = json_array();
+    vec_each (ranked, &ranking.rows)
+        json_array_append_new(rows, by == RANK_BY_STACK  ? stack_row(r, view, ranked)
+                                    : by == RANK_BY_TYPE ? type_row(r, view, ranked)
+                                                         : method_row(r, ranked));
+    json_object_update_new(object, amount(r, view, &ranking.all));
+    json_object_set_new(object, keys[by], rows);
+    ranking_deinit(&ranking);
+}
+
+static json_t *profiles(const struct reading *r, unsigned views)
+{
+    json_t *all = json_object();
+    for (enum view view = 0; view < VIEW_COUNT; view++) {
+        if (!(views & VIEW_BIT(view)))
+            continue;
+        json_t *object = json_pack("{ss}", "unit", view_infos[view].unit);
+        bool is_time = VIEW_BIT(view) & TIME_VIEWS;
+        if (view != VIEW_CONTENTION)
+            add_ranking(object, r, view, is_time ? RANK_BY_SELF : RANK_BY_TYPE);
+        add_ranking(object, r, view, is_time ? RANK_BY_TOTAL : RANK_BY_STACK);
+        json_object_set_new(all, view_infos[view].name, object);
+    }
+    return all;
+}
+
+static json_t *events(const struct nettrace *trace)
+{
+    json_t *list = json_array();
+    vec_each (item, &trace->types) {
+        const struct event_type *type = *item;
+        if (type->count)
+            json_array_append_new(
+                list, json_pack("{so so so so}", "provider", text_or_null(type->provider), "id",
+                                number(type->id), "name", text_or_null(event_type_name(type)),
+                                "count", number(type->count)));
+    }
+    return list;
+}
+
+static json_t *gc(const struct gc_summary *summary)
+{
+    return json_pack("{so so so s[ooo]}", "pauses", number(summary->pauses), "paused_ns",
+                     number((uint64_t)summary->paused), "longest_pause_ns",
+                     number((uint64_t)summary->longest_pause), "collections",
+                     number(summary->collections[0]), number(summary->collections[1]),
+                     number(summary->collections[2]));
+}
+
+static int add_to_sink(const char *text, size_t size, void *sink)
+{
+    sink_add(sink, text, size);
+    return 0;
+}
+
+void report_write_json(struct reading *reading, unsigned views)
+{
+    json_t *root = json_pack("{si so so so sb so so so}", "version", 1, "process_id",
+                             number(reading->trace.header.process_id), "duration_ns",
+                             number((uint64_t)reading->profile.duration), "lost",
+                             number(reading_lost(reading)), "cut_off",
+                             reading->trace.blocks.is_cut_off, "profiles", profiles(reading, views),
+                             "gc", gc(&reading->decoder.gc), "events", events(&reading->trace));
+    if (json_dump_callback(root, add_to_sink, &reading->output.sink, JSON_INDENT(2)) != 0)
+        memory_exhausted();
+    sink_text(&reading->output.sink, "\n");
+    json_decref(root);
+}

@@ -1,0 +1,206 @@
+#include "eventpipe/blocks.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "base/memory.h"
+
+#define MAGIC "Nettrace"
+#define SERIALIZATION "\x14\0\0\0!FastSerialization.1"
+
+enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
+enum { READ_SIZE = 1 << 17, TYPE_NAME_LIMIT = 256, TRACE_OBJECT_SIZE = 48, BLOCK_VERSION = 2 };
+
+static const char *const type_names[] = {
+    [BLOCK_TRACE] = "Trace",
+    [BLOCK_EVENTS] = "EventBlock",
+    [BLOCK_METADATA] = "MetadataBlock",
+    [BLOCK_SEQUENCE_POINT] = "SPBlock",
+    [BLOCK_STACKS] = "StackBlock",
+};
+
+/* A cursor over bytes [start, start + size) of the block being read, failed if the source ends. */
+static struct cursor look(struct block_reader *r, size_t start, size_t size)
+{
+    while (r->held.size - r->pos < start + size && !r->is_cut_off) {
+        if (r->pos) {
+            memmove(r->held.data, r->held.data + r->pos, r->held.size -= r->pos);
+            r->held_off += r->pos;
+            r->pos = 0;
+        }
+        buffer_reserve(&r->held, READ_SIZE);
+        ssize_t got = r->source.read(r->source.context, r->held.data + r->held.size, READ_SIZE);
+        r->read_error = got < 0 ? errno : 0;
+        r->is_cut_off = got <= 0;
+        r->held.size += got > 0 ? (size_t)got : 0;
+    }
+    struct cursor c = cursor_at(buffer_bytes(&r->held), r->pos + start);
+    return cursor_sub(&c, size);
+}
+
+static bool has_at(struct block_reader *r, size_t start, const char *text, size_t size)
+{
+    bool was_cut_off = r->is_cut_off;
+    struct cursor c = look(r, start, size);
+    r->is_cut_off = was_cut_off || r->read_error;
+    return !c.failed && memcmp(c.data + c.pos, text, size) == 0;
+}
+
+#define HAS_AT(r, start, literal) has_at(r, start, literal, sizeof(literal) - 1)
+
+/* Sets the version, and gives the size of what precedes the first block. */
+static bool read_start(struct block_reader *r, size_t *size, struct error *err)
+{
+    if (HAS_AT(r, 0, MAGIC SERIALIZATION)) {
+        r->version = 4;
+        *size = sizeof(MAGIC SERIALIZATION) - 1;
+        return true;
+    }
+    if (HAS_AT(r, 0, MAGIC "\0\0\0\0")) {
+        struct cursor c = look(r, sizeof MAGIC - 1 + 4, 8);
+        r->version = cursor_u32(&c);
+        *size = c.end - r->pos;
+        return r->version == 6 || c.failed ||
+               fail(err, ERR_UNSUPPORTED, "is nettrace version %u; aotsym reads 4, 5 and 6",
+                    r->version);
+    }
+    if (r->read_error)
+        return fail(err, ERR_IO, "%s", strerror(r->read_error));
+    if (HAS_AT(r, 0, SERIALIZATION))
+        return fail(err, ERR_UNSUPPORTED,
+                    "is in the netperf format of .NET Core 2; aotsym reads only nettrace");
+    if (HAS_AT(r, 0, "PK\3\4") || HAS_AT(r, 0, "\x1f\x8b"))
+        return fail(err, ERR_UNSUPPORTED, "is compressed; unpack it, or pipe it to `-`");
+    if (HAS_AT(r, 0, MAGIC))
+        return fail(err, ERR_MALFORMED, "the nettrace header is damaged or cut off");
+    return fail(err, ERR_MALFORMED, r->held.size ? "is not a nettrace file" : "is empty");
+}
+
+/* Where a block's parts lie, counted from its start. */
+struct framing {
+    enum block_kind kind;
+    size_t opening_size, content_start, content_size, size;
+};
+
+static enum block_kind kind_named(struct bytes name)
+{
+    for (enum block_kind kind = BLOCK_TRACE; kind < COUNT_OF(type_names); kind++)
+        if (name.size == strlen(type_names[kind]) &&
+            !memcmp(name.data, type_names[kind], name.size))
+            return kind;
+    return BLOCK_UNKNOWN;
+}
+
+/* Returns NULL, or what is wrong. The result means nothing if the stream is cut off. */
+static const char *frame_object(struct block_reader *r, size_t start, struct framing *out)
+{
+    struct cursor c = look(r, start, 1);
+    if (cursor_u8(&c) == TAG_NULL) {
+        *out = (struct framing){BLOCK_END, .size = start + 1};
+        return NULL;
+    }
+    c = look(r, start, 15);
+    if (cursor_uint(&c, 3) != (TAG_BEGIN | TAG_BEGIN << 8 | TAG_NULL << 16))
+        return "no block begins here";
+    cursor_u32(&c);
+    uint32_t reader_version = cursor_u32(&c), name_size = cursor_u32(&c);
+    if (name_size > TYPE_NAME_LIMIT)
+        return "a block's name is too long";
+
+    c = look(r, start + 15, name_size + 1 + 4);
+    out->kind = kind_named(cursor_bytes(&c, name_size));
+    out->opening_size = out->content_start = start + 15 + name_size + 1;
+    if (cursor_u8(&c) != TAG_END)
+        return "a block's type does not end";
+    if (out->kind != BLOCK_UNKNOWN &&
+        reader_version > (out->kind == BLOCK_TRACE ? 5 : BLOCK_VERSION))
+        return "a block is of a version that aotsym does not know";
+    out->content_size = out->kind == BLOCK_TRACE ? TRACE_OBJECT_SIZE : cursor_u32(&c);
+    if (out->content_size > BLOCK_SIZE_LIMIT)
+        return "a block is larger than 64 MiB";
+    if (out->kind != BLOCK_TRACE)
+        out->content_start += 4 + (-(r->held_off + r->pos + out->content_start) & 3);
+    out->size = out->content_start + out->content_size + 1;
+    c = look(r, out->size - 1, 1);
+    return cursor_u8(&c) == TAG_END ? NULL : "a block does not end where its size says";
+}
+
+static void frame_version_6(struct block_reader *r, size_t start, struct framing *out)
+{
+    struct cursor c = look(r, start, 4);
+    out->content_size = cursor_uint(&c, 3);
+    out->kind = cursor_u8(&c);
+    out->opening_size = out->content_start = start + 4;
+    out->size = out->content_start + out->content_size;
+    look(r, 0, out->size);
+}
+
+bool block_read(struct block_reader *reader, struct block *out, struct error *err)
+{
+    size_t start = 0;
+    bool is_first = !reader->version;
+    if (is_first && !read_start(reader, &start, err))
+        return false;
+
+    struct framing framing = {0};
+    const char *problem = NULL;
+    if (reader->version == 4)
+        problem = frame_object(reader, start, &framing);
+    else
+        frame_version_6(reader, start, &framing);
+    *out = (struct block){.stream_off = reader->held_off + reader->pos};
+    if (reader->read_error)
+        return fail(err, ERR_IO, "%s", strerror(reader->read_error));
+    if (reader->is_cut_off)
+        return !is_first || fail(err, ERR_MALFORMED, "is cut off within its header");
+    if (!problem && is_first != (framing.kind == BLOCK_TRACE))
+        problem = "the trace's header is out of place";
+    if (problem)
+        return fail(err, ERR_MALFORMED, "at byte %" PRIu64 ", %s", out->stream_off, problem);
+
+    const uint8_t *first = reader->held.data + reader->pos;
+    out->kind = framing.kind;
+    out->opening = (struct bytes){first, framing.opening_size};
+    out->content = (struct bytes){first + framing.content_start, framing.content_size};
+    reader->pos += framing.size;
+    return true;
+}
+
+void block_reader_deinit(struct block_reader *reader)
+{
+    buffer_deinit(&reader->held);
+}
+
+static void write_object(uint64_t stream_off, const struct block *block, struct buffer *out)
+{
+    size_t start = out->size;
+    buffer_add(out, block->opening.data, block->opening.size);
+    if (!block->opening.size) {
+        buffer_uint(out, TAG_BEGIN | TAG_BEGIN << 8 | TAG_NULL << 16, 3);
+        buffer_u32(out, BLOCK_VERSION);
+        buffer_u32(out, BLOCK_VERSION);
+        buffer_u32(out, strlen(type_names[block->kind]));
+        buffer_text(out, type_names[block->kind]);
+        buffer_u8(out, TAG_END);
+    }
+    if (block->kind != BLOCK_TRACE) {
+        buffer_u32(out, block->content.size);
+        buffer_uint(out, 0, -(stream_off + out->size - start) & 3);
+    }
+    buffer_add(out, block->content.data, block->content.size);
+    buffer_u8(out, TAG_END);
+}
+
+void block_write(struct block_writer *writer, const struct block *block, struct buffer *out)
+{
+    size_t start = out->size;
+    if (block->kind == BLOCK_END) {
+        buffer_uint(out, writer->version == 4 ? TAG_NULL : 0, writer->version == 4 ? 1 : 4);
+    } else if (writer->version == 4) {
+        write_object(writer->stream_off, block, out);
+    } else {
+        buffer_add(out, block->opening.data, block->opening.size);
+        buffer_add(out, block->content.data, block->content.size);
+    }
+    writer->stream_off += out->size - start;
+}

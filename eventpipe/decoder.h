@@ -1,0 +1,57 @@
+/* decoder.h: turns a trace's events into a profile's samples, and adds up its GC pauses.
+ *
+ * A stock runtime's sample weighs the time until its thread's next one, as in dotnet-trace. Those
+ * of aotsym's core carry their weights. Set the first fields and zero the rest. */
+#pragma once
+
+#include "eventpipe/trace_names.h"
+#include "profile/core/view.h"
+
+enum { GENERATION_COUNT = 3 };
+
+struct gc_summary {
+    uint64_t collections[GENERATION_COUNT];
+    uint64_t pauses;
+    int64_t paused, longest_pause;
+};
+
+struct decoder {
+    const struct nettrace *trace;
+    struct trace_names *names;
+    struct profile *profile;
+    bool keeps_labels;
+    /* If it has a time view, only samples are kept, and in the profile's timeline. With both, the
+     * wall clock's are. */
+    unsigned timeline_views;
+
+    struct gc_summary gc;
+    bool allocations_are_ticks; /* and so have no interval */
+    bool has_cpu_clock, has_wall_clock;
+    uint64_t lost_samples;
+
+    struct rowset threads;
+    uint64_t suspending_thread;
+    uint32_t generation;    /* of the profile's stacks */
+    VEC(struct place) seen; /* in order; made when the rundown begins */
+    struct buffer text;
+};
+
+void decoder_take(struct decoder *decoder, const struct trace_event *event);
+/* Adds each thread's last sample, and sets what the profile says of the whole trace. */
+void decoder_finish(struct decoder *decoder);
+/* Clears the profile, to go on with the same trace. */
+void decoder_restart(struct decoder *decoder);
+void decoder_deinit(struct decoder *decoder);
+
+/* The runtime's allocation events, as far as the type's name. */
+struct allocation_head {
+    uint64_t bytes; /* of a tick: since the last one */
+    uint64_t method_table;
+    struct bytes type_name;
+    bool is_named; /* NativeAOT writes "NULL" */
+};
+
+struct allocation_head allocation_head_read(const struct trace_event *event, unsigned pointer_size,
+                                            struct cursor *c);
+/* Where to look up frame `index` of an event's stack. */
+uint64_t decoder_site(const struct decoder *decoder, const struct event_stack *stack, size_t index);
