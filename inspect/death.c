@@ -40,23 +40,47 @@ static uint64_t runtime_field(struct target *target, const struct thread *thread
     return value_number(target, value_native(target, "Thread", thread->runtime_thread), name);
 }
 
+/* When memory has run out, the runtime cannot finish its note. Its stack still tells. */
+static bool is_failing_on_exception(const struct thread *thread)
+{
+    if (!thread || !thread->exception)
+        return false;
+    vec_each (frame, &thread->stack)
+        if (frame->name &&
+            core_name_after(frame->name, "System.Runtime.EH.UnhandledExceptionFailFast"))
+            return true;
+    return false;
+}
+
+/* A zero character becomes U+FFFD, as in object_string. */
+static const char *message_of(const json_t *info, struct arena *arena)
+{
+    const json_t *message = json_object_get(info, "message");
+    const char *text = json_string_value(message);
+    if (!text)
+        return NULL;
+    size_t length = json_string_length(message);
+    char *copy = arena_alloc(arena, 3 * length + 1, 1), *end = copy;
+    for (size_t i = 0; i < length; i++)
+        end = text[i] ? mempcpy(end, text + i, 1) : stpcpy(end, "\uFFFD");
+    return copy;
+}
+
 static void read_managed_death(struct target *target, const struct threads *threads,
                                const json_t *info, struct death *out, struct arena *arena)
 {
-    uint64_t id = number_of(info, "thread");
+    uint64_t id = number_of(info, "thread"), reason = number_of(info, "reason");
     vec_each (thread, threads)
         if (id && runtime_field(target, thread, "m_threadId") == id)
             out->thread = thread;
     out->exception =
         exception_read(target, number_of(json_object_get(info, "exception"), "address"), arena);
-    const char *message = json_string_value(json_object_get(info, "message"));
-    if (number_of(info, "reason") != REASON_UNHANDLED_EXCEPTION) {
+    if (reason ? reason != REASON_UNHANDLED_EXCEPTION : !is_failing_on_exception(out->thread)) {
         out->cause = DEATH_FAIL_FAST;
-        out->message = message ? arena_strdup(arena, message) : NULL;
+        out->message = message_of(info, arena);
         return;
     }
     out->cause = DEATH_UNHANDLED_EXCEPTION;
-    /* The thread's own reference follows the object if a collection has moved it since. */
     if (!out->exception && out->thread)
         out->exception = out->thread->exception;
 }
@@ -84,7 +108,7 @@ struct death death_read(struct target *target, const struct threads *threads, st
     if (death.signal.number)
         death.thread = threads_find(threads, death.signal.thread_id);
     json_t *info = read_crash_info(target);
-    if (info)
+    if (info || is_failing_on_exception(death.thread))
         read_managed_death(target, threads, info, &death, arena);
     else if (death.thread && has_overflowed(target, death.thread))
         death.cause = DEATH_STACK_OVERFLOW;

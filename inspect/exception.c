@@ -35,7 +35,7 @@ static bool is_fault_site(struct target *target, const struct exception *excepti
     };
     bool may_be_fault = false;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        may_be_fault |= text_equal(exception->type, faults[i]);
+        may_be_fault |= core_name_is(exception->type, faults[i]);
     uint64_t callee = may_be_fault ? direct_callee(target, pc) : 0;
     const char *name = callee ? stack_name_frame(target, callee, callee).name : NULL;
     bool follows_helper =

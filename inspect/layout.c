@@ -1,10 +1,13 @@
 #include "inspect/layout.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 #include "inspect/dwarf_index.h"
 
 /* Of base classes, of arrays in arrays and of anonymous members. */
 enum { DEPTH_LIMIT = 256 };
+enum { MANGLED_NAME_LIMIT = 256 };
 
 struct layouts {
     struct dwarf_index index;
@@ -211,11 +214,43 @@ static const struct layout *layout_at(struct layouts *layouts, Dwarf_Off offset)
     return layout;
 }
 
+static const char MANGLED_CORE[] = "S_P_CoreLib_";
+
+const char *core_name_after(const char *name, const char *prefix)
+{
+    const char *mangled = text_after(name, MANGLED_CORE);
+    if (!mangled)
+        return text_after(name, prefix);
+    for (; *prefix; prefix++) {
+        size_t length = *prefix == '.' ? strspn(mangled, "_") : *mangled == *prefix;
+        if (!length)
+            return NULL;
+        mangled += length;
+    }
+    return mangled;
+}
+
+bool core_name_is(const char *name, const char *dotted)
+{
+    const char *rest = core_name_after(name, dotted);
+    return rest && !*rest;
+}
+
+static Dwarf_Off find_mangled(struct dwarf_index *index, const char *dotted)
+{
+    char name[MANGLED_NAME_LIMIT];
+    snprintf(name, sizeof name, "%s%s", MANGLED_CORE, dotted);
+    for (char *dot = name; (dot = strchr(dot, '.'));)
+        *dot = '_';
+    return index_type(index, &index->managed, name);
+}
+
 const struct layout *layouts_managed(struct layouts *layouts, const char *name)
 {
     if (!layouts || !name)
         return NULL;
-    return layout_at(layouts, index_type(&layouts->index, &layouts->index.managed, name));
+    Dwarf_Off found = index_type(&layouts->index, &layouts->index.managed, name);
+    return layout_at(layouts, found ? found : find_mangled(&layouts->index, name));
 }
 
 const struct layout *layouts_native(struct layouts *layouts, const char *name)

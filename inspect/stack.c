@@ -111,7 +111,8 @@ static bool is_in_c_library(const struct named_frame *frame)
 
 static bool is_class_library(const struct named_frame *frame)
 {
-    return text_after(frame->assembly, "System.");
+    return text_after(frame->assembly, "System.") ||
+           (frame->name && core_name_after(frame->name, "System."));
 }
 
 /* A library is plumbing where the native runtime calls it. The C library is also where it starts a
@@ -143,8 +144,8 @@ static bool ends_at_entry(const frame_list *frames)
         !is_in_c_library(vec_last(frames)))
         return false;
     const char *name = vec_last(frames)[-1].name;
-    return name && (text_equal(name, "System.Threading.Thread.ThreadEntryPoint") ||
-                    text_ends_with(name, "<Module>.StartupCodeMain") || text_equal(name, "main"));
+    return name && (core_name_is(name, "System.Threading.Thread.ThreadEntryPoint") ||
+                    text_ends_with(name, "StartupCodeMain") || text_equal(name, "main"));
 }
 
 struct stack stack_walk(struct target *target, const struct registers *registers,

@@ -8,7 +8,7 @@
 
 /* A run of at most this many frames is shown once if it comes at least that often in a row. */
 enum { LONGEST_CYCLE = 64, FEWEST_ROUNDS = 4 };
-enum { INDENT = 4 };
+enum { INDENT = 4, MOST_IDS = 8 };
 
 static void add_safely(struct buffer *out, const char *text)
 {
@@ -333,13 +333,14 @@ static void add_group(struct buffer *out, const struct group *group)
         groups_add(&alike, &text, *thread);
     }
     vec_each (heading, &alike) {
-        buffer_text(out, heading->threads.count > 1 ? "Threads " : "Thread ");
-        vec_each (thread, &heading->threads) {
-            buffer_text(out, thread == heading->threads.items ? "" : ", ");
-            add_ids(out, *thread);
+        size_t count = heading->threads.count;
+        buffer_text(out, count > 1 ? "Threads " : "Thread ");
+        for (size_t i = 0; i < count && i < MOST_IDS; i++) {
+            buffer_text(out, i ? ", " : "");
+            add_ids(out, heading->threads.items[i]);
         }
-        if (heading->threads.count > 1)
-            buffer_printf(out, " (%zu in all)", heading->threads.count);
+        if (count > MOST_IDS)
+            buffer_printf(out, " and %zu more", count - MOST_IDS);
         buffer_printf(out, "%s\n", heading->text);
     }
     buffer_text(out, group->text);

@@ -155,7 +155,7 @@ bool object_is_a(struct target *target, uint64_t object, const char *type)
     char name[NAME_SIZE_LIMIT];
     uint64_t method_table = object_method_table(target, object);
     for (unsigned depth = 0; method_table && depth < BASE_CLASS_LIMIT; depth++) {
-        if (name_in_program(target, method_table, name) && text_equal(name, type))
+        if (name_in_program(target, method_table, name) && core_name_is(name, type))
             return true;
         /* An array has its element's type where a class has its base. */
         struct value header = value_native(target, "MethodTable", method_table);

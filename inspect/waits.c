@@ -3,7 +3,6 @@
  * event, whose handle leads to one. Nothing leads back from there, so the candidates are tried. */
 #include "inspect/waits.h"
 
-#include "base/text.h"
 #include "inspect/value.h"
 
 enum { LOCK_SEARCH_SIZE = 16384, SYNC_TABLE_LIMIT = 1 << 26 };
@@ -53,7 +52,7 @@ static uint64_t waitable_of_lock(struct target *target, uint64_t address)
 static bool is_entering_lock(const struct stack *stack)
 {
     vec_each (frame, stack) {
-        if (frame->name && text_after(frame->name, "System.Threading.Lock."))
+        if (frame->name && core_name_after(frame->name, "System.Threading.Lock."))
             return true;
         if (frame->sp - stack->items->sp > LOCK_SEARCH_SIZE)
             break;

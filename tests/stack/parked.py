@@ -11,7 +11,9 @@ A tool joins the identical-stacks test like this:
 import contextlib
 import json
 import os
+import re
 import resource
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -119,6 +121,13 @@ def assert_identical(threads, stacks, *, lines=True, plumbing=True, to_entry=Tru
         assert found == expected, f"thread {name!r}:\n{found}\nis not\n{expected}"
 
 
+def createdump_tool():
+    """From the newest runtime that is installed."""
+    runtimes = re.findall(r"NETCore\.App (\S+) \[(.*)\]", run("dotnet", "--list-runtimes").stdout)
+    version, folder = runtimes[-1]
+    return Path(folder, version, "createdump")
+
+
 def wait_until(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -184,9 +193,17 @@ class Parked:
 
     def die(self, how):
         """Gives the kernel's core of one of the deaths in Deaths.cs."""
+        return self.core_after(lambda: print(how, file=self.process.stdin, flush=True))
+
+    def abort(self):
+        """Gives the kernel's core of the program as it is."""
+        return self.core_after(lambda: self.process.send_signal(signal.SIGABRT))
+
+    def core_after(self, ending):
         resource.prlimit(self.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
-        self.process.communicate(how + "\n", timeout=300)
-        cores = list(self.folder.glob("core*"))
+        ending()
+        self.process.wait(300)
+        cores = sorted(self.folder.glob("qemu_*.core")) + sorted(self.folder.glob("core*"))
         assert cores, "no core was written; /proc/sys/kernel/core_pattern must be `core`"
         return cores[0]
 
