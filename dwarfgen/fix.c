@@ -7,6 +7,7 @@
 #include "base/staged.h"
 #include "base/text.h"
 #include "dwarfgen/repair.h"
+#include "dwarfgen/traced.h"
 
 static bool make_folders(struct arena *arena, const char *path, struct error *err)
 {
@@ -69,6 +70,16 @@ static bool reopen_stock(const struct fix_request *request, struct image *image,
                 request->stock);
 }
 
+static bool finish_traced(const struct image *image, const char *binary_path,
+                          struct fix_result *out, struct error *err)
+{
+    const char *features = traced_missing_features(image, &out->arena);
+    if (features)
+        out->missing =
+            out->missing ? arena_printf(&out->arena, "%s; %s", out->missing, features) : features;
+    return traced_binary_add_names(binary_path, out->path, err);
+}
+
 static bool fix_image(const struct fix_request *request, struct image *image,
                       struct catalog *catalog, struct fix_result *out, struct error *err)
 {
@@ -95,7 +106,9 @@ static bool fix_image(const struct fix_request *request, struct image *image,
         return false;
     if (catalog_missing(catalog) && !out->was_current)
         out->missing = arena_strdup(arena, catalog_missing(catalog));
-    return !is_split || copy_file(image->binary, destination(request, arena, image->binary), err);
+    const char *binary_path = destination(request, arena, image->binary);
+    return (!is_split || copy_file(image->binary, binary_path, err)) &&
+           (!image_is_traced(image) || finish_traced(image, binary_path, out, err));
 }
 
 bool fix_program(const struct fix_request *request, struct fix_result *out, struct error *err)

@@ -56,7 +56,7 @@ function(aotsym_linked_object name)
     add_custom_command(
       OUTPUT ${output}.o ${output}.wraps
       COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${folder}
-      COMMAND ${cc} -r -nostdlib ${objects} -o ${output}.o
+      COMMAND ${cc} -r -nostdlib -Wl,--unique=.text.* ${objects} -o ${output}.o
       COMMAND ${CMAKE_COMMAND} -DNM=${nm} -DOBJCOPY=${objcopy} -DNAME=${name} -DOUTPUT=${output}
               -P ${finish}
       DEPENDS ${objects} ${finish}

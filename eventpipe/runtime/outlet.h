@@ -11,7 +11,7 @@
 #include "eventpipe/runtime/events.h"
 #include "stacks/name_table.h"
 
-enum { OUTLET_LIMIT = 64, THREAD_NAME_SIZE = 16 };
+enum { OUTLET_LIMIT = 64, THREAD_NAME_SIZE = 64 };
 
 /* What a thread says of its current work. The core only copies it. All zeros at first. */
 struct thread_label {
@@ -72,17 +72,17 @@ enum { WANT_ALLOCATIONS = 1, WANT_EXCEPTIONS = 2, WANT_CONTENTION = 4, WANT_GC =
 struct outlet {
     uint64_t cpu_interval_ns, wall_interval_ns; /* zero for no such samples */
     unsigned wants;
-    /* Called under the core's one lock, so never twice at once. Samples come on the sampler's
-     * thread, about one interval late, and the rest on the thread that caused them, which may be
-     * holding up a collection. It may use malloc and the three functions that name things below. It
-     * must not wait, or enter managed code. */
+    /* Called under the core's one lock, so never twice at once. Samples come about one interval
+     * late, mostly on the sampler's thread. The rest come on the thread that caused them, which may
+     * be holding up a collection. It may use malloc and the three functions that name things below.
+     * It must not wait, or enter managed code. */
     void (*receive)(struct outlet *outlet, const struct event *event);
 
-    uint64_t wall_due_ns; /* the core's own */
+    uint64_t attached_ns; /* set by the core */
 };
 
 /* False if there are OUTLET_LIMIT already, or no thread can be started. With a wall interval, it
- * returns once each thread has given two samples, which takes a few milliseconds. */
+ * returns once each thread has given two samples of no weight, usually within a millisecond. */
 bool aotsym_outlet_attach(struct outlet *outlet);
 /* Hands over the samples that have been taken and not yet received. */
 void aotsym_outlets_flush(void);

@@ -1,0 +1,19 @@
+/* traced.h: what `aotsym fix` does for a program that has the tracing core linked in. */
+#pragma once
+
+#include "image/image.h"
+
+/* The core's list of what it needs of the runtime; eventpipe/runtime/seam.h writes it. */
+#define SEAMS_SECTION ".aotsym.seams"
+
+static inline bool image_is_traced(const struct image *image)
+{
+    return elf_file_section(image->binary, SEAMS_SECTION);
+}
+
+/* Gives the binary at `path` the name table of the repaired file at `symbols_path`, so that it needs
+ * no symbol file where it runs. One that has that table already is left alone. */
+bool traced_binary_add_names(const char *path, const char *symbols_path, struct error *err);
+
+/* A sentence on the features for which the link did not find what they need, or NULL. */
+const char *traced_missing_features(const struct image *image, struct arena *arena);

@@ -1,0 +1,161 @@
+#include "eventpipe/runtime/feed/sessions.h"
+
+#include <stdlib.h>
+
+#include "eventpipe/runtime/clock.h"
+#include "eventpipe/runtime/feed/writer.h"
+#include "eventpipe/runtime/recorder.h"
+#include "eventpipe/runtime/thread_name.h"
+
+/* It came in .NET 9, with allocation ticks and contention events that really fire. */
+void enable_with_options(void) FROM_RUNTIME("_Z11ep_enable_3PK23EventPipeSessionOptions");
+
+struct session {
+    struct recorder recorder;
+    unsigned index;
+};
+
+_Atomic uint64_t sessions_with_stacks;
+
+/* Held while sessions come and go. Their table changes only under the core's lock as well. */
+static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
+static struct session *table[PIPE_SESSION_LIMIT];
+
+/* Events that are never written. The runtime marks in them which sessions exist, and which of
+ * those would take each kind of record. */
+static struct pipe_event *any_session, *probes[OPTIONAL_RECORD_COUNT];
+static bool has_started;
+static struct request startup_arguments;
+
+static __thread bool was_walked;
+
+void sessions_note_walk(void)
+{
+    was_walked = true;
+}
+
+static bool write_record(struct recorder *recorder, const struct record *record)
+{
+    return writer_write(((struct session *)recorder)->index, record);
+}
+
+static uint32_t records_of(unsigned index)
+{
+    uint32_t records = 0;
+    for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
+        if (probes[kind])
+            records |= (uint32_t)(probes[kind]->sessions >> index & 1) << kind;
+    return records;
+}
+
+static void open_session(unsigned index, const struct request *arguments)
+{
+    struct session *session = calloc(1, sizeof *session);
+    if (!session)
+        return;
+    struct recorder *recorder = &session->recorder;
+    session->index = index;
+    recorder->request = *arguments;
+    recorder->request.records = records_of(index);
+    recorder->write = write_record;
+    recorder->frame_limit = RUNTIME_FRAME_LIMIT;
+    recorder->is_runtimes = true;
+    recorder_init(recorder);
+
+    pthread_mutex_lock(&core_lock);
+    was_walked = false;
+    introduce_session(recorder);
+    recorder->request.omits_stacks = !was_walked;
+    table[index] = session;
+    pthread_mutex_unlock(&core_lock);
+    aotsym_outlet_attach(&recorder->outlet);
+    sessions_with_stacks |= (uint64_t)was_walked << index;
+}
+
+static void close_session(struct session *session)
+{
+    sessions_with_stacks &= ~(UINT64_C(1) << session->index);
+    aotsym_outlet_detach(&session->recorder.outlet);
+    pthread_mutex_lock(&core_lock);
+    table[session->index] = NULL;
+    pthread_mutex_unlock(&core_lock);
+    recorder_deinit(&session->recorder);
+    free(session);
+}
+
+/* A session that samples is opened only by the call that brings its arguments. */
+static void follow_runtime(const struct request *arguments)
+{
+    for (unsigned index = 0; index < PIPE_SESSION_LIMIT; index++) {
+        bool exists = any_session->sessions >> index & 1;
+        if (table[index] && (!exists || table[index]->recorder.request.records != records_of(index)))
+            close_session(table[index]);
+        if (exists && !table[index] && (arguments || !(records_of(index) >> RECORD_SAMPLE & 1)))
+            open_session(index, arguments ? arguments : &(struct request){0});
+    }
+}
+
+static void on_change(const uint8_t *source, unsigned long is_enabled, uint8_t level,
+                      uint64_t any_keywords, uint64_t all_keywords, const struct pipe_filter *filter,
+                      void *is_sample_provider)
+{
+    (void)source, (void)level, (void)any_keywords, (void)all_keywords;
+    struct request arguments = {0};
+    if (filter && is_sample_provider)
+        request_read_arguments(&arguments, (struct bytes){filter->data, filter->size});
+    pthread_mutex_lock(&changing);
+    if (has_started)
+        follow_runtime(is_sample_provider && is_enabled ? &arguments : NULL);
+    else if (is_sample_provider)
+        startup_arguments = arguments;
+    pthread_mutex_unlock(&changing);
+}
+
+static struct pipe_event *add_probe(struct pipe_provider *provider, const struct record_type *type)
+{
+    return pipe_add_event(provider, type->id, type->keywords, type->version, type->level, false, NULL,
+                          0);
+}
+
+/* The runtime reports collections and exceptions itself. */
+static bool is_ours(enum record_kind kind)
+{
+    bool is_newer = enable_with_options;
+    return kind == RECORD_SAMPLE || kind == RECORD_ALLOCATION_SAMPLED ||
+           (!is_newer && (kind == RECORD_ALLOCATION_TICK || kind == RECORD_CONTENTION_START ||
+                          kind == RECORD_CONTENTION_STOP));
+}
+
+void sessions_start(void)
+{
+    if (!writer_start())
+        return;
+    struct pipe_provider *samples = pipe_create_provider(SAMPLE_PROVIDER, on_change, &has_started);
+    struct pipe_provider *runtime = pipe_create_provider(RUNTIME_PROVIDER, NULL, NULL);
+    struct pipe_provider *all = pipe_create_provider(EVENTPIPE_PROVIDER, on_change, NULL);
+    if (!samples || !runtime || !all)
+        return;
+    for (enum record_kind kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
+        if (is_ours(kind))
+            probes[kind] = add_probe(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind]);
+    any_session = add_probe(all, &record_types[RECORD_SESSION]);
+
+    pthread_mutex_lock(&changing);
+    has_started = any_session;
+    if (has_started) /* DOTNET_EnableEventPipe may have opened one already */
+        follow_runtime(&startup_arguments);
+    pthread_mutex_unlock(&changing);
+}
+
+void sessions_introduce(uint64_t sessions, struct thread *thread, const uint64_t *frames,
+                        size_t count)
+{
+    pthread_mutex_lock(&core_lock);
+    const char *name = thread_name(thread, clock_now());
+    for (; sessions; sessions &= sessions - 1) {
+        struct session *session = table[__builtin_ctzll(sessions)];
+        if (session)
+            introduce_event(&session->recorder, thread->id, name, frames, count);
+    }
+    pthread_mutex_unlock(&core_lock);
+}

@@ -1,0 +1,18 @@
+/* sessions.h: keeps an outlet for each session of the runtime's EventPipe. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "eventpipe/runtime/capture.h"
+
+struct thread;
+
+/* A bit for each session that takes the stacks of events. */
+extern _Atomic uint64_t sessions_with_stacks;
+
+void sessions_start(void);
+/* Tells each of `sessions` what it needs to know of the runtime's next event on this thread. */
+void sessions_introduce(uint64_t sessions, struct thread *thread, const uint64_t *frames,
+                        size_t count);
+/* The runtime has asked this thread for a stack. */
+void sessions_note_walk(void);

@@ -1,0 +1,9 @@
+/* allocations.h: allocation samples, as .NET 10 draws them: each byte has the same small chance. */
+#pragma once
+
+#include "eventpipe/runtime/outlet.h"
+
+/* The bytes that a sampled object of this size stands for. */
+double allocation_weight(uint64_t size);
+/* For the runtime's own events. False if the type has no name. */
+bool type_name_in_utf16(uint64_t method_table, uint16_t out[NAME_SIZE_LIMIT]);

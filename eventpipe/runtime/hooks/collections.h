@@ -1,0 +1,11 @@
+/* collections.h: events of the garbage collector. */
+#pragma once
+
+#include "eventpipe/runtime/outlet.h"
+
+/* Takes an event of which only `gc` is filled in. */
+void collection_report(struct event event);
+
+/* Before each suspension: tells the collector whether to report. The runtime's own EventPipe does
+ * that itself, so the core that feeds it has no such function. */
+void collector_prepare(void) __attribute__((weak));

@@ -1,0 +1,38 @@
+/* introductions.h: the records that tell a trace's reader what its addresses and threads are.
+ *
+ * Each is written before the first event that needs it. It counts as known only once it has reached
+ * the trace, so one that was dropped is sent again. A zeroed state knows nothing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct recorder;
+
+enum { RECENT_FRAME_BITS = 12, KNOWN_THREAD_COUNT = 2048 };
+
+struct introductions {
+    bool has_session;
+    uint64_t unload_count;
+    /* A hash set of the methods and modules that are known. */
+    uint64_t *keys;
+    size_t key_count, key_capacity;
+    /* Two caches. A miss costs a look-up in the name table, or a repeated record. */
+    uint64_t recent_frames[1 << RECENT_FRAME_BITS];
+    uint64_t thread_hashes[KNOWN_THREAD_COUNT];
+};
+
+/* Writes the Session record and the program's, unless they are known. */
+bool introduce_session(struct recorder *recorder);
+/* `thread_name` may be empty. */
+void introduce_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
+                     const uint64_t *frames, size_t frame_count);
+void introductions_deinit(struct introductions *introductions);
+
+/* Where a method's name divides into the three fields of its record. */
+struct name_parts {
+    size_t owner_end, name_start, name_end;
+};
+
+struct name_parts name_parts_of(const char *name);

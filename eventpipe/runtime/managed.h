@@ -1,0 +1,30 @@
+/* managed.h: reads objects on the garbage-collected heap.
+ *
+ * Objects stand still for a thread that is in the runtime's cooperative mode, as one that throws or
+ * allocates is, and for any thread between managed_heap_hold and managed_heap_release. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* False while a collection may move objects. Otherwise none begins before the release. */
+bool managed_heap_hold(void);
+void managed_heap_release(void);
+/* Around each suspension of the program's threads. They may overlap. */
+void managed_suspension_begins(void);
+void managed_suspension_ends(void);
+
+uint64_t managed_type_of(uint64_t object);
+/* With its header and padding. `length` is ignored unless the type is an array's or a string's. */
+uint64_t managed_size(uint64_t method_table, uint64_t length);
+
+struct managed_text {
+    const uint16_t *units;
+    uint32_t length;
+};
+
+/* Empty unless `object` is a string. */
+struct managed_text managed_text_of(uint64_t object);
+/* The name of the `System.Threading.Thread` among the thread statics under `root`, or empty. */
+struct managed_text managed_thread_name(uint64_t root);

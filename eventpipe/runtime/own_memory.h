@@ -1,0 +1,28 @@
+/* own_memory.h: reads this process's memory at addresses that may be garbage.
+ *
+ * Everything here is async-signal-safe, and may change errno. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What is known to be mapped of one thread's stack. */
+struct stack_extent {
+    uint64_t low, high;
+};
+
+/* The calling thread's, so far empty. */
+struct stack_extent stack_extent_of_caller(void);
+/* Lowers it to `sp`, if that is on the same stack. Only its own thread may. */
+void stack_extent_reach(struct stack_extent *extent, uint64_t sp);
+
+/* For one walk or look-up. A zeroed one knows nothing, and asks the kernel about each page. */
+struct own_memory {
+    struct stack_extent stack;
+    bool may_vanish; /* outside `stack`: it belongs to a thread that may end meanwhile */
+    uint64_t readable_page;
+};
+
+/* The `read` of an address space, whose context is a `struct own_memory`. */
+bool own_memory_read(void *context, uint64_t address, void *out, size_t size);

@@ -1,0 +1,34 @@
+/* seam.h: the places where the core joins the runtime, at link time.
+ *
+ * The linker's --wrap sends each call that crosses an object file to our wrapper. A wrapper that
+ * nothing calls is discarded, so one object serves every version of the runtime, and a symbol that
+ * was renamed is silently not wrapped. NEEDS leaves a record for `aotsym fix` to check that by. */
+#pragma once
+
+#include <stdint.h>
+
+/* Opens the definition of wrap_NAME, and declares real_NAME. */
+#define WRAPPER(symbol, type, name, ...)                                                           \
+    type real_##name(__VA_ARGS__) __asm__("__real_" symbol);                                       \
+    type wrap_##name(__VA_ARGS__) __asm__("__wrap_" symbol);                                       \
+    type wrap_##name(__VA_ARGS__)
+
+/* Ends the declaration of something in the runtime. Its address is NULL where it is absent. */
+#define FROM_RUNTIME(symbol) __asm__(symbol) __attribute__((weak))
+
+/* Says that `feature` works only if the program has `symbols`; `a|b` means either. */
+#define NEEDS(feature, symbols)                                                                    \
+    __asm__(".pushsection .aotsym.seams, \"\", %progbits\n"                                        \
+            ".ascii \"" feature "\\t" symbols "\\n\"\n"                                            \
+            ".popsection")
+#define WRAPPED(symbol) "__wrap_" symbol
+
+/* The end of the mangled name of a function that fires an event: its two activity ids. Their type
+ * was renamed in .NET 10. */
+#define OLD_GUIDS(again) "PK5_GUID" again
+#define NEW_GUIDS(again) "PK14minipal_guid__" again
+
+static inline void *pointer_to(uint64_t address)
+{
+    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}

@@ -1,0 +1,207 @@
+#include "eventpipe/runtime/standalone/protocol.h"
+
+#include <unistd.h>
+
+#include "eventpipe/runtime/outlet.h"
+#include "eventpipe/runtime/standalone/process.h"
+#include "eventpipe/runtime/utf16.h"
+
+static const char magic[14] = "DOTNET_IPC_V1";
+
+enum { REPLY_SET = 0xff, REPLY_OK = 0, REPLY_ERROR = 0xff };
+enum { NEWEST_COLLECT_VERSION = 5, FORMAT_NETTRACE = 1, SESSION_STREAMS = 0 };
+enum { PROVIDER_NAME_SIZE = 256, ARGUMENTS_SIZE = 1024 };
+
+static bool has_magic(struct bytes start)
+{
+    size_t size = start.size < sizeof magic ? start.size : sizeof magic;
+    return !size || memcmp(start.data, magic, size) == 0;
+}
+
+size_t message_size(struct bytes start)
+{
+    if (!has_magic(start))
+        return start.size;
+    struct cursor c = cursor_at(start, sizeof magic);
+    size_t size = cursor_u16(&c);
+    return size > MESSAGE_HEADER_SIZE ? size : MESSAGE_HEADER_SIZE;
+}
+
+static struct bytes read_units(struct cursor *c)
+{
+    return cursor_bytes(c, 2 * (uint64_t)cursor_u32(c));
+}
+
+static size_t read_text(struct cursor *c, char *out, size_t size)
+{
+    struct bytes units = read_units(c);
+    return utf16_to_utf8(units.data, units.size / 2, out, size);
+}
+
+/* The records that a provider's list of event ids lets through. */
+static uint32_t read_event_filter(struct cursor *c)
+{
+    bool lists_the_wanted = cursor_u8(c);
+    uint32_t listed = 0;
+    for (uint32_t count = cursor_u32(c); count && !c->failed; count--) {
+        uint32_t id = cursor_u32(c);
+        for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
+            listed |= (uint32_t)(record_types[kind].id == id) << kind;
+    }
+    return lists_the_wanted ? listed : ~listed;
+}
+
+static void read_provider(struct cursor *c, unsigned version, struct request *request)
+{
+    char name[PROVIDER_NAME_SIZE], arguments[ARGUMENTS_SIZE];
+    uint64_t keywords = cursor_u64(c);
+    uint32_t level = cursor_u32(c);
+    c->failed |= !read_text(c, name, sizeof name);
+    size_t length = read_text(c, arguments, sizeof arguments);
+    uint32_t records = request_records_of(name, keywords, level);
+    if (version >= 5)
+        records &= read_event_filter(c);
+    request->records |= records;
+    if (records & 1U << RECORD_SAMPLE)
+        request_read_arguments(request, (struct bytes){(const uint8_t *)arguments, length});
+}
+
+static uint32_t read_collect(struct cursor *c, unsigned version, struct command *out)
+{
+    if (version >= 5 && cursor_u32(c) != SESSION_STREAMS)
+        return ERROR_NOT_SUPPORTED;
+    out->code = COMMAND_COLLECT_TRACING;
+    out->buffer_megabytes = cursor_u32(c);
+    uint32_t format = cursor_u32(c);
+    cursor_take(c, version >= 4 ? 8 : version >= 2); /* the rundown, of which there is none */
+    out->request.omits_stacks = version >= 3 && !cursor_u8(c);
+    uint32_t provider_count = cursor_u32(c);
+    for (uint32_t i = 0; i < provider_count && !c->failed; i++)
+        read_provider(c, version, &out->request);
+    return c->failed || !provider_count || !out->buffer_megabytes ? ERROR_BAD_ENCODING
+           : format != FORMAT_NETTRACE                            ? ERROR_NOT_SUPPORTED
+                                                                  : 0;
+}
+
+uint32_t command_parse(struct bytes message, struct command *out)
+{
+    struct cursor c = cursor_at(message, sizeof magic);
+    *out = (struct command){0};
+    if (!has_magic(message))
+        return ERROR_BAD_MAGIC;
+    if (cursor_u16(&c) != message.size)
+        return ERROR_BAD_ENCODING;
+    unsigned code = __builtin_bswap16(cursor_u16(&c)), version = code - COMMAND_COLLECT_TRACING + 1;
+    cursor_u16(&c);
+    if (version >= 1 && version <= NEWEST_COLLECT_VERSION)
+        return read_collect(&c, version, out);
+
+    switch (out->code = code) {
+    case COMMAND_STOP_TRACING:
+        out->session_id = cursor_u64(&c);
+        break;
+    case COMMAND_SET_VARIABLE:
+        out->name = read_units(&c);
+        out->value = read_units(&c);
+        break;
+    case COMMAND_PROCESS_INFO:
+    case COMMAND_PROCESS_INFO_2:
+    case COMMAND_PROCESS_INFO_3:
+    case COMMAND_RESUME:
+    case COMMAND_ENVIRONMENT:
+        break;
+    default:
+        return ERROR_UNKNOWN_COMMAND;
+    }
+    return c.failed ? ERROR_BAD_ENCODING : 0;
+}
+
+/* Returns where it starts. */
+static size_t begin_reply(struct packet *out, unsigned id)
+{
+    size_t start = out->size;
+    packet_add(out, magic, sizeof magic);
+    packet_add(out, (uint8_t[]){0, 0, REPLY_SET, (uint8_t)id, 0, 0}, 6);
+    return start;
+}
+
+static void end_reply(struct packet *out, size_t start)
+{
+    packet_patch(out, start + sizeof magic, out->size - start, 2);
+}
+
+void reply_error(struct packet *out, uint32_t error)
+{
+    size_t start = begin_reply(out, REPLY_ERROR);
+    packet_u32(out, error);
+    end_reply(out, start);
+}
+
+void reply_number(struct packet *out, uint64_t value, size_t size)
+{
+    size_t start = begin_reply(out, REPLY_OK);
+    packet_add(out, &value, size);
+    end_reply(out, start);
+}
+
+static void add_string_part(struct packet *out, const char *text, size_t length)
+{
+    size_t start = out->size;
+    packet_u32(out, 0);
+    packet_text_part(out, text, length);
+    packet_patch(out, start, (out->size - start - 4) / 2, 4);
+}
+
+static void add_string(struct packet *out, const char *text)
+{
+    add_string_part(out, text, strlen(text));
+}
+
+void reply_process_info(struct packet *out, enum command_code version)
+{
+    char command_line[COMMAND_LINE_SIZE];
+    process_command_line(command_line);
+    size_t start = begin_reply(out, REPLY_OK);
+    if (version == COMMAND_PROCESS_INFO_3)
+        packet_u32(out, 1); /* of this payload */
+    packet_u64(out, (uint64_t)getpid());
+    packet_add(out, process_cookie(), COOKIE_SIZE);
+    add_string(out, command_line);
+    add_string(out, PROCESS_OS);
+    add_string(out, PROCESS_ARCH);
+    if (version != COMMAND_PROCESS_INFO) {
+        struct loaded_image program;
+        struct bytes runtime = process_runtime_version();
+        aotsym_describe_program(&program);
+        const char *slash = strrchr(program.path, '/');
+        add_string(out, slash ? slash + 1 : program.path);
+        add_string_part(out, (const char *)runtime.data, runtime.size);
+    }
+    if (version == COMMAND_PROCESS_INFO_3)
+        add_string(out, "linux-" PROCESS_ARCH);
+    end_reply(out, start);
+}
+
+/* The reply gives the size of the variables, which follow it. */
+void reply_environment(struct packet *out)
+{
+    size_t start = begin_reply(out, REPLY_OK), size_pos = out->size, count = 0;
+    packet_u32(out, 0);
+    packet_u16(out, 0);
+    end_reply(out, start);
+
+    size_t block_pos = out->size;
+    packet_u32(out, 0);
+    for (char **variables = environ; variables && variables[count]; count++)
+        add_string(out, variables[count]);
+    packet_patch(out, block_pos, count, 4);
+    packet_patch(out, size_pos, out->size - block_pos, 4);
+}
+
+void message_advertise(struct packet *out)
+{
+    packet_add(out, "ADVR_V1", 8);
+    packet_add(out, process_cookie(), COOKIE_SIZE);
+    packet_u64(out, (uint64_t)getpid());
+    packet_u16(out, 0);
+}
