@@ -48,3 +48,17 @@ void printable_copy(char *out, size_t capacity, const char *text)
     }
     out[used] = 0;
 }
+
+void printable_add(struct buffer *out, const char *text)
+{
+    for (const unsigned char *p = (const unsigned char *)text; *p;) {
+        const unsigned char *start = p;
+        while (*p >= ' ' && *p <= '~')
+            p++;
+        p += *p ? character_length(p) : 0;
+        if (p == start)
+            buffer_printf(out, "\\x%02x", *p++);
+        else
+            buffer_add(out, start, (size_t)(p - start));
+    }
+}

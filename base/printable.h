@@ -1,9 +1,11 @@
 /* printable.h: text from an untrusted file, made safe for a terminal, a log and JSON alike. */
 #pragma once
 
-#include <stddef.h>
+#include "base/buffer.h"
 
 /* Copies `text` as valid UTF-8 on one line: control characters, line separators, changes of
  * writing direction and stray bytes become \xNN. Text that does not fit is cut between two
  * characters and ends in "...". `capacity` is at least 4. */
 void printable_copy(char *out, size_t capacity, const char *text);
+/* The same, whole, at the end of a buffer. */
+void printable_add(struct buffer *out, const char *text);

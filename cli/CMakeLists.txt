@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(aotsym ${sources})
-target_link_libraries(aotsym dwarfgen)
+target_link_libraries(aotsym dwarfgen symbolize)
 target_link_libraries(aotsym verifier_rules PkgConfig::jansson)
 add_subdirectory(verify_worker)
 add_subdirectory(sourcelink)

@@ -12,6 +12,7 @@ void model_deinit(struct model *model)
     vec_deinit(&model->sources);
     vec_deinit(&model->data_symbols);
     vec_deinit(&model->runtime_unwind);
+    runtime_facts_deinit(&model->runtime);
     arena_deinit(&model->arena);
 }
 

@@ -6,7 +6,9 @@
 #pragma once
 
 #include "base/arena.h"
+#include "dwarfgen/code/helper_rules.h"
 #include "dwarfgen/location.h"
+#include "dwarfgen/read/runtime.h"
 #include "image/frames.h"
 #include "metadata/catalog.h"
 
@@ -131,6 +133,7 @@ struct line_row {
     uint32_t file; /* index in model.files */
     uint32_t line; /* zero for none */
     bool ends_prologue;
+    bool follows_call; /* so its address is also a return address; known after the last pass */
 };
 
 struct eh_clause {
@@ -163,12 +166,6 @@ struct method {
     uint32_t file, line; /* of its declaration; line zero if unknown */
 };
 
-/* Call frame instructions that replace those of `.eh_frame`. */
-struct unwind_entry {
-    struct span code;
-    struct bytes instructions;
-};
-
 /* A name for data, to go into the symbol table. */
 struct data_symbol {
     const char *name;
@@ -185,10 +182,9 @@ struct model {
     VEC(const char *) files;
     VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */
     VEC(struct data_symbol) data_symbols;
-    VEC(struct unwind_entry) runtime_unwind; /* for functions of the native runtime */
 
-    /* Where in thread-local storage a thread's statics hang, for STORAGE_THREAD. */
-    uint64_t thread_statics_tls_off;
+    struct runtime_facts runtime;
+    frame_rules_list runtime_unwind; /* better rules for some of its routines */
 
     /* What the reader had to get past. */
     uint64_t unit_base; /* which it added to the addresses in location lists */

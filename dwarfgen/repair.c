@@ -15,6 +15,7 @@ struct job {
     const struct image *image;
     struct catalog *catalog;
     struct model model;
+    struct runtime_facts runtime; /* until the model is read */
     struct sections sections;
     struct symbol_table symbols;
     struct table_sections table;
@@ -62,6 +63,10 @@ static void run_step(void *context, size_t index, unsigned worker)
 {
     (void)worker;
     struct job *job = context;
+    if (index == COUNT_OF(job->steps)) {
+        runtime_facts_read(job->image, &job->runtime);
+        return;
+    }
     struct error *err = &job->steps[index].err;
     job->steps[index].ok = index == 0   ? model_read(&job->model, job->image, err)
                            : index == 1 ? native_carry(job->image, &job->sections,
@@ -71,7 +76,8 @@ static void run_step(void *context, size_t index, unsigned worker)
 
 static bool read_everything(struct job *job, struct error *err)
 {
-    parallel_for(COUNT_OF(job->steps), run_step, job);
+    parallel_for(COUNT_OF(job->steps) + 1, run_step, job);
+    job->model.runtime = job->runtime;
     for (size_t i = 0; i < COUNT_OF(job->steps); i++) {
         if (!job->steps[i].ok) {
             *err = job->steps[i].err;

@@ -187,3 +187,27 @@ const struct section *elf_file_code_section(const struct elf_file *file, uint64_
     }
     return NULL;
 }
+
+bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct error *err)
+{
+    const struct section *table = elf_file_section(file, ".symtab");
+    if (!table)
+        return true;
+    struct bytes names = {0};
+    if (table->header.sh_link < file->sections.count)
+        names = file->sections.items[table->header.sh_link].data;
+    bool terminated = names.size && names.data[names.size - 1] == 0;
+
+    for (struct cursor c = cursor_at(table->data, 0); cursor_left(&c) >= sizeof(Elf64_Sym);) {
+        struct symbol symbol;
+        memcpy(&symbol.entry, cursor_take(&c, sizeof(Elf64_Sym)), sizeof(Elf64_Sym));
+        if (!terminated || symbol.entry.st_name >= names.size)
+            return fail(err, ERR_MALFORMED,
+                        "%s: the name of symbol %zu is damaged; copy or publish the file again",
+                        file->path, out->count);
+        symbol.name = (const char *)names.data + symbol.entry.st_name;
+        vec_push(out, symbol);
+    }
+    mapping_evict(&file->mapping, table->stored);
+    return true;
+}

@@ -31,6 +31,13 @@ struct elf_file {
     uint32_t debuglink_crc;
 };
 
+struct symbol {
+    const char *name;
+    Elf64_Sym entry;
+};
+
+typedef VEC(struct symbol) symbol_list;
+
 bool elf_file_open(struct elf_file *file, const char *path, struct error *err);
 void elf_file_close(struct elf_file *file);
 
@@ -40,6 +47,8 @@ struct section *elf_file_section(const struct elf_file *file, const char *name);
 struct bytes elf_file_data(const struct elf_file *file, const char *name);
 /* Inflates every compressed section. */
 bool elf_file_inflate(struct elf_file *file, struct error *err);
+/* Appends the entries of `.symtab`, if there is one. */
+bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct error *err);
 /* The file's bytes from the address `vaddr` to the end of its section; empty if it holds none. */
 struct bytes elf_file_at(const struct elf_file *file, uint64_t vaddr);
 /* The executable section that holds all of [start, end), or NULL. */

@@ -72,31 +72,6 @@ static bool same_build(const struct image *image)
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
-static bool read_symbols(struct image *image, struct error *err)
-{
-    const struct elf_file *file = image->debug;
-    const struct section *table = elf_file_section(file, ".symtab");
-    if (!table)
-        return true;
-    struct bytes names = {0};
-    if (table->header.sh_link < file->sections.count)
-        names = file->sections.items[table->header.sh_link].data;
-    bool terminated = names.size && names.data[names.size - 1] == 0;
-
-    for (struct cursor c = cursor_at(table->data, 0); cursor_left(&c) >= sizeof(Elf64_Sym);) {
-        struct symbol symbol;
-        memcpy(&symbol.entry, cursor_take(&c, sizeof(Elf64_Sym)), sizeof(Elf64_Sym));
-        if (!terminated || symbol.entry.st_name >= names.size)
-            return fail(err, ERR_MALFORMED,
-                        "%s: the name of symbol %zu is damaged; copy or publish the file again",
-                        file->path, image->symbols.count);
-        symbol.name = (const char *)names.data + symbol.entry.st_name;
-        vec_push(&image->symbols, symbol);
-    }
-    mapping_evict(&file->mapping, table->stored);
-    return true;
-}
-
 static bool finish_open(struct image *image, struct error *err)
 {
     const struct elf_file *binary = image->binary;
@@ -117,7 +92,8 @@ static bool finish_open(struct image *image, struct error *err)
                     image->debug->path, binary->path);
     if (!has_dwarf(image->debug))
         return fail_without_dwarf(image->debug, err);
-    return elf_file_inflate(image->debug, err) && read_symbols(image, err);
+    return elf_file_inflate(image->debug, err) &&
+           elf_file_symbols(image->debug, &image->symbols, err);
 }
 
 static struct elf_file *open_file(struct image *image, const char *path, struct error *err)

@@ -9,15 +9,10 @@
 #include "base/arena.h"
 #include "image/elf_file.h"
 
-struct symbol {
-    const char *name;
-    Elf64_Sym entry;
-};
-
 struct image {
     struct elf_file *binary, *debug; /* equal when the binary is unstripped */
     enum arch arch;
-    VEC(struct symbol) symbols; /* the symbol file's `.symtab`, in its order */
+    symbol_list symbols; /* the symbol file's `.symtab`, in its order */
 
     struct arena arena;
     struct elf_file files[2];

@@ -199,27 +199,42 @@ bool name_table_assembly_is_own(const struct name_table *table, uint32_t assembl
     return cursor_u8(&c);
 }
 
-bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out)
+struct line_row {
+    uint64_t vaddr, flags, file;
+    uint32_t line;
+};
+
+static struct line_row row_at(const struct name_table *table, uint64_t vaddr)
 {
     struct block block = block_at(table->parts[PART_LINES], vaddr);
-    uint64_t file = 0;
-    uint32_t line = 0;
-    bool has_line = false;
+    struct line_row row = {block.vaddr, LINE_IS_NONE};
     for (uint32_t i = 0; i < block.count; i++) {
         uint64_t head = cursor_uleb(&block.c);
-        block.vaddr += head >> LINE_FLAG_BITS;
-        if (block.vaddr > vaddr)
+        if (head >> LINE_FLAG_BITS > vaddr - row.vaddr)
             break;
-        has_line = !(head & LINE_IS_NONE);
+        row.vaddr += head >> LINE_FLAG_BITS;
+        row.flags = head;
         if (head & LINE_HAS_FILE)
-            file = cursor_uleb(&block.c);
-        if (has_line)
-            line += (uint32_t)cursor_sleb(&block.c);
+            row.file = cursor_uleb(&block.c);
+        if (!(head & LINE_IS_NONE))
+            row.line += (uint32_t)cursor_sleb(&block.c);
     }
-    if (!has_line || block.c.failed)
+    return block.c.failed ? (struct line_row){0, LINE_IS_NONE} : row;
+}
+
+bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out)
+{
+    struct line_row row = row_at(table, vaddr);
+    if (row.flags & LINE_IS_NONE)
         return false;
-    *out = (struct source_line){list_string(table->parts[PART_FILES], file), line};
+    *out = (struct source_line){list_string(table->parts[PART_FILES], row.file), row.line};
     return true;
+}
+
+bool name_table_follows_call(const struct name_table *table, uint64_t vaddr)
+{
+    struct line_row row = row_at(table, vaddr);
+    return row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL);
 }
 
 uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact)

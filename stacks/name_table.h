@@ -59,6 +59,8 @@ struct source_line {
 
 /* False for code without a line. For a return address, ask about the byte before it. */
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
+/* Whether the line changes at `vaddr`, right after a call. */
+bool name_table_follows_call(const struct name_table *table, uint64_t vaddr);
 
 /* The name of the type whose MethodTable is at `vaddr`, as name_table_code_name writes it; zero if
  * there is none. type_name.h also names the types that are built at run time. */
@@ -73,6 +75,9 @@ enum runtime_fact {
     FACT_EXCEPTION_KIND,   /* and its flags */
     FACT_COUNT
 };
+
+/* ExKind.InstructionFaultFlag in the runtime's ExceptionHandling.cs. */
+enum { INSTRUCTION_FAULT_FLAG = 0x10 };
 
 /* Zero if it is not known. */
 uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact);

@@ -26,5 +26,5 @@ enum table_part {
 
 /* The low bits of an entry's first number, whose high bits are its distance from the last one. */
 enum { CODE_KIND_MASK = 3, CODE_IS_PLUMBING = 4, CODE_HAS_ASSEMBLY = 8, CODE_FLAG_BITS = 4 };
-enum { LINE_IS_NONE = 1, LINE_HAS_FILE = 2, LINE_FLAG_BITS = 2 };
+enum { LINE_IS_NONE = 1, LINE_HAS_FILE = 2, LINE_FOLLOWS_CALL = 4, LINE_FLAG_BITS = 3 };
 enum { FRAME_ROLE_MASK = 3, FRAME_FLAG_BITS = 2 };

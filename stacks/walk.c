@@ -4,20 +4,20 @@
 #include "stacks/frame_edges.h"
 #include "stacks/signal_frame.h"
 
-/* ExKind.InstructionFaultFlag in the runtime's ExceptionHandling.cs. */
-enum { INSTRUCTION_FAULT = 0x10 };
 /* Above these bits an arm64 return address may carry a signature. */
 #define ADDRESS_MASK (((uint64_t)1 << 48) - 1)
 
 /* The way from a frame to its caller. */
 struct step {
     struct registers caller; /* with `pc` zero at the thread's entry */
-    enum frame_role role;
+    bool is_interrupted;     /* the caller stands at any instruction */
+    bool is_after_call;
 };
 
-static uint64_t site_vaddr(const struct walk *walk)
+/* Where the rules for leaving the frame are looked up. */
+static uint64_t rule_vaddr(const struct walk *walk)
 {
-    return walk->frame.site - walk->frame.module->bias;
+    return walk->frame.pc - !walk->is_interrupted - walk->frame.module->bias;
 }
 
 static bool step_by_edge(const struct walk *walk, const struct cfi_entry *entry,
@@ -25,7 +25,7 @@ static bool step_by_edge(const struct walk *walk, const struct cfi_entry *entry,
 {
     struct cursor text = cursor_at(module_at(walk->frame.module, entry->start), 0);
     struct edge_site site = {walk->space, cursor_bytes(&text, entry->end - entry->start),
-                             site_vaddr(walk) - entry->start};
+                             rule_vaddr(walk) - entry->start};
     bool is_before_rules = row->start == entry->start && row->end < entry->end;
     *out = walk->registers;
     bool ok = walk->space->arch == ARCH_X64 ? x64_finish_epilogue(&site, out)
@@ -50,7 +50,7 @@ static bool step_by_entry(const struct walk *walk, const struct cfi_entry *entry
         walk->is_interrupted &&
         (entry->is_managed || (walk->space->arch == ARCH_ARM64 && walk->frame.module->names &&
                                is_one_step(entry, &row)));
-    if (!cfi_row_at(entry, site_vaddr(walk), &row))
+    if (!cfi_row_at(entry, rule_vaddr(walk), &row))
         return false;
     return (lacks_edges && step_by_edge(walk, entry, &row, out)) ||
            cfi_apply(walk->space, entry, &row, &walk->registers, out);
@@ -74,7 +74,7 @@ static bool step_by_frame_pointer(const struct walk *walk, struct registers *out
     enum arch arch = walk->space->arch;
     unsigned fp = frame_pointer_of(arch), pushed;
     if (arch == ARCH_X64 && walk->is_interrupted && walk->frame.module &&
-        x64_frame_pointer_gap(module_at(walk->frame.module, site_vaddr(walk)), &pushed))
+        x64_frame_pointer_gap(module_at(walk->frame.module, rule_vaddr(walk)), &pushed))
         return step_frameless(walk, pushed, out);
 
     uint64_t record[2], address = walk->registers.values[fp];
@@ -96,7 +96,7 @@ static bool is_frameless(const struct walk *walk)
     struct named_code code;
     return walk->is_interrupted &&
            (!module ||
-            (module->names && (!name_table_find_code(module->names, site_vaddr(walk), &code) ||
+            (module->names && (!name_table_find_code(module->names, rule_vaddr(walk), &code) ||
                                code.kind != CODE_FUNCTION)));
 }
 
@@ -111,7 +111,7 @@ static bool faulted_in_helper(const struct walk *walk, const struct name_table *
            address_space_word(space, info + name_table_fact(names, FACT_EXCEPTION_OBJECT),
                               &exception) &&
            address_space_word(space, info + name_table_fact(names, FACT_EXCEPTION_KIND), &kind) &&
-           exception && !(kind & INSTRUCTION_FAULT);
+           exception && !(kind & INSTRUCTION_FAULT_FLAG);
 }
 
 static bool step_by_rules(const struct walk *walk, const struct frame_rules *rules,
@@ -119,14 +119,22 @@ static bool step_by_rules(const struct walk *walk, const struct frame_rules *rul
 {
     const struct module *module = walk->frame.module;
     struct cfi_entry entry = cfi_entry_of_rules(walk->space->arch, rules);
-    bool ok = step_by_entry(walk, &entry, &step->caller);
-    step->role = rules->caller;
+    if (!step_by_entry(walk, &entry, &step->caller))
+        return false;
     if (rules->caller == ROLE_HIJACK)
         step->caller.pc = module->bias + name_table_fact(module->names, FACT_HIJACK_STUB);
-    if (rules->caller == ROLE_HIJACK ||
-        (rules->caller == ROLE_FAULT && faulted_in_helper(walk, module->names)))
-        step->role = ROLE_CALL;
-    return ok;
+    step->is_interrupted = rules->caller == ROLE_FAULT || rules->caller == ROLE_RESUME;
+    step->is_after_call = !step->is_interrupted;
+    if (rules->caller != ROLE_FAULT)
+        return true;
+
+    /* A signal handler that is still redirecting its thread to the stub has not said from where. */
+    struct named_code code;
+    uint64_t vaddr = step->caller.pc - module->bias;
+    if (!name_table_find_code(module->names, vaddr, &code) || code.kind == CODE_FUNCTION)
+        return false;
+    step->is_after_call = vaddr > code.start && faulted_in_helper(walk, module->names);
+    return true;
 }
 
 static bool find_caller(const struct walk *walk, struct step *step)
@@ -134,14 +142,15 @@ static bool find_caller(const struct walk *walk, struct step *step)
     const struct module *module = walk->frame.module;
     struct frame_rules rules;
     struct cfi_entry entry;
-    step->role = ROLE_CALL;
+    step->is_interrupted = walk->frame.is_signal_return;
+    step->is_after_call = !step->is_interrupted;
     if (walk->frame.is_signal_return) {
-        *step = (struct step){walk->registers, ROLE_FAULT};
+        step->caller = walk->registers;
         return signal_frame_leave(walk->space, &step->caller);
     }
-    if (module && module->names && name_table_find_rules(module->names, site_vaddr(walk), &rules))
+    if (module && module->names && name_table_find_rules(module->names, rule_vaddr(walk), &rules))
         return step_by_rules(walk, &rules, step);
-    if (module && cfi_entry_find(module, site_vaddr(walk), &entry))
+    if (module && cfi_entry_find(module, rule_vaddr(walk), &entry))
         return step_by_entry(walk, &entry, &step->caller);
     return is_frameless(walk) ? step_frameless(walk, 0, &step->caller)
                               : step_by_frame_pointer(walk, &step->caller);
@@ -159,15 +168,15 @@ static bool undo_hijack(const struct walk *walk, uint64_t *pc)
            address_space_word(walk->space, walk->runtime_thread + offset, pc) && *pc;
 }
 
-static void enter_frame(struct walk *walk, const struct registers *registers, bool is_interrupted)
+static void enter_frame(struct walk *walk, const struct step *step)
 {
     struct stack_frame *frame = &walk->frame;
-    walk->registers = *registers;
-    walk->is_interrupted = is_interrupted;
-    frame->pc = registers->pc;
+    walk->registers = step->caller;
+    walk->is_interrupted = step->is_interrupted;
+    frame->pc = step->caller.pc;
     frame->module = address_space_module(walk->space, frame->pc);
     frame->is_signal_return = signal_frame_is_at(walk->space, frame->module, frame->pc);
-    frame->site = frame->pc - !(is_interrupted || frame->is_signal_return);
+    frame->site = frame->pc - (step->is_after_call && !frame->is_signal_return);
 }
 
 /* A caller lies higher on the stack, except that a signal handler may have a stack of its own. */
@@ -189,9 +198,9 @@ static bool advance(struct walk *walk)
     if (walk->space->arch == ARCH_ARM64)
         step.caller.pc &= ADDRESS_MASK;
     if (walk->is_complete || !is_progress(walk, &step.caller) ||
-        (step.role == ROLE_CALL && !undo_hijack(walk, &step.caller.pc)))
+        (!step.is_interrupted && !undo_hijack(walk, &step.caller.pc)))
         return false;
-    enter_frame(walk, &step.caller, step.role != ROLE_CALL);
+    enter_frame(walk, &step);
     /* An address in no module is more likely garbage than a caller. */
     return walk->frame.module || walk->frame.is_signal_return || was_signalled;
 }
@@ -200,7 +209,7 @@ void walk_begin(struct walk *walk, const struct address_space *space,
                 const struct registers *registers, uint64_t runtime_thread)
 {
     *walk = (struct walk){.space = space, .runtime_thread = runtime_thread};
-    enter_frame(walk, registers, true);
+    enter_frame(walk, &(struct step){*registers, .is_interrupted = true});
 }
 
 bool walk_next(struct walk *walk, struct stack_frame *out)

@@ -6,17 +6,6 @@
 #include "dwarfgen/code/unwind.h"
 #include "stacks/cfi_row.h"
 
-static const struct helper {
-    const char *symbol;
-    enum frame_role role;
-} helpers[] = {
-    {"RhpThrowHwEx", ROLE_FAULT},        {"RhpGcProbeHijack", ROLE_HIJACK},
-    {"RhpThrowEx", ROLE_CALL},           {"RhpRethrow", ROLE_CALL},
-    {"RhpCallCatchFunclet", ROLE_CALL},  {"RhpCallFinallyFunclet", ROLE_CALL},
-    {"RhpCallFilterFunclet", ROLE_CALL}, {"RhpWaitForGC", ROLE_CALL},
-    {"RhpGcPollRare", ROLE_CALL},        {"RhpStackProbe", ROLE_CALL},
-};
-
 /* A value is an offset from one of these, or from what a register of the caller held. */
 enum origin { CALLER_PC = REGISTER_COUNT, REALIGNED_STACK, UNKNOWN };
 enum { SLOT_LIMIT = 32 };
@@ -40,14 +29,13 @@ struct branch {
 };
 
 struct tracer {
+    const struct helper_request *request;
     enum arch arch;
     unsigned sp;
-    uint32_t hijacked_return;
     enum frame_role role;
     struct state now;
     VEC(struct branch) branches;
 
-    struct arena *arena;
     frame_rules_list *out;
     struct frame_rules entry; /* being written */
     uint64_t row_vaddr;
@@ -93,7 +81,7 @@ static void follow_memory(const struct tracer *t, const struct insn *insn, struc
     for (size_t i = 0; i < 2 && insn->memory.moved[i] < REGISTER_COUNT; i++, address.offset += 8) {
         unsigned reg = insn->memory.moved[i];
         if (insn->memory.access == ACCESS_READ && !is_stack && t->role == ROLE_HIJACK &&
-            (uint32_t)insn->memory.displacement == t->hijacked_return)
+            (uint32_t)insn->memory.displacement == t->request->facts[FACT_HIJACKED_RETURN])
             next->registers[reg] = (struct value){CALLER_PC};
         for (size_t k = 0; insn->memory.access == ACCESS_READ && k < next->slot_count; k++)
             if (value_equal(next->slots[k].address, address))
@@ -137,16 +125,50 @@ static const struct slot *slot_of(const struct state *s, struct value value)
     return NULL;
 }
 
-static void write_slot_expression(const struct tracer *t, const struct slot *slot, bool is_loaded,
-                                  struct buffer *out)
+static size_t begin_expression(struct buffer *out)
 {
-    size_t length_pos = out->size;
     buffer_u8(out, 0);
+    return out->size;
+}
+
+static void end_expression(struct buffer *out, size_t start)
+{
+    out->data[start - 1] = (uint8_t)(out->size - start);
+}
+
+static void write_stack_address(const struct tracer *t, int64_t sp_offset, struct buffer *out)
+{
     buffer_u8(out, DW_OP_breg0 + t->sp);
-    buffer_sleb(out, slot->address.offset - t->now.registers[t->sp].offset);
-    if (is_loaded)
-        buffer_u8(out, DW_OP_deref);
-    out->data[length_pos] = (uint8_t)(out->size - length_pos - 1);
+    buffer_sleb(out, sp_offset);
+}
+
+static int64_t sp_offset_of(const struct tracer *t, const struct slot *slot)
+{
+    return slot->address.offset - t->now.registers[t->sp].offset;
+}
+
+/* The saved address, moved on unless the `ExInfo` says that it is a return address already; see
+ * faulted_in_helper in stacks/walk.c. */
+static void write_address_after_fault(const struct tracer *t, unsigned column,
+                                      const struct slot *slot, struct buffer *out)
+{
+    static const uint8_t has_no_exception[] = {DW_OP_deref, DW_OP_lit0, DW_OP_eq};
+    static const uint8_t or_is_instruction[] = {DW_OP_deref, DW_OP_lit0 + INSTRUCTION_FAULT_FLAG,
+                                                DW_OP_and,   DW_OP_or,
+                                                DW_OP_lit0,  DW_OP_ne};
+    buffer_u8(out, DW_CFA_val_expression);
+    buffer_uleb(out, column);
+    size_t start = begin_expression(out);
+    write_stack_address(t, sp_offset_of(t, slot), out);
+    buffer_u8(out, DW_OP_deref);
+    write_stack_address(t, t->request->facts[FACT_EXCEPTION_OBJECT], out);
+    buffer_add(out, has_no_exception, sizeof has_no_exception);
+    write_stack_address(t, t->request->facts[FACT_EXCEPTION_KIND], out);
+    buffer_add(out, or_is_instruction, sizeof or_is_instruction);
+    buffer_u8(out, t->arch == ARCH_X64 ? DW_OP_lit1 : DW_OP_lit4);
+    buffer_u8(out, DW_OP_mul);
+    buffer_u8(out, DW_OP_plus);
+    end_expression(out, start);
 }
 
 static bool write_cfa(const struct tracer *t, struct buffer *out)
@@ -156,7 +178,10 @@ static bool write_cfa(const struct tracer *t, struct buffer *out)
     if (t->now.registers[reg].origin != t->sp && slot &&
         t->now.registers[reg].origin == slot->address.origin) {
         buffer_u8(out, DW_CFA_def_cfa_expression);
-        write_slot_expression(t, slot, true, out);
+        size_t start = begin_expression(out);
+        write_stack_address(t, sp_offset_of(t, slot), out);
+        buffer_u8(out, DW_OP_deref);
+        end_expression(out, start);
         return true;
     }
     for (unsigned other = 0; t->now.registers[reg].origin != t->sp; reg = other++)
@@ -179,6 +204,10 @@ static bool write_column(const struct tracer *t, unsigned column, unsigned wante
         holder++;
     bool is_same = value_equal(register_value(&t->now, column), (struct value){wanted});
 
+    if (slot && wanted == CALLER_PC && t->role == ROLE_FAULT && t->request->is_for_debuggers) {
+        write_address_after_fault(t, column, slot, out);
+        return true;
+    }
     if (slot && slot->address.origin == t->sp) {
         buffer_u8(out, DW_CFA_offset | column);
         buffer_uleb(out, (uint64_t)(slot->address.offset / UNWIND_DATA_ALIGNMENT));
@@ -189,10 +218,13 @@ static bool write_column(const struct tracer *t, unsigned column, unsigned wante
                    : holder < REGISTER_COUNT ? DW_CFA_register
                                              : DW_CFA_undefined);
     buffer_uleb(out, column);
-    if (slot)
-        write_slot_expression(t, slot, false, out);
-    else if (!is_same && holder < REGISTER_COUNT)
+    if (slot) {
+        size_t start = begin_expression(out);
+        write_stack_address(t, sp_offset_of(t, slot), out);
+        end_expression(out, start);
+    } else if (!is_same && holder < REGISTER_COUNT) {
         buffer_uleb(out, holder);
+    }
     return slot || holder < REGISTER_COUNT;
 }
 
@@ -200,9 +232,9 @@ static void end_entry(struct tracer *t, uint64_t vaddr)
 {
     if (t->instructions.size) {
         t->entry.end = vaddr;
-        t->entry.instructions =
-            (struct bytes){arena_copy(t->arena, t->instructions.data, t->instructions.size, 1),
-                           t->instructions.size};
+        t->entry.instructions = (struct bytes){
+            arena_copy(t->request->arena, t->instructions.data, t->instructions.size, 1),
+            t->instructions.size};
         vec_push(t->out, t->entry);
     }
     t->instructions.size = 0;
@@ -268,7 +300,6 @@ static void describe(struct tracer *t, struct bytes code, uint64_t vaddr)
     struct insn insn;
     bool falls_through = true;
     enter(t);
-    t->branches.count = 0;
     while (t->arch == ARCH_X64 ? decode_x64(code, vaddr, &insn)
                                : decode_arm64(code, vaddr, &insn)) {
         vec_each (branch, &t->branches)
@@ -288,20 +319,16 @@ static void describe(struct tracer *t, struct bytes code, uint64_t vaddr)
     end_entry(t, vaddr);
 }
 
-void helper_rules_describe(const struct image *image, uint32_t hijacked_return, struct arena *arena,
+void helper_rules_describe(const struct helper_request *request, const struct symbol *routine,
                            frame_rules_list *out)
 {
-    struct tracer t = {image->arch, stack_pointer_of(image->arch), hijacked_return, .arena = arena,
-                       .out = out};
-    vec_each (symbol, &image->symbols) {
-        for (size_t i = 0; text_after(symbol->name, "Rhp") && i < COUNT_OF(helpers); i++) {
-            if (!text_equal(symbol->name, helpers[i].symbol))
-                continue;
-            struct cursor text = cursor_at(elf_file_at(image->binary, symbol->entry.st_value), 0);
-            t.role = helpers[i].role;
-            describe(&t, cursor_bytes(&text, symbol->entry.st_size), symbol->entry.st_value);
-        }
-    }
+    const struct image *image = request->image;
+    struct tracer t = {request, image->arch, stack_pointer_of(image->arch), .out = out};
+    t.role = text_equal(routine->name, FAULT_STUB)    ? ROLE_FAULT
+             : text_equal(routine->name, HIJACK_STUB) ? ROLE_HIJACK
+                                                      : ROLE_CALL;
+    struct cursor text = cursor_at(elf_file_at(image->binary, routine->entry.st_value), 0);
+    describe(&t, cursor_bytes(&text, routine->entry.st_size), routine->entry.st_value);
     vec_deinit(&t.branches);
     buffer_deinit(&t.instructions);
     for (size_t i = 0; i < COUNT_OF(t.written); i++)

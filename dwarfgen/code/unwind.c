@@ -259,18 +259,6 @@ bool unwind_describe(const struct code *code, const struct frame *frame, struct 
     return !t.in_prologue;
 }
 
-uint64_t unwind_describe_straight(const struct code *code, struct buffer *out)
-{
-    struct tracer t = tracer_at_entry(code->arch, code->insns.items->vaddr, out);
-    struct rules written = t.now.rules;
-    vec_each (insn, &code->insns) {
-        write_row(&t, insn->vaddr, &written);
-        if (!follow(&t, insn) || insn->flow == FLOW_RETURN)
-            return insn->vaddr + insn->size;
-    }
-    return code_address(code, code->insns.count);
-}
-
 void unwind_describe_entry(enum arch arch, struct buffer *out)
 {
     buffer_u8(out, DW_CFA_def_cfa);

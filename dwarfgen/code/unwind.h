@@ -22,10 +22,6 @@ struct frame_layout {
 bool unwind_describe(const struct code *code, const struct frame *frame, struct buffer *out,
                      struct frame_layout *layout);
 
-/* The same by the stack pointer alone, for a function that uses one amount of stack on all its
- * ways. `code` must not be empty. Returns the address up to which the description holds. */
-uint64_t unwind_describe_straight(const struct code *code, struct buffer *out);
-
 void unwind_write_advance(struct buffer *out, uint64_t distance);
 
 /* Appends the rules that hold at a function's first instruction, for the CIE. */

@@ -1,5 +1,6 @@
 /* frames.c: a method's body and funclets as the separate functions that they are. */
 #include "base/text.h"
+#include "dwarfgen/code/helper_rules.h"
 #include "dwarfgen/passes/pass.h"
 
 /* lldb picks unwind data by where the function starts, so it fails in a funclet that lies inside
@@ -55,31 +56,17 @@ size_t rewrite_unwind_rows(struct method_work *w)
     return count;
 }
 
-/* On arm64 the runtime's routines that call a funclet say that their frame is found by x29, and
- * then load the method's x29 for the funclet. A backtrace from a handler would skip the frames that
- * threw. */
+/* A backtrace would end at the routine that throws a hardware exception, which is entered without a
+ * call. And on arm64 the routines that call a funclet say that their frame is found by x29, and
+ * then load the method's x29, so that a backtrace from a handler would skip the frames that threw.
+ */
 size_t rewrite_dispatcher_rows(struct program *p)
 {
     struct model *model = p->model;
-    struct code code = {0};
-    struct buffer rows = {0};
-    vec_each (symbol, &model->image->symbols) {
-        if (model->image->arch != ARCH_ARM64 || !text_after(symbol->name, "RhpCall") ||
-            !text_ends_with(symbol->name, "Funclet"))
-            continue;
-        const struct frame *frame = frames_find(&model->frames, symbol->entry.st_value);
-        if (!frame || frame->start != symbol->entry.st_value)
-            continue;
-        code_decode(&code, model->image, &p->helpers,
-                    &(struct method){.code = frame_span(frame), .frames = {frame, 1}});
-        if (!code.insns.count)
-            continue;
-        rows.size = 0;
-        struct span described = {frame->start, unwind_describe_straight(&code, &rows)};
-        struct bytes instructions = {arena_copy(&model->arena, rows.data, rows.size, 1), rows.size};
-        vec_push(&model->runtime_unwind, (struct unwind_entry){described, instructions});
-    }
-    code_deinit(&code);
-    buffer_deinit(&rows);
+    struct helper_request request = {model->image, model->runtime.facts, true, &model->arena};
+    vec_each (symbol, &model->image->symbols)
+        if (text_equal(symbol->name, FAULT_STUB) ||
+            (text_after(symbol->name, "RhpCall") && text_ends_with(symbol->name, "Funclet")))
+            helper_rules_describe(&request, symbol, &model->runtime_unwind);
     return model->runtime_unwind.count;
 }

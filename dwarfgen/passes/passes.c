@@ -29,7 +29,7 @@ static const struct {
     {{"missing-methods", GROUP_NAMES, "methods and stubs that had no entry"}, add_missing_methods},
     {{"funclets", GROUP_FRAMES, "handlers and filters given their own range and symbol"},
      split_funclets},
-    {{"dispatcher-rows", GROUP_FRAMES, "runtime routines that hid the frames under a handler"},
+    {{"dispatcher-rows", GROUP_FRAMES, "runtime routines that hid the frames under them"},
      rewrite_dispatcher_rows},
     {{"borrowed-lines", GROUP_LINES, "methods that began on another method's line"},
      unborrow_lines},
@@ -136,6 +136,14 @@ static const struct method_source *copy_source(struct method_job *job, const str
     return copy;
 }
 
+static void mark_rows_after_calls(struct method_work *w)
+{
+    vec_each (row, &w->method->rows) {
+        size_t next = code_index(&w->code, row->vaddr);
+        row->follows_call = next && w->code.insns.items[next - 1].flow == FLOW_CALL;
+    }
+}
+
 static void repair_methods(void *context, size_t batch, unsigned worker)
 {
     struct method_job *job = context;
@@ -155,6 +163,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
         code_decode(&w->code, model->image, &job->program->helpers, w->method);
         for (size_t i = 0; i < COUNT_OF(method_passes); i++)
             job->workers[worker].counts[i] += method_passes[i].run(w);
+        mark_rows_after_calls(w);
         arena_reset(&w->scratch);
     }
 }

@@ -125,8 +125,8 @@ size_t locate_thread_statics(struct program *p)
             uint64_t cell = strmap_get(&indexes, owner, strlen(owner)).number;
             struct cursor number = static_data_at(&p->data, cell + 8);
             uint32_t index = cursor_u32(&number);
-            bool is_known =
-                cell && !number.failed && index <= INT32_MAX && p->model->thread_statics_tls_off;
+            bool is_known = cell && !number.failed && index <= INT32_MAX &&
+                            p->model->runtime.thread_statics_tls_off;
             *storage = (struct storage){is_known ? STORAGE_THREAD : STORAGE_UNKNOWN, 0,
                                         storage->offset, index, 0};
             count++;

@@ -171,10 +171,8 @@ bool model_read(struct model *model, const struct image *image, struct error *er
     r.void_type = model_add_type(model, TYPE_VOID, "void");
 
     bool ok = input_open(&r.input, image, err) && find_unit(&r) && read_entries(&r);
-    if (ok) {
+    if (ok)
         separate_methods(model);
-        model->thread_statics_tls_off = read_thread_statics_offset(&r.input);
-    }
     ok = ok && read_lines(&r) && frames_read(image, &model->frames, err);
 
     input_close(&r.input);

@@ -50,9 +50,6 @@ bool read_method_declaration(struct reader *r, Dwarf_Die *die, struct entry *ent
 bool read_method_definition(struct reader *r, Dwarf_Die *die, struct entry *entry,
                             struct method *method);
 
-/* See model.thread_statics_tls_off. Zero if the native runtime has no debug information. */
-uint64_t read_thread_statics_offset(const struct input *input);
-
 /* These decode the few shapes of expression that the compiler writes. False for any other. */
 bool read_location(struct bytes expression, struct location *out);
 bool read_storage(struct bytes expression, struct storage *out);

@@ -1,32 +1,119 @@
-/* runtime.c: the one layout that is needed from the native runtime, from its own debug information.
- */
-#include "base/text.h"
-#include "dwarfgen/read/reader.h"
+#include "dwarfgen/read/runtime.h"
 
-static bool find_child(Dwarf_Die *parent, const char *name, Dwarf_Die *out)
+#include "base/search.h"
+#include "base/text.h"
+#include "dwarfgen/code/helper_rules.h"
+#include "image/dwarf_input.h"
+
+enum { NAMESPACE_DEPTH_LIMIT = 8 };
+
+static bool is_named(Dwarf_Die *die, const char *name)
 {
-    for (int status = dwarf_child(parent, out); status == 0; status = dwarf_siblingof(out, out))
-        if (dwarf_diename(out) && text_equal(dwarf_diename(out), name))
-            return true;
-    return false;
+    return dwarf_diename(die) && text_equal(dwarf_diename(die), name);
 }
 
-uint64_t read_thread_statics_offset(const struct input *input)
+static uint32_t member_offset(Dwarf_Die *type, const char *name)
 {
-    const struct symbol *thread = image_symbol(input->image, "tls_CurrentThread");
-    Dwarf_CU *unit = NULL;
-    Dwarf_Die root, variable, type, member;
+    Dwarf_Die member;
     Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    while (thread && dwarf_get_units(input->dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
-        const char *name = root.addr ? dwarf_diename(&root) : NULL;
-        if (name && text_ends_with(name, "threadstore.cpp") &&
-            find_child(&root, "tls_CurrentThread", &variable) &&
-            dwarf_formref_die(dwarf_attr(&variable, DW_AT_type, &attribute), &type) &&
-            find_child(&type, "m_pThreadLocalStatics", &member) &&
-            dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &offset) ==
-                0)
-            return thread->entry.st_value + offset;
+    Dwarf_Word offset = 0;
+    for (int end = dwarf_child(type, &member); !end; end = dwarf_siblingof(&member, &member))
+        if (is_named(&member, name))
+            dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &offset);
+    return (uint32_t)offset;
+}
+
+static void read_layouts(const struct image *image, Dwarf_Die *root, struct runtime_facts *out)
+{
+    Dwarf_Die type;
+    for (int end = dwarf_child(root, &type); !end; end = dwarf_siblingof(&type, &type)) {
+        if (is_named(&type, "ExInfo")) {
+            out->facts[FACT_EXCEPTION_OBJECT] = member_offset(&type, "m_exception");
+            out->facts[FACT_EXCEPTION_KIND] = member_offset(&type, "m_kind");
+        } else if (is_named(&type, "RuntimeThreadLocals") || is_named(&type, "ThreadBuffer")) {
+            const struct symbol *thread = image_symbol(image, "tls_CurrentThread");
+            uint32_t statics = member_offset(&type, "m_pThreadLocalStatics");
+            out->thread_statics_tls_off = thread && statics ? thread->entry.st_value + statics : 0;
+            out->facts[FACT_HIJACKED_RETURN] = member_offset(&type, "m_pvHijackedReturnAddress");
+        }
     }
-    return 0;
+}
+
+static void read_ranges(const struct image *image, Dwarf_Die *root, struct runtime_facts *out)
+{
+    enum runtime_origin origin =
+        dwarf_srclang(root) == DW_LANG_Mips_Assembler ? RUNTIME_ASSEMBLY : RUNTIME_COMPILED;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(root, next, &base, &start, &end)) > 0;)
+        if (elf_file_is_code(image->debug, start, end))
+            vec_push(&out->code, (struct runtime_code){{start, end}, origin});
+}
+
+static void read_function(const struct image *image, Dwarf_Die *die, struct runtime_facts *out)
+{
+    Dwarf_Attribute attribute;
+    struct span code;
+    if (dwarf_lowpc(die, &code.start) != 0 || dwarf_highpc(die, &code.end) != 0 ||
+        !elf_file_is_code(image->debug, code.start, code.end) ||
+        dwarf_hasattr_integrate(die, DW_AT_external))
+        return;
+    const char *symbol =
+        dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    if (symbol || dwarf_diename(die))
+        vec_push(&out->functions,
+                 (struct runtime_function){code, symbol ? symbol : dwarf_diename(die)});
+}
+
+static void read_functions(const struct image *image, Dwarf_Die *parent, unsigned depth,
+                           struct runtime_facts *out)
+{
+    Dwarf_Die die;
+    for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        if (dwarf_tag(&die) == DW_TAG_subprogram)
+            read_function(image, &die, out);
+        else if (dwarf_tag(&die) == DW_TAG_namespace && depth < NAMESPACE_DEPTH_LIMIT)
+            read_functions(image, &die, depth + 1, out);
+    }
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return ORDER(((const struct runtime_code *)a)->span.start,
+                 ((const struct runtime_code *)b)->span.start);
+}
+
+void runtime_facts_read(const struct image *image, struct runtime_facts *out)
+{
+    const struct symbol *hijack = image_symbol(image, HIJACK_STUB);
+    out->facts[FACT_HIJACK_STUB] = hijack ? (uint32_t)hijack->entry.st_value : 0;
+
+    struct input input;
+    struct error unused;
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die root;
+    bool ok = input_open(&input, image, &unused);
+    while (ok && dwarf_get_units(input.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
+        const char *name = root.addr ? dwarf_diename(&root) : NULL;
+        if (!name || !(strstr(name, "/coreclr/") || strstr(name, "/src/native/")))
+            continue;
+        read_ranges(image, &root, out);
+        read_functions(image, &root, 0, out);
+        if (text_ends_with(name, "/thread.cpp"))
+            read_layouts(image, &root, out);
+    }
+    input_close(&input);
+    vec_sort(&out->code, by_start);
+}
+
+void runtime_facts_deinit(struct runtime_facts *runtime)
+{
+    vec_deinit(&runtime->code);
+    vec_deinit(&runtime->functions);
+}
+
+enum runtime_origin runtime_facts_origin(const struct runtime_facts *runtime, uint64_t vaddr)
+{
+    const struct runtime_code *code = runtime->code.items;
+    size_t next = first_index(i, runtime->code.count, code[i].span.start > vaddr);
+    return next && vaddr < code[next - 1].span.end ? code[next - 1].origin : NOT_RUNTIME;
 }

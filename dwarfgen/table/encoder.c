@@ -93,7 +93,8 @@ static void encode_lines(const struct table_contents *contents, struct buffer *p
         bool has_file = row->line && row->file != last.file;
         buffer_uleb(&sequence.entries, (row->vaddr - last.vaddr) << LINE_FLAG_BITS |
                                            (row->line ? 0 : LINE_IS_NONE) |
-                                           (has_file ? LINE_HAS_FILE : 0));
+                                           (has_file ? LINE_HAS_FILE : 0) |
+                                           (row->follows_call ? LINE_FOLLOWS_CALL : 0));
         if (has_file)
             buffer_uleb(&sequence.entries, row->file);
         if (row->line) {

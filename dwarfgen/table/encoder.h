@@ -24,6 +24,7 @@ struct table_assembly {
 struct table_line {
     uint64_t vaddr;
     uint32_t file, line; /* line zero for none */
+    bool follows_call;
 };
 
 /* What has an address is in order of it, below 4 GiB, and does not overlap. Text is borrowed. */

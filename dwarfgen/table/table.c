@@ -4,14 +4,12 @@
 #include "base/text.h"
 #include "dwarfgen/table/encoder.h"
 #include "dwarfgen/table/native_rules.h"
-#include "dwarfgen/table/runtime_facts.h"
 #include "image/demangle.h"
 
 struct gatherer {
     const struct model *model;
     const struct catalog *catalog;
     struct arena arena;
-    struct runtime_facts runtime;
     struct strmap assemblies; /* their numbers */
     struct table_contents contents;
 };
@@ -68,7 +66,7 @@ static void add_line(struct gatherer *g, struct table_line row)
 static void add_lines(struct gatherer *g, const struct method *method)
 {
     vec_each (row, &method->rows)
-        add_line(g, (struct table_line){row->vaddr, row->file, row->line});
+        add_line(g, (struct table_line){row->vaddr, row->file, row->line, row->follows_call});
     add_line(g, (struct table_line){method->code.end});
 }
 
@@ -77,9 +75,12 @@ static void add_function(struct gatherer *g, struct span span, const char *symbo
     if (span_is_empty(span) || model_method_at(g->model, span.start) ||
         !elf_file_is_code(g->model->image->debug, span.start, span.end))
         return;
-    struct named_code code = {
-        0,          span.start,    span.end,
-        span.start, CODE_FUNCTION, runtime_facts_own(&g->runtime, span.start)};
+    struct named_code code = {0,
+                              span.start,
+                              span.end,
+                              span.start,
+                              CODE_FUNCTION,
+                              runtime_facts_origin(&g->model->runtime, span.start) != NOT_RUNTIME};
     vec_push(&g->contents.code, (struct table_code){code, demangle_native(&g->arena, symbol)});
 }
 
@@ -125,8 +126,7 @@ static void gather(struct gatherer *g)
 {
     const struct model *model = g->model;
     struct table_contents *contents = &g->contents;
-    runtime_facts_read(model->image, &g->runtime);
-    memcpy(contents->facts, g->runtime.facts, sizeof contents->facts);
+    memcpy(contents->facts, g->model->runtime.facts, sizeof contents->facts);
 
     vec_each (method, &model->methods) {
         add_method(g, *method);
@@ -138,7 +138,7 @@ static void gather(struct gatherer *g)
             add_function(g, (struct span){entry->st_value, entry->st_value + entry->st_size},
                          symbol->name);
     }
-    vec_each (function, &g->runtime.functions)
+    vec_each (function, &g->model->runtime.functions)
         add_function(g, function->code, function->symbol);
     vec_sort(&contents->code, code_order);
     drop_overlaps(&contents->code, code.start, code.end);
@@ -149,8 +149,11 @@ static void gather(struct gatherer *g)
     vec_each (file, &model->files)
         vec_push(&contents->files, *file);
 
-    helper_rules_describe(model->image, contents->facts[FACT_HIJACKED_RETURN], &g->arena,
-                          &contents->frames);
+    struct helper_request request = {model->image, contents->facts, .arena = &g->arena};
+    vec_each (symbol, &model->image->symbols)
+        if (text_after(symbol->name, "Rhp") &&
+            runtime_facts_origin(&g->model->runtime, symbol->entry.st_value) == RUNTIME_ASSEMBLY)
+            helper_rules_describe(&request, symbol, &contents->frames);
     native_rules_describe(model, &g->arena, &contents->frames);
     vec_sort(&contents->frames, rules_order);
     drop_overlaps(&contents->frames, start, end);
@@ -175,7 +178,6 @@ void table_write(const struct model *model, struct catalog *catalog, struct tabl
     }
     table_contents_deinit(&g.contents);
     strmap_deinit(&g.assemblies);
-    runtime_facts_deinit(&g.runtime);
     arena_deinit(&g.arena);
 }
 

@@ -155,7 +155,7 @@ void unit_storage_expression(struct unit_writer *u, const struct storage *storag
     expression_clear(&u->expression);
     if (storage->kind == STORAGE_THREAD) { /* an array by module, of arrays by type, of objects */
         buffer_u8(b, DW_OP_const8u);
-        buffer_u64(b, u->model->thread_statics_tls_off);
+        buffer_u64(b, u->model->runtime.thread_statics_tls_off);
         buffer_u8(b, DW_OP_GNU_push_tls_address);
         buffer_u8(b, DW_OP_deref);
         add_element(b, 0);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <err.h>
-#include <sys/types.h>
+#include <signal.h>
 
 #include "stacks/registers.h"
 
@@ -10,7 +10,9 @@
 
 struct debuggee {
     pid_t pid; /* under qemu, the program's addresses are the emulator's */
-    int socket;
+    int memory, socket;
+    siginfo_t signal; /* the one that is due */
+    uint64_t pc;      /* as last read */
 };
 
 struct driver {

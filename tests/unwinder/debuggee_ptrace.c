@@ -12,9 +12,14 @@ enum { INT3 = 0xcc };
 static int resume(struct debuggee *debuggee, enum __ptrace_request how, long signal)
 {
     int status;
+    if (signal) /* or a signal that was held back would seem to come from us */
+        must(ptrace(PTRACE_SETSIGINFO, debuggee->pid, NULL, &debuggee->signal) == 0);
     must(ptrace(how, debuggee->pid, NULL, signal) == 0);
     must(waitpid(debuggee->pid, &status, 0) > 0 && WIFSTOPPED(status));
-    return WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
+    if (WSTOPSIG(status) == SIGTRAP)
+        return 0;
+    must(ptrace(PTRACE_GETSIGINFO, debuggee->pid, NULL, &debuggee->signal) == 0);
+    return WSTOPSIG(status);
 }
 
 static void start(struct debuggee *debuggee, char **command)

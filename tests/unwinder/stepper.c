@@ -5,6 +5,7 @@
  * instruction where the two differ, and `stepped NAME` for each function. */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -15,7 +16,7 @@
 #include "stacks/walk.h"
 #include "tests/unwinder/debuggee.h"
 
-enum { STACK_WINDOW = 1 << 14, PAGE = 4096, SIGNAL_SPACING = 3000 };
+enum { STACK_WINDOW = 1 << 14, PAGE = 4096, SIGNAL_SPACING = 50 };
 
 struct caller {
     uint64_t pc, sp;
@@ -27,7 +28,6 @@ struct stepper {
     struct symbol_file symbols;
     VEC(struct module) modules;
     struct address_space space;
-    int memory;
     uint64_t runtime_thread, window_start;
     size_t window_size;
     uint8_t window[STACK_WINDOW]; /* the top of the stack, read once for each step */
@@ -45,7 +45,7 @@ static bool read_memory(void *context, uint64_t address, void *out, size_t size)
     const uint8_t *cached = cursor_take(&c, size);
     if (cached)
         memcpy(out, cached, size);
-    return cached || pread(s->memory, out, size, (off_t)address) == (ssize_t)size;
+    return cached || pread(s->debuggee.memory, out, size, (off_t)address) == (ssize_t)size;
 }
 
 static uint64_t stack_pointer(const struct stepper *s)
@@ -57,7 +57,7 @@ static void look(struct stepper *s)
 {
     s->now = s->driver->registers(&s->debuggee);
     s->window_start = stack_pointer(s);
-    ssize_t size = pread(s->memory, s->window, sizeof s->window, (off_t)s->window_start);
+    ssize_t size = pread(s->debuggee.memory, s->window, sizeof s->window, (off_t)s->window_start);
     s->window_size = size > 0 ? (size_t)size : 0;
 }
 
@@ -135,11 +135,16 @@ static bool next_caller(struct walk *walk, struct caller *out)
 {
     struct stack_frame frame;
     bool found = walk_next(walk, &frame);
-    *out = (struct caller){0};
-    if (found)
-        *out =
-            (struct caller){frame.pc, walk->registers.values[stack_pointer_of(walk->space->arch)]};
+    uint64_t sp = walk->registers.values[stack_pointer_of(walk->space->arch)];
+    *out = found ? (struct caller){frame.pc, sp} : (struct caller){0};
     return found;
+}
+
+/* The handler of a fault makes its thread return to a stub that throws. */
+static bool is_redirected(const struct stepper *s, struct caller caller)
+{
+    uint64_t offset;
+    return text_equal(name_at(s, caller.pc, &offset), "RhpThrowHwEx") && !offset;
 }
 
 static void check(struct stepper *s, const struct registers *registers)
@@ -149,8 +154,15 @@ static void check(struct stepper *s, const struct registers *registers)
     walk_begin(&walk, &s->space, registers, s->runtime_thread);
     next_caller(&walk, &top);
     for (size_t left = s->truth.count;; left--) {
-        wanted = left ? s->truth.items[left - 1] : (struct caller){0};
+        bool is_signalled = walk.frame.is_signal_return;
         next_caller(&walk, &found);
+        if (is_signalled && is_redirected(s, found)) {
+            uint64_t offset;
+            next_caller(&walk, &found);
+            if (text_after(name_at(s, s->truth.items[left - 1].pc, &offset), "Rhp"))
+                left--; /* it throws for a helper from the helper's caller */
+        }
+        wanted = left ? s->truth.items[left - 1] : (struct caller){0};
         if (found.pc != wanted.pc || found.sp != wanted.sp || !left)
             break;
     }
@@ -229,7 +241,7 @@ static void note_visit(struct stepper *s)
 
 static size_t step_through(struct stepper *s)
 {
-    size_t steps = 0, depth = s->truth.count, last_signal = 0;
+    size_t steps = 0, depth = s->truth.count, managed_steps = 0; /* since a signal */
     int due = 0;
     for (; s->truth.count >= depth; steps++) {
         check(s, &s->now);
@@ -237,7 +249,7 @@ static size_t step_through(struct stepper *s)
         struct registers before = s->now;
         /* The runtime repeats its request to stop faster than a stepped thread can answer. */
         bool is_fault = due == SIGSEGV || due == SIGFPE;
-        int sent = is_fault || steps - last_signal > SIGNAL_SPACING ? due : 0;
+        int sent = is_fault || managed_steps > SIGNAL_SPACING ? due : 0;
         int next = s->driver->step(&s->debuggee, sent);
         due = next ? next : sent ? 0 : due;
         look(s);
@@ -245,8 +257,10 @@ static size_t step_through(struct stepper *s)
             vec_push(&s->truth,
                      (struct caller){before.pc, before.values[stack_pointer_of(s->space.arch)]});
             push_return(s);
-            last_signal = is_fault ? last_signal : steps;
+            managed_steps = 0;
         } else if (!next) {
+            uint64_t offset;
+            managed_steps += due && strchr(name_at(s, before.pc, &offset), '.');
             follow_step(s, &before);
         }
     }
@@ -272,7 +286,10 @@ int main(int argc, char **argv)
     static struct stepper s;
     struct error problem;
     char path[64];
-    must(argc > 3);
+    cpu_set_t one = {0}; /* taking turns on one processor is several times faster than on two */
+    CPU_SET(sched_getcpu(), &one);
+    must(argc > 3 && sched_setaffinity(0, sizeof one, &one) == 0);
+    setlinebuf(stdout);
     if (!symbol_file_open(&s.symbols, &(struct symbol_search){argv[2]}, &problem))
         errx(2, "%s", problem.text);
     bool is_x64 = s.symbols.file.header.e_machine == EM_X86_64;
@@ -281,7 +298,7 @@ int main(int argc, char **argv)
 
     s.driver->start(&s.debuggee, argv + 2);
     snprintf(path, sizeof path, "/proc/%d/mem", s.debuggee.pid);
-    must((s.memory = open(path, O_RDONLY)) >= 0);
+    must((s.debuggee.memory = open(path, O_RDONLY)) >= 0);
     find_modules(&s);
     s.driver->run_to(&s.debuggee, address_of(&s, argv[1]));
     find_modules(&s);

@@ -1,4 +1,4 @@
-// `stepped steps` runs Stepped.Course.Run, through which a test single-steps.
+// `stepped steps` runs Course.Run and Course.BeStopped, through which tests single-step.
 // `stepped logs` prints exceptions as a service would log them.
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -27,7 +27,7 @@ static unsafe class Course
     [ThreadStatic] static int perThread;
 
     [DllImport("__Internal")] static extern nint RhpGetThread();
-    [DllImport("libc")] static extern void qsort(int* items, nuint count, nuint size, delegate* unmanaged<int*, int*, int> compare);
+    [DllImport("__Internal")] static extern void qsort(int* items, nuint count, nuint size, delegate* unmanaged<int*, int*, int> compare);
 
     static void Main(string[] args)
     {
@@ -37,26 +37,31 @@ static unsafe class Course
             return;
         }
         Throws(); // the first time takes long, and shows nothing more
-        if (args.Length > 1)
-            new Thread(Collect) { IsBackground = true }.Start();
-        Console.WriteLine(Run(RhpGetThread(), args.Length > 1));
+        Console.WriteLine(Run(RhpGetThread()));
+        new Thread(Collect) { IsBackground = true }.Start();
+        Console.WriteLine(BeStopped(RhpGetThread()));
     }
 
     [MethodImpl(NoInlining)]
-    static int Run(nint runtimeThread, bool withCollector)
+    static int Run(nint runtimeThread)
     {
-        int sum = Calls(7) + Throws() + (runtimeThread == 0 ? 1 : 0);
+        int sum = Calls(7) + Throws();
         GC.Collect(0);
-        collectorMayRun = withCollector;
-        while (withCollector && collections < 3)
+        return sum;
+    }
+
+    [MethodImpl(NoInlining)]
+    static int BeStopped(nint runtimeThread)
+    {
+        int sum = 1;
+        for (collectorMayRun = true; collections < 6;)
             sum += Mix(sum);
-        collectorMayRun = false;
         return sum;
     }
 
     static void Collect()
     {
-        for (; ; Thread.Sleep(20))
+        for (; ; Thread.Sleep(1))
         {
             if (!collectorMayRun) continue;
             GC.Collect(0);
@@ -66,7 +71,10 @@ static unsafe class Course
 
     // Long, and without a place where the runtime could stop it, so its return gets hijacked.
     [MethodImpl(NoInlining)]
-    static int Mix(int x) => Round(Round(Round(Round(Round(Round(Round(Round(x))))))));
+    static int Mix(int x) => Rounds(Rounds(Rounds(x)));
+
+    [MethodImpl(AggressiveInlining)]
+    static int Rounds(int x) => Round(Round(Round(Round(x))));
 
     [MethodImpl(AggressiveInlining)]
     static int Round(int x) => ((x * 31 + (x >> 3)) ^ (x << 7)) * 17 - (x >> 5);

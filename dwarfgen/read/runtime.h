@@ -1,9 +1,16 @@
-/* runtime_facts.h: what the native runtime's own debug information says about it. */
+/* runtime.h: what the native runtime's own debug information says about it. */
 #pragma once
 
 #include "dwarfgen/span.h"
 #include "image/image.h"
 #include "stacks/name_table.h"
+
+enum runtime_origin { NOT_RUNTIME, RUNTIME_COMPILED, RUNTIME_ASSEMBLY };
+
+struct runtime_code {
+    struct span span;
+    enum runtime_origin origin;
+};
 
 struct runtime_function {
     struct span code;
@@ -12,11 +19,13 @@ struct runtime_function {
 
 struct runtime_facts {
     uint32_t facts[FACT_COUNT];
-    VEC(struct span) code;                  /* of its units, by address */
+    /* Where in thread-local storage a thread's statics hang, for STORAGE_THREAD. */
+    uint64_t thread_statics_tls_off;
+    VEC(struct runtime_code) code;          /* of its units, by address */
     VEC(struct runtime_function) functions; /* the static ones, whose symbols the link drops */
 };
 
 /* What cannot be read stays zero. */
 void runtime_facts_read(const struct image *image, struct runtime_facts *out);
 void runtime_facts_deinit(struct runtime_facts *runtime);
-bool runtime_facts_own(const struct runtime_facts *runtime, uint64_t vaddr);
+enum runtime_origin runtime_facts_origin(const struct runtime_facts *runtime, uint64_t vaddr);

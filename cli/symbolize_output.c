@@ -1,0 +1,95 @@
+#include "cli/symbolize_output.h"
+
+#include "base/printable.h"
+#include "cli/json_text.h"
+
+/* printf would take as long as the lookups. */
+static void add_number(struct buffer *out, uint64_t number, unsigned radix)
+{
+    if (number >= radix)
+        add_number(out, number / radix, radix);
+    buffer_u8(out, "0123456789abcdef"[number % radix]);
+}
+
+static void add_name(const struct symbolizer *s, const struct place_in_code *place,
+                     struct buffer *out)
+{
+    char name[NAME_SIZE_LIMIT];
+    name_table_code_name(&s->symbols.names, place->code.index, name);
+    printable_add(out, name);
+}
+
+/* As the runtime itself writes it where it has lines, so that the tools that read traces do. */
+static void add_source(const struct place_in_code *place, const char *lead, struct buffer *out)
+{
+    if (!place->source.line)
+        return;
+    buffer_text(out, lead);
+    printable_add(out, place->source.file);
+    buffer_text(out, ":line ");
+    add_number(out, place->source.line, 10);
+}
+
+void symbolize_write_address(const struct symbolizer *s, const char *text, struct buffer *out)
+{
+    buffer_text(out, text);
+    buffer_text(out, s->places.count ? " " : " ??");
+    vec_each (place, &s->places) {
+        add_name(s, place, out);
+        buffer_text(out, " + 0x");
+        add_number(out, place->vaddr - place->code.method_start, 16);
+        add_source(place, " in ", out);
+    }
+    buffer_u8(out, '\n');
+}
+
+void symbolize_write_frame(const struct symbolizer *s, const struct log_frame *frame,
+                           struct buffer *out)
+{
+    struct buffer text = {0};
+    vec_each (place, &s->places) {
+        if (s->places.count > 1) {
+            buffer_text(&text, place == s->places.items ? " in one of [" : "; ");
+            add_name(s, place, &text);
+            add_source(place, ", ", &text);
+        } else if (frame->module) {
+            buffer_text(&text, " in ");
+            add_name(s, place, &text);
+            add_source(place, ", ", &text);
+        } else {
+            add_source(place, " in ", &text);
+        }
+    }
+    buffer_text(&text, s->places.count > 1 ? "]" : "");
+    log_escape(out, buffer_cstring(&text), frame->escape_depth);
+    buffer_deinit(&text);
+}
+
+static json_t *place_json(const struct name_table *names, const struct place_in_code *place)
+{
+    char name[NAME_SIZE_LIMIT];
+    const char *assembly = name_table_assembly(names, place->code.assembly);
+    name_table_code_name(names, place->code.index, name);
+    return json_pack("{so so so so so so}", "name", json_text(name), "assembly",
+                     json_text(*assembly ? assembly : NULL), "file", json_text(place->source.file),
+                     "line", place->source.line ? json_integer(place->source.line) : json_null(),
+                     "address", json_hex(place->vaddr), "offset",
+                     json_hex(place->vaddr - place->code.method_start));
+}
+
+void symbolize_write_json(const struct symbolizer *s, const char *text, size_t input_line,
+                          struct buffer *out)
+{
+    json_t *places = json_array();
+    vec_each (place, &s->places)
+        json_array_append_new(places, place_json(&s->symbols.names, place));
+    json_t *record = json_pack("{so so so}", "text", json_text(text), "input_line",
+                               input_line ? json_integer((json_int_t)input_line) : json_null(),
+                               "places", places);
+    char *line = json_dumps(record, JSON_COMPACT);
+    if (!line)
+        memory_exhausted();
+    buffer_printf(out, "%s\n", line);
+    free(line);
+    json_decref(record);
+}
