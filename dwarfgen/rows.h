@@ -1,20 +1,13 @@
 /* rows.h: finding and replacing a method's line rows. */
 #pragma once
 
+#include "base/search.h"
 #include "dwarfgen/model.h"
 
 /* The index of the first row at or after `vaddr`, or their count. */
 static inline size_t rows_index(const struct method *method, uint64_t vaddr)
 {
-    size_t low = 0, high = method->rows.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (method->rows.items[middle].vaddr < vaddr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_index(i, method->rows.count, method->rows.items[i].vaddr >= vaddr);
 }
 
 /* The row in force at `vaddr`, or NULL. */

@@ -1,5 +1,7 @@
 #include "verifier/info.h"
 
+#include "base/search.h"
+
 void info_deinit(struct debug_info *info)
 {
     vec_deinit(&info->units);
@@ -61,15 +63,7 @@ bool info_covers(const struct debug_info *info, const struct entry *entry, struc
 
 size_t count_up_to(const void *items, size_t count, size_t item_size, uint64_t vaddr)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * item_size) <= vaddr)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return first_index(i, count, *(const uint64_t *)((const char *)items + i * item_size) > vaddr);
 }
 
 int extent_order(const void *a, const void *b)

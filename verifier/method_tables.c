@@ -1,8 +1,7 @@
 #include "verifier/method_tables.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
+#include "image/static_data.h"
 #include "verifier/hydration.h"
 
 /* The flags of a MethodTable (dotnet/runtime, MethodTable.Constants.cs). */
@@ -17,11 +16,8 @@ enum { HYDRATED_SIZE_LIMIT = 1 << 30 };
  * so no type is looked up under its name. */
 const char *method_table_mangled_name(const char *symbol)
 {
-    const char *name = text_after(symbol, "_ZTV");
-    if (!name || !isdigit((unsigned char)*name))
-        return NULL;
-    name += strspn(name, "0123456789");
-    const char *unboxed = text_after(name, "Boxed_");
+    const char *name = method_table_type(symbol);
+    const char *unboxed = name ? text_after(name, "Boxed_") : NULL;
     return unboxed ? unboxed : name;
 }
 

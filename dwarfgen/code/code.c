@@ -1,6 +1,7 @@
 #include "dwarfgen/code/code.h"
 
 #include "base/text.h"
+#include "base/search.h"
 #include "dwarfgen/code/x64_cache.h"
 
 /* How far before an indirect jump the instructions that find its table can be. */
@@ -8,15 +9,7 @@ enum { SWITCH_WINDOW = 8 };
 
 size_t code_index(const struct code *code, uint64_t vaddr)
 {
-    size_t low = 0, high = code->insns.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (code->insns.items[middle].vaddr < vaddr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_index(i, code->insns.count, code->insns.items[i].vaddr >= vaddr);
 }
 
 uint64_t code_address(const struct code *code, size_t index)

@@ -1,5 +1,7 @@
 #include "dwarfgen/passes/assignments.h"
 
+#include "base/search.h"
+
 static int by_subject(const void *a, const void *b)
 {
     const struct il_use *first = a, *second = b;
@@ -29,29 +31,14 @@ static bool has_uses(struct method_work *w)
 
 static size_t first_use(const struct method_work *w, struct il_use key)
 {
-    size_t low = 0, high = w->il_uses.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (by_subject(&w->il_uses.items[middle], &key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_index(i, w->il_uses.count, by_subject(&w->il_uses.items[i], &key) >= 0);
 }
 
 /* Hidden IL counts towards the line before it, as its machine code does. */
 static uint32_t line_at(const struct method_source *source, uint32_t il_offset)
 {
-    size_t low = 0, high = source->point_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (source->points[middle].il_offset <= il_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return source->points[low ? low - 1 : 0].line;
+    size_t next = first_index(i, source->point_count, source->points[i].il_offset > il_offset);
+    return source->points[next ? next - 1 : 0].line;
 }
 
 /* Adds the lines of one kind of use within a stretch of IL, and returns how many there are. */
