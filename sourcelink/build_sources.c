@@ -36,12 +36,13 @@ void build_sources_deinit(struct build_sources *build)
 
 /* The runtime repository's "src/" on the machine that compiled these files, or NULL. Both the core
  * library and the native runtime have files in the one folder that is looked for. */
-static const char *runtime_root(const struct sources *sources, struct arena *arena)
+static const char *runtime_root(const struct sources *sources, const char *extension,
+                                struct arena *arena)
 {
     vec_each (file, &sources->files) {
         const char *path = source_plain_path(file->path, arena);
         const char *found = strstr(path, "/src/coreclr/nativeaot/");
-        if (found)
+        if (found && text_ends_with(path, extension))
             return arena_printf(arena, "%.*s/src/", (int)(found - path), path);
     }
     return NULL;
@@ -52,8 +53,8 @@ void build_sources_link_runtime(struct build_sources *build, const struct source
 {
     struct arena scratch = {0};
     const struct sources *core = build_sources_of(build, CORE_LIBRARY);
-    const char *core_root = runtime_root(core, &scratch);
-    const char *native_root = runtime_root(native, &scratch);
+    const char *core_root = runtime_root(core, ".cs", &scratch);
+    const char *native_root = runtime_root(native, ".cpp", &scratch);
     for (size_t i = 0; core_root && native_root && i < native->files.count; i++) {
         const struct source *file = &native->files.items[i];
         const char *path = source_plain_path(file->path, &out->arena);

@@ -4,6 +4,7 @@
  * row belongs to every scope that has a sequence point on its line. Where one line serves two
  * sibling scopes that is not certain, and their variables stay visible in the block around them. */
 #include "base/map.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "dwarfgen/passes/pass.h"
 #include "dwarfgen/rows.h"
@@ -215,13 +216,8 @@ static bool give_rows(struct method_work *w, const struct blocks *blocks)
 {
     const struct point *points = place_points(w, blocks), *end = points + w->source->point_count;
     vec_each (row, &w->method->rows) {
-        struct point key = {row->line, NULL};
         const struct point *point =
-            bsearch(&key, points, w->source->point_count, sizeof key, by_line);
-        if (!point)
-            continue;
-        while (point > points && point[-1].line == row->line)
-            point--;
+            points + first_index(i, w->source->point_count, points[i].line >= row->line);
         for (const struct point *first = point; point < end && point->line == row->line; point++) {
             if (point - first == POINTS_PER_LINE_LIMIT)
                 return false;
