@@ -12,9 +12,10 @@ json_t *verify_json_address(uint64_t value)
 
 static json_t *counts_of(const struct coverage *c)
 {
-    return json_pack("{sI sI sI sI}", "methods", (json_int_t)c->methods, "withName",
+    return json_pack("{sI sI sI sI sI}", "methods", (json_int_t)c->methods, "withName",
                      (json_int_t)c->with_name, "withLines", (json_int_t)c->with_lines,
-                     "withVariables", (json_int_t)c->with_variables);
+                     "withVariables", (json_int_t)c->with_variables, "withSource",
+                     (json_int_t)c->with_source);
 }
 
 json_t *verify_json_coverage(const struct findings *findings)

@@ -96,15 +96,16 @@ static int percent(uint64_t part, uint64_t whole)
 
 static void print_coverage_row(const char *label, const struct coverage *c)
 {
-    printf("%8" PRIu64 " %8d%% %5d%% %9d%%  %s\n", c->methods, percent(c->with_name, c->methods),
-           percent(c->with_lines, c->methods), percent(c->with_variables, c->methods), label);
+    printf("%8" PRIu64 " %8d%% %5d%% %9d%% %6d%%  %s\n", c->methods,
+           percent(c->with_name, c->methods), percent(c->with_lines, c->methods),
+           percent(c->with_variables, c->methods), percent(c->with_source, c->methods), label);
 }
 
 static void print_coverage(const struct verify_report *report)
 {
     const struct findings *findings = report->findings;
     size_t shown = assemblies_shown(report);
-    puts("\n methods  C# names  lines  variables  assembly");
+    puts("\n methods  C# names  lines  variables  source  assembly");
     for (size_t i = 0; i < shown; i++)
         print_coverage_row(findings->assemblies[i].assembly, &findings->assemblies[i]);
     char label[80] = "all";

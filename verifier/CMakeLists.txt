@@ -9,7 +9,7 @@ if(NOT libdwarf_FOUND)
 endif()
 
 # libdwarf must be linked before image's libdw, which has other functions of the same names.
-aotsym_library(verifier PkgConfig::libdwarf image ${CMAKE_DL_LIBS})
+aotsym_library(verifier PkgConfig::libdwarf image sourcelink ${CMAKE_DL_LIBS})
 
 # The table alone, for a program that links libdw for its own use and so cannot have libdwarf.
 add_library(verifier_rules STATIC rules.c)

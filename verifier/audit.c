@@ -42,6 +42,7 @@ void audit_deinit(struct audit *audit)
 {
     info_deinit(&audit->info);
     frames_deinit(&audit->frames);
+    sources_deinit(&audit->sources);
     vec_deinit(&audit->functions);
     vec_deinit(&audit->code_symbols);
     buffer_deinit(&audit->scratch);

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "image/frames.h"
+#include "sourcelink/sources.h"
 #include "verifier/findings.h"
 #include "verifier/info.h"
 
@@ -18,7 +19,8 @@ struct audit {
     const struct image *image;
     struct findings *findings;
     struct debug_info info;
-    struct frames frames; /* from .eh_frame */
+    struct frames frames;   /* from .eh_frame */
+    struct sources sources; /* empty without sound Source Link */
 
     /* Indexes, by address. */
     VEC(struct claim) functions; /* one for each extent of each live function */

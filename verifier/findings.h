@@ -27,7 +27,7 @@ struct tally {
 
 struct coverage {
     char assembly[256];
-    uint64_t methods, with_name, with_lines, with_variables;
+    uint64_t methods, with_name, with_lines, with_variables, with_source;
 };
 
 struct findings {

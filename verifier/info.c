@@ -11,6 +11,8 @@ void info_deinit(struct debug_info *info)
     vec_deinit(&info->places);
     vec_deinit(&info->operations);
     vec_deinit(&info->line_tables);
+    vec_deinit(&info->paths);
+    arena_deinit(&info->arena);
     vec_deinit(&info->rows);
     vec_deinit(&info->sequences);
     vec_deinit(&info->address_table);

@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/vec.h"
 
@@ -73,6 +74,7 @@ struct unit {
 struct line_table {
     uint64_t first_file, file_end; /* the valid indexes */
     uint32_t unit_root;            /* of the compile unit that owns it, or 0 */
+    struct run paths;              /* of its files, if that unit is managed */
     bool is_unreadable;
 };
 
@@ -102,9 +104,11 @@ struct debug_info {
     VEC(struct place) places;
     VEC(struct operation) operations;
     VEC(struct line_table) line_tables;
+    VEC(const char *) paths;
     VEC(struct line_row) rows;           /* in the order of their sequences */
     VEC(struct line_sequence) sequences; /* live ones, by address */
     VEC(struct claim) address_table;     /* .debug_aranges; the entries are unit roots */
+    struct arena arena;
 };
 
 void info_deinit(struct debug_info *info);
@@ -129,6 +133,16 @@ static inline const struct entry *info_owner(const struct debug_info *info,
                                              const struct line_sequence *sequence)
 {
     return info_entry(info, info->line_tables.items[sequence->line_table].unit_root);
+}
+
+/* The path of a row's file in a managed unit's table, or NULL. */
+static inline const char *info_path(const struct debug_info *info,
+                                    const struct line_sequence *sequence,
+                                    const struct line_row *row)
+{
+    const struct line_table *table = &info->line_tables.items[sequence->line_table];
+    uint64_t index = row->file - table->first_file;
+    return index < table->paths.count ? info->paths.items[table->paths.first + index] : NULL;
 }
 
 /* Declares `child` as a pointer to each direct child of `holder`. */

@@ -68,6 +68,20 @@ const struct rule verifier_rules[RULE_COUNT] = {
     [RULE_UNWIND_INVALID] = {"unwind-invalid", GROUP_FORM, SEVERITY_ERROR, REMEDY_NONE,
                              "a backtrace stops early",
                              "The records of `.eh_frame` and `.debug_frame` can be read."},
+    [RULE_SOURCE_LINK_INVALID] =
+        {"source-link-invalid", GROUP_FORM, SEVERITY_ERROR, REMEDY_NONE,
+         "source files cannot be fetched",
+         "The Source Link section, if there is one, is in its format. Its paths and URLs follow "
+         "the rules for a map, and each embedded file inflates to a text that has its checksum."},
+    [RULE_SOURCE_LINK_CREDENTIALS] = {"source-link-credentials", GROUP_FORM, SEVERITY_ERROR,
+                                      REMEDY_NONE,
+                                      "whoever has the symbols has a password or token",
+                                      "No Source Link URL holds a user, a password, or a query "
+                                      "parameter that is named like a secret."},
+    [RULE_SOURCE_LINK_INSECURE] = {"source-link-insecure", GROUP_FORM, SEVERITY_WARNING,
+                                   REMEDY_NONE, "a source file is not fetched",
+                                   "The URL of each source file that is not embedded is https, or "
+                                   "http to a loopback address."},
     [RULE_BUILD_ID_MISMATCH] =
         {"build-id-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_NONE,
          "the symbols are refused, or describe another program",
@@ -180,6 +194,16 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "a method is listed at the top of an unrelated file",
          "A method is declared at line 1 of a file only if some of its code is there too. The "
          "compiler writes file 1, line 1 for every method."},
+    [RULE_NAME_TABLE_MISMATCH] =
+        {"name-table-mismatch", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
+         "traces and crash logs show another method or line than the debugger",
+         "The name table, if there is one, can be read and has the same methods and funclets as "
+         "the DWARF, each with the same range and name. Each line row has the same file and line "
+         "there at its first and its last byte."},
+    [RULE_SOURCE_FILE_UNLISTED] = {"source-file-unlisted", GROUP_MANAGED, SEVERITY_ERROR,
+                                   REMEDY_NONE, "the links are those of another build",
+                                   "The Source Link section, if there is one, lists every file "
+                                   "that managed code has a line in, with or without a link."},
     [RULE_PROLOGUE_END_MISSING] =
         {"prologue-end-missing", GROUP_MANAGED, SEVERITY_WARNING, REMEDY_FIX,
          "a breakpoint on a method stops before its arguments are stored",

@@ -47,11 +47,13 @@ static void run_checks(struct audit *audit, struct disassembler *disassembler)
     check_lines(audit);
     check_layouts(audit);
     check_locations(audit);
+    check_source_links(audit);
     if (audit->findings->managed) {
         check_runtime_types(audit);
         check_statics(audit);
         forget_symbol_names(audit);
         check_methods(audit);
+        check_name_table(audit);
         measure_coverage(audit);
     }
     if (disassembler) {

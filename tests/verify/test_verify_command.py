@@ -97,7 +97,7 @@ def test_text_report(tmp_path):
         ["note", "variable-name-repeated", "(1):"],
     ]
     assert sum("Shop.Pair.Late: 8 bytes at offset" in line for line in lines) == 3
-    assert ["2", "50%", "50%", "50%", "all"] in [line.split() for line in lines]
+    assert ["2", "50%", "50%", "50%", "0%", "all"] in [line.split() for line in lines]
     assert aotsym("verify", program, "--examples", "7", code=1).stdout.count("Pair.Late") == 7
 
 
@@ -105,7 +105,7 @@ def test_json_report(tmp_path):
     program = flawed(tmp_path, error=True, note=True)
     document = report(program, "--examples", "1", "--allow", "variable-name-repeated")
     error, note = document.pop("findings")
-    counts = {"methods": 2, "withName": 2, "withLines": 1, "withVariables": 1}
+    counts = {"methods": 2, "withName": 2, "withLines": 1, "withVariables": 1, "withSource": 0}
     assert document == {
         "schema": 1,
         "program": str(program),

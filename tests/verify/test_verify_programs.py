@@ -89,3 +89,12 @@ def test_repaired_types_are_held_to_their_method_tables(tmp_path):
     build.binary.write_bytes(image)
     examples = findings(build.binary)["array-stride-mismatch"]["examples"]
     assert "Triple[]" in [example["subject"] for example in examples]
+
+
+def test_source_coverage_follows_the_links():
+    """The test programs are in no repository, and the framework is."""
+    document = report(repaired(Variant()).binary)
+    coverage = {item["name"]: item for item in document["coverage"]["assemblies"]}
+    core = coverage["System.Private.CoreLib"]
+    assert core["withSource"] == core["withLines"] > 1000
+    assert coverage["values"]["withSource"] == 0

@@ -6,6 +6,7 @@ A case is a function of the specimen and of whether it is to be bad.
 import re
 
 import pytest
+from sections import NameTable, add_source_link, digest_of
 from specimen import (
     RBX,
     RDI,
@@ -595,6 +596,115 @@ def across_call(s, bad):
 @case("code-undecodable")
 def junk(s, bad):
     s.edit("    syscall", ".byte 0x06" if bad else "ud2")
+
+
+def one_source(s, url="https://host/Order.cs", **facts):
+    add_source_link(s, {"Order.cs": url}, {"Order.cs": facts})
+
+
+@case("source-link-invalid")
+def later_format(s, bad):
+    add_source_link(s, {}, {"Order.cs": {}}, format=2 if bad else 1, more="is allowed")
+
+
+@case("source-link-invalid")
+def wildcard_in_url(s, bad):
+    one_source(s, "https://host/*" if bad else "https://host/%2A")
+
+
+@case("source-link-invalid")
+def checksum(s, bad):
+    one_source(s, checksum="sha1:" + "0" * (39 if bad else 40))
+
+
+@case("source-link-invalid")
+def embedded_text(s, bad):
+    one_source(s, checksum=digest_of(b"class A;"), text=b"class B;" if bad else b"class A;")
+
+
+@case("source-link-invalid")
+def embedded_place(s, bad):
+    place = {"offset": 0, "size": 99, "inflatedSize": 8}
+    one_source(s, **({"embedded": place} if bad else {"text": b""}))
+
+
+@case("source-link-credentials")
+def password(s, bad):
+    one_source(s, "https://me:secret@host/a.cs" if bad else "https://host/me:not@secret/a.cs")
+
+
+@case("source-link-credentials")
+def token(s, bad):
+    one_source(s, "https://host/a.cs?at=1&" + ("private_token=x" if bad else "path=token"))
+
+
+@case("source-link-insecure")
+def plain_http(s, bad):
+    one_source(s, "http://127.0.0.1.invalid/a.cs" if bad else "http://127.0.0.1:8/a.cs")
+
+
+@case("source-file-unlisted")
+def other_file(s, bad):
+    add_source_link(s, {}, {"Other.cs" if bad else "Order.cs": {}})
+
+
+@case("name-table-mismatch")
+def table_name(s, bad):
+    table = NameTable()
+    table.code[2].name += "g" * bad
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_range(s, bad):
+    table = NameTable()
+    table.code[0].end = ".Lslow" if bad else "Handler"
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_lacks_method(s, bad):
+    table = NameTable()
+    table.code = table.code[: 2 if bad else 3]
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_invents_method(s, bad):
+    table = NameTable()
+    table.add_filler(s, is_method=bad)
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_line(s, bad):
+    table = NameTable()
+    table.rows[1] = (".Lbody", 99 if bad else 11)
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_row_ends_early(s, bad):
+    table = NameTable()
+    table.rows.insert(2, (".Lcall", 12 if bad else 11))
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_line_runs_on(s, bad):
+    table = NameTable()
+    table.rows[-1] = (".Lmore" if bad else "Ping", 0)
+    table.add_to(s)
+
+
+@case("name-table-mismatch")
+def table_file(s, bad):
+    NameTable(file="Other.cs" if bad else "Order.cs").add_to(s)
+
+
+@case("name-table-mismatch")
+def table_magic(s, bad):
+    NameTable(magic="JUNK" if bad else "AOTN").add_to(s)
 
 
 def verify_changed(folder, change, bad):

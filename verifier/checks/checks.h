@@ -11,9 +11,12 @@ void check_functions(struct audit *audit, const struct unwind_table *debug_frame
 void check_lines(struct audit *audit);
 void check_layouts(struct audit *audit);
 void check_locations(struct audit *audit);
+/* Also reads the sources that coverage counts. */
+void check_source_links(struct audit *audit);
 
 /* For NativeAOT programs. */
 void check_runtime_types(struct audit *audit);
 void check_statics(struct audit *audit);
 void check_methods(struct audit *audit);
+void check_name_table(struct audit *audit);
 void measure_coverage(struct audit *audit);

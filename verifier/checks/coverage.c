@@ -1,4 +1,5 @@
-/* coverage.c: how many managed methods of each assembly have a name, lines and variables. */
+/* coverage.c: how many managed methods of each assembly have a name, lines, variables and source.
+ */
 #include "base/printable.h"
 #include "base/text.h"
 #include "verifier/checks/checks.h"
@@ -34,6 +35,22 @@ static struct coverage *coverage_for(struct audit *audit, struct strmap *rows, s
     return row->pointer = coverage;
 }
 
+static bool has_all_sources(const struct audit *audit, struct run rows)
+{
+    const struct line_row *checked = NULL;
+    run_each (row, &audit->info.rows, rows) {
+        if (!row->line || (checked && checked->file == row->file))
+            continue;
+        const struct line_sequence *sequence = audit_sequence_at(audit, row->vaddr);
+        const char *path = sequence ? info_path(&audit->info, sequence, row) : NULL;
+        const struct source *source = path ? sources_find(&audit->sources, path) : NULL;
+        if (!source || !source_is_available(source))
+            return false;
+        checked = row;
+    }
+    return true;
+}
+
 static struct coverage measure_method(const struct audit *audit, const struct entry *method,
                                       struct extent extent)
 {
@@ -45,6 +62,7 @@ static struct coverage measure_method(const struct audit *audit, const struct en
     struct run rows = audit_rows_in(audit, extent);
     run_each (row, &info->rows, rows)
         one.with_lines |= row->line != 0;
+    one.with_source = one.with_lines && has_all_sources(audit, rows);
     for (const struct entry *inner = method + 1; inner < info_entry(info, method->end); inner++)
         one.with_variables |= inner->places.count != 0;
     return one;
@@ -56,6 +74,7 @@ static void add(struct coverage *sum, const struct coverage *one)
     sum->with_name += one->with_name;
     sum->with_lines += one->with_lines;
     sum->with_variables += one->with_variables;
+    sum->with_source += one->with_source;
 }
 
 static int neediest_first(const void *a, const void *b)

@@ -20,6 +20,7 @@ static const char *load_files(struct loader *l, Dwarf_Line_Context context, uint
     /* Before version 5, files count from 1 and directory 0 is the unit's own. */
     table->first_file = version < 5;
     table->file_end = table->first_file + (uint64_t)count;
+    table->paths.first = (uint32_t)l->info->paths.count;
     uint64_t directory_end = (uint64_t)directory_count + (version < 5);
 
     for (Dwarf_Signed i = first; i < first + count; i++) {
@@ -31,6 +32,16 @@ static const char *load_files(struct loader *l, Dwarf_Line_Context context, uint
             return library_problem(&l->library);
         if (directory >= directory_end)
             return "a file is in a directory that the table does not have";
+        const char *folder = NULL;
+        if (!loader_unit(l)->is_managed)
+            continue;
+        if (directory && *name != '/' &&
+            dwarf_srclines_include_dir_data(context, (Dwarf_Signed)directory, &folder, error) !=
+                DW_DLV_OK)
+            return library_problem(&l->library);
+        vec_push(&l->info->paths, arena_printf(&l->info->arena, "%s%s%s", folder ? folder : "",
+                                               folder ? "/" : "", name));
+        table->paths.count++;
     }
     return NULL;
 }
