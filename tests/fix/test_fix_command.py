@@ -1,5 +1,6 @@
 """`aotsym fix` as a command: what it writes, what it refuses, and what a failure leaves."""
 
+import hashlib
 import os
 import random
 import re
@@ -57,6 +58,24 @@ def test_under_sanitizers(variant, tmp_path):
     source = stock(variant)
     run(AOTSYM_SANITIZED, "fix", source.binary, "--rsp", source.rsp, "-o", tmp_path)
     assert contents(tmp_path) == contents(repaired(variant).binary.parent)
+
+
+def test_a_source_file_counts_only_if_it_is_the_one_compiled(build, tmp_path):
+    """The file is shared with other tests, so the PDB's checksum is changed in its place."""
+
+    def declared_line(debug):
+        entry = run("llvm-dwarfdump-19", "--name=Floats", debug).stdout
+        return int(re.search(r"DW_AT_decl_line\s+\((\d+)\)", entry)[1])
+
+    source = (build.project / "Program.cs").read_bytes()
+    header = declared_line(repaired(Variant()).debug)
+    assert b" Floats(" in source.splitlines()[header - 1]
+
+    obj = shutil.copytree(build.project / "obj", tmp_path / "obj")
+    pdb = next(obj.rglob("values.pdb"))
+    pdb.write_bytes(pdb.read_bytes().replace(hashlib.sha256(source).digest(), bytes(32)))
+    aotsym("fix", build.binary, "--rsp", next(obj.rglob("*.ilc.rsp")))
+    assert declared_line(build.debug) > header
 
 
 def test_verbose_lists_the_repairs_of_the_manual(build):

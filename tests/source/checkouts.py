@@ -45,6 +45,7 @@ def laid_out(folder, net, server):
     package = folder / "package"
     links = {"C:\\work\\vendor\\*": f"http://me:{PASSWORD}@{server.host}/vendor/*"}
     (package / "links.json").write_text(json.dumps({"documents": links}))
+    (package / "paths.rsp").write_text(f'/pathmap:"{package}=C:\\work\\vendor"\n')
     server.files["/vendor/Rates.cs"] = (package / "Rates.cs").read_bytes()
     version = f"1.0.0-run{uuid.uuid4().hex}"  # NuGet would keep the first of equal versions
     options = [f"-p:Net={net}", f"-p:VendorVersion={version}", *QUIET]
@@ -61,8 +62,12 @@ def unpacked(version):
     return Path(packages) / "aotsym.tests.vendor" / version
 
 
-def symbol_key(pdb, name):
-    """Where a symbol server keeps a portable PDB: under the id that starts its #Pdb stream."""
+def pdb_id_position(pdb):
+    """A portable PDB's id starts its #Pdb stream."""
     header = pdb.index(b"#Pdb\0")
-    start = int.from_bytes(pdb[header - 8 : header - 4], "little")
+    return int.from_bytes(pdb[header - 8 : header - 4], "little")
+
+
+def symbol_key(pdb, name):
+    start = pdb_id_position(pdb)
     return f"{name}/{uuid.UUID(bytes_le=pdb[start : start + 16]).hex}FFFFFFFF/{name}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
-from tools import AOTSYM, run
+from tools import AOTSYM_SANITIZED, run
 
 
 @dataclass
@@ -93,7 +93,7 @@ class Server(ThreadingHTTPServer):
 
     def sourcelink(self, folder, *arguments, env=None, **options):
         env = self.environment(folder) | (env or {})
-        return run(AOTSYM, "sourcelink", *arguments, env=env, **options)
+        return run(AOTSYM_SANITIZED, "sourcelink", *arguments, env=env, **options)
 
 
 @contextlib.contextmanager
