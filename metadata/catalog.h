@@ -47,6 +47,12 @@ struct source_local {
     bool is_hoisted;           /* lives in a field of the state machine */
 };
 
+/* Where an async method waits while its state machine has this state. */
+struct source_await {
+    uint32_t state;
+    const struct sequence_point *point;
+};
+
 /* What the assembly and its PDB say about a method's body. Without a PDB only the parameters. */
 struct method_source {
     const char **parameters; /* declared names, without `this`; "" where there is none */
@@ -56,6 +62,9 @@ struct method_source {
     const struct source_local *locals; /* IL locals by slot, then hoisted ones */
     size_t local_count;
     struct bytes il; /* empty without a PDB */
+    bool is_async;   /* it is the MoveNext of an async method */
+    const struct source_await *awaits;
+    size_t await_count;
 };
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the

@@ -1,5 +1,6 @@
 #include "metadata/source.h"
 
+#include "metadata/awaits.h"
 #include "metadata/generated.h"
 #include "metadata/signature.h"
 
@@ -93,6 +94,7 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         .local_count = reader->locals.count,
         .il = pdb ? read_il(assembly, method) : (struct bytes){0},
     };
+    awaits_read(reader, owner, pdb, method);
     bool is_sound = !library->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
     return is_sound ? &reader->source : NULL;
 }
@@ -102,4 +104,5 @@ void source_reader_deinit(struct source_reader *reader)
     vec_deinit(&reader->parameters);
     vec_deinit(&reader->points);
     vec_deinit(&reader->locals);
+    vec_deinit(&reader->awaits);
 }

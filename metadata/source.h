@@ -9,6 +9,7 @@ struct source_reader {
     VEC(const char *) parameters;
     sequence_points points;
     source_locals locals;
+    VEC(struct source_await) awaits;
 };
 
 /* `method` is a row of MethodDef. The result is valid until the next call, and NULL for bad input.
