@@ -64,12 +64,12 @@ def test_a_source_file_counts_only_if_it_is_the_one_compiled(build, tmp_path):
     """The file is shared with other tests, so the PDB's checksum is changed in its place."""
 
     def declared_line(debug):
-        entry = run("llvm-dwarfdump-19", "--name=Floats", debug).stdout
+        entry = run("llvm-dwarfdump-19", "--name=Main", debug).stdout
         return int(re.search(r"DW_AT_decl_line\s+\((\d+)\)", entry)[1])
 
     source = (build.project / "Program.cs").read_bytes()
     header = declared_line(repaired(Variant()).debug)
-    assert b" Floats(" in source.splitlines()[header - 1]
+    assert b" Main(" in source.splitlines()[header - 1]
 
     obj = shutil.copytree(build.project / "obj", tmp_path / "obj")
     pdb = next(obj.rglob("values.pdb"))
