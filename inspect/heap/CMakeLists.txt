@@ -1,0 +1,1 @@
+aotsym_library(heap inspect PkgConfig::jansson)

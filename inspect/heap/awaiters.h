@@ -1,6 +1,7 @@
 /* awaiters.h: the async methods that await what a thread is running now, for `dotnet async`.
  *
- * It does not walk the heap, so it is quick on any. All pending chains are `--async` of report.h. */
+ * It does not walk the heap, so it is quick on any. All pending chains are `--async` of report.h.
+ */
 #pragma once
 
 #include "inspect/target.h"

@@ -8,7 +8,7 @@
 #include "inspect/target.h"
 
 enum heap_outcome {
-    HEAP_FAILED,    /* `err` says why */
+    HEAP_FAILED, /* `err` says why */
     HEAP_ANSWERED,
     HEAP_PARTIAL,   /* some of the heap could not be read, and the report says what */
     HEAP_NOT_FOUND, /* there is no such type or object, and the report says so */

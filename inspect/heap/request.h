@@ -28,6 +28,6 @@ struct heap_request {
     "  --top N|all          how many rows, paths or chains to show (30 rows, 10 of the others)\n"
 
 /* Fails on wrong usage. With `others`, which has room for `count` words, those that are no part of
- * a request are put there for the caller; without it they are wrong usage too. */
+ * a request are added there for the caller; without it they are wrong usage too. */
 bool heap_request_parse(const char *const *words, size_t count, const char **others,
                         size_t *other_count, struct heap_request *out, struct error *err);

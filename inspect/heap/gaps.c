@@ -1,0 +1,45 @@
+#include "inspect/heap/gaps.h"
+
+#include <inttypes.h>
+
+#include "inspect/heap/print.h"
+
+#define GAP "Incomplete: "
+#define LOST_ROOTS ", so some live objects may be taken for garbage."
+
+static void print_loss(struct loss loss, const char *what, struct buffer *out)
+{
+    if (loss.places)
+        print_line(out,
+                   GAP "%s of the heap %s, in %s from 0x%" PRIx64 ". Their objects are missing.",
+                   figure_of(loss.bytes, "byte").text, what, figure_of(loss.places, "place").text,
+                   loss.first_address);
+}
+
+bool gaps_print(const struct heap *heap, uint64_t broken_references, struct buffer *out)
+{
+    size_t start = out->size;
+    if (heap->gc.is_collecting)
+        print_line(out,
+                   GAP "the program %s a garbage collection, so objects may be missing or "
+                       "counted twice, and references wrong.",
+                   heap->pause_count ? "did not come out of" : "stopped in the middle of");
+    if (heap->gc.lacks_regions || !heap->gc.regions.count)
+        print_line(out, GAP "the collector's lists of regions cannot be read to their ends, so "
+                            "objects are missing.");
+    print_loss(heap->unreadable, "cannot be read", out);
+    print_loss(heap->damaged, "are damaged or were being allocated", out);
+    if (heap->roots.lacks_handles)
+        print_line(out, GAP "not all handles can be read" LOST_ROOTS);
+    if (heap->roots.lacks_finalizer_queue)
+        print_line(out, GAP "the finalizer queue cannot be read" LOST_ROOTS);
+    if (heap->roots.lacks_threads)
+        print_line(out, GAP "the list of threads cannot be read to its end" LOST_ROOTS);
+    if (heap->roots.lacking_stacks)
+        print_line(out, GAP "the stack of %s cannot be read" LOST_ROOTS,
+                   figure_of(heap->roots.lacking_stacks, "thread").text);
+    if (broken_references)
+        print_line(out, GAP "no object is at the end of %s" LOST_ROOTS,
+                   figure_of(broken_references, "reference").text);
+    return out->size > start;
+}

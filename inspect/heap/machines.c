@@ -1,0 +1,99 @@
+#include "inspect/heap/machines.h"
+
+#include "base/text.h"
+#include "image/awaits_format.h"
+#include "inspect/heap/names.h"
+
+#define BODY_SUFFIX ".MoveNext"
+
+static const char *method_at(struct arena *arena, const struct name_table *names, uint64_t vaddr)
+{
+    struct named_code code;
+    char name[NAME_SIZE_LIMIT];
+    if (!name_table_find_code(names, vaddr, &code))
+        return NULL;
+    size_t length = name_table_code_name(names, code.index, name);
+    return arena_strndup(arena, name,
+                         length - (text_ends_with(name, BODY_SUFFIX) ? strlen(BODY_SUFFIX) : 0));
+}
+
+static void read_awaits(struct arena *arena, struct cursor *records, struct machine *out)
+{
+    uint64_t count = cursor_uleb(records);
+    records->failed |= count > cursor_left(records);
+    out->awaits.count = records->failed ? 0 : count;
+    out->awaits.items = arena_array(arena, struct machine_await, out->awaits.count);
+    const char *last_file = NULL;
+    vec_each (await, &out->awaits) {
+        await->state = cursor_uleb(records);
+        await->source.line = (uint32_t)cursor_uleb(records);
+        const char *file = cursor_string(records);
+        await->source.file = last_file = *file ? file : last_file;
+    }
+}
+
+/* Shared code is recorded under its type parameters, so most generic types are found by their
+ * definition. Where that has several bodies, the method's name loses its arguments too. */
+static void add_definition(struct machines *machines, struct machine *machine)
+{
+    union map_value *slot =
+        strmap_slot(&machines->by_definition, machine->definition, strlen(machine->definition));
+    if (slot->pointer) {
+        machine = arena_copy(&machines->arena, machine, 1, sizeof *machine);
+        machine->method = name_definition(&machines->arena, machine->method);
+    }
+    slot->pointer = machine;
+}
+
+bool machines_init(struct machines *machines, const struct target *target)
+{
+    *machines = (struct machines){0};
+    const struct symbol_file *symbols = target->program->symbols;
+    struct cursor records = cursor_at(elf_file_data(&symbols->file, AWAITS_SECTION), 0);
+    if (cursor_u32(&records) != AWAITS_VERSION)
+        return false;
+    while (cursor_left(&records)) {
+        const char *type = cursor_string(&records);
+        uint64_t vaddr = cursor_uleb(&records);
+        struct machine *machine = arena_new(&machines->arena, struct machine);
+        machine->definition = name_definition(&machines->arena, type);
+        machine->method = method_at(&machines->arena, &symbols->names, vaddr);
+        read_awaits(&machines->arena, &records, machine);
+        if (records.failed || !machine->method)
+            continue;
+        strmap_slot(&machines->by_type, type, strlen(type))->pointer = machine;
+        intmap_slot(&machines->by_code, vaddr)->pointer = machine;
+        add_definition(machines, machine);
+    }
+    return true;
+}
+
+void machines_deinit(struct machines *machines)
+{
+    strmap_deinit(&machines->by_type);
+    strmap_deinit(&machines->by_definition);
+    intmap_deinit(&machines->by_code);
+    arena_deinit(&machines->arena);
+}
+
+const struct machine *machines_of_type(struct machines *machines, const char *type)
+{
+    const struct machine *exact = strmap_get(&machines->by_type, type, strlen(type)).pointer;
+    if (exact)
+        return exact;
+    const char *definition = name_definition(&machines->arena, type);
+    return strmap_get(&machines->by_definition, definition, strlen(definition)).pointer;
+}
+
+const struct machine *machines_of_code(const struct machines *machines, uint64_t vaddr)
+{
+    return intmap_get(&machines->by_code, vaddr).pointer;
+}
+
+struct source_line machine_await(const struct machine *machine, int64_t state)
+{
+    for (size_t i = 0; machine && i < machine->awaits.count; i++)
+        if (machine->awaits.items[i].state == (uint64_t)state)
+            return machine->awaits.items[i].source;
+    return (struct source_line){0};
+}

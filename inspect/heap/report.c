@@ -1,0 +1,153 @@
+#include "inspect/heap/report.h"
+
+#include "base/text.h"
+#include "inspect/heap/gaps.h"
+#include "inspect/heap/gcdump.h"
+#include "inspect/heap/instances.h"
+#include "inspect/heap/names.h"
+#include "inspect/heap/print.h"
+#include "inspect/heap/snapshot.h"
+#include "inspect/heap/why.h"
+
+struct job {
+    const struct heap_request *request;
+    const struct heap_progress *progress;
+    const char *program;
+    struct snapshot before;
+    struct heap heap;
+    struct census census;
+    struct buffer answer;
+};
+
+static struct heap_needs needs_of(const struct job *job)
+{
+    const struct heap_request *request = job->request;
+    bool counts_suffice =
+        request->view == VIEW_ASYNC || (request->view == VIEW_DIFF && !job->before.knows_live);
+    return (struct heap_needs){
+        .graph = !request->counts_only && (!counts_suffice || request->save || request->gcdump),
+        .slots = request->view == VIEW_WHY,
+        .strings = request->view == VIEW_INSTANCES &&
+                   name_match("string", request->subject) == MATCH_EXACT,
+        .chains = request->view == VIEW_ASYNC,
+    };
+}
+
+/* A type's name never starts with a digit. SOS prints addresses without the 0x. */
+static bool read_address(const char *text, uint64_t *out)
+{
+    char *end;
+    *out = strtoull(text, &end, 16);
+    return *text >= '0' && *text <= '9' && !*end;
+}
+
+static bool answer_why(struct job *job)
+{
+    const struct heap_request *request = job->request;
+    uint64_t address;
+    return read_address(request->subject, &address)
+               ? why_object(&job->heap, address, request->top, &job->answer)
+               : why_type(&job->heap, request->subject, request->top, &job->answer);
+}
+
+static void answer_diff(struct job *job)
+{
+    if (!text_equal(job->before.program, job->program))
+        print_line(&job->answer, "The saved figures are of another program, %s.",
+                   job->before.program);
+    if (!job->before.is_complete)
+        print_line(&job->answer, "The saved figures are incomplete, so growth may be overstated.");
+    snapshot_print_growth(&job->before, &job->census, job->request->top, &job->answer);
+}
+
+/* False if what was asked about is not there. Paths need the edges, which the census uses up. */
+static bool answer(struct job *job)
+{
+    const struct heap_request *request = job->request;
+    bool is_found = request->view != VIEW_WHY || answer_why(job);
+    census_take(&job->heap, job->progress, &job->census);
+    switch (request->view) {
+    case VIEW_TYPES:
+        census_print(&job->census, &job->heap, request->top, &job->answer);
+        break;
+    case VIEW_INSTANCES:
+        return instances_print(&job->heap, &job->census, request->subject, request->top,
+                               &job->answer);
+    case VIEW_ASYNC:
+        chains_print(&job->heap.chains, request->top, &job->answer);
+        if (!job->heap.tasks.has_machines)
+            print_line(&job->answer, MACHINES_MISSING);
+        break;
+    case VIEW_DIFF:
+        answer_diff(job);
+        break;
+    case VIEW_WHY:
+        break;
+    }
+    return is_found;
+}
+
+static void print_pause(const struct heap *heap, struct buffer *out)
+{
+    double milliseconds = heap->target->paused_seconds * 1000;
+    if (heap->pause_count == 1)
+        print_line(out, "The process was paused for %.1f ms.", milliseconds);
+    else if (heap->pause_count)
+        print_line(out, "The process was paused for %.1f ms in all, over %u tries.", milliseconds,
+                   heap->pause_count);
+}
+
+static enum heap_outcome run(struct job *job, struct target *target, struct buffer *out,
+                             struct error *err)
+{
+    const struct heap_request *request = job->request;
+    if ((request->view == VIEW_DIFF && !snapshot_load(&job->before, request->subject, err)) ||
+        !heap_read(&job->heap, target, needs_of(job), job->progress, err))
+        return HEAP_FAILED;
+    print_pause(&job->heap, out);
+    if (request->gcdump && !gcdump_save(&job->heap, request->gcdump, job->progress, err))
+        return HEAP_FAILED;
+
+    bool is_found = answer(job);
+    bool has_gaps = gaps_print(&job->heap, job->census.broken_references, out);
+    if (has_gaps || job->heap.pause_count)
+        buffer_u8(out, '\n');
+    buffer_add(out, job->answer.data, job->answer.size);
+    if (request->save && !snapshot_save(&job->census, job->program, !has_gaps, request->save, err))
+        return HEAP_FAILED;
+    return !is_found ? HEAP_NOT_FOUND : has_gaps ? HEAP_PARTIAL : HEAP_ANSWERED;
+}
+
+enum heap_outcome heap_report(struct target *target, const struct heap_request *request,
+                              const struct heap_progress *progress, struct buffer *out,
+                              struct error *err)
+{
+    if (!target->program) {
+        error_set(err, ERR_UNSUPPORTED, "there is no NativeAOT program with repaired symbols here");
+        return HEAP_FAILED;
+    }
+    struct job job = {request, progress, path_file_name(target->program->path)};
+    enum heap_outcome outcome = run(&job, target, out, err);
+    progress_show(progress, NULL, 0, 0);
+    buffer_deinit(&job.answer);
+    census_deinit(&job.census);
+    heap_deinit(&job.heap);
+    snapshot_deinit(&job.before);
+    return outcome;
+}
+
+enum heap_outcome heap_report_words(struct target *target, const char *const *words, size_t count,
+                                    const struct heap_progress *progress, struct buffer *out,
+                                    struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (text_equal(words[i], "--help") || text_equal(words[i], "-h")) {
+            buffer_text(out, "usage: dotnet heap [options]\n\n" HEAP_OPTIONS_HELP);
+            return HEAP_ANSWERED;
+        }
+    }
+    struct heap_request request;
+    return heap_request_parse(words, count, NULL, NULL, &request, err)
+               ? heap_report(target, &request, progress, out, err)
+               : HEAP_FAILED;
+}

@@ -1,0 +1,134 @@
+/* What each thread holds: its thread statics, and the words of its stack and registers. */
+#include "inspect/heap/roots.h"
+#include "inspect/stack.h"
+#include "inspect/threads.h"
+#include "stacks/walk.h"
+
+enum {
+    RED_ZONE = 128, /* under the stack pointer, which a native leaf function may use */
+    LIST_LENGTH_LIMIT = 1 << 20,
+};
+
+#define TOP_OF_STACK_MARKER UINT64_MAX /* as a transition frame: no managed code is running */
+
+struct reader {
+    struct target *target;
+    const struct gc *gc;
+    struct roots *roots;
+    uint32_t thread_id;
+    uint64_t site;  /* of the frame being read, if it is managed; else zero */
+    uint32_t depth; /* likewise */
+};
+
+static void add_root(struct reader *r, enum root_kind kind, uint64_t address, uint64_t place)
+{
+    if (address)
+        vec_push(&r->roots->all, (struct root){address, place, r->thread_id, kind});
+}
+
+static void add_thread_statics(struct reader *r, struct value thread)
+{
+    struct target *target = r->target;
+    struct value pool =
+        value_follow(target, value_field(target, thread, "m_pInlinedThreadLocalStatics"));
+    for (size_t i = 0; pool.layout && i < LIST_LENGTH_LIMIT; i++) {
+        add_root(r, ROOT_THREAD_STATICS, value_number(target, pool, "m_threadStaticsBase"),
+                 POOLED_BLOCK);
+        pool = value_follow(target, value_field(target, pool, "m_next"));
+    }
+
+    /* An object[][], by module and then by type. The program is the first module. */
+    uint64_t table = value_number(target, thread, "m_pThreadLocalStatics");
+    add_root(r, ROOT_THREAD_TABLE, table, 0);
+    struct value modules = value_managed(target, "object[]", table);
+    struct value blocks = value_managed(
+        target, "object[]", value_number(target, value_element(target, modules, 0), ""));
+    uint64_t count = value_length(target, blocks);
+    for (uint64_t i = 0; i < count && i < LIST_LENGTH_LIMIT; i++)
+        add_root(r, ROOT_THREAD_STATICS, value_number(target, value_element(target, blocks, i), ""),
+                 i);
+}
+
+static void add_guess(struct reader *r, uint64_t word)
+{
+    if (gc_region_at(r->gc, word) < r->gc->regions.count)
+        vec_push(&r->roots->all, (struct root){word, r->site, r->thread_id, ROOT_STACK, r->depth});
+}
+
+static void add_registers(struct reader *r, const struct registers *registers)
+{
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        if (registers_know(registers, number))
+            add_guess(r, registers->values[number]);
+}
+
+static bool add_words(struct reader *r, uint64_t start, uint64_t end)
+{
+    for (uint64_t address = start & ~7ULL, word; address < end; address += 8) {
+        if (!target_read(r->target, address, &word, sizeof word))
+            return false;
+        add_guess(r, word);
+    }
+    return true;
+}
+
+static bool is_managed(const struct stack_frame *frame)
+{
+    struct named_code code;
+    return frame->module && frame->module->names &&
+           name_table_find_code(frame->module->names, frame->site - frame->module->bias, &code) &&
+           code.kind != CODE_FUNCTION;
+}
+
+/* A thread that has left managed code has put all its references above its transition frame, or in
+ * the frame that made it. What lies under both is native and stale, and is left out. */
+static bool add_stack(struct reader *r, struct value thread, const struct registers *registers)
+{
+    struct target *target = r->target;
+    uint64_t transition = value_number(target, thread, "m_pTransitionFrame");
+    uint64_t low = value_number(target, thread, "m_pStackLow");
+    uint64_t high = value_number(target, thread, "m_pStackHigh");
+    if (transition == TOP_OF_STACK_MARKER)
+        return true;
+
+    struct walk walk;
+    struct stack_frame frame;
+    bool is_outside = transition >= low && transition < high, is_whole = true;
+    uint64_t done = is_outside ? transition : 0;
+    walk_begin(&walk, &target->space, registers, thread.address);
+    for (uint32_t depth = 1; depth < FRAME_COUNT_LIMIT && walk_next(&walk, &frame); depth++) {
+        uint64_t sp = walk.registers.values[stack_pointer_of(target->space.arch)];
+        bool is_managed_frame = is_managed(&frame);
+        if (is_outside && !is_managed_frame)
+            continue;
+        if (sp >= low && sp < high) { /* a signal handler may have a stack of its own */
+            if (!done)
+                done = sp - low < RED_ZONE ? low : sp - RED_ZONE;
+            is_whole &= add_words(r, done, sp);
+            done = is_outside || sp > done ? sp : done;
+        }
+        is_outside = false;
+        r->site = is_managed_frame ? frame.site : 0;
+        r->depth = is_managed_frame ? depth : 0;
+        add_registers(r, &walk.registers);
+    }
+    /* Above a thread's entry is only its thread-local storage. */
+    r->site = r->depth = 0;
+    return done && is_whole && ((walk.is_complete && !is_outside) || add_words(r, done, high));
+}
+
+void roots_read_threads(struct target *target, const struct gc *gc, struct roots *out)
+{
+    struct arena arena = {0};
+    struct runtime_threads threads = threads_of_runtime(target, &arena);
+    out->lacks_threads = !threads.is_complete;
+    vec_each (address, &threads) {
+        struct value thread = value_native(target, "Thread", *address);
+        struct reader r = {target, gc, out, (uint32_t)value_number(target, thread, "m_threadId")};
+        const struct target_thread *stopped = target_thread(target, r.thread_id);
+        add_thread_statics(&r, thread);
+        out->lacking_stacks +=
+            !add_stack(&r, thread, stopped ? &stopped->registers : &(struct registers){0});
+    }
+    arena_deinit(&arena);
+}

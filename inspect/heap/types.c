@@ -1,0 +1,131 @@
+#include "inspect/heap/types.h"
+
+#include "inspect/heap/symbols.h"
+#include "inspect/value.h"
+#include "stacks/type_name.h"
+
+enum { SMALLEST_BASE_SIZE = 22 /* a string's */, HAS_COMPONENT_SIZE_BIT = 31 };
+
+static void add_statics_type(void *context, const char *pattern, uint64_t method_table)
+{
+    (void)pattern;
+    intmap_slot(context, method_table)->number = true;
+}
+
+bool heap_types_init(struct heap_types *types, struct target *target, struct error *err)
+{
+    *types = (struct heap_types){.target = target};
+    types->free_method_table = target_symbol(target, "g_FreeObjectEEType");
+    if (!types->free_method_table ||
+        !layouts_enumerator(target->layouts, "MethodTable::Flags", "HasPointersFlag",
+                            &types->has_pointers_flag))
+        return fail(err, ERR_UNSUPPORTED,
+                    "%s: the symbols do not describe the runtime; give the whole symbol file of "
+                    "this build",
+                    target->program->path);
+    symbols_each(target, "__GCStaticEEType_", add_statics_type, &types->statics);
+    return true;
+}
+
+void heap_types_deinit(struct heap_types *types)
+{
+    vec_deinit(&types->all);
+    vec_deinit(&types->kinds);
+    intmap_deinit(&types->by_method_table);
+    intmap_deinit(&types->statics);
+    strmap_deinit(&types->by_name);
+    arena_deinit(&types->arena);
+}
+
+/* The collector's description of a type's references (gcdesc.h) grows down from the MethodTable.
+ * It starts with a count of series. If that is positive, each is an offset, and under it a size
+ * from which the object's own was subtracted. If negative, the type is an array of structs: one
+ * offset follows, then pairs of how many references there are and how many bytes to skip. */
+static uint64_t description_word(struct heap_types *types, const struct heap_type *type,
+                                 uint64_t index)
+{
+    return target_uint(types->target, type->method_table - 8 * (index + 1), 8);
+}
+
+static bool set_run(struct run *run, uint64_t offset, uint64_t count, uint64_t room)
+{
+    *run = (struct run){(uint32_t)offset, (uint32_t)count};
+    return offset % 8 == 0 && offset <= room && count <= (room - offset) / 8;
+}
+
+static bool read_runs(struct heap_types *types, struct heap_type *type)
+{
+    uint64_t series = description_word(types, type, 0);
+    bool repeats = (int64_t)series < 0;
+    uint64_t count = repeats ? -series : series;
+    uint64_t room = type->element_size ? type->element_size : type->base_size - 8;
+    if (!count || count > room / 8 || (repeats && !type->element_size))
+        return false;
+    struct run *runs = type->runs.items = arena_array(&types->arena, struct run, count);
+    type->runs.count = count;
+    if (type->element_size && !repeats) /* nothing but references */
+        return count == 1 && set_run(runs, 0, room / 8, room);
+
+    uint64_t next = description_word(types, type, 1) - heap_type_data_offset(type);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t word = description_word(types, type, repeats ? 2 + i : 2 + 2 * i);
+        bool fits = repeats ? set_run(&runs[i], next, (uint32_t)word, room)
+                            : set_run(&runs[i], description_word(types, type, 1 + 2 * i),
+                                      (word + type->base_size) / 8, room);
+        if (!fits)
+            return false;
+        next += 8ULL * runs[i].count + (word >> 32);
+    }
+    return true;
+}
+
+static bool read_shape(struct heap_types *types, struct heap_type *type)
+{
+    struct target *target = types->target;
+    struct value table = value_native(target, "MethodTable", type->method_table);
+    uint64_t flags = value_number(target, table, "m_uFlags");
+    type->base_size = (uint32_t)value_number(target, table, "m_uBaseSize");
+    type->element_size = flags >> HAS_COMPONENT_SIZE_BIT & 1 ? (uint16_t)flags : 0;
+    return type->base_size >= SMALLEST_BASE_SIZE &&
+           (!(flags & types->has_pointers_flag) || read_runs(types, type));
+}
+
+static void assign_kind(struct heap_types *types, struct heap_type *type, const char *name)
+{
+    type->name = arena_strdup(&types->arena, name);
+    union map_value *slot = strmap_slot(&types->by_name, type->name, strlen(name));
+    if (!slot->number) {
+        vec_push(&types->kinds, type->name);
+        slot->number = types->kinds.count;
+    }
+    type->kind = (uint32_t)slot->number - 1;
+}
+
+const struct heap_type *heap_types_load(struct heap_types *types, uint64_t method_table)
+{
+    const struct heap_type *known = intmap_get(&types->by_method_table, method_table).pointer;
+    if (known || !method_table || method_table % 8)
+        return known;
+
+    struct heap_type type = {method_table, .index = (uint32_t)types->all.count,
+                             .is_free = method_table == types->free_method_table,
+                             .is_statics = intmap_get(&types->statics, method_table).number};
+    char name[NAME_SIZE_LIMIT] = STATICS_NAME;
+    if (!type.is_free && !type.is_statics && !type_name(&types->target->space, method_table, name))
+        return NULL;
+    if (!read_shape(types, &type))
+        return NULL;
+    assign_kind(types, &type, type.is_free ? "<free>" : name);
+    struct heap_type *kept = arena_copy(&types->arena, &type, 1, sizeof type);
+    intmap_slot(&types->by_method_table, method_table)->pointer = kept;
+    vec_push(&types->all, kept);
+    return kept;
+}
+
+const struct heap_type *heap_types_guess(struct heap_types *types, uint64_t word)
+{
+    const struct module *program = &types->target->program->module;
+    return word >= program->start && word < program->end
+               ? heap_types_load(types, word)
+               : intmap_get(&types->by_method_table, word).pointer;
+}
