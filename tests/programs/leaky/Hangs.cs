@@ -21,7 +21,18 @@ static class Hangs
         Kept.Add(Task.Run(StartedByRunAsync));
         Kept.Add(new Worker<string>().WorkAsync(1));
         Kept.Add(FinishedAsync());
+        Kept.Add(EleventhAsync());
         FireAndForget();
+
+        var start = new TaskCompletionSource<Task>();
+        Task first = FirstOfCycleAsync(start.Task);
+        Kept.Add(first);
+        // A thread without a context of its own resumes a method before SetResult returns.
+        start.SetResult(SecondOfCycleAsync(first));
+
+        Task blocking = BlockingAsync();
+        new Thread(blocking.Wait) { IsBackground = true }.Start();
+        SpinWait.SpinUntil(() => HasContinuation(blocking));
 
         var go = new TaskCompletionSource();
         Kept.Add(OuterAsync(go.Task));
@@ -126,6 +137,30 @@ static class Hangs
         await Never(); // forget
     }
 
+    static async Task EleventhAsync()
+    {
+        Task done = Task.CompletedTask;
+        await done; await done; await done; await done; await done;
+        await done; await done; await done; await done; await done;
+        await Never(); // eleventh
+        await done;
+    }
+
+    static async Task FirstOfCycleAsync(Task<Task> other)
+    {
+        await await other; // cycle-first
+    }
+
+    static async Task SecondOfCycleAsync(Task other)
+    {
+        await other; // cycle-second
+    }
+
+    static async Task BlockingAsync()
+    {
+        await Never(); // blocking
+    }
+
     static async Task OuterAsync(Task go)
     {
         await MiddleAsync(go); // outer
@@ -146,7 +181,7 @@ static class Hangs
     static async Task NotYetSuspendedAsync()
     {
         Running.Set();
-        Thread.Sleep(Timeout.Infinite);
+        Thread.Sleep(Timeout.Infinite); // running
         await Task.Yield();
     }
 

@@ -69,12 +69,14 @@ sealed class Garbage;
 sealed class InBaseField;
 sealed class InStructArray;
 sealed class InGrid;
+sealed class InBox;
 sealed class InDictionary;
 sealed class InGenericStatic;
 sealed class InRuntimeType;
 sealed class InLargeArray;
 sealed class InPreinitialized;
 sealed class ByHandle;
+sealed class ByPinnedHandle;
 sealed class ByWeakHandle;
 sealed class ByThreadStatic;
 sealed class ByStack;
@@ -119,7 +121,7 @@ static class Holders
     static Link? chain;
     static Owner? left, right;
     static Shipping inStruct;
-    static object? key, runtimeType, large, pinned, unusual, literal;
+    static object? key, boxed, runtimeType, large, pinned, unusual, literal;
     static object?[]? largeArray;
     [ThreadStatic] static object? perThread;
 
@@ -135,6 +137,7 @@ static class Holders
         ByName["one"] = new InDictionary();
         slots = new Slot[5];
         slots[3] = new Slot { Before = 1, First = null, Between = 2, Second = new InStructArray() };
+        boxed = new Slot { Before = 1, Second = new InBox() };
         grid = new object[3, 4];
         grid[2, 1] = new InGrid();
         for (int i = 0; i < 100_000; i++)
@@ -150,8 +153,9 @@ static class Holders
         largeArray[399_999] = new InLargeArray();
         pinned = GC.AllocateArray<Pinned>(5000, pinned: true);
         unusual = new Größe();
-        literal = "a literal, which is frozen";
+        literal = "a \"literal\"\n\u001b[31m, which is frozen";
         GCHandle.Alloc(new ByHandle());
+        GCHandle.Alloc(new ByPinnedHandle(), GCHandleType.Pinned);
         Attached.Add(key = new Key(), new ByKey());
 
         using var parked = new CountdownEvent(1);
@@ -171,7 +175,7 @@ static class Holders
             Ticker.Ticked += new Subscriber().OnTick;
         Ticker.Tick();
         // Reading the statics keeps the compiler from dropping them.
-        GC.KeepAlive(new[] { slots, grid, chain, left, right, inStruct.To, key, runtimeType, large,
+        GC.KeepAlive(new[] { slots, grid, chain, left, right, inStruct.To, key, boxed, runtimeType, large,
             largeArray, pinned, unusual, literal, perThread, Cache<Order>.Latest }.Length);
     }
 

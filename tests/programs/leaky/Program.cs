@@ -20,8 +20,7 @@ static class Program
                 case "fill": Bulk.Fill(count); break;
                 case "churn": Churn(count); break;
                 case "collect": GC.Collect(); break;
-                case "background": GC.Collect(2, GCCollectionMode.Forced, blocking: false); break;
-                case "measure": Measure(); continue;
+                case "measure": Answer(Measure()); continue;
                 case "crash": Environment.FailFast("asked to"); break;
             }
             Answer("done");
@@ -30,20 +29,16 @@ static class Program
 
     static void Answer(string text) => Console.WriteLine(text);
 
-    // The GC's own figures. Nothing is allocated between the collection and the next command.
-    static readonly Stream Output = Console.OpenStandardOutput();
-
-    static void Measure()
+    // The GC's own figures: whether it is the server one, then the bytes in use in each generation.
+    static string Measure()
     {
-        Span<byte> line = stackalloc byte[100];
-        for (int round = 0; round < 2; round++)
-        {
-            GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
-            GC.WaitForPendingFinalizers();
-            System.Text.Unicode.Utf8.TryWrite(
-                line, $"{GC.GetTotalMemory(false)} {(GCSettings.IsServerGC ? 1 : 0)}\n", out int length);
-            Output.Write(line[..(round * length)]);
-        }
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+        string answer = GCSettings.IsServerGC ? "1" : "0";
+        foreach (var generation in GC.GetGCMemoryInfo().GenerationInfo)
+            answer += " " + (generation.SizeAfterBytes - generation.FragmentationAfterBytes);
+        return answer;
     }
 
     // Threads that allocate, and so collect, for ever.

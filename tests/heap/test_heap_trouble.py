@@ -1,0 +1,166 @@
+"""A busy process, a stop in a collection, and cores that are cut short or damaged."""
+
+import contextlib
+import os
+import pty
+import random
+import re
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+
+import pytest
+from leaky import MAIN, Core, littered, parts, routes, running, setups, types
+from tools import AOTSYM, AOTSYM_SANITIZED, run
+
+
+@setups
+def test_a_process_that_collects_all_the_time_is_read_between_collections(setup):
+    with running(setup) as leaky:
+        leaky.ask("churn 2")
+        for _ in range(8):
+            text = leaky.heap("--top", "all", code=None)
+            found = types(text)
+            assert "garbage collection" not in text
+            assert [found[f"Leaky.{name}"].alive for name in ("Order", "Link")] == [1234, 100_000]
+        assert leaky.ask("subscribe 1") == "done"
+
+
+def into_collection(leaky, setup):
+    """The gdb commands that start a collection, and stop in it while objects are marked."""
+    function = f"{'SVR' if setup.is_server else 'WKS'}::gc_heap::plan_phase(int)"
+    send = f"shell echo collect > /proc/{leaky.pid}/fd/0"
+    return ["handle SIG34 nostop noprint", f"break '{function}'", send, "continue"]
+
+
+@setups
+def test_a_core_from_the_middle_of_a_collection_says_so(setup, tmp_path):
+    with running(setup) as leaky:
+        core = leaky.gcore(tmp_path / "core", *into_collection(leaky, setup))
+    text = core.heap("--top", "all", code=1)
+    core.path.unlink()
+    assert text.startswith("Incomplete: the program stopped in the middle of a garbage collection")
+    assert types(text)["Leaky.Order"].alive == 1234
+
+
+def test_a_process_in_a_collection_is_waited_for_with_progress():
+    with running(MAIN) as leaky:
+        leaky.gdb(*into_collection(leaky, MAIN), f"shell kill -STOP {leaky.pid}")
+        screen, terminal = pty.openpty()
+        command = [AOTSYM, "heap", "-p", str(leaky.pid)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True) as heap:
+            os.close(terminal)
+            shown = os.read(screen, 1000)
+            leaky.process.send_signal(signal.SIGCONT)
+            text = heap.communicate(timeout=120)[0]
+        os.close(screen)
+        assert shown.startswith(b"\raotsym: waiting for a collection to end")
+        assert heap.returncode == 0 and types(text)["Leaky.Link"].alive == 100_000
+        assert run(*command).stderr == ""
+
+
+def segments(core):
+    """The address, offset and size of each piece of memory in a core."""
+    with open(core, "rb") as file:
+        table, count = struct.unpack("<32xQ16xH6x", file.read(64))
+        file.seek(table)
+        headers = [struct.unpack("<I4xQQ8xQ16x", file.read(56)) for _ in range(count)]
+    return [(address, offset, size) for kind, offset, address, size in headers if kind == 1]
+
+
+def offset_of(core, address):
+    return next(o + address - a for a, o, size in segments(core) if 0 <= address - a < size)
+
+
+def addresses(core, name):
+    return sorted(
+        int(a, 16) for a in re.findall(r"^0x\w+", core.heap("--type", name, "--top", "all"), re.M)
+    )
+
+
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    core = littered(MAIN)
+    path = tmp_path_factory.mktemp("damaged") / "core"
+    run("cp", "--sparse=always", core.path, path)
+    yield Core(core.program, path)
+    shutil.rmtree(path.parent)
+
+
+@contextlib.contextmanager
+def changed(core, changes):
+    """Overwrites memory in a core for a while. `changes` are bytes by address."""
+    with open(core.path, "r+b", buffering=0) as file:
+        places = {offset_of(core.path, address): data for address, data in changes.items()}
+        before = {
+            place: os.pread(file.fileno(), len(data), place) for place, data in places.items()
+        }
+        for place, data in places.items():
+            os.pwrite(file.fileno(), data, place)
+        try:
+            yield
+        finally:
+            for place, data in before.items():
+                os.pwrite(file.fileno(), data, place)
+
+
+@pytest.mark.parametrize("filler", [b"\0", b"\x55"])
+def test_damage_costs_only_the_objects_that_it_hits(copy, filler):
+    orders = addresses(copy, "Order")
+    first = next(a for i, a in enumerate(orders[100:], 100) if orders[i + 11] - a == 11 * 48)
+    with changed(copy, {first: filler * 480}):
+        text = copy.heap("--top", "all", code=1)
+        why = copy.heap("--why", "Subscriber", code=1)
+    assert "480 bytes of the heap are damaged" in text and f"in 1 place from {first:#x}" in text
+    assert "no object is at the end of 10 references" in text
+    assert types(text)["Leaky.Order"].alive == 1224 and types(text)["Leaky.Link"].alive == 100_000
+    assert routes(why)[0][0] == "static Leaky.Ticker.Ticked"
+
+
+def test_a_length_beyond_the_region_is_damage(copy):
+    (slots,) = addresses(copy, "Slot[]")
+    with changed(copy, {slots + 8: struct.pack("<I", 2_000_000_000)}):
+        text = copy.heap("--top", "all", code=1)
+    assert f"from {slots:#x}" in text and "Slot[]" not in types(text)
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 40))]
+)
+def test_random_damage_is_survived(copy, seed, tmp_path):
+    """It hits words that are in use: objects, the runtime's records, and stacks."""
+    chance, changes = random.Random(seed), {}
+    with open(copy.path, "rb") as file:
+        for address, offset, size in segments(copy.path):
+            start = chance.choice([0, max(size - (1 << 18), 0), chance.randrange(size + 1) & ~7])
+            data = os.pread(file.fileno(), min(size - start, 1 << 18), offset + start)
+            words = [(i, w) for i, (w,) in enumerate(struct.iter_unpack("<Q", data)) if w]
+            for index, word in chance.sample(words, len(words) // chance.choice([30, 300, 3000])):
+                new = chance.choice([0, word ^ 1 << chance.randrange(64), chance.choice(words)[1]])
+                changes[address + start + 8 * index] = struct.pack("<Q", new)
+    with changed(copy, changes):
+        for words in (["--why", "object[]"], ["--async", "--gcdump", tmp_path / "dump"]):
+            done = run(AOTSYM_SANITIZED, "heap", *copy, *words, code=None, timeout=120)
+            assert done.returncode in (0, 1, 2), done.stderr
+            assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr
+
+
+def test_a_truncated_core_gives_what_is_there(tmp_path):
+    """The kernel's, because gdb puts the threads at the end of its cores."""
+    with running(MAIN, cwd=tmp_path) as leaky:
+        resource.prlimit(leaky.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
+        leaky.process.communicate("crash\n", timeout=300)
+    core = Core(leaky.build.binary, next(tmp_path.glob("core*")))
+    whole = core.heap("--top", "all")
+    assert types(whole)["Leaky.Link"].alive == 100_000
+
+    # The collector's records lie under the heap, and so earlier in the file.
+    os.truncate(core.path, offset_of(core.path, addresses(core, "Link")[60_000]))
+    done = run(AOTSYM_SANITIZED, "heap", *core, "--top", "all", code=1)
+    links = types(done.stdout)["Leaky.Link"]
+    assert links.alive + links.garbage == 60_000
+    assert re.search(r"Incomplete: [\d,]+ bytes of the heap cannot be read", done.stdout)
+    assert "list of threads" in done.stdout and "truncated" in done.stderr
+    assert parts(done.stdout)["frozen"] == parts(whole)["frozen"]
