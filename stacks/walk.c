@@ -197,8 +197,8 @@ static bool advance(struct walk *walk)
     walk->is_complete = !step.caller.pc && !was_signalled;
     if (walk->space->arch == ARCH_ARM64)
         step.caller.pc &= ADDRESS_MASK;
-    if (walk->is_complete || !is_progress(walk, &step.caller) ||
-        (!step.is_interrupted && !undo_hijack(walk, &step.caller.pc)))
+    if (walk->is_complete || (!step.is_interrupted && !undo_hijack(walk, &step.caller.pc)) ||
+        !is_progress(walk, &step.caller))
         return false;
     enter_frame(walk, &step);
     /* An address in no module is more likely garbage than a caller. */
