@@ -6,6 +6,7 @@
 #include "dwarfgen/passes/passes.h"
 #include "dwarfgen/read/read.h"
 #include "dwarfgen/table/table.h"
+#include "dwarfgen/write/awaits.h"
 #include "dwarfgen/write/managed.h"
 #include "dwarfgen/write/source_links.h"
 #include "dwarfgen/write/symbols.h"
@@ -22,6 +23,7 @@ struct job {
     struct build_sources build;
     struct sources native_files;
     struct source_links links;
+    struct buffer awaits;
     struct native_counts native;
     struct managed_counts managed;
     struct {
@@ -159,6 +161,7 @@ static bool save(const struct job *job, const struct stamp *stamp, const char *p
     table_add_sections(&job->table, &rewrite);
     if (job->links.sections.links.size) /* otherwise what was injected stays */
         source_sections_add(&job->links.sections, &rewrite);
+    vec_push(&rewrite.changes, (struct section_change){AWAITS_SECTION, buffer_bytes(&job->awaits)});
     vec_push(&rewrite.changes, (struct section_change){STAMP_SECTION, buffer_bytes(&stamp_text)});
     vec_each (change, &rewrite.changes)
         fits &= change->contents.size <= SECTION_SIZE_LIMIT;
@@ -194,6 +197,7 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     if (ok) {
         passes_run(&job.model, &job.build, stamp->keep_unproven, out);
         build_sources_link_runtime(&job.build, &job.native_files, &job.links.runtime);
+        awaits_write(&job.model, catalog, &job.awaits);
     }
     ok = ok && catalog_status(catalog, err);
     if (ok) {
@@ -209,5 +213,6 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     source_links_deinit(&job.links);
     sources_deinit(&job.native_files);
     build_sources_deinit(&job.build);
+    buffer_deinit(&job.awaits);
     return ok;
 }
