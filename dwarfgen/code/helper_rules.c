@@ -78,11 +78,12 @@ static void follow_memory(const struct tracer *t, const struct insn *insn, struc
     struct value address =
         value_plus(register_value(&t->now, insn->memory.base), insn->memory.displacement);
     bool is_stack = address.origin == t->sp || address.origin == REALIGNED_STACK;
+    if (insn->memory.access == ACCESS_READ && !is_stack && t->role == ROLE_HIJACK &&
+        (uint32_t)insn->memory.displacement == t->request->facts[FACT_HIJACKED_RETURN] &&
+        (uint32_t)insn->writes)
+        next->registers[__builtin_ctzll(insn->writes)] = (struct value){CALLER_PC};
     for (size_t i = 0; i < 2 && insn->memory.moved[i] < REGISTER_COUNT; i++, address.offset += 8) {
         unsigned reg = insn->memory.moved[i];
-        if (insn->memory.access == ACCESS_READ && !is_stack && t->role == ROLE_HIJACK &&
-            (uint32_t)insn->memory.displacement == t->request->facts[FACT_HIJACKED_RETURN])
-            next->registers[reg] = (struct value){CALLER_PC};
         for (size_t k = 0; insn->memory.access == ACCESS_READ && k < next->slot_count; k++)
             if (value_equal(next->slots[k].address, address))
                 next->registers[reg] = next->slots[k].contents;
