@@ -1,0 +1,64 @@
+/* reports.c: the texts of the `dotnet` commands, which are those of `aotsym stack` and `heap`. */
+#include "inspect/heap/awaiters.h"
+#include "inspect/heap/report.h"
+#include "inspect/library/session.h"
+#include "inspect/text.h"
+
+const char *aotsym_stack(struct session *s, uint32_t thread_id, bool plumbing)
+{
+    const struct thread *thread = threads_find(session_threads(s), thread_id);
+    if (!thread)
+        return NULL;
+    text_thread(session_answer(s), thread, plumbing);
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_all_stacks(struct session *s, bool plumbing)
+{
+    struct death death = death_read(&s->target, session_threads(s), &s->stop_arena);
+    text_report(session_answer(s), &death, session_threads(s), plumbing);
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_threads(struct session *s)
+{
+    text_thread_list(session_answer(s), session_threads(s));
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_exception(struct session *s, uint64_t object, bool plumbing)
+{
+    const struct exception *exception = exception_read(&s->target, object, &s->stop_arena);
+    if (!exception)
+        return NULL;
+    text_exception(session_answer(s), exception, plumbing);
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_awaiters(struct session *s, uint32_t thread_id)
+{
+    const struct thread *thread = threads_find(session_threads(s), thread_id);
+    if (!thread)
+        return NULL;
+    awaiters_report(&s->target, &target_thread(&s->target, thread_id)->registers,
+                    thread->runtime_thread, session_answer(s));
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_heap(struct session *s, const char *const *words, size_t count, bool *has_failed)
+{
+    struct error err;
+    *has_failed =
+        heap_report_words(&s->target, words, count, NULL, session_answer(s), &err) == HEAP_FAILED;
+    if (*has_failed)
+        buffer_text(session_answer(s), err.text);
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_warnings(struct session *s)
+{
+    struct buffer *out = session_answer(s);
+    while (s->warnings_given < s->target.warnings.count)
+        buffer_printf(out, "%s\n", s->target.warnings.items[s->warnings_given++]);
+    return buffer_cstring(out);
+}

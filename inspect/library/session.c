@@ -1,0 +1,131 @@
+#include "inspect/library/session.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "inspect/value.h"
+#include "stacks/type_name.h"
+
+const struct threads *session_threads(struct session *s)
+{
+    if (!s->threads.count)
+        s->threads = threads_read(&s->target, &s->stop_arena);
+    return &s->threads;
+}
+
+struct buffer *session_answer(struct session *s)
+{
+    s->text.size = 0;
+    return &s->text;
+}
+
+static const char *answer_with(struct session *s, const char *text)
+{
+    buffer_text(session_answer(s), text);
+    return buffer_cstring(&s->text);
+}
+
+const char *aotsym_check_symbols(const char *path, char *out, size_t size)
+{
+    struct elf_file file = {0};
+    struct error err;
+    if (!elf_file_open(&file, path, &err))
+        snprintf(out, size, "%s", err.text);
+    else if (!elf_file_section(&file, ".debug_info"))
+        snprintf(out, size, "%s has no symbols; put its repaired .dbg file beside it", path);
+    else if (!elf_file_section(&file, NAMES_SECTION))
+        snprintf(out, size,
+                 "%s is not repaired, so names and values may be wrong; run `aotsym fix` on it, or "
+                 "build with `aotsym publish`",
+                 path);
+    else
+        out = NULL;
+    elf_file_close(&file);
+    return out;
+}
+
+struct session *aotsym_open(bool is_arm64, target_reader *read)
+{
+    struct session *s = memory_zeroed(1, sizeof *s);
+    target_open_debugger(&s->target, is_arm64 ? ARCH_ARM64 : ARCH_X64, read, NULL);
+    return s;
+}
+
+void aotsym_close(struct session *s)
+{
+    target_close(&s->target);
+    arena_deinit(&s->stop_arena);
+    buffer_deinit(&s->text);
+    free(s);
+}
+
+void aotsym_add_module(struct session *s, const char *path, uint64_t bias)
+{
+    target_add_module(&s->target, path, bias);
+}
+
+const char *aotsym_load_symbols(struct session *s, const char *symbol_file)
+{
+    struct error err;
+    const char *kept = arena_strdup(&s->target.arena, symbol_file);
+    return target_load_symbols(&s->target, kept, &err) ? NULL : answer_with(s, err.text);
+}
+
+void aotsym_begin_stop(struct session *s, uint32_t pid, uint32_t thread_id, int signal,
+                       const uint64_t *fault)
+{
+    target_forget(&s->target);
+    arena_reset(&s->stop_arena);
+    s->threads = (struct threads){0};
+    s->target.pid = pid;
+    s->target.signal = (struct target_signal){.number = signal,
+                                              .thread_id = thread_id,
+                                              .has_details = fault != NULL,
+                                              .code = fault != NULL, /* from the kernel */
+                                              .address = fault ? *fault : 0};
+}
+
+void aotsym_add_thread(struct session *s, uint32_t id, uint64_t pc,
+                       const uint64_t registers[REGISTER_COUNT], uint32_t known)
+{
+    struct target_thread thread = {id, {.pc = pc, .known = known}};
+    memcpy(thread.registers.values, registers, sizeof thread.registers.values);
+    vec_push(&s->target.threads, thread);
+}
+
+const char *aotsym_type_name(struct session *s, uint64_t method_table)
+{
+    char name[NAME_SIZE_LIMIT];
+    return type_name(&s->target.space, method_table, name) ? answer_with(s, name) : NULL;
+}
+
+const char *aotsym_code_name(struct session *s, uint64_t address, bool *is_plumbing)
+{
+    struct named_frame frame = stack_name_frame(&s->target, address, address);
+    *is_plumbing = frame.is_plumbing;
+    return frame.name ? answer_with(s, frame.name) : NULL;
+}
+
+uint64_t aotsym_global_address(struct session *s, const char *name)
+{
+    uint64_t vaddr;
+    bool is_known = layouts_global(s->target.layouts, name, &vaddr);
+    return is_known ? s->target.program->module.bias + vaddr : 0;
+}
+
+uint64_t aotsym_current_exception(struct session *s, uint32_t thread_id)
+{
+    const struct thread *thread = threads_find(session_threads(s), thread_id);
+    return thread && thread->exception ? thread->exception->address : 0;
+}
+
+uint64_t aotsym_hijacked_return(struct session *s, uint32_t thread_id)
+{
+    struct runtime_threads threads = threads_of_runtime(&s->target, &s->stop_arena);
+    vec_each (address, &threads) {
+        struct value thread = value_native(&s->target, "Thread", *address);
+        if (value_number(&s->target, thread, "m_threadId") == thread_id)
+            return value_number(&s->target, thread, "m_pvHijackedReturnAddress");
+    }
+    return 0;
+}

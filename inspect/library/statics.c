@@ -1,0 +1,100 @@
+/* statics.c: where a static field is. The debuggers cannot search by the end of a type's name, and
+ * find thread-local storage only where they have libthread_db. */
+#include "base/text.h"
+#include "inspect/library/session.h"
+#include "inspect/value.h"
+
+/* Where `fix` puts the statics of a type that would otherwise bury its values in gdb. */
+#define TUCKED_AWAY ".statics"
+
+enum { ARRAY_LENGTH_OFFSET = 8, ARRAY_DATA_OFFSET = 16 };
+
+struct search {
+    struct session *session;
+    const char *owner, *name;
+    uint32_t thread_id;
+    static_visitor *visit;
+};
+
+static uint64_t element_or_null(struct target *target, uint64_t array, uint64_t index)
+{
+    if (!array || index >= target_uint(target, array + ARRAY_LENGTH_OFFSET, 4))
+        return 0;
+    return target_uint(target, array + ARRAY_DATA_OFFSET + 8 * index, 8);
+}
+
+/* A thread has an array by module, of arrays by type, of objects. */
+static uint64_t thread_block(const struct search *search, uint64_t index)
+{
+    struct target *target = &search->session->target;
+    const struct thread *thread = threads_find(session_threads(search->session), search->thread_id);
+    struct value record = value_native(target, "Thread", thread ? thread->runtime_thread : 0);
+    uint64_t modules = value_number(target, record, "m_pThreadLocalStatics");
+    return element_or_null(target, element_or_null(target, modules, 0), index);
+}
+
+static uint64_t locate(const struct search *search, const struct member *field,
+                       const char **problem)
+{
+    struct target *target = &search->session->target;
+    uint64_t address = target->program->module.bias + field->vaddr, block = 0;
+    switch (field->static_kind) {
+    case STATIC_PLAIN:
+        return address;
+    case STATIC_GC:
+        block = target_uint(target, address, 8);
+        block = block & 1 ? 0 : block; /* a description of the block, until start-up makes it */
+        *problem = "the runtime has not started";
+        break;
+    case STATIC_THREAD:
+        block = thread_block(search, field->vaddr);
+        *problem = "this thread has not used it yet";
+        break;
+    case STATIC_UNKNOWN:
+        *problem = "optimized out";
+        break;
+    }
+    return block ? block + field->offset : 0;
+}
+
+static void report(const struct search *search, const struct layout *layout, const char *owner)
+{
+    for (size_t i = 0; layout && i < layout->statics.count; i++) {
+        const struct member *field = &layout->statics.items[i];
+        if (!text_equal(field->name, search->name))
+            continue;
+        const struct layout *type = layouts_of_member(search->session->target.layouts, field);
+        if (!type)
+            continue;
+        const char *problem = NULL;
+        uint64_t address = locate(search, field, &problem);
+        const char *type_name = type->kind == LAYOUT_POINTER ? "nuint" : type->name;
+        search->visit(owner, type->kind == LAYOUT_REFERENCE ? NULL : type_name, address, problem);
+    }
+}
+
+static void report_if_suffix(void *context, const struct layout *layout)
+{
+    const struct search *search = context;
+    size_t length = strlen(layout->name), wanted = strlen(search->owner);
+    if (text_ends_with(layout->name, TUCKED_AWAY))
+        length -= strlen(TUCKED_AWAY);
+    if (length < wanted || memcmp(layout->name + length - wanted, search->owner, wanted) != 0 ||
+        (length > wanted && layout->name[length - wanted - 1] != '.'))
+        return;
+    report(search, layout, arena_strndup(&search->session->stop_arena, layout->name, length));
+}
+
+void aotsym_find_statics(struct session *s, const char *owner, bool is_suffix, const char *name,
+                         uint32_t thread_id, static_visitor *visit)
+{
+    struct search search = {s, owner, name, thread_id, visit};
+    struct layouts *layouts = s->target.layouts;
+    if (is_suffix) {
+        layouts_each_with_statics(layouts, report_if_suffix, &search);
+        return;
+    }
+    const char *holder = arena_printf(&s->stop_arena, "%s" TUCKED_AWAY, owner);
+    report(&search, layouts_managed(layouts, owner), owner);
+    report(&search, layouts_managed(layouts, holder), owner);
+}
