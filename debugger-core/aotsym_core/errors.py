@@ -1,0 +1,16 @@
+"""What can go wrong, each with a reason that is fit to show."""
+
+
+class Refusal(Exception):
+    """A command or a value cannot be had."""
+
+
+class Unreadable(Refusal):
+    """The target's memory is missing, or does not hold what its type says."""
+
+
+class OptimizedOut(Refusal):
+    """A variable has no location at this instruction."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} is optimized out")

@@ -1,0 +1,32 @@
+"""What the adapters know about the runtime. They import this at start-up, so it stays small."""
+
+from __future__ import annotations
+
+MANAGED_SECTION = "__managedcode"
+
+# Every throw, rethrow and hardware fault passes through here, with its object made.
+DISPATCH_SYMBOL = "S_P_CoreLib_System_Runtime_EH__DispatchEx"
+
+# The functions that `step` should pass over although they have lines: the native runtime's helpers,
+# and the managed ones that the compiler calls for casts, allocation and static constructors. This
+# is an extended regular expression.
+STUBS = (
+    "^(Rhp?[A-Z]|System[.]Runtime[.](TypeCast|RuntimeExports|InternalCalls)[.]"
+    "|System[.]Runtime[.]CompilerServices[.]ClassConstructorRunner[.]"
+    "|Internal[.]Runtime[.](CompilerHelpers[.]|ThreadStatics[.]))"
+)
+
+_NULL_AREA_SIZE = 4096
+_FAULTING_HELPERS = ("AssignRef", "Dispatch", "Resolve", "Xchg", "AVLocation")
+
+
+def becomes_exception(signal: str, address: int | None, is_managed: bool, function: str) -> bool:
+    """Whether the runtime turns a fault into a managed exception, which the program may catch.
+
+    It does for a division and a null reference in managed code, and for a null reference in the
+    write barriers and dispatch stubs (EHHelpers.cpp). Any other fault ends the process. `address`
+    is None where the debugger cannot tell."""
+    if signal == "SIGFPE":
+        return is_managed
+    is_helper = function.startswith("Rhp") and any(part in function for part in _FAULTING_HELPERS)
+    return signal == "SIGSEGV" and (address or 0) < _NULL_AREA_SIZE and (is_managed or is_helper)
