@@ -1,4 +1,4 @@
-"""Drives a real gdb or lldb, with no aotsym script loaded. arm64 programs run under qemu-user.
+"""Drives a real gdb or lldb, plain or with the extension. arm64 programs run under qemu-user.
 
 with debug("gdb", build) as d:
     d.run_to("OBJECTS")
@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tools import CACHE, ENVIRONMENT
+from tools import AOTSYM, CACHE, ENVIRONMENT
 
 INSIDE = Path(__file__).with_name("inside_debugger.py")
 SYSROOT = "/usr/aarch64-linux-gnu"
@@ -64,6 +64,10 @@ class Debugger:
     def command(self, text):
         return self.ask("command", text)
 
+    def dotnet(self, text):
+        """A command of the extension. A refusal starts with "error: " in both debuggers."""
+        return self.command(f"dotnet {text}").strip("\n")
+
     def printed(self, expression):
         """A variable as the user sees it, on one line."""
         verb = "print" if self.is_gdb else "frame variable"
@@ -83,9 +87,9 @@ class Debugger:
         return [frame["name"] for frame in self.frames(count)]
 
 
-def emulated_gdb(stack, folder, program):
+def emulated_gdb(stack, folder, program, arguments):
     path = folder / "gdb.socket"
-    command = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT, "-g", path, program]
+    command = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT, "-g", path, program, *arguments]
     qemu = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
     stack.callback(qemu.kill)
     while not path.exists() and qemu.poll() is None:
@@ -93,11 +97,13 @@ def emulated_gdb(stack, folder, program):
     return ["gdb-multiarch", "-ex", f"set sysroot {SYSROOT}", "-ex", f"target remote {path}"]
 
 
-def command_line(stack, folder, kind, build, program):
+def command_line(stack, folder, kind, build, program, arguments, options):
     is_emulated = build.variant.arch == "arm64"
     if kind.startswith("gdb"):
-        start = emulated_gdb(stack, folder, program) if is_emulated else [PROGRAMS[kind]]
-        return [*start, "-nx", "-batch", "-iex", "set auto-load off", "-x", INSIDE, program]
+        start = emulated_gdb(stack, folder, program, arguments) if is_emulated else [PROGRAMS[kind]]
+        quiet = ["-nx", "-batch", "-iex", "set auto-load off"]
+        rest = ["--args", program, *arguments] if arguments else [program]
+        return [*start, *quiet, *options, "-x", INSIDE, *rest]
     settings = []
     if is_emulated:
         plugin = "settings set -- platform.plugin.qemu-user"
@@ -107,25 +113,43 @@ def command_line(stack, folder, kind, build, program):
             f"platform select qemu-user --sysroot {SYSROOT}",
         ]
     before = [word for setting in settings for word in ("-O", setting)]
-    return [PROGRAMS[kind], "-x", "-b", *before, "-o", f"command script import {INSIDE}", program]
+    after = ["-o", f"command script import {INSIDE}", "--", program, *arguments]
+    return [PROGRAMS[kind], "-x", "-b", *before, *options, *after]
+
+
+def through_launcher(kind, command):
+    """The command line and the environment that run `command` with the extension."""
+    name = "gdb" if kind.startswith("gdb") else "lldb"
+    return [AOTSYM, name, *command[1:]], {f"AOTSYM_{name.upper()}": str(command[0])}
 
 
 @contextlib.contextmanager
-def debug(kind, build, program=None):
-    """`program` is what to run, when the build is a library that it loads."""
+def debug(kind, build, program=None, *, extension=False, arguments=(), core=None, pid=None, env=()):
+    """`program` is what to run, when the build is a library that it loads. With `core` or `pid` the
+    debugger opens or attaches to that."""
+    options = ["--core", core] if core else ["-p", str(pid)] if pid else []
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         ours, theirs = socket.socketpair()
         ours.settimeout(300)
         log = folder / "log"
+        command = command_line(
+            stack, folder, kind, build, program or build.binary, arguments, options
+        )
+        env = {"DEBUGGER_CHANNEL": str(theirs.fileno()), "XDG_CACHE_HOME": str(folder), **dict(env)}
+        if extension:
+            command, chosen = through_launcher(kind, command)
+            env |= chosen | {"DEBUGGER_EXTENDED": "1"}
+        if pid:
+            env["DEBUGGER_ATTACHED"] = "1"
         with theirs, log.open("w") as output:
             process = subprocess.Popen(
-                command_line(stack, folder, kind, build, program or build.binary),
+                command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | ENVIRONMENT | {"DEBUGGER_CHANNEL": str(theirs.fileno())},
+                env=os.environ | ENVIRONMENT | env,
             )
         try:
             with ours, ours.makefile("rw") as channel:

@@ -7,6 +7,7 @@ import socket
 SIGNALS = ["SIGSEGV", "SIGFPE"]  # the runtime's own, with the first real-time one
 ABSENT = "<absent>"
 MOST_STEPS = 5000
+IS_EXTENDED = "DEBUGGER_EXTENDED" in os.environ  # the extension must then pass the signals
 
 
 class Gdb:
@@ -15,7 +16,8 @@ class Gdb:
 
         self.gdb = gdb
         self.command("set width 0")
-        self.command(f"handle {' '.join(SIGNALS)} SIG34 nostop noprint pass")
+        if not IS_EXTENDED:
+            self.command(f"handle {' '.join(SIGNALS)} SIG34 nostop noprint pass")
 
     def command(self, text):
         try:
@@ -53,6 +55,12 @@ class Gdb:
 
     def step_out(self):
         self.command("finish")
+
+    def select_thread(self, kernel_id):
+        next(t for t in self.gdb.selected_inferior().threads() if t.ptid[1] == kernel_id).switch()
+
+    def selected_method(self):
+        return self.gdb.selected_frame().name()
 
     def frames(self, count):
         frame, found = self.gdb.newest_frame(), []
@@ -94,7 +102,7 @@ class Lldb:
         self.lldb, self.debugger = lldb, debugger
         debugger.SetAsync(False)
         self.target = debugger.GetSelectedTarget()
-        for name in [*SIGNALS, "SIGRTMIN"]:
+        for name in [] if IS_EXTENDED else [*SIGNALS, "SIGRTMIN"]:
             self.command(f"process handle {name} -s false -n false -p true")
 
     def thread(self):
@@ -102,7 +110,7 @@ class Lldb:
 
     def command(self, text):
         reply = self.lldb.SBCommandReturnObject()
-        frame = self.thread().GetFrameAtIndex(0)
+        frame = self.thread().GetSelectedFrame()
         context = self.lldb.SBExecutionContext(frame if frame.IsValid() else self.target)
         self.debugger.GetCommandInterpreter().HandleCommand(text, context, reply)
         return (reply.GetOutput() or "") + (reply.GetError() or "")
@@ -130,6 +138,12 @@ class Lldb:
 
     def step_out(self):
         self.thread().RunToAddress(self.thread().GetFrameAtIndex(1).pc)
+
+    def select_thread(self, kernel_id):
+        self.target.GetProcess().SetSelectedThreadByID(kernel_id)
+
+    def selected_method(self):
+        return self.thread().GetSelectedFrame().name
 
     def frames(self, count):
         frames = (self.thread().GetFrameAtIndex(level) for level in range(count))
@@ -203,7 +217,8 @@ def __lldb_init_module(debugger, _):
     try:
         serve(lldb)
     finally:
-        lldb.target.GetProcess().Kill()
+        process = lldb.target.GetProcess()
+        (process.Detach if "DEBUGGER_ATTACHED" in os.environ else process.Kill)()
 
 
 if __name__ == "__main__":
