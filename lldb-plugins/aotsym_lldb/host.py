@@ -170,7 +170,8 @@ def host_for(context: Any) -> LldbHost:
 
 def after_stop(context: Any) -> list[str]:
     """At a throw, selects the frame that threw. Returns lines for the user."""
-    session, thread, lines = host_for(context).session, context.GetThread(), []
+    host, thread, lines = host_for(context), context.GetThread(), []
+    session = host.session
     at_breakpoint = thread.GetStopReason() == lldb.eStopReasonBreakpoint
     numbers = map(thread.GetStopReasonDataAtIndex, range(0, thread.GetStopReasonDataCount(), 2))
     if at_breakpoint and any(number in throw_types for number in numbers):
@@ -179,6 +180,6 @@ def after_stop(context: Any) -> list[str]:
             for level in range(20):
                 name, is_plumbing = session.inspector().code(thread.GetFrameAtIndex(level).pc - 1)
                 if name and not is_plumbing:
-                    thread.SetSelectedFrame(level)
+                    host.context = lldb.SBExecutionContext(thread.SetSelectedFrame(level))
                     break
     return lines + session.sources.provide()

@@ -302,6 +302,8 @@ def test_an_object_by_its_address(d):
 
 def test_the_debuggers_own_printing(d):
     if is_debug(d):
+        if not d.is_gdb:  # lldb 21 shows 24
+            d.command("settings set target.max-children-count 256")
         shown = {expression: d.printed(expression) for expression in NATIVE}
         assert {e: text[:300] for e, text in shown.items() if not re.search(NATIVE[e], text)} == {}
     else:
