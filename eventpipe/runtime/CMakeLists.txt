@@ -18,11 +18,10 @@ if(TARGET feed)
   add_dependencies(standalone feed) # which compiles the files that they share
 endif()
 
-# The same code for the unit tests and the linter.
-add_library(runtime STATIC EXCLUDE_FROM_ALL)
-list(TRANSFORM feed PREPEND ${PROJECT_SOURCE_DIR}/)
-foreach(source ${common} ${hooks} ${standalone})
-  target_sources(runtime PRIVATE ${PROJECT_SOURCE_DIR}/${source})
-endforeach()
-target_link_libraries(runtime PUBLIC stacks m Threads::Threads)
-add_library(runtime_feed OBJECT EXCLUDE_FROM_ALL ${feed})
+# The unit tests take the parts that need no runtime. The linter needs the rest listed.
+if(AOTSYM_SANITIZE)
+  add_library(runtime STATIC image_file.c method_name.c own_memory.c packet.c records.c request.c
+              utf16.c standalone/nettrace.c standalone/protocol.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  add_library(runtime_linted OBJECT EXCLUDE_FROM_ALL ${sources})
+endif()

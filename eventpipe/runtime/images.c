@@ -46,6 +46,13 @@ struct address_space images_space(const struct images *images, struct own_memory
     return (struct address_space){arch, images->modules, images->count, own_memory_read, memory};
 }
 
+void build_id_text(const struct loaded_image *image, char out[BUILD_ID_TEXT_SIZE])
+{
+    memset(out, 0, BUILD_ID_TEXT_SIZE);
+    for (size_t i = 0; i < image->build_id_size; i++)
+        snprintf(out + 2 * i, 3, "%02x", image->build_id[i]);
+}
+
 static bool holds(const struct module *module, uint64_t address)
 {
     return module->start <= address && address < module->end;
@@ -99,6 +106,14 @@ static void open_executable(struct image_record *record)
     }
 }
 
+static struct bytes map_debug_file(const struct loaded_image *image)
+{
+    char id[BUILD_ID_TEXT_SIZE], path[BUILD_ID_TEXT_SIZE + 64];
+    build_id_text(image, id);
+    snprintf(path, sizeof path, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
+    return image->build_id_size > 1 ? image_file_map(path) : (struct bytes){0};
+}
+
 static void open_record(struct image_record *record, bool is_executable)
 {
     const struct loaded_image *image = &record->image;
@@ -119,6 +134,8 @@ static void open_record(struct image_record *record, bool is_executable)
     if (image->is_program && names.size &&
         !name_table_open(&program_names, names, (struct bytes){0}))
         record->module.names = &program_names;
+    else
+        record->debug_file = map_debug_file(image);
 }
 
 static struct image_record *find_record(const struct images *images,
@@ -175,6 +192,7 @@ static void clear(struct images *images)
             continue;
         if (record->owns_file)
             image_file_unmap(record->file);
+        image_file_unmap(record->debug_file);
         free(record);
     }
     free(images->modules);

@@ -15,6 +15,7 @@ struct image_record {
     struct module module;
     struct bytes file; /* empty if it is gone or was replaced */
     bool owns_file;
+    struct bytes debug_file; /* from the distribution's debug package, if that is installed */
     unsigned snapshot_count;
 };
 
@@ -36,3 +37,7 @@ struct images *images_borrow(void);
 void images_return(struct images *images);
 
 struct address_space images_space(const struct images *images, struct own_memory *memory);
+
+enum { BUILD_ID_TEXT_SIZE = 2 * sizeof((struct loaded_image){0}).build_id + 1 };
+
+void build_id_text(const struct loaded_image *image, char out[BUILD_ID_TEXT_SIZE]);

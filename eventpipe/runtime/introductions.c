@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "eventpipe/runtime/images.h"
+#include "eventpipe/runtime/method_name.h"
 #include "eventpipe/runtime/recorder.h"
 
 /* Keys are addresses, and a module's is set apart from a method's by this. */
@@ -90,9 +91,8 @@ static bool introduce_image(struct recorder *recorder, const struct loaded_image
 {
     if (is_known(&recorder->introductions, image->start | MODULE_KEY))
         return true;
-    char build_id[2 * sizeof image->build_id + 1] = "";
-    for (size_t i = 0; i < image->build_id_size; i++)
-        snprintf(build_id + 2 * i, 3, "%02x", image->build_id[i]);
+    char build_id[BUILD_ID_TEXT_SIZE];
+    build_id_text(image, build_id);
     struct packet *out = &recorder->payload;
     packet_u64(out, image->start);
     packet_u64(out, image->bias);
@@ -122,28 +122,6 @@ static bool introduce_module(struct recorder *recorder, const struct frame_descr
     snprintf(path, sizeof path, "%s.dll", frame->assembly);
     return write_module(recorder, module_id_of(frame), &frame->image, path,
                         frame->is_own ? MODULE_OWN : 0);
-}
-
-/* Readers always print a dot after the namespace, so the name divides at one: the last that is
- * outside brackets and before the parameters, or failing that any. */
-struct name_parts name_parts_of(const char *name)
-{
-    size_t length = strlen(name), dot = 0, name_end = length;
-    int depth = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (name[i] == '(' && !depth)
-            name_end = i;
-        if (name[i] == '.' && !depth && i && name[i - 1] != '.') {
-            dot = i;
-            name_end = length;
-        }
-        depth += (name[i] == '<' || name[i] == '(') - (depth && (name[i] == '>' || name[i] == ')'));
-    }
-    if (!dot && strchr(name, '.')) {
-        dot = (size_t)(strchr(name, '.') - name);
-        name_end = length;
-    }
-    return (struct name_parts){dot, dot ? dot + 1 : 0, name_end};
 }
 
 static bool write_method(struct recorder *recorder, const struct frame_description *frame)

@@ -29,10 +29,3 @@ bool introduce_session(struct recorder *recorder);
 void introduce_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
                      const uint64_t *frames, size_t frame_count);
 void introductions_deinit(struct introductions *introductions);
-
-/* Where a method's name divides into the three fields of its record. */
-struct name_parts {
-    size_t owner_end, name_start, name_end;
-};
-
-struct name_parts name_parts_of(const char *name);

@@ -52,13 +52,14 @@ static void describe_by_symbols(const struct image_record *record, uint64_t vadd
     struct function_symbol symbol = {NULL, vaddr, vaddr + 1};
     struct cfi_entry entry;
     if (!image_file_find_function(record->file, vaddr, &symbol) &&
+        !image_file_find_function(record->debug_file, vaddr, &symbol) &&
         cfi_entry_find(&record->module, vaddr, &entry))
         symbol = (struct function_symbol){NULL, entry.start, entry.end};
     out->start = record->image.bias + symbol.start;
     out->end = record->image.bias + symbol.end;
     out->is_plumbing = record->module.names;
-    if (symbol.name)
-        snprintf(out->name, sizeof out->name, "%s", symbol.name);
+    if (symbol.name) /* without its version */
+        snprintf(out->name, sizeof out->name, "%.*s", (int)strcspn(symbol.name, "@"), symbol.name);
     else
         snprintf(out->name, sizeof out->name, "0x%" PRIx64, symbol.start);
 }

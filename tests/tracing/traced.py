@@ -14,7 +14,7 @@ from pathlib import Path
 
 import builds
 from builds import Build, Variant
-from tools import AOTSYM, BUILD, CACHE, aotsym
+from tools import AOTSYM, BUILD, CACHE, aotsym, run
 
 MODES = {"standalone": (), "feed": ("EventSourceSupport=true",)}
 
@@ -66,3 +66,45 @@ def traced(variant):
     """A program of tests/programs, with its repaired symbols beside it."""
     sources = builds.fingerprint((builds.PROGRAMS / variant.program).rglob("*"))
     return publish_once(variant, sources, lambda to: builds.copy_sources(variant.program, to))
+
+
+def runtime_archives(build, mode):
+    """What the SDK would link, as far as the test programs need it."""
+    references = re.findall(r"^-r:(.*)", build.rsp.read_text(), re.MULTILINE)
+    folders = {Path(path).parent for path in references if "System.Private." in path}
+    eventpipe = "enabled" if mode == "feed" else "disabled"
+    names = ["bootstrapper.o", "Runtime.ServerGC.a", f"eventpipe-{eventpipe}.a", "System.*.a"]
+    names += ["Runtime.VxsortDisabled.a", "standalonegc-disabled.a", "aotminipal.a"]
+    names += ["stdc++compat.a", "z.a", "brotli*.a"]
+    return [file for name in names for folder in folders for file in folder.glob(f"lib{name}")]
+
+
+def link(build, mode, folder, archives=None, linker=("gcc",), core=True):
+    """Links the object of a build for x64 again, with the core, in a second and not a minute. The
+    result is stripped, and not repaired."""
+    folder.mkdir(parents=True, exist_ok=True)
+    binary = folder / build.variant.program
+    stem, ours = str(build.rsp).removesuffix(".ilc.rsp"), BUILD / "lib/aotsym/linux-x64" / mode
+    options = ["-pie", "-Wl,--build-id,--eh-frame-hdr,--gc-sections,--discard-all,--export-dynamic"]
+    options += [f"-Wl,--version-script={stem}.exports", "-pthread", "-lm", "-ldl", "-lz"]
+    libraries = ["-Wl,-(", *(archives or runtime_archives(build, mode)), "-Wl,-)"]
+    inputs = [f"{stem}.o", *([f"{ours}.o", f"@{ours}.wraps"] if core else []), *libraries]
+    run(*linker, *inputs, *options, "-o", binary)
+    run("objcopy", "--only-keep-debug", binary, f"{binary}.dbg")
+    run("objcopy", "--strip-unneeded", f"--add-gnu-debuglink={binary}.dbg", binary)
+    return Build(build.variant, build.project, binary)
+
+
+@functools.cache
+def relinked(build, mode, **options):
+    """A build that other tests have published, as if with AotSymTracing=true."""
+    folder = Path(tempfile.mkdtemp(prefix="relinked-", dir=builds.scratch().name))
+    result = link(build, mode, folder, **options)
+    assert not aotsym("fix", result.binary, "--rsp", build.rsp).stderr
+    return result
+
+
+def sections(path):
+    """Their sizes by name, and the names of those that are loaded."""
+    rows = re.findall(r"\] (\S+) +\S+ +\S+ \S+ (\S+) \S+ +([A-Z]*) ", run("readelf", "-SW", path).stdout)
+    return {name: int(size, 16) for name, size, _ in rows}, {n for n, _, flags in rows if "A" in flags}

@@ -38,6 +38,7 @@ typedef void pipe_callback(const uint8_t *source, unsigned long is_enabled, uint
 #define ALLOCATE_EVENT "_Z14ep_event_allocP18_EventPipeProvidermjj19EventPipeEventLevelbPKhj"
 #define WRITE_FOR_THREAD                                                                           \
     "_Z29ep_write_sample_profile_eventP6ThreadP15_EventPipeEventS0_P23_EventPipeStackContentsPhj"
+#define CURRENT_THREAD "_Z27ep_rt_aot_thread_get_handlev"
 #define THREAD_ID "_Z23ep_rt_aot_thread_get_idP6Thread"
 
 struct pipe_provider *pipe_create_provider(const char *name, pipe_callback *callback, void *context)

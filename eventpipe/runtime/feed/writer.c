@@ -4,6 +4,7 @@
 
 NEEDS("tracing", CREATE_PROVIDER " " ADD_EVENT " " ALLOCATE_EVENT " " WRITE_FOR_THREAD);
 NEEDS("tracing", WRAPPED(THREAD_ID));
+NEEDS("stacks on events", WRAPPED(CURRENT_THREAD));
 
 /* From an event's id: its version, the size of its metadata, its level, and then this. */
 enum { NEEDS_STACK_DISTANCE = 16, FIRST_ID_OFFSET = 32, LAST_ID_OFFSET = 40 };
@@ -24,6 +25,14 @@ WRAPPER(THREAD_ID, uint64_t, thread_id, const void *thread)
         return real_thread_id(thread);
     subject.was_asked = true;
     return subject.thread_id;
+}
+
+static __thread bool is_writing;
+
+/* The runtime takes no stack on a thread that it does not know, such as its own server's. */
+WRAPPER(CURRENT_THREAD, const void *, current_thread, void)
+{
+    return is_writing ? &subject : real_current_thread();
 }
 
 /* A session takes events only from providers that it has enabled, and the one that every session
@@ -100,8 +109,10 @@ bool writer_write(unsigned session, const struct record *record)
     subject.thread_id = record->thread_id;
     subject.was_asked = false;
     events[record->kind]->sessions = UINT64_C(1) << session;
+    is_writing = true;
     pipe_write_for_thread(NULL, events[record->kind], &subject,
                           record->kind == RECORD_SESSION ? NULL : &stack, record->payload.data,
                           (uint32_t)record->payload.size);
+    is_writing = false;
     return subject.was_asked;
 }

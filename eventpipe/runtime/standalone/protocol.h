@@ -1,7 +1,9 @@
-/* protocol.h: the messages of the diagnostics socket (ipc-protocol.md in dotnet/diagnostics). */
+/* protocol.h: the commands of the diagnostics socket (ipc-protocol.md in dotnet/diagnostics). */
 #pragma once
 
 #include "eventpipe/runtime/request.h"
+
+#define MESSAGE_MAGIC "DOTNET_IPC_V1"
 
 enum { MESSAGE_HEADER_SIZE = 20 };
 
@@ -36,11 +38,3 @@ struct command {
 size_t message_size(struct bytes start);
 /* Returns zero, or the error to answer with. */
 uint32_t command_parse(struct bytes message, struct command *out);
-
-void reply_error(struct packet *out, uint32_t error);
-/* Success, with a number of `size` bytes. */
-void reply_number(struct packet *out, uint64_t value, size_t size);
-void reply_process_info(struct packet *out, enum command_code version);
-void reply_environment(struct packet *out);
-/* What the program says first when it connects to a tool. */
-void message_advertise(struct packet *out);

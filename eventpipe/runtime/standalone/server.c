@@ -11,7 +11,7 @@
 #include "eventpipe/runtime/clock.h"
 #include "eventpipe/runtime/standalone/connection.h"
 #include "eventpipe/runtime/standalone/port.h"
-#include "eventpipe/runtime/standalone/protocol.h"
+#include "eventpipe/runtime/standalone/replies.h"
 #include "eventpipe/runtime/threads.h"
 #include "eventpipe/runtime/utf16.h"
 

@@ -1,5 +1,9 @@
 // For each path on its input, prints what TraceEvent reads from that trace: a line of JSON for each
 // event, and then one with the number of events lost.
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
 using System.Text.Json;
 using Microsoft.Diagnostics.Tracing;
 using Microsoft.Diagnostics.Tracing.Etlx;
@@ -20,7 +24,7 @@ while (Console.ReadLine() is { } path)
             ["fields"] = item.PayloadNames.Select((name, i) => (name, value: Plain(item.PayloadValue(i))))
                 .ToDictionary(field => field.name, field => field.value),
         };
-        if (item.EventName == "Thread/Sample")
+        if (item.EventName is "Thread/Sample" or "EventID(303)")
             line["payload"] = Convert.ToHexString(item.EventData());
         if (item.CallStack() is { } stack)
         {

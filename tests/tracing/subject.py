@@ -1,0 +1,119 @@
+"""Runs tests/programs/traced, and traces it."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import trace_event
+from diagnostics import PATIENCE, Client, dial, wait_until
+from tools import ENVIRONMENT, run
+from traced import MODES, variant
+
+QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+USUAL = [variant(8, "standalone"), variant(10, "feed")]
+X64 = [variant(net, mode) for net in (8, 9, 10) for mode in MODES]
+ARM64 = [variant(10, "standalone", arch="arm64"), variant(8, "feed", arch="arm64")]
+DEBUG = [variant(9, "standalone", config="Debug")]
+TYPES = ["Traced.Small", "Traced.Wide", "int[]", "double[]", "short[]"]  # of `mix` and `cycle`
+
+
+def is_feed(variant):
+    return bool(variant.properties)
+
+
+def over(variants):
+    """Parametrizes a test by `variant`. All but the usual two are slow."""
+    marks = {v: [] if v in USUAL else [pytest.mark.slow] for v in variants}
+    return pytest.mark.parametrize("variant", [pytest.param(v, id=str(v), marks=marks[v]) for v in variants])
+
+
+everywhere = over(X64 + ARM64 + DEBUG)
+on_x64 = over(X64)
+with_own_server = over([v for v in X64 if not is_feed(v)])
+with_runtime_server = over([v for v in X64 if is_feed(v)])
+
+
+class Subject:
+    def __init__(self, process, folder):
+        self.process, self.pid, self.folder = process, process.pid, folder
+        self.client = Client(lambda: dial(self.socket()))
+
+    def sockets(self):
+        return list(self.folder.glob(f"dotnet-diagnostic-{self.pid}-*-socket"))
+
+    def socket(self):
+        return wait_until(self.sockets, "the socket is there")[0]
+
+    def line(self):
+        line = self.process.stdout.readline()
+        assert line, f"the program ended with {self.process.wait()}"
+        return line.strip()
+
+    def tell(self, *command):
+        print(*command, file=self.process.stdin, flush=True)
+        return self.line()
+
+    def finish(self):
+        self.process.stdin.close()
+        assert self.process.wait(PATIENCE) == 0
+
+    def trace(self, providers, *commands, **options):
+        """What is recorded while the program carries out the commands. `answers` are its own."""
+        session = self.client.start(*providers, **options).read()
+        self.answers = [self.tell(command) for command in commands]
+        return trace_event.read(session.stop())
+
+    def tool(self, name, *arguments, **options):
+        """Runs a stock tool, which looks for the socket in TMPDIR."""
+        return run(trace_event.TOOLS / name, *arguments, env={"TMPDIR": str(self.folder)}, **options)
+
+    def status(self, key, thread=None):
+        text = Path(f"/proc/{self.pid}/task/{thread or self.pid}/status").read_text()
+        return re.search(rf"^{key}:\s*(\S+)", text, re.MULTILINE)[1]
+
+    def await_sleep(self, thread):
+        """Until the thread sleeps, and has not run since the last look."""
+        looks = [None]
+
+        def is_still():
+            is_asleep = self.status("State", thread) == "S"
+            looks.append(is_asleep and self.status("voluntary_ctxt_switches", thread))
+            return looks[-1] and looks[-1] == looks[-2]
+
+        wait_until(is_still, "the thread sleeps")
+
+
+@contextlib.contextmanager
+def short_folder():
+    """For sockets, whose paths are limited to 107 bytes."""
+    with tempfile.TemporaryDirectory(prefix="aotsym-", dir="/tmp") as name:
+        yield Path(name)
+
+
+@contextlib.contextmanager
+def launched(build, env=None, arguments=()):
+    """The binary alone, without its symbol file, as it is deployed."""
+    with short_folder() as folder:
+        binary = shutil.copy(build.binary, folder)
+        command = [*QEMU * (build.variant.arch == "arm64"), binary, *arguments]
+        env = os.environ | ENVIRONMENT | {"TMPDIR": str(folder)} | (env or {})
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+        with subprocess.Popen(command, cwd=folder, env=env, **pipes) as process:
+            try:
+                yield Subject(process, folder)
+            finally:
+                process.kill()
+
+
+@contextlib.contextmanager
+def running(build, env=None):
+    """It must still be well at the end."""
+    with launched(build, env) as subject:
+        assert subject.line() == "ready"
+        yield subject
+        subject.finish()

@@ -1,0 +1,90 @@
+"""What the build does with the core: the link, the name table, and the check of the seams."""
+
+import re
+import shutil
+
+import builds
+import pytest
+from diagnostics import EXCEPTIONS, runtime, samples
+from subject import USUAL, running
+from tools import BUILD, aotsym, digest, run
+from traced import link, publish, relinked, runtime_archives, sections, traced, variant
+
+STANDALONE = USUAL[0]
+
+
+def loaded_bytes(path):
+    run("objcopy", "-O", "binary", path, f"{path}.loaded")
+    return digest(path.with_name(f"{path.name}.loaded"))
+
+
+def test_fix_adds_the_table_once_and_changes_no_loaded_byte(tmp_path):
+    build = link(traced(STANDALONE), "standalone", tmp_path / "linked")
+    stock, before = shutil.copy(build.binary, tmp_path), loaded_bytes(build.binary)
+    assert not aotsym("fix", build.binary, "--rsp", build.rsp).stderr
+    sizes, loaded = sections(build.binary)
+    assert ".aotsym.names" in sizes.keys() - loaded and ".aotsym.lines" not in sizes
+    assert sizes[".aotsym.names"] <= 0.1 * build.binary.stat().st_size
+    assert loaded_bytes(build.binary) == before
+
+    first, contents = build.binary.stat(), digest(build.binary)
+    assert not aotsym("fix", build.binary, "--rsp", build.rsp).stderr
+    assert (build.binary.stat().st_ino, build.binary.stat().st_mtime_ns) == (first.st_ino, first.st_mtime_ns)
+    shutil.copy(stock, build.binary)
+    aotsym("fix", build.binary, "--rsp", build.rsp)
+    assert digest(build.binary) == contents
+
+    plain = link(traced(STANDALONE), "standalone", tmp_path / "plain", core=False)
+    contents = digest(plain.binary)
+    aotsym("fix", plain.binary, "--rsp", plain.rsp)
+    assert digest(plain.binary) == contents
+    assert sizes[".text"] - sections(plain.binary)[0][".text"] <= 100_000
+
+
+def test_the_core_needs_only_the_c_library_and_keeps_its_names_to_itself():
+    libraries = [run("gcc", f"-print-file-name={name}").stdout.strip() for name in ("libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2")]
+    offered = set(re.findall(r" (\w+)@", run("nm", "-D", "--defined-only", *libraries).stdout))
+    offered |= {"atexit", "pthread_atfork", "_GLOBAL_OFFSET_TABLE_"}  # from their static parts
+    for mode in ("standalone", "feed"):
+        listing = run("nm", "-g", BUILD / "lib/aotsym/linux-x64" / f"{mode}.o").stdout
+        for kind, name in re.findall(r" (\w) (\S+)", listing):
+            if kind == "U":
+                assert name in offered or name.startswith("__real_")
+            elif kind != "w":
+                assert name.startswith(("aotsym_", "__wrap_"))
+
+
+def test_a_runtime_that_lacks_a_seam_still_links_and_runs(tmp_path):
+    build = traced(STANDALONE)
+    archives = runtime_archives(build, "standalone")
+    renames = ["_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE", "_Z21RuntimeThreadShutdownPv"]
+    for i, archive in enumerate(archives):
+        if re.search("ServerGC|eventpipe", archive.name):
+            archives[i] = tmp_path / archive.name
+            run("objcopy", *(f"--redefine-sym={name}={name}2" for name in renames), archive, archives[i])
+    changed = link(build, "standalone", tmp_path, archives)
+    for _ in range(2):
+        message = aotsym("fix", changed.binary, "--rsp", build.rsp).stderr
+        assert sorted(re.findall(r"[:,] ([\w ]+) \(no (\w+)\)", message)) == [
+            ("GC events", renames[0]),
+            ("managed thread names", renames[1]),
+        ]
+    with running(changed) as subject:
+        trace = subject.trace([samples(), runtime(EXCEPTIONS)], "throw 1", "collect 1")
+    assert trace.samples() and len(trace.named("Exception/Start")) == 3
+
+
+@pytest.mark.slow
+def test_lld():
+    build = relinked(traced(USUAL[1]), "feed", linker=("clang-14", "-fuse-ld=lld-19", "-Wl,-z,nostart-stop-gc"))
+    with running(build) as subject:
+        trace = subject.trace([samples(), runtime(EXCEPTIONS)], "throw 1")
+    assert trace.named("Exception/Start")[0].frames[0] == "Traced.Faults.Refuse"
+
+
+@pytest.mark.slow
+def test_turning_the_property_on_and_off_links_again(tmp_path):
+    project, out = builds.copy_sources("traced", tmp_path), tmp_path / "out"
+    for setting in ("false", "true", "false"):
+        publish(project, variant(9, "standalone"), out, f"AotSymTracing={setting}")
+        assert (".aotsym.names" in sections(out / "traced")[0]) == (setting == "true")

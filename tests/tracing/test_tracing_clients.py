@@ -1,0 +1,201 @@
+"""The diagnostics socket, the variables, and clients that misbehave."""
+
+import contextlib
+import random
+import socket
+import stat
+import struct
+
+import diagnostics
+import pytest
+import trace_event
+from diagnostics import (
+    EXCEPTIONS,
+    GC,
+    PATIENCE,
+    Client,
+    Refused,
+    collect_message,
+    exchange,
+    message,
+    read_strings,
+    receive,
+    runtime,
+    samples,
+    string,
+    wait_until,
+)
+from subject import is_feed, launched, on_x64, running, short_folder, with_own_server
+from traced import traced
+
+
+@with_own_server
+@pytest.mark.parametrize("version", range(1, 6))
+def test_each_version_of_collect(variant, version):
+    with running(traced(variant)) as subject:
+        providers = [runtime(EXCEPTIONS | GC, ids=(80, 2)), samples()]
+        trace = subject.trace(providers, "throw 1", "collect 1", version=version)
+    assert trace.samples() and len(trace.named("Exception/Start")) == 3 and trace.named("GC/Stop")
+    assert bool(trace.named("GC/Start")) == (version < 5)
+
+
+@on_x64
+def test_the_socket_is_its_owners_and_goes_with_the_program(variant):
+    with running(traced(variant)) as subject:
+        path = subject.socket()
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+        with open(f"/proc/{subject.pid}/stat") as status:
+            assert path.name.split("-")[3] == status.read().split()[21]
+        session = subject.client.start(samples()).read()
+        subject.finish()
+        assert not path.exists()
+    assert trace_event.read(session.rest()).samples()
+
+
+@on_x64
+def test_diagnostics_can_be_turned_off(variant):
+    with running(traced(variant), {"DOTNET_EnableDiagnostics": "0"}) as subject:
+        assert subject.tell("throw 1") == "3"
+        assert not subject.sockets()
+
+
+@on_x64
+def test_a_trace_by_variables(variant, tmp_path):
+    env = {"DOTNET_EnableEventPipe": "1", "DOTNET_EventPipeOutputPath": f"{tmp_path}/{{pid}}.nettrace"}
+    env["DOTNET_EventPipeConfig"] = (
+        "Microsoft-Windows-DotNETRuntime:8001:4,"
+        "Microsoft-DotNETCore-SampleProfiler:0:5:Clock=cpu;SampleProfilerIntervalMS=5"
+    )
+    with running(traced(variant), env) as subject:
+        for command in ("throw 1", "collect 2", "spin 100"):
+            subject.tell(command)
+    trace = trace_event.read_file(tmp_path / f"{subject.pid}.nettrace")
+    assert (len(trace.named("Exception/Start")), len(trace.named("GC/Start"))) == (3, 2)
+    assert trace.named("Session")[0].fields["CpuIntervalNs"] == 5_000_000
+    assert trace.weights()["Traced.Work.Heavy"]
+
+
+@contextlib.contextmanager
+def monitor(path):
+    """A tool that listens. Its `cookies` gather what the program advertises."""
+    with socket.socket(socket.AF_UNIX) as listener, contextlib.ExitStack() as stack:
+        listener.settimeout(PATIENCE)
+        listener.bind(str(path))
+        stack.callback(path.unlink)
+        listener.listen()
+
+        def accept():
+            connection, _ = listener.accept()
+            connection.settimeout(PATIENCE)
+            magic, cookie, pid = struct.unpack("<8s16sQ2x", receive(connection, 34))
+            assert magic == b"ADVR_V1\0"
+            client.advertised.add((pid, cookie))
+            return connection
+
+        client = Client(accept)
+        client.advertised = set()
+        yield client
+
+
+@on_x64
+def test_the_sequence_of_dotnet_monitor(variant):
+    with short_folder() as folder:
+        port = folder / "monitor"
+        env = {"DOTNET_DiagnosticPorts": str(port), "GREETING": "grüß 😀"}
+        with launched(traced(variant), env) as subject:
+            with monitor(port) as tool:
+                info = tool.ask(diagnostics.PROCESS_INFO_3)
+                identity = struct.unpack_from("<4xQ16s", info)
+                command, system, arch, assembly, version, _ = read_strings(info[28:])
+                assert (identity[0], system, arch, assembly) == (subject.pid, "Linux", "x64", "traced")
+                assert command.endswith("/traced") and version.startswith(f"{variant.net}.0.")
+                assert tool.ask(diagnostics.PROCESS_INFO)[:24] == info[4:28]
+                assert read_strings(tool.ask(diagnostics.PROCESS_INFO_2)[24:])[3:] == [assembly, version]
+
+                tool.ask(diagnostics.SET_VARIABLE, string("MONITORED") + string("yes"))
+                environment = tool.environment()
+                assert (environment["GREETING"], environment["MONITORED"]) == ("grüß 😀", "yes")
+
+                session = tool.start(samples(), runtime(EXCEPTIONS)).read()
+                tool.ask(diagnostics.RESUME)
+                while subject.line() != "ready":  # the runtime says so when it has waited long
+                    pass
+                subject.tell("throw 1")
+                trace = trace_event.read(session.stop())
+                assert tool.advertised == {identity}
+            assert "Traced.Program.Main" not in trace.samples()[0].frames
+            assert len(trace.named("Exception/Start")) == 3
+
+            with monitor(port) as restarted:
+                assert trace_event.read(restarted.start(samples()).read().stop()).samples()
+                assert restarted.advertised == {identity}
+            subject.finish()
+
+
+@on_x64
+def test_a_port_that_does_not_suspend(variant):
+    with running(traced(variant), {"DOTNET_DiagnosticPorts": "nobody,nosuspend"}) as subject:
+        assert subject.trace([samples()]).samples()
+
+
+@with_own_server
+def test_bad_commands_are_refused_by_name(variant):
+    whole = collect_message([samples()])
+    cases = {
+        b"GET / HTTP/1.1\r\n\r\n": diagnostics.BAD_MAGIC,
+        message(0x0207): diagnostics.UNKNOWN_COMMAND,
+        message(0x0203, whole[20:-3]): diagnostics.BAD_ENCODING,
+        collect_message([]): diagnostics.BAD_ENCODING,
+    }
+    with running(traced(variant)) as subject:
+        for request, error in cases.items():
+            with subject.client.connect() as connection, pytest.raises(Refused) as refusal:
+                exchange(connection, request)
+            assert refusal.value.args == (error,)
+
+
+@on_x64
+def test_clients_that_die_fall_silent_or_send_garbage_cost_nobody_else(variant):
+    chance = random.Random(10)
+    with running(traced(variant)) as subject, contextlib.ExitStack() as silent:
+        good = subject.client.start(samples(), runtime(EXCEPTIONS)).read()
+        whole = collect_message([samples()])
+        for _ in range(2 if is_feed(variant) else 200):
+            silent.enter_context(subject.client.connect()).sendall(whole[: chance.randrange(len(whole))])
+        for _ in range(20):
+            with subject.client.connect() as connection:
+                connection.sendall(chance.randbytes(chance.randrange(1, 200)))
+        for _ in range(5):
+            subject.client.start(samples(), runtime(EXCEPTIONS)).connection.close()
+        subject.tell("throw 10")
+        trace = trace_event.read(good.stop())
+    assert len(trace.named("Exception/Start")) == 30 and trace.lost == trace.unnamed_frames() == 0
+
+
+@on_x64
+def test_a_client_that_falls_behind_is_told_what_it_lost_and_keeps_its_names(variant):
+    rounds = 10_000
+    with running(traced(variant)) as subject:
+        session = subject.client.start(runtime(EXCEPTIONS | diagnostics.CONTENTION), megabytes=1)
+        subject.tell("throw", rounds)
+        subject.tell("contend 1")  # its methods are new, and their records find no room
+        session.read()
+        wait_until(lambda: session.size > 500_000, "the client catches up")
+        for _ in range(20):
+            subject.tell("contend 10")
+        trace = trace_event.read(session.stop())
+    thrown = len(trace.named("Exception/Start"))
+    assert 0 < thrown < 3 * rounds <= thrown + trace.lost
+    assert "Traced.Faults.Enter" in trace.named("Contention/Start")[-1].frames
+    assert trace.unnamed_frames() == 0
+
+
+@with_own_server
+def test_a_stalled_client_holds_up_neither_memory_nor_the_exit(variant):
+    with running(traced(variant), {"DOTNET_GCgen0size": "100000"}) as subject:
+        session = subject.client.start(runtime(EXCEPTIONS), samples(), megabytes=1)
+        subject.tell("throw 8000")
+        before = int(subject.status("RssAnon"))
+        subject.tell("throw 16000")
+        assert int(subject.status("RssAnon")) - before < 1000  # in KiB; the events are 5,000
+    session.connection.close()

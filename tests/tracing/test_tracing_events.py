@@ -1,0 +1,106 @@
+"""Collections, exceptions, contention, allocations and EventSource, as TraceEvent reads them."""
+
+from collections import Counter
+
+import pytest
+from diagnostics import ALLOCATIONS, CONTENTION, EXCEPTIONS, GC, Provider, runtime
+from subject import TYPES, X64, everywhere, is_feed, on_x64, over, running, with_runtime_server
+from trace_event import allocated_bytes
+from traced import traced
+
+
+@everywhere
+@pytest.mark.parametrize("server", "01")
+def test_collections_and_their_pauses(variant, server):
+    with running(traced(variant), {"DOTNET_gcServer": server}) as subject:
+        first = int(subject.tell("collect 1")) + 1
+        trace = subject.trace([runtime(GC)], "collect 5")
+    starts = [(e.fields["Count"], e.fields["Depth"], e.fields["Reason"]) for e in trace.named("GC/Start")]
+    induced = 1
+    assert starts == [(first + i, 2, induced) for i in range(5)]
+    assert [e.fields["Count"] for e in trace.named("GC/Stop")] == [count for count, _, _ in starts]
+    steps = ["SuspendEEStart", "SuspendEEStop", "Start", "Stop", "RestartEEStart", "RestartEEStop"]
+    order = [e.name[3:] for e in trace.events if e.name[:3] == "GC/" and e.name[3:] in steps]
+    assert order[:29] == (steps * 5)[:29]  # a server GC's last step may come after the answer
+    assert {e.fields["Reason"] for e in trace.named("GC/SuspendEEStart")} == {1}
+
+
+@everywhere
+def test_exceptions_have_their_type_and_start_at_the_thrower(variant):
+    with running(traced(variant)) as subject:
+        trace = subject.trace([runtime(EXCEPTIONS, level=2)], "throw 10")
+    thrown = trace.named("Exception/Start")
+
+    def thrower(event):
+        """On arm64 a helper throws for a division."""
+        return next(frame for frame in event.frames if "ThrowHelpers" not in frame)
+
+    assert Counter((e.fields["ExceptionType"], thrower(e)) for e in thrown) == {
+        ("Traced.OrderException", "Traced.Faults.Refuse"): 10,
+        ("System.NullReferenceException", "Traced.Faults.Dereference"): 10,
+        ("System.DivideByZeroException", "Traced.Faults.Divide"): 10,
+    }
+    assert thrown[0].fields["ExceptionMessage"] == "no stock ü"
+    assert all("Traced.Program.Main" in event.frames for event in thrown)
+
+
+@everywhere
+def test_contention_has_its_stack_and_duration(variant):
+    with running(traced(variant)) as subject:
+        trace = subject.trace([runtime(CONTENTION)], "contend 200")
+    (start,), (stop,) = (
+        [e for e in trace.named(f"Contention/{step}") if trace.thread_names.get(e.thread) == "waiter"]
+        for step in ("Start", "Stop")
+    )
+    assert start.frames[0].startswith("System.Threading.Lock.")
+    assert "Traced.Faults.Enter" in start.frames
+    assert 100 <= stop.fields["DurationNs"] / 1e6 <= stop.time - start.time + 1000
+
+
+@everywhere
+def test_allocation_samples_estimate_the_bytes_of_each_type(variant):
+    megabytes = 400
+    with running(traced(variant)) as subject:
+        trace = subject.trace([runtime(ALLOCATIONS)], f"mix {megabytes}")
+    found, truth = allocated_bytes(trace), dict(zip(TYPES, map(int, subject.answers[0].split())))
+    assert sum(found.values()) == pytest.approx(megabytes * 1e6, rel=0.08)
+    for name, size in truth.items():
+        assert found[name] == pytest.approx(size, rel=0.25), name
+    for event in trace.named("GC/AllocationSampled"):
+        if event.fields["TypeName"] == "Traced.Wide":
+            assert event.frames[0] == "Traced.Heap.Make"
+        if event.fields["TypeName"] == "short[]":
+            assert (event.fields["AllocationKind"], event.fields["ObjectSize"]) == (1, 200_024)
+
+
+@on_x64
+def test_allocation_ticks_have_type_names_and_stacks(variant):
+    with running(traced(variant)) as subject:
+        ticks = subject.trace([runtime(GC, level=5)], "mix 100").named("GC/AllocationTick")
+    assert {e.fields["TypeName"] for e in ticks} >= set(TYPES)
+    assert sum(e.fields["AllocationAmount64"] for e in ticks) == pytest.approx(100e6, rel=0.2)
+    assert sum("Traced.Heap.Make" in e.frames for e in ticks) > 0.95 * len(ticks)
+
+
+@with_runtime_server
+def test_event_source_events_gain_stacks(variant):
+    bridge = "FilterAndPayloadSpecs=[AS]Traced"
+    providers = [Provider("Traced-Orders", 2**64 - 1, 5)]
+    providers += [Provider("Microsoft-Diagnostics-DiagnosticSource", 3, 5, bridge)]
+    with running(traced(variant)) as subject:
+        subject.tell("emit 1")
+        trace = subject.trace(providers, "emit 3")
+    placed = trace.named("Placed")
+    assert [event.fields["number"] for event in placed] == [0, 1, 2]
+    assert all(event.frames[0].startswith("Traced.Telemetry.") for event in placed)
+    assert [e.fields["ActivityName"] for e in trace.named("Activity/Stop")] == ["Place"] * 3
+
+
+# The runtime of .NET 8 does not have that version of the command.
+@over([v for v in X64 if v.net > 8 or not is_feed(v)])
+def test_a_client_can_do_without_stacks(variant):
+    with running(traced(variant)) as subject:
+        trace = subject.trace([runtime(EXCEPTIONS | ALLOCATIONS)], "throw 1", "mix 5", version=3, stacks=False)
+    assert len(trace.named("Exception/Start")) == 3 and trace.named("GC/AllocationSampled")
+    assert not any(event.frames for event in trace.events)
+    assert not trace.named("Method/LoadVerbose")

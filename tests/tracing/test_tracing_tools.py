@@ -1,0 +1,83 @@
+"""The stock tools: dotnet-trace, dotnet-stack, dotnet-counters and dotnet-gcdump."""
+
+import json
+import re
+import subprocess
+import sys
+
+import builds
+import pytest
+import trace_event
+from diagnostics import PATIENCE, wait_until
+from subject import on_x64, over, running, short_folder, with_runtime_server
+from tools import ROOT, run
+from trace_event import TOOLS
+from traced import MODES, relinked, traced, variant as variant_of
+
+sys.path.append(str(ROOT / "tests" / "stack"))
+import parked
+
+
+@on_x64
+def test_dotnet_trace_launches_converts_and_reports(variant, tmp_path):
+    path = tmp_path / "launched.nettrace"
+    with short_folder() as folder:
+        command = ["collect", "--show-child-io", "-o", path, "--", traced(variant).binary]
+        run(TOOLS / "dotnet-trace", *command, input="spin 500\nthrow 1\n", env={"TMPDIR": str(folder)})
+    trace = trace_event.read_file(path)
+    assert len(trace.named("Exception/Start")) == 3 and trace.lost == trace.unnamed_frames() == 0
+
+    report = run(TOOLS / "dotnet-trace", "report", path, "topN", "-n", "10", "-v").stdout
+    assert "traced!Traced.Work.Burn" in report
+    run(TOOLS / "dotnet-trace", "convert", path, "--format", "speedscope")
+    document = json.loads((tmp_path / "launched.speedscope.json").read_text())
+    names = {frame["name"] for frame in document["shared"]["frames"]}
+    assert {"traced!Traced.Work.Heavy", "traced!Traced.Threads.Sleep"} <= names
+    assert not [name for name in names if "?" in name.split("!")[0]]
+
+
+@parked.variants
+@pytest.mark.parametrize("mode", MODES)
+def test_dotnet_stack_gives_the_identical_stacks(variant, mode):
+    with short_folder() as folder:
+        env = {"TMPDIR": str(folder)}
+        with parked.running(relinked(builds.stock(variant), mode), env=env) as program:
+            threads = program.threads()
+            report = run(TOOLS / "dotnet-stack", "report", "-p", program.pid, env=env).stdout
+    stacks = {
+        int(thread, 16): [(name, None) for name in re.findall(r"!(.*)", frames)]
+        for thread, frames in re.findall(r"Thread \(0x(\w+)\):\n((?:  .*\n)*)", report)
+    }
+    parked.assert_identical(threads, stacks, lines=False)
+
+
+@with_runtime_server
+def test_dotnet_counters_still_works(variant, tmp_path):
+    output = tmp_path / "counters.csv"
+    with running(traced(variant)) as subject:
+        subject.tell("emit 1")
+        command = [TOOLS / "dotnet-counters", "collect", "--counters", "Traced,System.Runtime", "-o", output]
+        command += ["--diagnostic-port", f"{subject.socket()},connect"]
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as tool:
+            try:
+
+                def has_counted():
+                    assert tool.poll() is None
+                    subject.tell("emit 1")
+                    text = output.read_text() if output.exists() else ""
+                    return "Traced,orders" in text and "System.Runtime," in text
+
+                wait_until(has_counted, "both kinds of counter come")
+                subject.finish()
+                tool.wait(PATIENCE)
+            finally:
+                tool.kill()
+
+
+@over([variant_of(10, "feed")])
+def test_dotnet_gcdump_has_type_names(variant, tmp_path):
+    with running(traced(variant)) as subject:
+        subject.tell("keep 1234")
+        subject.tool("dotnet-gcdump", "collect", "-p", subject.pid, "-o", tmp_path / "heap.gcdump")
+    report = run(TOOLS / "dotnet-gcdump", "report", tmp_path / "heap.gcdump").stdout
+    assert re.search(r"\b1,?234 +Traced\.Kept<string>", report), report[:3000]
