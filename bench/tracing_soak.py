@@ -45,7 +45,7 @@ def cut_percent(program: subject.Subject, name: str) -> float:
     trace = trace_event.read(session.stop())
     stacks = [s.frames for s in trace.samples() if s.state == trace_event.RUNNING]
     cut = sum(frames[-1] == trace_event.CUT for frames in stacks)
-    print(f"{name}: {cut} of {len(stacks)} stacks cut, {trace.unnamed_frames()} frames unnamed")
+    print(f"{name}: {cut} of {len(stacks)} stacks cut, {len(trace.unnamed())} not all named")
     return 100 * cut / len(stacks)
 
 

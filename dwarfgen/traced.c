@@ -53,7 +53,8 @@ const char *traced_missing_features(const struct image *image, struct arena *are
             if (has_any(&defined, choices) ||
                 strmap_slot(&reported, feature, strlen(feature))->number++)
                 continue;
-            const char *wrapped = text_after(choices, "__wrap_"), *name = wrapped ? wrapped : choices;
+            const char *wrapped = text_after(choices, "__wrap_"),
+                       *name = wrapped ? wrapped : choices;
             list = arena_printf(arena, "%s%s%s (no %.*s)", list ? list : "", list ? ", " : "",
                                 feature, (int)strcspn(name, "|"), name);
         }

@@ -11,8 +11,8 @@ static inline bool image_is_traced(const struct image *image)
     return elf_file_section(image->binary, SEAMS_SECTION);
 }
 
-/* Gives the binary at `path` the name table of the repaired file at `symbols_path`, so that it needs
- * no symbol file where it runs. One that has that table already is left alone. */
+/* Gives the binary at `path` the name table of the repaired file at `symbols_path`, so that it
+ * needs no symbol file where it runs. One that has that table already is left alone. */
 bool traced_binary_add_names(const char *path, const char *symbols_path, struct error *err);
 
 /* A sentence on the features for which the link did not find what they need, or NULL. */

@@ -12,7 +12,8 @@
 static inline uint64_t clock_read(clockid_t clock)
 {
     struct timespec time;
-    return clock_gettime(clock, &time) ? 0 : (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+    return clock_gettime(clock, &time) ? 0
+                                       : (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 
 static inline uint64_t clock_now(void)

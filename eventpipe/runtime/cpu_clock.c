@@ -46,7 +46,8 @@ struct timer_event {
     char padding[44];
 };
 
-/* The first interval is cut at random, so that a brief thread is sampled as often as it deserves. */
+/* The first interval is cut at random, so that a brief thread is sampled as often as it deserves.
+ */
 static void start_timer(struct thread *thread)
 {
     struct cpu_state *cpu = &thread->cpu;

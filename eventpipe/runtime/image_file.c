@@ -98,7 +98,8 @@ static bool search_symbols(struct bytes symbols, struct bytes strings, uint64_t 
         const char *name = string_at(strings, symbol.st_name);
         if (*name && strspn(name, "_") < fewest) {
             fewest = strspn(name, "_");
-            *out = (struct function_symbol){name, symbol.st_value, symbol.st_value + symbol.st_size};
+            *out =
+                (struct function_symbol){name, symbol.st_value, symbol.st_value + symbol.st_size};
         }
     }
     return fewest != SIZE_MAX;

@@ -100,7 +100,8 @@ static void open_executable(struct image_record *record)
     char *path = record->image.path;
     ssize_t length = readlink(OWN_EXECUTABLE, path, sizeof record->image.path - 1);
     path[length > 0 ? length : 0] = 0;
-    if (!adopt_file(record, OWN_EXECUTABLE)) { /* there is no /proc, or the loader was the command */
+    if (!adopt_file(record,
+                    OWN_EXECUTABLE)) { /* there is no /proc, or the loader was the command */
         snprintf(path, sizeof record->image.path, "%s", (char *)pointer_to(getauxval(AT_EXECFN)));
         adopt_file(record, path);
     }

@@ -46,7 +46,8 @@ static bool try_signal(int number)
     return sigaction(number, &action, NULL) == 0;
 }
 
-/* Debuggers pass SIGPROF on in silence. The runtime has SIGRTMIN, and valgrind and qemu SIGRTMAX. */
+/* Debuggers pass SIGPROF on in silence. The runtime has SIGRTMIN, and valgrind and qemu SIGRTMAX.
+ */
 int interrupt_signal(void)
 {
     own_pid = getpid();

@@ -110,11 +110,11 @@ static void add_collection(struct packet *out, const struct event *event)
 static void (*const payload_writers[OPTIONAL_RECORD_COUNT])(struct packet *,
                                                             const struct event *) = {
     [RECORD_SAMPLE] = add_sample,
-    [RECORD_GC_START ... RECORD_RESTART_END] = add_collection,
+    [RECORD_GC_START... RECORD_RESTART_END] = add_collection,
     [RECORD_ALLOCATION_TICK] = add_allocation_tick,
     [RECORD_ALLOCATION_SAMPLED] = add_allocation_sampled,
     [RECORD_EXCEPTION] = add_exception,
-    [RECORD_CONTENTION_START ... RECORD_CONTENTION_STOP] = add_contention,
+    [RECORD_CONTENTION_START... RECORD_CONTENTION_STOP] = add_contention,
 };
 
 static enum record_kind kind_of(const struct recorder *recorder, const struct event *event)
@@ -122,8 +122,9 @@ static enum record_kind kind_of(const struct recorder *recorder, const struct ev
     enum record_kind kind = RECORD_GC_START;
     switch (event->kind) {
     case EVENT_ALLOCATION:
-        return request_has(&recorder->request, RECORD_ALLOCATION_SAMPLED) ? RECORD_ALLOCATION_SAMPLED
-                                                                          : RECORD_ALLOCATION_TICK;
+        return request_has(&recorder->request, RECORD_ALLOCATION_SAMPLED)
+                   ? RECORD_ALLOCATION_SAMPLED
+                   : RECORD_ALLOCATION_TICK;
     case EVENT_EXCEPTION:
         return RECORD_EXCEPTION;
     case EVENT_CONTENTION_START:

@@ -58,7 +58,8 @@ void record_type_describe(const struct record_type *type, struct packet *out)
     packet_u32(out, type->level);
     size_t count_pos = out->size, count = 0;
     packet_u32(out, 0);
-    for (const char *field = type->fields; field && *field; field = strchr(field, ' ') + 1, count++) {
+    for (const char *field = type->fields; field && *field;
+         field = strchr(field, ' ') + 1, count++) {
         packet_u32(out, type_code_of(*field));
         packet_text_part(out, field + 1, strcspn(field + 1, " "));
     }

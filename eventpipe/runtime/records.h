@@ -4,7 +4,13 @@
 #include "eventpipe/runtime/events.h"
 #include "eventpipe/runtime/packet.h"
 
-enum provider { PROVIDER_SAMPLE, PROVIDER_RUNTIME, PROVIDER_CORE, PROVIDER_EVENTPIPE, PROVIDER_COUNT };
+enum provider {
+    PROVIDER_SAMPLE,
+    PROVIDER_RUNTIME,
+    PROVIDER_CORE,
+    PROVIDER_EVENTPIPE,
+    PROVIDER_COUNT
+};
 
 enum record_kind {
     /* Those that a client asks for. */

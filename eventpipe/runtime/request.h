@@ -4,7 +4,7 @@
 #include "eventpipe/runtime/records.h"
 
 struct request {
-    uint32_t records; /* a bit for each optional kind */
+    uint32_t records;  /* a bit for each optional kind */
     bool omits_stacks; /* from events other than samples */
     bool samples_cpu, omits_wall;
     uint64_t interval_ns; /* zero for the default */

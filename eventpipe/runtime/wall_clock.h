@@ -12,7 +12,8 @@
 enum wall_phase { WALL_UNKNOWN, WALL_ASKED, WALL_TAKEN };
 
 struct wall_state {
-    /* The thread's signal handler owns the sample while it is asked, and the lock's holder after. */
+    /* The thread's signal handler owns the sample while it is asked, and the lock's holder after.
+     */
     _Atomic enum wall_phase phase;
     struct registers registers;
     struct thread_label label;

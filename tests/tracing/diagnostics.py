@@ -115,7 +115,9 @@ class Client:
         """A session that is not being read yet."""
         connection = self.connect()
         try:
-            return Session(self, connection, exchange(connection, collect_message(providers, **options)))
+            return Session(
+                self, connection, exchange(connection, collect_message(providers, **options))
+            )
         except Refused:
             connection.close()
             raise

@@ -29,7 +29,9 @@ def is_feed(variant):
 def over(variants):
     """Parametrizes a test by `variant`. All but the usual two are slow."""
     marks = {v: [] if v in USUAL else [pytest.mark.slow] for v in variants}
-    return pytest.mark.parametrize("variant", [pytest.param(v, id=str(v), marks=marks[v]) for v in variants])
+    return pytest.mark.parametrize(
+        "variant", [pytest.param(v, id=str(v), marks=marks[v]) for v in variants]
+    )
 
 
 everywhere = over(X64 + ARM64 + DEBUG)
@@ -70,7 +72,9 @@ class Subject:
 
     def tool(self, name, *arguments, **options):
         """Runs a stock tool, which looks for the socket in TMPDIR."""
-        return run(trace_event.TOOLS / name, *arguments, env={"TMPDIR": str(self.folder)}, **options)
+        return run(
+            trace_event.TOOLS / name, *arguments, env={"TMPDIR": str(self.folder)}, **options
+        )
 
     def status(self, key, thread=None):
         text = Path(f"/proc/{self.pid}/task/{thread or self.pid}/status").read_text()

@@ -29,7 +29,10 @@ def test_fix_adds_the_table_once_and_changes_no_loaded_byte(tmp_path):
 
     first, contents = build.binary.stat(), digest(build.binary)
     assert not aotsym("fix", build.binary, "--rsp", build.rsp).stderr
-    assert (build.binary.stat().st_ino, build.binary.stat().st_mtime_ns) == (first.st_ino, first.st_mtime_ns)
+    assert (build.binary.stat().st_ino, build.binary.stat().st_mtime_ns) == (
+        first.st_ino,
+        first.st_mtime_ns,
+    )
     shutil.copy(stock, build.binary)
     aotsym("fix", build.binary, "--rsp", build.rsp)
     assert digest(build.binary) == contents
@@ -42,7 +45,10 @@ def test_fix_adds_the_table_once_and_changes_no_loaded_byte(tmp_path):
 
 
 def test_the_core_needs_only_the_c_library_and_keeps_its_names_to_itself():
-    libraries = [run("gcc", f"-print-file-name={name}").stdout.strip() for name in ("libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2")]
+    libraries = [
+        run("gcc", f"-print-file-name={name}").stdout.strip()
+        for name in ("libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2")
+    ]
     offered = set(re.findall(r" (\w+)@", run("nm", "-D", "--defined-only", *libraries).stdout))
     offered |= {"atexit", "pthread_atfork", "_GLOBAL_OFFSET_TABLE_"}  # from their static parts
     for mode in ("standalone", "feed"):
@@ -61,7 +67,12 @@ def test_a_runtime_that_lacks_a_seam_still_links_and_runs(tmp_path):
     for i, archive in enumerate(archives):
         if re.search("ServerGC|eventpipe", archive.name):
             archives[i] = tmp_path / archive.name
-            run("objcopy", *(f"--redefine-sym={name}={name}2" for name in renames), archive, archives[i])
+            run(
+                "objcopy",
+                *(f"--redefine-sym={name}={name}2" for name in renames),
+                archive,
+                archives[i],
+            )
     changed = link(build, "standalone", tmp_path, archives)
     for _ in range(2):
         message = aotsym("fix", changed.binary, "--rsp", build.rsp).stderr
@@ -76,7 +87,9 @@ def test_a_runtime_that_lacks_a_seam_still_links_and_runs(tmp_path):
 
 @pytest.mark.slow
 def test_lld():
-    build = relinked(traced(USUAL[1]), "feed", linker=("clang-14", "-fuse-ld=lld-19", "-Wl,-z,nostart-stop-gc"))
+    build = relinked(
+        traced(USUAL[1]), "feed", linker=("clang-14", "-fuse-ld=lld-19", "-Wl,-z,nostart-stop-gc")
+    )
     with running(build) as subject:
         trace = subject.trace([samples(), runtime(EXCEPTIONS)], "throw 1")
     assert trace.named("Exception/Start")[0].frames[0] == "Traced.Faults.Refuse"

@@ -61,7 +61,10 @@ def test_diagnostics_can_be_turned_off(variant):
 
 @on_x64
 def test_a_trace_by_variables(variant, tmp_path):
-    env = {"DOTNET_EnableEventPipe": "1", "DOTNET_EventPipeOutputPath": f"{tmp_path}/{{pid}}.nettrace"}
+    env = {
+        "DOTNET_EnableEventPipe": "1",
+        "DOTNET_EventPipeOutputPath": f"{tmp_path}/{{pid}}.nettrace",
+    }
     env["DOTNET_EventPipeConfig"] = (
         "Microsoft-Windows-DotNETRuntime:8001:4,"
         "Microsoft-DotNETCore-SampleProfiler:0:5:Clock=cpu;SampleProfilerIntervalMS=5"
@@ -107,10 +110,18 @@ def test_the_sequence_of_dotnet_monitor(variant):
                 info = tool.ask(diagnostics.PROCESS_INFO_3)
                 identity = struct.unpack_from("<4xQ16s", info)
                 command, system, arch, assembly, version, _ = read_strings(info[28:])
-                assert (identity[0], system, arch, assembly) == (subject.pid, "Linux", "x64", "traced")
+                assert (identity[0], system, arch, assembly) == (
+                    subject.pid,
+                    "Linux",
+                    "x64",
+                    "traced",
+                )
                 assert command.endswith("/traced") and version.startswith(f"{variant.net}.0.")
                 assert tool.ask(diagnostics.PROCESS_INFO)[:24] == info[4:28]
-                assert read_strings(tool.ask(diagnostics.PROCESS_INFO_2)[24:])[3:] == [assembly, version]
+                assert read_strings(tool.ask(diagnostics.PROCESS_INFO_2)[24:])[3:] == [
+                    assembly,
+                    version,
+                ]
 
                 tool.ask(diagnostics.SET_VARIABLE, string("MONITORED") + string("yes"))
                 environment = tool.environment()
@@ -161,7 +172,9 @@ def test_clients_that_die_fall_silent_or_send_garbage_cost_nobody_else(variant):
         good = subject.client.start(samples(), runtime(EXCEPTIONS)).read()
         whole = collect_message([samples()])
         for _ in range(2 if is_feed(variant) else 200):
-            silent.enter_context(subject.client.connect()).sendall(whole[: chance.randrange(len(whole))])
+            silent.enter_context(subject.client.connect()).sendall(
+                whole[: chance.randrange(len(whole))]
+            )
         for _ in range(20):
             with subject.client.connect() as connection:
                 connection.sendall(chance.randbytes(chance.randrange(1, 200)))
@@ -169,7 +182,7 @@ def test_clients_that_die_fall_silent_or_send_garbage_cost_nobody_else(variant):
             subject.client.start(samples(), runtime(EXCEPTIONS)).connection.close()
         subject.tell("throw 10")
         trace = trace_event.read(good.stop())
-    assert len(trace.named("Exception/Start")) == 30 and trace.lost == trace.unnamed_frames() == 0
+    assert len(trace.named("Exception/Start")) == 30 and (trace.lost, trace.unnamed()) == (0, [])
 
 
 @on_x64
@@ -187,7 +200,7 @@ def test_a_client_that_falls_behind_is_told_what_it_lost_and_keeps_its_names(var
     thrown = len(trace.named("Exception/Start"))
     assert 0 < thrown < 3 * rounds <= thrown + trace.lost
     assert "Traced.Faults.Enter" in trace.named("Contention/Start")[-1].frames
-    assert trace.unnamed_frames() == 0
+    assert not trace.unnamed()
 
 
 @with_own_server

@@ -15,7 +15,9 @@ def test_collections_and_their_pauses(variant, server):
     with running(traced(variant), {"DOTNET_gcServer": server}) as subject:
         first = int(subject.tell("collect 1")) + 1
         trace = subject.trace([runtime(GC)], "collect 5")
-    starts = [(e.fields["Count"], e.fields["Depth"], e.fields["Reason"]) for e in trace.named("GC/Start")]
+    starts = [
+        (e.fields["Count"], e.fields["Depth"], e.fields["Reason"]) for e in trace.named("GC/Start")
+    ]
     induced = 1
     assert starts == [(first + i, 2, induced) for i in range(5)]
     assert [e.fields["Count"] for e in trace.named("GC/Stop")] == [count for count, _, _ in starts]
@@ -49,7 +51,11 @@ def test_contention_has_its_stack_and_duration(variant):
     with running(traced(variant)) as subject:
         trace = subject.trace([runtime(CONTENTION)], "contend 200")
     (start,), (stop,) = (
-        [e for e in trace.named(f"Contention/{step}") if trace.thread_names.get(e.thread) == "waiter"]
+        [
+            e
+            for e in trace.named(f"Contention/{step}")
+            if trace.thread_names.get(e.thread) == "waiter"
+        ]
         for step in ("Start", "Stop")
     )
     assert start.frames[0].startswith("System.Threading.Lock.")
@@ -100,7 +106,9 @@ def test_event_source_events_gain_stacks(variant):
 @over([v for v in X64 if v.net > 8 or not is_feed(v)])
 def test_a_client_can_do_without_stacks(variant):
     with running(traced(variant)) as subject:
-        trace = subject.trace([runtime(EXCEPTIONS | ALLOCATIONS)], "throw 1", "mix 5", version=3, stacks=False)
+        trace = subject.trace(
+            [runtime(EXCEPTIONS | ALLOCATIONS)], "throw 1", "mix 5", version=3, stacks=False
+        )
     assert len(trace.named("Exception/Start")) == 3 and trace.named("GC/AllocationSampled")
     assert not any(event.frames for event in trace.events)
     assert not trace.named("Method/LoadVerbose")

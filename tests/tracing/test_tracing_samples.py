@@ -43,14 +43,16 @@ def test_the_shortest_trace_has_every_thread_twice_and_says_what_it_is(variant):
     assert own(sleeping[-1].frames) == ["Threads.Sleep"]
     assert "system.private.corelib" in sleeping[-1].modules
     assert not [name for name in trace.thread_names.values() if re.search("aotsym|EventPipe", name)]
-    assert trace.lost == trace.unnamed_frames() == 0
+    assert (trace.lost, trace.unnamed()) == (0, [])
 
     (session,) = trace.named("Session")
     assert session.fields == {"Version": 1, "CpuIntervalNs": 0, "WallIntervalNs": MILLISECOND}
     program = trace.named("Image")[0].fields
     assert (program["Flags"], program["Path"]) == (3, str(subject.folder / "traced"))
     assert f"Build ID: {program['BuildId']}\n" in run("readelf", "-n", build.binary).stdout
-    flags = {e.fields["ModuleILPath"]: e.fields["ModuleFlags"] for e in trace.named("Loader/ModuleLoad")}
+    flags = {
+        e.fields["ModuleILPath"]: e.fields["ModuleFlags"] for e in trace.named("Loader/ModuleLoad")
+    }
     assert [path for path, bits in flags.items() if bits & 0x10000] == ["traced.dll"]
 
 
@@ -86,10 +88,12 @@ def test_each_client_has_its_own_clock_and_rate(variant):
         sessions = [subject.client.start(samples(arguments)).read() for arguments in wanted]
         subject.tell("spin 600")
         traces = [trace_event.read(session.stop()) for session in sessions]
-    for trace, clocks, interval in zip(traces, [{CPU}, {CPU}, {WALL}, {CPU, WALL}], [5, 40, 2.5, 20]):
+    for trace, clocks, interval in zip(
+        traces, [{CPU}, {CPU}, {WALL}, {CPU, WALL}], [5, 40, 2.5, 20]
+    ):
         assert {s.clock for s in trace.samples()} == clocks
         assert {s.weight % (interval * MILLISECOND) for s in trace.samples()} == {0}
-        assert trace.unnamed_frames() == 0
+        assert not trace.unnamed()
         if CPU in clocks:
             total = sum(s.weight for s in trace.samples() if s.clock == CPU)
             assert total == pytest.approx(600 * MILLISECOND, rel=0.2)
@@ -123,7 +127,9 @@ def test_a_thread_that_slips_from_one_wait_to_another_is_followed(variant):
             session.await_samples()
             subject.tell("move")
         trace = trace_event.read(session.stop())
-    places = [own(s.frames)[1] for s in trace.samples("mover") if own(s.frames)[:1] == ["Threads.Pause"]]
+    places = [
+        own(s.frames)[1] for s in trace.samples("mover") if own(s.frames)[:1] == ["Threads.Pause"]
+    ]
     changes = [place for place, last in zip(places, [None, *places]) if place != last]
     assert changes[:4] == ["Threads.Left", "Threads.Right"] * 2
 
@@ -150,7 +156,11 @@ def test_odd_threads(variant, helper):
     assert deep[-2].startswith("Traced.Threads.Descend")
     library = trace.samples("library")[-1]
     frames = list(zip(library.modules, library.frames))
-    assert frames[:3] == [("libc.so.6", "pause"), ("libhelper.so", "wait_for_ever"), ("libhelper.so", "helper_wait")]
+    assert frames[:3] == [
+        ("libc.so.6", "pause"),
+        ("libhelper.so", "wait_for_ever"),
+        ("libhelper.so", "helper_wait"),
+    ]
     assert own(library.frames)[0] == "Threads.WaitInLibrary"
     assert trace.thread_names[subject.pid] == "renamed é"
     assert trace.samples("masked")[-1].frames == [CUT]
@@ -177,7 +187,10 @@ def test_stacks_reach_their_entry_under_load(variant, server):
     running_stacks = [s.frames for s in trace.samples() if s.state == RUNNING]
     cut = [frames for frames in running_stacks if frames[-1] == CUT]
     assert len(running_stacks) > 200 and len(cut) <= 0.005 * len(running_stacks), cut[:3]
-    assert trace.lost == trace.unnamed_frames() == 0
+    assert (trace.lost, trace.unnamed()) == (0, [])
     for frames in running_stacks:
         if "Traced.Faults.Refuse" in frames and frames[-1] != CUT:
-            assert own(frames[frames.index("Traced.Faults.Refuse") :])[1:3] == ["Faults.Throw", "Load.Fail"]
+            assert own(frames[frames.index("Traced.Faults.Refuse") :])[1:3] == [
+                "Faults.Throw",
+                "Load.Fail",
+            ]

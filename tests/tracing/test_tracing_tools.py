@@ -12,7 +12,8 @@ from diagnostics import PATIENCE, wait_until
 from subject import on_x64, over, running, short_folder, with_runtime_server
 from tools import ROOT, run
 from trace_event import TOOLS
-from traced import MODES, relinked, traced, variant as variant_of
+from traced import MODES, relinked, traced
+from traced import variant as variant_of
 
 sys.path.append(str(ROOT / "tests" / "stack"))
 import parked
@@ -23,9 +24,14 @@ def test_dotnet_trace_launches_converts_and_reports(variant, tmp_path):
     path = tmp_path / "launched.nettrace"
     with short_folder() as folder:
         command = ["collect", "--show-child-io", "-o", path, "--", traced(variant).binary]
-        run(TOOLS / "dotnet-trace", *command, input="spin 500\nthrow 1\n", env={"TMPDIR": str(folder)})
+        run(
+            TOOLS / "dotnet-trace",
+            *command,
+            input="spin 500\nthrow 1\n",
+            env={"TMPDIR": str(folder)},
+        )
     trace = trace_event.read_file(path)
-    assert len(trace.named("Exception/Start")) == 3 and trace.lost == trace.unnamed_frames() == 0
+    assert len(trace.named("Exception/Start")) == 3 and (trace.lost, trace.unnamed()) == (0, [])
 
     report = run(TOOLS / "dotnet-trace", "report", path, "topN", "-n", "10", "-v").stdout
     assert "traced!Traced.Work.Burn" in report
@@ -56,7 +62,14 @@ def test_dotnet_counters_still_works(variant, tmp_path):
     output = tmp_path / "counters.csv"
     with running(traced(variant)) as subject:
         subject.tell("emit 1")
-        command = [TOOLS / "dotnet-counters", "collect", "--counters", "Traced,System.Runtime", "-o", output]
+        command = [
+            TOOLS / "dotnet-counters",
+            "collect",
+            "--counters",
+            "Traced,System.Runtime",
+            "-o",
+            output,
+        ]
         command += ["--diagnostic-port", f"{subject.socket()},connect"]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as tool:
             try:

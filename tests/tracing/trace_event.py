@@ -93,15 +93,21 @@ class Trace:
             total.update(dict.fromkeys(sample.frames, sample.weight))
         return total
 
-    def unnamed_frames(self):
-        return sum(not frame for event in self.events for frame in event.frames)
+    def unnamed(self):
+        """The stacks that have a frame without a name."""
+        return [e.frames for e in self.events if any(frame[0] == "?" for frame in e.frames)]
 
 
 def allocation_fields(payload):
     """The TraceEvent of dotnet-trace is older than this event."""
     kind, name = payload[0], payload[14:-24].decode("utf-16-le").removesuffix("\0")
     size, offset = struct.unpack("<QQ", payload[-16:])
-    return {"AllocationKind": kind, "TypeName": name, "ObjectSize": size, "SampledByteOffset": offset}
+    return {
+        "AllocationKind": kind,
+        "TypeName": name,
+        "ObjectSize": size,
+        "SampledByteOffset": offset,
+    }
 
 
 def read_file(path):
@@ -116,7 +122,9 @@ def read_file(path):
         if "lost" in line:
             return Trace(events, line["lost"])
         if "frames" in line:
-            names = [name.removeprefix(".") for _, name, _ in line["frames"]]
+            names = [
+                name.removeprefix(".") or f"?{address:x}" for _, name, address in line["frames"]
+            ]
             stacks[line["stack"]] = names, [module for module, _, _ in line["frames"]]
         payload = bytes.fromhex(line.get("payload", ""))
         sample = struct.unpack("<IIQ", payload) if line["name"] == "Thread/Sample" else ()

@@ -106,5 +106,9 @@ def relinked(build, mode, **options):
 
 def sections(path):
     """Their sizes by name, and the names of those that are loaded."""
-    rows = re.findall(r"\] (\S+) +\S+ +\S+ \S+ (\S+) \S+ +([A-Z]*) ", run("readelf", "-SW", path).stdout)
-    return {name: int(size, 16) for name, size, _ in rows}, {n for n, _, flags in rows if "A" in flags}
+    rows = re.findall(
+        r"\] (\S+) +\S+ +\S+ \S+ (\S+) \S+ +([A-Z]*) ", run("readelf", "-SW", path).stdout
+    )
+    return {name: int(size, 16) for name, size, _ in rows}, {
+        n for n, _, flags in rows if "A" in flags
+    }

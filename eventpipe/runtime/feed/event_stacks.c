@@ -86,7 +86,8 @@ __attribute__((noinline)) static void write_with_stack(const struct writing *wri
     struct pipe_stack stack;
     take_stack(writing->event->sessions & sessions_with_stacks, is_exception, &stack);
     taken = &stack;
-    writing->write(writing->event, writing->data, writing->size, writing->activity, writing->related);
+    writing->write(writing->event, writing->data, writing->size, writing->activity,
+                   writing->related);
     taken = NULL;
 }
 

@@ -1,4 +1,5 @@
-/* runtime_pipe.h: the parts of the runtime's EventPipe (src/native/eventpipe) that the core uses. */
+/* runtime_pipe.h: the parts of the runtime's EventPipe (src/native/eventpipe) that the core uses.
+ */
 #pragma once
 
 #include "eventpipe/runtime/records.h"

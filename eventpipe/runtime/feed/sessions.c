@@ -4,6 +4,7 @@
 
 #include "eventpipe/runtime/clock.h"
 #include "eventpipe/runtime/feed/writer.h"
+#include "eventpipe/runtime/images.h"
 #include "eventpipe/runtime/recorder.h"
 #include "eventpipe/runtime/thread_name.h"
 
@@ -62,6 +63,7 @@ static void open_session(unsigned index, const struct request *arguments)
     recorder->is_runtimes = true;
     recorder_init(recorder);
 
+    images_refresh(); /* not under the lock, where naming the program would otherwise do it */
     pthread_mutex_lock(&core_lock);
     was_walked = false;
     introduce_session(recorder);
@@ -88,7 +90,8 @@ static void follow_runtime(const struct request *arguments)
 {
     for (unsigned index = 0; index < PIPE_SESSION_LIMIT; index++) {
         bool exists = any_session->sessions >> index & 1;
-        if (table[index] && (!exists || table[index]->recorder.request.records != records_of(index)))
+        if (table[index] &&
+            (!exists || table[index]->recorder.request.records != records_of(index)))
             close_session(table[index]);
         if (exists && !table[index] && (arguments || !(records_of(index) >> RECORD_SAMPLE & 1)))
             open_session(index, arguments ? arguments : &(struct request){0});
@@ -96,8 +99,8 @@ static void follow_runtime(const struct request *arguments)
 }
 
 static void on_change(const uint8_t *source, unsigned long is_enabled, uint8_t level,
-                      uint64_t any_keywords, uint64_t all_keywords, const struct pipe_filter *filter,
-                      void *is_sample_provider)
+                      uint64_t any_keywords, uint64_t all_keywords,
+                      const struct pipe_filter *filter, void *is_sample_provider)
 {
     (void)source, (void)level, (void)any_keywords, (void)all_keywords;
     struct request arguments = {0};
@@ -113,8 +116,8 @@ static void on_change(const uint8_t *source, unsigned long is_enabled, uint8_t l
 
 static struct pipe_event *add_probe(struct pipe_provider *provider, const struct record_type *type)
 {
-    return pipe_add_event(provider, type->id, type->keywords, type->version, type->level, false, NULL,
-                          0);
+    return pipe_add_event(provider, type->id, type->keywords, type->version, type->level, false,
+                          NULL, 0);
 }
 
 /* The runtime reports collections and exceptions itself. */
@@ -137,7 +140,8 @@ void sessions_start(void)
         return;
     for (enum record_kind kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
         if (is_ours(kind))
-            probes[kind] = add_probe(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind]);
+            probes[kind] =
+                add_probe(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind]);
     any_session = add_probe(all, &record_types[RECORD_SESSION]);
 
     pthread_mutex_lock(&changing);

@@ -23,22 +23,24 @@ NEEDS("type names in allocation ticks",
 NAME_TICKS(FIRE_TICK OLD_GUIDS("S5_"), fire_old_tick)
 NAME_TICKS(FIRE_TICK NEW_GUIDS("S5_"), fire_tick)
 
-/* A BulkType value: the type, its module, the id of its name, flags and element type; then the
- * name, and the type's parameters after their count. */
-enum { FIXED_PART_SIZE = 25, LARGEST_PAYLOAD = 48 << 10 };
+enum { LARGEST_PAYLOAD = 48 << 10 };
+/* With this flag a reader ignores the name, and looks for it in a Windows PDB. */
+#define MODULE_IS_BASE_ADDRESS 0x10U
 
 static void add_named_type(struct cursor *values, struct packet *out)
 {
     char name[NAME_SIZE_LIMIT];
-    struct bytes fixed = cursor_bytes(values, FIXED_PART_SIZE);
-    struct cursor type = cursor_at(fixed, 0);
+    uint64_t type = cursor_u64(values);
+    packet_u64(out, type);
+    packet_u64(out, cursor_u64(values)); /* its module */
+    packet_u32(out, cursor_u32(values)); /* the id of its name */
+    packet_u32(out, cursor_u32(values) & ~MODULE_IS_BASE_ADDRESS);
+    packet_u8(out, cursor_u8(values)); /* its element type */
     while (cursor_u16(values))
         continue;
+    packet_text_part(out, name, aotsym_type_name(type, name));
     uint32_t parameter_count = cursor_u32(values);
     struct bytes parameters = cursor_bytes(values, 8 * (uint64_t)parameter_count);
-
-    packet_add(out, fixed.data, fixed.size);
-    packet_text_part(out, name, aotsym_type_name(cursor_u64(&type), name));
     packet_u32(out, parameter_count);
     packet_add(out, parameters.data, parameters.size);
 }
@@ -55,7 +57,8 @@ WRAPPER(FIRE_TYPES, uint32_t, fire_types, uint32_t count, uint16_t instance, int
         if (values.failed || named.failed) {
             result = real_fire_types(count, instance, size, data, activity, related);
         } else if (done == count || named.size > LARGEST_PAYLOAD) {
-            result = real_fire_types(added, instance, (int32_t)named.size, named.data, activity, related);
+            result = real_fire_types(added, instance, (int32_t)named.size, named.data, activity,
+                                     related);
             packet_clear(&named);
             added = 0;
         }

@@ -36,7 +36,8 @@ WRAPPER(CURRENT_THREAD, const void *, current_thread, void)
 }
 
 /* A session takes events only from providers that it has enabled, and the one that every session
- * has is the EventPipe's own. So each of ours is made under that name, and renamed for the stream. */
+ * has is the EventPipe's own. So each of ours is made under that name, and renamed for the stream.
+ */
 static struct pipe_provider *create_alias(const char *name)
 {
     struct pipe_provider *provider = pipe_create_provider(EVENTPIPE_PROVIDER, NULL, NULL);

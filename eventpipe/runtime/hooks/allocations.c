@@ -14,7 +14,8 @@
 #define ALLOCATED_BYTES "RhGetAllocatedBytesForCurrentThread"
 
 /* Present if the runtime draws samples itself. */
-void fire_allocation_sampled(void) FROM_RUNTIME("_Z21FireAllocationSampled14GC_ALLOC_FLAGSmmP6Object");
+void fire_allocation_sampled(void)
+    FROM_RUNTIME("_Z21FireAllocationSampled14GC_ALLOC_FLAGSmmP6Object");
 uint64_t allocated_bytes(void) FROM_RUNTIME(ALLOCATED_BYTES);
 NEEDS("allocation samples", WRAPPED(FIRE_SAMPLED) "|" WRAPPED("RhpGcAlloc") " " ALLOCATED_BYTES);
 
@@ -67,8 +68,8 @@ WRAPPER(FIRE_SAMPLED, uint32_t, fire_sampled, uint32_t heap, uint16_t instance, 
         report(&(struct event){EVENT_ALLOCATION, .is_known_to_runtime = true,
                                .allocation = {type, address, size, offset, heap}});
     uint16_t name[NAME_SIZE_LIMIT];
-    return real_fire_sampled(heap, instance, type, type_name_in_utf16(type, name) ? name : no_name, address, size, offset,
-                             activity, related);
+    return real_fire_sampled(heap, instance, type, type_name_in_utf16(type, name) ? name : no_name,
+                             address, size, offset, activity, related);
 }
 
 /* Older runtimes show us only the allocations that need more memory from the collector. */
@@ -116,12 +117,13 @@ static void draw(const struct allocation *allocation, uint64_t object)
     uint64_t bytes = bytes_behind(size, allocation->bytes_before, allocation->is_chosen_by_size);
     if (random_fraction(&thread->random_state) * allocation_weight(size) > (double)bytes)
         return;
-    double offset = log1p(-random_fraction(&thread->random_state) * chance_of_size(size)) / LOG_OF_MISS;
+    double offset =
+        log1p(-random_fraction(&thread->random_state) * chance_of_size(size)) / LOG_OF_MISS;
     uint32_t heap = allocation->flags & GC_ALLOC_PINNED_OBJECT_HEAP ? 2 : size >= LARGE_OBJECT_SIZE;
-    report(&(struct event){
-        EVENT_ALLOCATION,
-        .allocation = {allocation->type, object, size,
-                       offset < (double)size ? (uint64_t)offset : size - 1, heap}});
+    report(
+        &(struct event){EVENT_ALLOCATION,
+                        .allocation = {allocation->type, object, size,
+                                       offset < (double)size ? (uint64_t)offset : size - 1, heap}});
 }
 
 WRAPPER("RhpGcAlloc", uint64_t, allocate, uint64_t type, uint32_t flags, uint64_t length,

@@ -3,15 +3,16 @@
 #include <errno.h>
 
 #include "eventpipe/runtime/dispatch.h"
-#include "eventpipe/runtime/managed.h"
 #include "eventpipe/runtime/hooks/collections.h"
+#include "eventpipe/runtime/managed.h"
 #include "eventpipe/runtime/seam.h"
 #include "eventpipe/runtime/threads.h"
 
 #define SUSPEND "_ZN15GCToEEInterface9SuspendEEE14SUSPEND_REASON"
 #define RESTART "_ZN15GCToEEInterface9RestartEEEb"
 
-uint32_t collection_count(int32_t generation, bool is_special) FROM_RUNTIME("RhGetGcCollectionCount");
+uint32_t collection_count(int32_t generation, bool is_special)
+    FROM_RUNTIME("RhGetGcCollectionCount");
 NEEDS("GC pauses", WRAPPED(SUSPEND) " " WRAPPED(RESTART));
 
 void collection_report(struct event event)

@@ -19,7 +19,8 @@ static size_t find_lock(const struct stack *stack, bool *is_known_to_runtime)
     for (; i < stack->count && i < FRAMES_TO_LOCK; i++) {
         if (!frame_name_begins(stack->frames[i], "System.Threading.Lock.Try"))
             continue;
-        *is_known_to_runtime = frame_name_begins(stack->frames[i], "System.Threading.Lock.TryEnter");
+        *is_known_to_runtime =
+            frame_name_begins(stack->frames[i], "System.Threading.Lock.TryEnter");
         return i;
     }
     return stack->count;

@@ -66,7 +66,7 @@ static bool send_output(struct connection *connection)
     while (connection->sent < output->size) {
         const uint8_t *rest = output->data + connection->sent;
         size_t size = output->size - connection->sent;
-        ssize_t sent = output->failed       ? 0
+        ssize_t sent = output->failed        ? 0
                        : connection->is_file ? write(connection->fd, rest, size)
                                              : send(connection->fd, rest, size, MSG_NOSIGNAL);
         if (sent <= 0) {
@@ -103,5 +103,6 @@ void connection_stop_trace(struct connection *connection)
 
 short connection_events(const struct connection *connection)
 {
-    return (short)((connection->has_command ? 0 : POLLIN) | (connection->output.size ? POLLOUT : 0));
+    return (short)((connection->has_command ? 0 : POLLIN) |
+                   (connection->output.size ? POLLOUT : 0));
 }

@@ -161,7 +161,8 @@ static void add_metadata(const struct nettrace *trace, struct packet *out)
 bool nettrace_open(struct nettrace *trace, size_t size_limit)
 {
     struct packet out = {0};
-    *trace = (struct nettrace){.last_ns = clock_now(), .end = &trace->first, .size_limit = size_limit};
+    *trace =
+        (struct nettrace){.last_ns = clock_now(), .end = &trace->first, .size_limit = size_limit};
     packet_add(&out, "Nettrace", 8);
     add_counted(&out, "!FastSerialization.1");
     add_trace_object(trace, &out);

@@ -30,11 +30,16 @@ static struct connection connections[CONNECTION_LIMIT];
 static pid_t server_pid;
 static bool has_stopped;
 
-#define each_connection(item)                                                                \
-    for (struct connection *item = connections; item < connections + CONNECTION_LIMIT; item++) \
-        if (item->is_open)
+/* The first that is open from `start` on, or NULL. */
+static struct connection *open_from(struct connection *start)
+{
+    while (start < connections + CONNECTION_LIMIT && !start->is_open)
+        start++;
+    return start < connections + CONNECTION_LIMIT ? start : NULL;
+}
 
-/* When all are taken, the client that has been silent longest makes way. Traces cannot fill them. */
+/* When all are taken, the client that has been silent longest makes way. Traces cannot fill them.
+ */
 static struct connection *free_connection(void)
 {
     struct connection *stalest = NULL;
@@ -75,9 +80,9 @@ static uint32_t carry_out(struct connection *connection, const struct command *c
         reply_number(out, connection->session->id, 8);
         break;
     case COMMAND_STOP_TRACING:
-        each_connection (other)
-            if (other->session && other->session->id == command->session_id && !other->is_file)
-                connection_stop_trace(other);
+        for (struct connection *c = open_from(connections); c; c = open_from(c + 1))
+            if (c->session && c->session->id == command->session_id && !c->is_file)
+                connection_stop_trace(c);
         reply_number(out, command->session_id, 8);
         break;
     case COMMAND_RESUME:
@@ -113,8 +118,8 @@ static void serve(struct connection *connection, short events)
 
 static bool is_standing_by(const struct port *port)
 {
-    each_connection (connection)
-        if (connection->port == port && !connection->has_command)
+    for (struct connection *c = open_from(connections); c; c = open_from(c + 1))
+        if (c->port == port && !c->has_command)
             return true;
     return false;
 }
@@ -162,12 +167,12 @@ static void watch_ports(struct watch *watch, uint64_t now_ns)
 
 static void watch_connections(struct watch *watch, uint64_t now_ns)
 {
-    each_connection (connection) {
-        if (connection->session)
+    for (struct connection *c = open_from(connections); c; c = open_from(c + 1)) {
+        if (c->session)
             wake_by(watch, (now_ns / SEAL_INTERVAL_NS + 1) * SEAL_INTERVAL_NS);
-        wake_by(watch, connection->deadline_ns);
-        watch->connections[watch->count] = connection;
-        watch->fds[watch->count++] = (struct pollfd){connection->fd, connection_events(connection)};
+        wake_by(watch, c->deadline_ns);
+        watch->connections[watch->count] = c;
+        watch->fds[watch->count++] = (struct pollfd){c->fd, connection_events(c)};
     }
 }
 
@@ -180,12 +185,12 @@ static int timeout_of(const struct watch *watch, uint64_t now_ns)
 
 static void send_all(uint64_t now_ns)
 {
-    each_connection (connection) {
-        if (connection->session && !connection->output.size)
-            session_seal(connection->session);
-        connection_send(connection);
-        if (connection->deadline_ns && now_ns >= connection->deadline_ns)
-            connection_close(connection);
+    for (struct connection *c = open_from(connections); c; c = open_from(c + 1)) {
+        if (c->session && !c->output.size)
+            session_seal(c->session);
+        connection_send(c);
+        if (c->deadline_ns && now_ns >= c->deadline_ns)
+            connection_close(c);
     }
 }
 
@@ -223,11 +228,11 @@ static void stop_server(void)
     has_stopped = true;
     for (size_t i = 0; i < port_count; i++)
         port_remove(&ports[i]);
-    each_connection (connection) {
-        if (connection->session)
-            connection_stop_trace(connection);
-        else if (!connection->has_command)
-            connection_close(connection);
+    for (struct connection *c = open_from(connections); c; c = open_from(c + 1)) {
+        if (c->session)
+            connection_stop_trace(c);
+        else if (!c->has_command)
+            connection_close(c);
     }
     uint64_t now_ns = clock_now(), deadline_ns = now_ns + EXIT_PATIENCE_NS;
     for (struct watch watch; now_ns < deadline_ns; now_ns = clock_now()) {

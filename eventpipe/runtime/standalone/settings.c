@@ -26,12 +26,14 @@ static uint32_t number_setting(const char *name, uint32_t otherwise)
     return text ? (uint32_t)strtoul(text, NULL, 16) : otherwise;
 }
 
-__attribute__((format(printf, 2, 3))) static bool set_address(struct port_setting *port, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static bool set_address(struct port_setting *port,
+                                                              const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     port->address.sun_family = AF_UNIX;
-    int length = vsnprintf(port->address.sun_path, sizeof port->address.sun_path, format, arguments);
+    int length =
+        vsnprintf(port->address.sun_path, sizeof port->address.sun_path, format, arguments);
     va_end(arguments);
     return length > 0 && (size_t)length < sizeof port->address.sun_path;
 }
@@ -77,9 +79,9 @@ static void parse_provider(char *text, struct request *request)
 {
     const char *name = strsep(&text, ":"), *keywords = strsep(&text, ":"),
                *level = strsep(&text, ":");
-    uint32_t records = request_records_of(
-        name, keywords && *keywords ? strtoull(keywords, NULL, 16) : UINT64_MAX,
-        level && *level ? (uint32_t)strtoul(level, NULL, 10) : LEVEL_VERBOSE);
+    uint32_t records =
+        request_records_of(name, keywords && *keywords ? strtoull(keywords, NULL, 16) : UINT64_MAX,
+                           level && *level ? (uint32_t)strtoul(level, NULL, 10) : LEVEL_VERBOSE);
     request->records |= records;
     if (text && records & 1U << RECORD_SAMPLE)
         request_read_arguments(request, (struct bytes){(const uint8_t *)text, strlen(text)});
@@ -89,7 +91,8 @@ bool settings_trace(struct trace_setting *out)
 {
     if (!number_setting("DOTNET_EnableEventPipe", 0))
         return false;
-    out->request = (struct request){.omits_stacks = !number_setting("DOTNET_EventPipeEnableStackwalk", 1)};
+    out->request =
+        (struct request){.omits_stacks = !number_setting("DOTNET_EventPipeEnableStackwalk", 1)};
     char *copy = strdup(text_setting("DOTNET_EventPipeConfig", DEFAULT_PROVIDERS)), *rest = copy;
     for (char *provider; (provider = strsep(&rest, ","));)
         parse_provider(provider, &out->request);

@@ -37,7 +37,8 @@ static void both_conversions_agree_with_iconv(void **state)
         assert_int_equal(utf16_to_utf8(utf16, count, text, sizeof text), length);
         assert_string_equal(text, utf8);
 
-        size_t size = 1 + random_below(&seed, length), cut = utf16_to_utf8(utf16, count, text, size);
+        size_t size = 1 + random_below(&seed, length),
+               cut = utf16_to_utf8(utf16, count, text, size);
         assert_true(cut < size && cut + 4 >= size && (utf8[cut] & 0xc0) != 0x80);
     }
 }
@@ -90,7 +91,8 @@ static void arguments_choose_the_clock_and_the_interval(void **state)
         {TEXT("Clock\0both\0SampleProfilerIntervalMS\0.5\0"), true, false, 500000},
         {TEXT("odd;other=1; clock = \"CPU\";"), true, true, 0},
         {TEXT("SampleProfilerIntervalMS=0.001"), false, false, SHORTEST_INTERVAL_NS},
-        {TEXT("SampleProfilerIntervalMS=99999999999999999999999"), false, false, LONGEST_INTERVAL_NS},
+        {TEXT("SampleProfilerIntervalMS=99999999999999999999999"), false, false,
+         LONGEST_INTERVAL_NS},
         {TEXT("Clock=wall;SampleProfilerIntervalMS=-1"), false, false, 0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
