@@ -1,7 +1,10 @@
 #include "inspect/heap/scan.h"
 
+#include <unistd.h>
+
 enum {
     WINDOW_SIZE = 256 << 10, /* stays in the processor's cache */
+    WINDOWS_KEPT = 32,
     PAGE = 4096,
     GC_BITS = 7, /* of a MethodTable pointer, which a collection borrows */
 };
@@ -11,26 +14,35 @@ void scan_init(struct scan *scan, struct heap_types *types, const struct gc *gc)
     *scan = (struct scan){.types = types, .gc = gc};
 }
 
-/* Pages of a core would otherwise add up to the whole heap. */
-static void drop_window(struct scan *scan)
+/* The pages of a core's mapping would otherwise add up to the whole heap. All of it that was ever
+ * borrowed is handed back each time, since the kernel maps pages around those that are touched. */
+static void note_borrowed(struct scan *scan, struct bytes view)
 {
-    if (scan->window.size && scan->window.data != scan->scratch.data)
-        mapping_evict(&(struct mapping){scan->window}, scan->window);
-    scan->window.size = 0;
+    uintptr_t start = (uintptr_t)view.data, end = start + view.size;
+    if (!view.size || view.data == scan->scratch.data)
+        return;
+    if (!scan->borrowed.end || start < scan->borrowed.start)
+        scan->borrowed.start = start - start % (uintptr_t)sysconf(_SC_PAGESIZE);
+    if (end > scan->borrowed.end)
+        scan->borrowed.end = end;
+    if (++scan->borrow_count % WINDOWS_KEPT == 0) {
+        struct bytes all = {view.data - (start - scan->borrowed.start),
+                            scan->borrowed.end - scan->borrowed.start};
+        mapping_evict(&(struct mapping){all}, all);
+    }
 }
 
 void scan_deinit(struct scan *scan)
 {
-    drop_window(scan);
     buffer_deinit(&scan->scratch);
 }
 
 bool scan_move(struct scan *scan, uint64_t address)
 {
     uint64_t left = address < scan->region.end ? scan->region.end - address : 0;
-    drop_window(scan);
     scan->window = target_view(scan->types->target, address,
                                left < WINDOW_SIZE ? left : WINDOW_SIZE, &scan->scratch);
+    note_borrowed(scan, scan->window);
     scan->window.size -= scan->window.size % 8;
     scan->window_address = address;
     return scan->window.size != 0;
@@ -70,7 +82,7 @@ void scan_enter(struct scan *scan, struct region region)
 {
     scan->region = region;
     scan->next = region.start;
-    drop_window(scan);
+    scan->window.size = 0;
     find_stop(scan);
 }
 

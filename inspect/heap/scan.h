@@ -31,6 +31,8 @@ struct scan {
     struct bytes window;
     uint64_t window_address;
     struct buffer scratch;
+    struct address_range borrowed; /* in this process */
+    size_t borrow_count;
 };
 
 void scan_init(struct scan *scan, struct heap_types *types, const struct gc *gc);
