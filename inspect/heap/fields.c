@@ -3,17 +3,54 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "inspect/heap/names.h"
 #include "inspect/heap/symbols.h"
+#include "stacks/type_name.h"
 
-enum { NESTING_LIMIT = 100, STATIC_REFERENCE_LIMIT = 1 << 20 };
+enum { NESTING_LIMIT = 100, OPTIONAL_FIELD_LIMIT = 12, STATIC_REFERENCE_LIMIT = 1 << 20 };
+
+static const char *definition_of(struct target *target, uint64_t method_table, struct arena *arena)
+{
+    char name[NAME_SIZE_LIMIT];
+    return type_name(&target->space, method_table, name) ? name_definition(arena, name) : "";
+}
+
+/* A generic type that is built at run time is a copy of a template, such as List<T>, whose fields
+ * it shares. The optional fields after its interfaces vary by version, but hold in this order its
+ * definition, its arguments and that template. */
+static const struct layout *template_layout(struct target *target, struct value table)
+{
+    struct arena arena = {0};
+    const struct layout *layout = NULL;
+    const char *definition = definition_of(target, table.address, &arena);
+    uint64_t skipped = value_number(target, table, "m_usNumVtableSlots") +
+                       value_number(target, table, "m_usNumInterfaces");
+    uint64_t fields = value_field(target, table, "m_VTable").address + 8 * skipped;
+    bool is_past_arguments = false;
+    for (size_t i = 0; *definition && !layout && i < OPTIONAL_FIELD_LIMIT; i++) {
+        struct value other = {table.layout, target_uint(target, fields + 8 * i, 8)};
+        if (!text_equal(definition_of(target, other.address, &arena), definition))
+            continue;
+        if (!is_past_arguments)
+            i++;
+        else if (value_number(target, other, "m_uBaseSize") ==
+                 value_number(target, table, "m_uBaseSize"))
+            layout = method_table_layout(target, other.address);
+        is_past_arguments = true;
+    }
+    arena_deinit(&arena);
+    return layout;
+}
 
 const struct layout *fields_nearest_layout(struct target *target, uint64_t method_table)
 {
     const struct layout *layout = NULL;
     for (size_t depth = 0; method_table && !layout && depth < NESTING_LIMIT; depth++) {
+        struct value table = value_native(target, "MethodTable", method_table);
         layout = method_table_layout(target, method_table);
-        method_table = value_number(target, value_native(target, "MethodTable", method_table),
-                                    "m_RelatedType.m_pBaseType");
+        if (!layout && !target_module_at(target, method_table))
+            layout = template_layout(target, table);
+        method_table = value_number(target, table, "m_RelatedType.m_pBaseType");
     }
     return layout;
 }
@@ -45,13 +82,19 @@ static void name_within(struct layouts *layouts, const struct layout *layout, ui
         buffer_printf(out, "+0x%" PRIx64, offset);
 }
 
+/* Of the classes, only `object` has no base. */
+static bool is_struct(const struct layout *layout)
+{
+    return layout && !layout->base && !text_equal(layout->name, "object");
+}
+
+/* NULL unless the elements are structs. */
 static const struct layout *element_layout(struct target *target, const struct heap_type *type)
 {
-    struct layouts *layouts = target->layouts;
-    uint64_t offset;
-    const struct member *data =
-        layouts_field(layouts, method_table_layout(target, type->method_table), "Data", &offset);
-    return layouts_target(layouts, layouts_of_member(layouts, data));
+    struct value table = value_native(target, "MethodTable", type->method_table);
+    const struct layout *layout = fields_nearest_layout(
+        target, value_number(target, table, "m_RelatedType.m_pRelatedParameterType"));
+    return is_struct(layout) ? layout : NULL;
 }
 
 void fields_name(struct target *target, const struct heap_type *type, uint64_t offset,
@@ -66,8 +109,8 @@ void fields_name(struct target *target, const struct heap_type *type, uint64_t o
     }
     const struct layout *layout =
         type->is_statics ? NULL : fields_nearest_layout(target, type->method_table);
-    bool is_box = layout && !layout->base && !text_equal(layout->name, "object");
-    name_within(target->layouts, layout, is_box ? offset - 8 : offset, out);
+    name_within(target->layouts, layout, is_struct(layout) ? offset - 8 /* in a box */ : offset,
+                out);
 }
 
 static uint64_t thread_slot(uint64_t block, uint64_t offset)

@@ -4,8 +4,8 @@
 #include "inspect/heap/types.h"
 #include "inspect/value.h"
 
-/* The fields of objects with this MethodTable. For a type that was built at run time, those of its
- * nearest base class that was not. NULL if there are none. */
+/* The fields of objects with this MethodTable, also if it was built at run time. Where they are not
+ * described, those of the nearest base class; NULL if there are none. */
 const struct layout *fields_nearest_layout(struct target *target, uint64_t method_table);
 
 /* Adds the way from an object to the reference at `offset`: ".Shipping.To", "[3].value". Where the

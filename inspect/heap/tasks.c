@@ -173,9 +173,8 @@ static struct value machine_in(struct tasks *tasks, const struct class *class, u
         return machine;
     uint64_t object = target_uint(tasks->target, machine.address, 8);
     const struct class *own = class_of(tasks, object);
-    return (struct value){
-        own && own->layout && text_equal(own->layout->name, own->name) ? own->layout : NULL,
-        object};
+    bool is_described = own && own->layout && own->layout->base;
+    return (struct value){is_described ? own->layout : NULL, object};
 }
 
 static uint64_t machine_word(struct tasks *tasks, struct value machine, uint64_t place)

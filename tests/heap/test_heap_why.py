@@ -27,6 +27,13 @@ PATHS = {
         ]
     ],
     "ByKey": [["static Leaky.Holders.key", "Leaky.Key  as the key of a dependent handle"]],
+    "InRuntimeType": [
+        [
+            "static Leaky.Holders.runtimeType",
+            "Leaky.Wrapper<Leaky.Key>  .cells",
+            "Leaky.Wrapper<Leaky.Key>.Cell[]  [1].Content",
+        ]
+    ],
     "Größe": [["static Leaky.Holders.unusual"]],
     "AwaitsFinalizer": [["the queue of objects whose finalizer is due"]],
 }
@@ -37,7 +44,6 @@ ROOTS = {
     "ByPinnedHandle": r"pinned handle 0x\w+",
     "ByStack": r"stack of thread \d+ \(conservative\), in Leaky.Holders.Park at .*Holders.cs:\d+",
     "ByInteriorPointer": r"stack of thread \d+ \(conservative\), in Leaky.Holders.Park at .*",
-    "InRuntimeType": "static Leaky.Holders.runtimeType",
     # .NET 8 does not describe a generic class that has only statics.
     "InGenericStatic": r"static (Leaky.Cache<Order>.Latest|at \+0x8 of leaky_Leaky_Cache_1<\w+>)",
 }

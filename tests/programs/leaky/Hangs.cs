@@ -41,7 +41,7 @@ static class Hangs
         SpinWait.SpinUntil(() => startedByRun is { } task && HasContinuation(task));
     }
 
-    static Task<int> Never()
+    public static Task<int> Never()
     {
         var source = new TaskCompletionSource<int>();
         lock (Kept)

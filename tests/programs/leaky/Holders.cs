@@ -53,9 +53,27 @@ sealed class Owner
     public object? Own, Shared;
 }
 
-sealed class Wrapper<T>
+interface IStartable
 {
-    public object Content = new InRuntimeType();
+    Task StartAsync();
+}
+
+// Instantiated only at run time, as a web server's request loop is.
+sealed class Wrapper<T> : IStartable
+{
+    struct Cell
+    {
+        public T? Unused;
+        public object Content;
+    }
+
+    readonly Cell[] cells = [default, new() { Unused = default, Content = new InRuntimeType() }];
+
+    public async Task StartAsync()
+    {
+        await Hangs.Never(); // built
+        GC.KeepAlive(cells);
+    }
 }
 
 static class Cache<T>
@@ -148,6 +166,7 @@ static class Holders
         Cache<Order>.Latest = new InGenericStatic();
         Preinitialized.Instance.Own = new InPreinitialized();
         runtimeType = Activator.CreateInstance(Instantiate(typeof(Wrapper<>), typeof(Key)));
+        _ = ((IStartable)runtimeType!).StartAsync();
         large = new Large[3_000_000];
         largeArray = new object[400_000];
         largeArray[399_999] = new InLargeArray();
