@@ -81,13 +81,13 @@ class Leaky:
 
 
 @contextlib.contextmanager
-def running(setup, env=None, **options):
+def running(setup, env=None, launcher=(), **options):
     build = repaired(setup.variant)
     # A core holds the collector's reserved range, and a stack for each thread.
     small = {"DOTNET_GCHeapHardLimit": "0x10000000", "MALLOC_ARENA_MAX": "1"}
     collector = SERVER if setup.is_server else WORKSTATION
     with subprocess.Popen(
-        [build.binary],
+        [*launcher, build.binary],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

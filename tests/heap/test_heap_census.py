@@ -1,8 +1,28 @@
 """Counts, sizes and retained sizes, against what the program keeps and what its collector says."""
 
+import os
 import re
+import resource
 
-from leaky import GARBAGE, MAIN, Row, littered, parts, rows, running, setups, types
+import pytest
+from builds import Variant
+from debuggers import QEMU_CPU, SYSROOT
+from leaky import (
+    GARBAGE,
+    MAIN,
+    Core,
+    Row,
+    Setup,
+    littered,
+    parts,
+    routes,
+    rows,
+    running,
+    setups,
+    types,
+)
+from stack.parked import createdump_tool
+from tools import AOTSYM, run
 
 ORDER, SUBSCRIBER, SMALLEST = 48, 24, 24
 
@@ -36,7 +56,8 @@ def test_a_process_has_exactly_the_objects_that_it_keeps(setup):
     assert_planted(types(text))
     assert_planted(types(after))
     assert re.match(r"The process was paused for \d+\.\d ms", text)
-    assert ("Server GC, 2 heaps" if setup.is_server else "Workstation GC") in text
+    heaps = min(2, len(os.sched_getaffinity(0)))
+    assert (f"Server GC, {heaps} heap" if setup.is_server else "Workstation GC") in text
     assert "conservatively" in text
 
 
@@ -54,6 +75,33 @@ def test_a_core_has_them_too_and_its_garbage_apart(setup):
     assert summary["pinned"][1] > array(5000) and summary["frozen"][0] > 500
     assert summary["alive"] == [sum(row[i] for row in found.values()) for i in (0, 1)]
     assert summary["garbage"][0] == sum(row.garbage for row in found.values())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["--full", "--withheap", "--normal"])
+def test_createdump_writes_the_heap_or_its_lack_is_said(kind, tmp_path):
+    with running(MAIN) as leaky:
+        core = Core(leaky.build.binary, tmp_path / "core")
+        run(createdump_tool(), kind, "--name", core.path, leaky.pid)
+    done = run(AOTSYM, "heap", *core, "--top", "all", code=None)
+    core.path.unlink()
+    if kind == "--normal":
+        assert done.returncode and "cannot be read" in done.stdout + done.stderr
+    else:
+        assert_planted(types(done.stdout))
+
+
+@pytest.mark.slow
+def test_a_core_from_arm64(tmp_path):
+    setup = Setup(Variant("leaky", arch="arm64"), False)
+    qemu = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT]
+    with running(setup, {"DOTNET_GCHeapHardLimit": "0x4000000"}, qemu, cwd=tmp_path) as leaky:
+        resource.prlimit(leaky.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
+        leaky.process.communicate("crash\n", timeout=300)
+    core = Core(leaky.build.binary, next(tmp_path.glob("qemu_*.core")))
+    assert_planted(types(core.heap("--sysroot", SYSROOT, "--top", "all")))
+    for name, root in (("Subscriber", "static Leaky.Ticker.Ticked"), ("ByStack", "Holders.Park")):
+        assert root in routes(core.heap("--sysroot", SYSROOT, "--why", name))[0][0]
 
 
 @setups

@@ -1,0 +1,91 @@
+"""Pending async chains, and the chain behind a running thread."""
+
+import re
+
+from leaky import MAIN, line_of, littered, running, setups, without_folders
+from tools import BUILD, run
+
+ASK_HEAP = BUILD / "tests" / "heap" / "ask_heap"
+TASK = "System.Threading.Tasks.Task"
+
+
+def call(method, comment, awaited=None):
+    return f"Leaky.Hangs.{method} at {line_of(comment)}" + (f", awaiting {awaited}" * bool(awaited))
+
+
+def never(method, comment):
+    return call(method, comment, f"{TASK}<int>")
+
+
+def chains(text):
+    found = re.findall(
+        r"^(\d+) chains?, such as 0x\w+:\n((?:  .*\n)+)", without_folders(text), re.M
+    )
+    return [(int(count), [line.strip() for line in lines.splitlines()]) for count, lines in found]
+
+
+AWAITERS = [call("MiddleAsync", "middle"), call("OuterAsync", "outer")]
+CYCLE = {call("FirstOfCycleAsync", "cycle-first"), call("SecondOfCycleAsync", "cycle-second")}
+WORKER = "Worker<T>.WorkAsync<int>"
+EXPECTED = [
+    (
+        7,
+        [
+            never("QueryAsync", "query"),
+            call("LoadAsync", "load"),
+            call("HandleAsync", "handle-load"),
+        ],
+    ),
+    (
+        3,
+        [
+            call("SleepAsync", "sleep", f"{TASK}.DelayPromise"),
+            call("GatherAsync", "gather", f"{TASK}.WhenAllPromise"),
+        ],
+    ),
+    (2, [call("HandleAsync", "handle-gate", "System.Threading.SemaphoreSlim.TaskNode")]),
+    (1, [never("BlockingAsync", "blocking"), "a thread that is blocked in Wait or Result"]),
+    (1, [never("EleventhAsync", "eleventh")]),
+    (1, [never("FireAndForget", "forget")]),
+    (1, ["Leaky.Hangs.InnerAsync, running", *AWAITERS]),
+    (1, [never("PooledAsync", "pooled"), call("UsePooledAsync", "use-pooled")]),
+    (1, [never("ProduceAsync", "produce"), call("ConsumeAsync", "consume")]),
+    (1, [never("StartedByRunAsync", "run")]),
+    (1, [never(f"{WORKER}.lambda_0", "lambda"), call(WORKER, "work")]),
+    (1, [f"Leaky.Wrapper<T>.StartAsync at {line_of('built', 'Holders.cs')}, awaiting {TASK}<int>"]),
+]
+
+
+@setups
+def test_pending_chains_are_grouped_with_their_lines(setup):
+    found = chains(littered(setup).heap("--async", "--top", "all"))
+    (cycle,) = (chain for chain in found if "deadlock" in chain[1][-1])
+    assert set(cycle[1][:-1]) == CYCLE
+    assert [chain for chain in found if chain != cycle] == EXPECTED
+
+
+def test_a_process_has_the_same_chains():
+    with running(MAIN) as leaky:
+        text = leaky.heap("--async", "--top", "3")
+    assert chains(text) == EXPECTED[:3]
+    assert "43 async methods pending in 22 chains" in text and "3 of 13 kinds" in text
+
+
+@setups
+def test_a_thread_has_the_chain_that_awaits_it(setup):
+    text = without_folders(run(ASK_HEAP, *littered(setup), "awaiters").stdout)
+    threads = dict(re.findall(r"^thread (.*)\n((?:(?!thread ).*\n)+)", text, re.M))
+    assert [line.strip() for line in threads.pop("runner").splitlines()] == [
+        call("NotYetSuspendedAsync", "running") + ", running",
+        call("InnerAsync", "inner") + ", running",
+        *AWAITERS,
+    ]
+    assert set(threads.values()) == {"This thread is not running an async method.\n"}
+
+
+def test_the_debuggers_function_gives_what_the_command_gives():
+    core = littered(MAIN)
+    for words in ([], ["--why", "Subscriber"], ["--async"], ["--type=Owner", "--top=2"]):
+        assert run(ASK_HEAP, *core, *words).stdout == core.heap(*words)
+    assert "--why ADDRESS|NAME" in run(ASK_HEAP, *core, "--help").stdout
+    assert "'-p' is not an option" in run(ASK_HEAP, *core, "-p", code=2).stderr
