@@ -60,7 +60,7 @@ void build_sources_link_runtime(struct build_sources *build, const struct source
         const char *path = source_plain_path(file->path, &out->arena);
         const char *rest = text_after(path, native_root);
         const char *twin = rest ? arena_printf(&scratch, "%s%s", core_root, rest) : NULL;
-        const char *url = twin ? link_map_resolve(&core->map, twin, &out->arena, NULL) : NULL;
+        const char *url = twin ? url_map_resolve(&core->map, twin, &out->arena, NULL) : NULL;
         if (url)
             sources_add(out, (struct source){path, url, .checksum = file->checksum});
     }

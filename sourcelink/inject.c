@@ -26,7 +26,7 @@ static bool read_map(struct injection *job, struct error *err)
     const char *path = job->request->map;
     if (!mapping_open(&job->map_text, path, err))
         return false;
-    if (!link_map_parse(&job->given.map, job->map_text.bytes, REPEATS_REFUSED, err))
+    if (!url_map_parse(&job->given.map, job->map_text.bytes, REPEATS_REFUSED, err))
         return fail_in(err, path);
     if (job->given.map.had_credentials)
         warn(job, "%s: the credentials in its URLs were left out; see AOTSYM_TOKENS", path);
@@ -92,19 +92,19 @@ static bool inject_pdb(struct injection *job, struct error *err)
     struct inject_result *result = job->result;
     struct sources listed = {0};
     struct buffer made = {0};
-    struct link_map *map = job->request->map ? &job->given.map : &listed.map;
+    struct url_map *map = job->request->map ? &job->given.map : &listed.map;
     bool ok = windows_pdb_sources(&job->symbols.windows, &listed, err);
     vec_each (file, &listed.files) {
         const struct source *known = job->request->rsp ? file_of_build(job, file->path) : NULL;
         if (known && known->url)
-            link_map_add_exact(map, file->path, known->url);
-        result->linked_count += link_map_resolve(map, file->path, &listed.arena, NULL) != NULL;
+            url_map_add_exact(map, file->path, known->url);
+        result->linked_count += url_map_resolve(map, file->path, &listed.arena, NULL) != NULL;
     }
     result->file_count = listed.files.count;
     result->is_unusable = !map->links.count;
 
     if (job->request->rsp || map->was_tidied)
-        link_map_write(map, JSON_COMPACT, &made);
+        url_map_write(map, JSON_COMPACT, &made);
     ok = ok && (result->is_unusable ||
                 windows_pdb_inject(&job->symbols.windows,
                                    made.size ? buffer_bytes(&made) : job->map_text.bytes,
@@ -124,7 +124,7 @@ static bool is_common_root(const char *path, size_t matched)
 static bool apply_map(struct injection *job, struct source *file, struct arena *arena)
 {
     size_t matched;
-    const char *url = link_map_resolve(&job->given.map, file->path, arena, &matched);
+    const char *url = url_map_resolve(&job->given.map, file->path, arena, &matched);
     if (url && file->assembly && !file->is_own && is_common_root(file->path, matched))
         return false;
     file->url = url ? url : file->url;

@@ -33,14 +33,14 @@ static struct source read_document(struct pdb *pdb, uint32_t row)
 bool portable_pdb_sources(struct pdb *pdb, struct sources *out, struct error *err)
 {
     struct bytes map = all_of(pdb_custom(pdb, token_make(TABLE_Module, 1), SourceLink));
-    bool ok = !map.size || link_map_parse(&out->map, map, REPEATS_ALLOWED, err);
+    bool ok = !map.size || url_map_parse(&out->map, map, REPEATS_ALLOWED, err);
     if (!ok) {
-        link_map_deinit(&out->map);
+        url_map_deinit(&out->map);
         error_name_file(err, "its Source Link map");
     }
     for (uint32_t row = 1; row <= ecma_row_count(&pdb->ecma, TABLE_Document); row++) {
         struct source source = read_document(pdb, row);
-        source.url = link_map_resolve(&out->map, source.path, &out->arena, NULL);
+        source.url = url_map_resolve(&out->map, source.path, &out->arena, NULL);
         sources_add(out, source);
     }
     return ok || fail_in(err, pdb->path);

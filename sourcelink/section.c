@@ -114,7 +114,7 @@ static bool read_root(json_t *root, struct bytes embedded, struct sources *out, 
         return fail(err, ERR_UNSUPPORTED, "has format %lld, which needs a newer aotsym", format);
     if (format != FORMAT || !json_is_object(files))
         return fail(err, ERR_MALFORMED, "lacks \"format\" or \"files\"");
-    if (!link_map_take(&out->map, root, err))
+    if (!url_map_take(&out->map, root, err))
         return false;
     json_object_foreach(files, path, facts)
     {

@@ -37,7 +37,7 @@ struct source *sources_add(struct sources *sources, struct source source)
 void sources_deinit(struct sources *sources)
 {
     vec_deinit(&sources->files);
-    link_map_deinit(&sources->map);
+    url_map_deinit(&sources->map);
     strmap_deinit(&sources->by_path);
     arena_deinit(&sources->arena);
 }
@@ -98,7 +98,7 @@ bool sources_select(struct sources *sources, const char *path, struct source *ou
     if (best)
         *out = *best;
     else /* a PDB's map may cover more than the files that it lists */
-        *out = (struct source){path, link_map_resolve(&sources->map, path, &sources->arena, NULL)};
+        *out = (struct source){path, url_map_resolve(&sources->map, path, &sources->arena, NULL)};
     return best || out->url || fail(err, ERR_MISMATCH, "is not among the program's source files");
 }
 

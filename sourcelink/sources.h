@@ -5,7 +5,7 @@
 #pragma once
 
 #include "sourcelink/checksum.h"
-#include "sourcelink/link_map.h"
+#include "sourcelink/url_map.h"
 
 /* The folder of every managed unit. Tools put it before a path that does not start with a slash,
  * such as "C:/work/a.cs" from a package that was built on Windows. */
@@ -27,7 +27,7 @@ struct source {
 
 struct sources {
     VEC(struct source) files;
-    struct link_map map; /* that the URLs came from, if there was one */
+    struct url_map map; /* that the URLs came from, if there was one */
     struct strmap by_path;
     struct arena arena;
 };

@@ -46,15 +46,15 @@ static struct bytes read_named(const struct windows_pdb *pdb, const char *name, 
 }
 
 static bool parse_stream(const struct windows_pdb *pdb, const char *name, struct bytes text,
-                         struct link_map *out, struct error *err)
+                         struct url_map *out, struct error *err)
 {
-    return link_map_parse(out, text, REPEATS_ALLOWED, err) || fail_in(err, name) ||
+    return url_map_parse(out, text, REPEATS_ALLOWED, err) || fail_in(err, name) ||
            fail_in(err, pdb->path);
 }
 
 /* As PerfView reads them: the managed stream alone, or else the numbered ones up to an empty one.
  */
-bool windows_pdb_map(const struct windows_pdb *pdb, struct link_map *out, struct error *err)
+bool windows_pdb_map(const struct windows_pdb *pdb, struct url_map *out, struct error *err)
 {
     struct arena scratch = {0};
     struct bytes managed = read_named(pdb, MANAGED_STREAM, &scratch);
@@ -116,9 +116,9 @@ static bool list_files(struct lister *l, struct cursor c)
         struct checksum checksum = kind && kind < COUNT_OF(kinds)
                                        ? checksum_make(kinds[kind], digest)
                                        : managed_checksum(l, path);
-        sources_add(l->out, (struct source){
-                                path, link_map_resolve(&l->out->map, path, &l->out->arena, NULL),
-                                .checksum = checksum});
+        sources_add(l->out,
+                    (struct source){path, url_map_resolve(&l->out->map, path, &l->out->arena, NULL),
+                                    .checksum = checksum});
     }
     return !c.failed;
 }

@@ -20,7 +20,7 @@ bool windows_pdb_open(struct windows_pdb *pdb, struct bytes file, const char *pa
 void windows_pdb_close(struct windows_pdb *pdb);
 
 /* Adds the entries of its Source Link streams. */
-bool windows_pdb_map(const struct windows_pdb *pdb, struct link_map *out, struct error *err);
+bool windows_pdb_map(const struct windows_pdb *pdb, struct url_map *out, struct error *err);
 /* Adds the files of its line tables, with their checksums and their URLs by the list's map. */
 bool windows_pdb_sources(const struct windows_pdb *pdb, struct sources *out, struct error *err);
 

@@ -10,7 +10,7 @@ static int show(const char *path)
     struct buffer text = {0};
     int code = sourcelink_read(path, &symbols, &sources);
     if (code == EXIT_DONE) {
-        link_map_write(&sources.map, JSON_INDENT(2) | JSON_ENSURE_ASCII, &text);
+        url_map_write(&sources.map, JSON_INDENT(2) | JSON_ENSURE_ASCII, &text);
         puts(buffer_cstring(&text));
     }
     buffer_deinit(&text);

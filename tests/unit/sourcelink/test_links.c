@@ -31,14 +31,14 @@ static void the_most_exact_key_wins(void **state)
         {"/a/b/c", "https://lower"},   {"/a/b/C", "https://upper"},
         {"/A/B/C", "https://lower"},   {"c:/MÜLLER\\é\\f", "https://m/%C3%A9/f"},
     };
-    struct link_map map = {0};
+    struct url_map map = {0};
     struct error err;
-    assert_true(link_map_parse(&map, bytes_of(text), REPEATS_REFUSED, &err));
+    assert_true(url_map_parse(&map, bytes_of(text), REPEATS_REFUSED, &err));
     assert_false(map.was_tidied);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_string_equal(link_map_resolve(&map, cases[i][0], &map.arena, NULL), cases[i][1]);
-    assert_null(link_map_resolve(&map, "/a/*", &map.arena, NULL));
-    link_map_deinit(&map);
+        assert_string_equal(url_map_resolve(&map, cases[i][0], &map.arena, NULL), cases[i][1]);
+    assert_null(url_map_resolve(&map, "/a/*", &map.arena, NULL));
+    url_map_deinit(&map);
 }
 
 static void a_written_map_reads_back_untouched(void **state)
@@ -46,19 +46,19 @@ static void a_written_map_reads_back_untouched(void **state)
     (void)state;
     uint64_t seed = 1;
     for (int round = 0; round < 2000; round++) {
-        struct link_map map = {0}, again = {0};
+        struct url_map map = {0}, again = {0};
         struct buffer text = {0};
         struct error err;
         char key[16] = "k";
         random_text(&seed, "\\\"/,}] tnu0", key + 1, sizeof key - 1);
-        link_map_add_exact(&map, key, "https://host//a,}");
-        link_map_write(&map, JSON_INDENT(round % 3), &text);
-        assert_true(link_map_parse(&again, buffer_bytes(&text), REPEATS_REFUSED, &err));
+        url_map_add_exact(&map, key, "https://host//a,}");
+        url_map_write(&map, JSON_INDENT(round % 3), &text);
+        assert_true(url_map_parse(&again, buffer_bytes(&text), REPEATS_REFUSED, &err));
         assert_false(again.was_tidied);
         assert_string_equal(again.links.items[0].key, key);
         buffer_deinit(&text);
-        link_map_deinit(&map);
-        link_map_deinit(&again);
+        url_map_deinit(&map);
+        url_map_deinit(&again);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "sourcelink/link_map.h"
+#include "sourcelink/url_map.h"
 
 #include <strings.h>
 #include <wctype.h>
@@ -9,7 +9,7 @@
 
 /* Keeps the length, so that a position in the result is one in the path. Letters of two bytes cover
  * the Latin, Greek and Cyrillic alphabets. */
-static void fold(const struct link_map *map, const char *path, size_t size, uint8_t *out)
+static void fold(const struct url_map *map, const char *path, size_t size, uint8_t *out)
 {
     memcpy(out, path, size);
     for (size_t i = 0; i < size; i++) {
@@ -34,7 +34,7 @@ static bool is_ascii(const char *text)
     return !*text;
 }
 
-static void add(struct link_map *map, const char *key, const char *url)
+static void add(struct url_map *map, const char *key, const char *url)
 {
     size_t size = strlen(key);
     key = arena_strdup(&map->arena, key);
@@ -52,7 +52,7 @@ static void add(struct link_map *map, const char *key, const char *url)
     slot->pointer = slot->pointer ? slot->pointer : (void *)url;
 }
 
-void link_map_add_exact(struct link_map *map, const char *key, const char *url)
+void url_map_add_exact(struct url_map *map, const char *key, const char *url)
 {
     add(map, key, arena_strdup(&map->arena, url));
 }
@@ -75,7 +75,7 @@ static const char *entry_problem(const char *key, const char *url)
     return strlen(url) > LINK_KEY_LIMIT ? "its URL is longer than 4096 bytes" : NULL;
 }
 
-static bool take_entry(struct link_map *map, const char *key, const char *given, struct error *err)
+static bool take_entry(struct url_map *map, const char *key, const char *given, struct error *err)
 {
     const char *url = given ? url_without_credentials(given, &map->arena) : NULL;
     const char *problem = entry_problem(key, url);
@@ -89,7 +89,7 @@ static bool take_entry(struct link_map *map, const char *key, const char *given,
     return true;
 }
 
-bool link_map_take(struct link_map *map, json_t *root, struct error *err)
+bool url_map_take(struct url_map *map, json_t *root, struct error *err)
 {
     const char *key;
     json_t *value, *documents = NULL;
@@ -110,10 +110,10 @@ bool link_map_take(struct link_map *map, json_t *root, struct error *err)
     return true;
 }
 
-bool link_map_parse(struct link_map *map, struct bytes text, enum link_repeats repeats,
-                    struct error *err)
+bool url_map_parse(struct url_map *map, struct bytes text, enum link_repeats repeats,
+                   struct error *err)
 {
-    if (text.size > LINK_MAP_SIZE_LIMIT)
+    if (text.size > URL_MAP_SIZE_LIMIT)
         return fail(err, ERR_UNSUPPORTED, "is larger than the limit of 64 MiB for a map");
     struct buffer tidy = {0};
     json_t *root = NULL;
@@ -122,7 +122,7 @@ bool link_map_parse(struct link_map *map, struct bytes text, enum link_repeats r
     if (ok) {
         root = json_loads(buffer_cstring(&tidy),
                           repeats == REPEATS_REFUSED ? JSON_REJECT_DUPLICATES : 0, &problem);
-        ok = root ? link_map_take(map, root, err)
+        ok = root ? url_map_take(map, root, err)
                   : fail(err, ERR_MALFORMED, "line %d: %s%s", problem.line, problem.text,
                          json_error_code(&problem) == json_error_invalid_utf8
                              ? "; save the map as UTF-8"
@@ -134,7 +134,7 @@ bool link_map_parse(struct link_map *map, struct bytes text, enum link_repeats r
     return ok;
 }
 
-void link_map_deinit(struct link_map *map)
+void url_map_deinit(struct url_map *map)
 {
     vec_deinit(&map->links);
     strmap_deinit(&map->exact);
@@ -142,7 +142,7 @@ void link_map_deinit(struct link_map *map)
     if (map->letters)
         freelocale(map->letters);
     arena_deinit(&map->arena);
-    *map = (struct link_map){0};
+    *map = (struct url_map){0};
 }
 
 static const char *fill_in(const char *pattern, const char *rest, struct arena *arena)
@@ -157,8 +157,8 @@ static const char *fill_in(const char *pattern, const char *rest, struct arena *
     return result;
 }
 
-const char *link_map_resolve(const struct link_map *map, const char *path, struct arena *arena,
-                             size_t *matched)
+const char *url_map_resolve(const struct url_map *map, const char *path, struct arena *arena,
+                            size_t *matched)
 {
     uint8_t key[LINK_KEY_LIMIT + 1];
     size_t size = strlen(path);
@@ -191,7 +191,7 @@ void link_json_write(json_t *root, size_t flags, struct buffer *out)
     json_decref(root);
 }
 
-void link_map_write(const struct link_map *map, size_t flags, struct buffer *out)
+void url_map_write(const struct url_map *map, size_t flags, struct buffer *out)
 {
     json_t *documents = json_object();
     vec_each (link, &map->links)

@@ -1,4 +1,4 @@
-/* link_map.h: a Source Link map, from paths and path prefixes to URLs.
+/* url_map.h: a Source Link map, from paths and path prefixes to URLs.
  *
  * The format is in dotnet/designs, accepted/2020/diagnostics/source-link.md. Paths match in any
  * letter case and with either kind of slash. An exact key wins, and then the longest prefix. A map
@@ -14,13 +14,13 @@
 #include "base/map.h"
 #include "base/vec.h"
 
-enum { LINK_MAP_SIZE_LIMIT = 64 << 20, LINK_KEY_LIMIT = 4096 };
+enum { URL_MAP_SIZE_LIMIT = 64 << 20, LINK_KEY_LIMIT = 4096 };
 
 struct link {
     const char *key, *url; /* both with one '*', or both without */
 };
 
-struct link_map {
+struct url_map {
     VEC(struct link) links;
     bool was_tidied;      /* the text was not standard as it stood */
     bool had_credentials; /* counts as tidying too */
@@ -35,19 +35,19 @@ enum link_repeats { REPEATS_ALLOWED, REPEATS_REFUSED };
 
 /* Each adds entries, and those that the map has already win. Errors name the entry or the line, but
  * not the file. */
-bool link_map_parse(struct link_map *map, struct bytes text, enum link_repeats repeats,
-                    struct error *err);
-bool link_map_take(struct link_map *map, json_t *root, struct error *err);
+bool url_map_parse(struct url_map *map, struct bytes text, enum link_repeats repeats,
+                   struct error *err);
+bool url_map_take(struct url_map *map, json_t *root, struct error *err);
 /* The key has no '*'. */
-void link_map_add_exact(struct link_map *map, const char *key, const char *url);
-void link_map_deinit(struct link_map *map);
+void url_map_add_exact(struct url_map *map, const char *key, const char *url);
+void url_map_deinit(struct url_map *map);
 
 /* The URL of a file, in the arena or the map; or NULL. `matched` may be NULL, and otherwise gets
  * the length of what matched. */
-const char *link_map_resolve(const struct link_map *map, const char *path, struct arena *arena,
-                             size_t *matched);
+const char *url_map_resolve(const struct url_map *map, const char *path, struct arena *arena,
+                            size_t *matched);
 
 /* Appends standard JSON, with Jansson's `flags`. */
-void link_map_write(const struct link_map *map, size_t flags, struct buffer *out);
+void url_map_write(const struct url_map *map, size_t flags, struct buffer *out);
 /* Appends `root`, and releases it. */
 void link_json_write(json_t *root, size_t flags, struct buffer *out);
