@@ -108,8 +108,8 @@ const struct rule verifier_rules[RULE_COUNT] = {
         {"unwind-range-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_NONE,
          "a frame is unwound by another function's rules",
          "A compiled function starts and ends where an unwind record does, if one covers it. A "
-         "record in `.debug_frame` starts with the one in `.eh_frame` that it replaces and ends no "
-         "later; for managed code it ends with it."},
+         "record in `.debug_frame` lies within the one in `.eh_frame` that it replaces; for "
+         "managed code it covers the same."},
     [RULE_ADDRESS_TABLE_MISMATCH] =
         {"address-table-mismatch", GROUP_CONSISTENCY, SEVERITY_ERROR, REMEDY_FIX,
          "addr2line finds no line, or looks in the wrong unit",

@@ -229,6 +229,11 @@ def replacement(s, bad):
 
 
 @case("unwind-range-mismatch")
+def replacement_of_the_tail(s, bad):
+    s.append(".debug_frame", f"{CIE}; .long 20, 0; .quad _start+5, start_end-_start-{5 - bad}")
+
+
+@case("unwind-range-mismatch")
 def two_records(s, bad):
     s.edit("    syscall", ".cfi_endproc; .cfi_startproc; syscall")
     s.native.root.set(language=4 if bad else 0x8001)  # C++, or assembly

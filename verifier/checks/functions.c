@@ -59,11 +59,11 @@ static void check_frame(struct audit *audit, const struct entry *entry, struct e
                    EXTENT_OF(extent), EXTENT_OF(*first));
 }
 
-/* A record may correct only the first part of an assembly routine, and leave the rest as it was. */
+/* A record may correct any part of an assembly routine, and leave the rest as it was. */
 static bool may_replace(struct extent record, const struct frame *frame)
 {
-    return record.start == frame->start &&
-           (frame->kind == FRAME_NATIVE ? record.end <= frame->end : record.end == frame->end);
+    return frame->kind == FRAME_NATIVE ? record.end <= frame->end
+                                       : record.start == frame->start && record.end == frame->end;
 }
 
 static void check_debug_frame(struct audit *audit, const struct unwind_table *debug_frame)
