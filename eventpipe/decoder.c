@@ -69,9 +69,9 @@ static struct sample sample_of(struct decoder *d, const struct trace_event *even
     return sample;
 }
 
-static bool is_tracing_thread(struct decoder *d, uint64_t id)
+/* The core never samples the threads that tracing needs, but a machine-wide trace has them. */
+static bool is_tracing_thread(const char *name)
 {
-    const char *name = trace_names_thread(d->names, id);
     return name && text_after(name, ".NET EventPipe");
 }
 
@@ -80,7 +80,8 @@ static void add_to_timeline(struct decoder *d, const struct trace_event *event,
 {
     bool wants_wall = d->timeline_views & VIEW_BIT(VIEW_WALL);
     enum view view = wants_wall && (d->has_wall_clock || kind != KIND_CPU) ? VIEW_WALL : VIEW_CPU;
-    if (!(view_infos[view].kinds >> kind & 1) || is_tracing_thread(d, event->thread_id))
+    if (!(view_infos[view].kinds >> kind & 1) ||
+        is_tracing_thread(trace_names_thread(d->names, event->thread_id)))
         return;
     struct sample sample = sample_of(d, event, kind);
     sample.is_waiting = is_waiting;

@@ -271,6 +271,28 @@ static const struct method_row *find_method(const struct trace_names *n, struct 
     return holds ? method : NULL;
 }
 
+static bool describe_code(const struct name_table *names, uint64_t vaddr, struct description *out)
+{
+    struct named_code code;
+    struct source_line line;
+    if (!name_table_find_code(names, vaddr, &code))
+        return false;
+    name_table_code_name(names, code.index, out->room);
+    out->name = out->room;
+    out->module = name_table_assembly(names, code.assembly);
+    out->traits.is_managed = code.kind != CODE_FUNCTION;
+    out->traits.is_plumbing = code.is_plumbing;
+    if (name_table_assembly_is_own(names, code.assembly))
+        out->traits.owner = OWNER_USER;
+    else if (code.assembly || code.is_plumbing)
+        out->traits.owner = OWNER_OTHER;
+    if (name_table_find_line(names, vaddr, &line)) {
+        out->file = line.file;
+        out->line = line.line;
+    }
+    return true;
+}
+
 static void describe_method(const struct trace_names *n, const struct method_row *method,
                             struct description *out)
 {

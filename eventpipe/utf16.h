@@ -1,6 +1,4 @@
-/* utf16.h: the strings of nettrace 4, of the runtime's events and of the diagnostics protocol.
- *
- * iconv would need its loadable modules for this, which slim containers leave out. */
+/* utf16.h: the strings of nettrace 4, of the runtime's events and of the diagnostics protocol. */
 #pragma once
 
 #include "base/buffer.h"

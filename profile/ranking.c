@@ -120,7 +120,7 @@ void ranking_init(struct ranking *ranking, const struct profile *profile, enum v
     }
     choose_lines(&r);
     rowset_each (const struct group, group, &r.groups)
-        if (by != RANK_BY_SELF || group->ranked.self.samples)
+        if ((by == RANK_BY_SELF ? group->ranked.self : group->ranked.total).samples)
             vec_push(&ranking->rows, group->ranked);
     ranking->count = ranking->rows.count;
     if (ranking->count)

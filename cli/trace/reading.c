@@ -1,5 +1,6 @@
 #include "cli/trace/reading.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -45,6 +46,20 @@ static void place_program(struct trace_names *names, const struct elf_file *file
     }
 }
 
+/* NULL if it is not there. Stock .NET 10 does not terminate the path, so a few stray characters may
+ * follow it; the build id decides whether a shorter one is right. */
+static const char *find_where_it_ran(struct reading *r)
+{
+    const char *root = r->root ? r->root : "";
+    char *path = arena_printf(&r->names.arena, "%s%s", root, r->names.program.path);
+    size_t shortest = (size_t)(path_file_name(path) - path) + 1;
+    for (size_t length = strlen(path); access(path, R_OK) != 0; path[--length] = 0)
+        if (r->names.is_from_core || length <= shortest || errno == ENAMETOOLONG)
+            return NULL;
+    r->names.program.path = path + strlen(root);
+    return path;
+}
+
 bool reading_find_symbols(struct reading *reading, struct error *err)
 {
     const struct profile_program *program = &reading->names.program;
@@ -53,10 +68,8 @@ bool reading_find_symbols(struct reading *reading, struct error *err)
     reading->has_looked_for_symbols = true;
     struct symbol_search search = {
         reading->options->program, {program->build_id, program->build_id_size}, reading->root};
-    const char *path = arena_printf(&reading->names.arena, "%s%s",
-                                    reading->root ? reading->root : "", program->path);
-    if (!search.program && access(path, R_OK) == 0)
-        search.program = path;
+    const char *path = find_where_it_ran(reading);
+    search.program = search.program ? search.program : path;
 
     if (symbol_file_open(&reading->symbols, &search, &reading->symbols_error)) {
         reading->names.table = &reading->symbols.names;
@@ -97,12 +110,6 @@ bool reading_run(struct reading *reading, struct byte_source source, struct erro
             return fail_in(err, reading->name);
     }
     return true;
-}
-
-uint64_t reading_time_samples(const struct reading *reading)
-{
-    const uint64_t *seen = reading->profile.kinds_seen;
-    return seen[KIND_CPU] + seen[KIND_RUNNING] + seen[KIND_WALL];
 }
 
 uint64_t reading_lost(const struct reading *reading)

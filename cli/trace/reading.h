@@ -50,5 +50,4 @@ void reading_name_profile(struct reading *reading);
 int reading_finish(struct reading *reading);
 void reading_close(struct reading *reading);
 
-uint64_t reading_time_samples(const struct reading *reading);
 uint64_t reading_lost(const struct reading *reading);

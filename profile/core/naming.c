@@ -3,26 +3,24 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-bool describe_code(const struct name_table *names, uint64_t vaddr, struct description *out)
+#include "base/text.h"
+
+/* The core names a function that has no symbol by its address in its file. */
+static void place_in_module(struct description *found)
 {
-    struct named_code code;
-    struct source_line line;
-    if (!name_table_find_code(names, vaddr, &code))
-        return false;
-    name_table_code_name(names, code.index, out->room);
-    out->name = out->room;
-    out->module = name_table_assembly(names, code.assembly);
-    out->traits.is_managed = code.kind != CODE_FUNCTION;
-    out->traits.is_plumbing = code.is_plumbing;
-    if (name_table_assembly_is_own(names, code.assembly))
-        out->traits.owner = OWNER_USER;
-    else if (code.assembly || code.is_plumbing)
-        out->traits.owner = OWNER_OTHER;
-    if (name_table_find_line(names, vaddr, &line)) {
-        out->file = line.file;
-        out->line = line.line;
-    }
-    return true;
+    char address[sizeof "0x0123456789abcdef"];
+    if (!found->module || !*found->module || !text_after(found->name, "0x") ||
+        snprintf(address, sizeof address, "%s", found->name) >= (int)sizeof address)
+        return;
+    snprintf(found->room, sizeof found->room, "%s+%s", found->module, address);
+    found->name = found->room;
+}
+
+static bool starts_threads(const struct description *found)
+{
+    const char *module = found->module ? found->module : "";
+    return text_equal(found->name, "_start") || text_after(module, "libc.so") ||
+           text_after(module, "ld-musl");
 }
 
 static void name_location(struct profile *profile, const struct namer *namer,
@@ -39,6 +37,8 @@ static void name_location(struct profile *profile, const struct namer *namer,
             found.name = found.room;
             found.traits.is_named = false;
         }
+        place_in_module(&found);
+        found.traits.starts_threads = starts_threads(&found);
         key.name = profile_string(profile, found.name);
         key.module = profile_string(profile, found.module);
     }
@@ -75,6 +75,11 @@ static size_t fold_plumbing(const struct profile *profile, uint32_t *frames, siz
     }
     if (newest == count)
         return count;
+    for (; count > newest + 1; count--) {
+        struct function_traits traits = profile_function_at(profile, frames[count - 1])->traits;
+        if (!traits.starts_threads && !traits.is_plumbing)
+            break;
+    }
     bool has_type = !place_is_code(profile_location(profile, frames[0])->place);
     for (size_t i = 0; i < count; i++)
         if ((i + 1 == newest && !has_type) ||

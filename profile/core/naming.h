@@ -10,6 +10,7 @@ enum ownership { OWNER_UNKNOWN, OWNER_USER, OWNER_OTHER };
 struct function_traits {
     bool is_named; /* if not, its name is its address */
     bool is_managed, is_plumbing;
+    bool starts_threads; /* set by profile_name: it may be part of how the C library does that */
     enum ownership owner;
 };
 
@@ -29,9 +30,6 @@ struct namer {
     void *context;
 };
 
-/* For `describe`: what the table has about the code at `vaddr`, if anything. */
-bool describe_code(const struct name_table *names, uint64_t vaddr, struct description *out);
-
 struct function {
     struct function_key {
         uint32_t name, module;
@@ -46,7 +44,8 @@ bool profile_name(struct profile *profile, const struct namer *namer);
 /* Writes the numbers of a stack's locations, newest first, and returns how many there are.
  *
  * Unless the profile `shows_plumbing`, that is left out of a stack with managed code, except for
- * the frame that the newest method called: time in the runtime is not that method's own. */
+ * the frame that the newest method called: time in the runtime is not that method's own. The C
+ * library's frames at the thread's entry go too. */
 size_t profile_frames(const struct profile *profile, uint32_t stack,
                       uint32_t out[STACK_DEPTH_LIMIT]);
 

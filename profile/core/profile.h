@@ -147,6 +147,12 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
     return string ? rowset_row(&profile->strings, string) : "";
 }
 
+static inline uint64_t profile_time_samples(const struct profile *profile)
+{
+    const uint64_t *seen = profile->kinds_seen;
+    return seen[KIND_CPU] + seen[KIND_RUNNING] + seen[KIND_WALL];
+}
+
 static inline bool sample_kind_has_type(enum sample_kind kind)
 {
     return kind == KIND_ALLOCATION || kind == KIND_EXCEPTION;
