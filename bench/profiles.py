@@ -1,0 +1,141 @@
+#!/usr/bin/python3
+"""Measures `aotsym trace convert` against `dotnet-trace convert`, its memory on a trace ten times
+as long, and the memory of continuous collection. Exits with 1 if a bar is missed."""
+
+import argparse
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from measuring import AOTSYM, Command, Cost, Ratio, judge
+from profiling import recordings
+
+HEADER_SIZE = 102  # of a nettrace 4 stream, with its Trace object
+RUNDOWN = "Microsoft-Windows-DotNETRuntimeRundown".encode("utf-16-le")
+Block = tuple[bytes, bytes]  # its type's name, and its content
+
+
+def blocks_of(data: bytes) -> Iterator[Block]:
+    at = HEADER_SIZE
+    while data[at] != 1:
+        end = at + 15 + int.from_bytes(data[at + 11 : at + 15], "little")
+        name, size = data[at + 15 : end], int.from_bytes(data[end + 1 : end + 5], "little")
+        at = (end + 5 + 3) // 4 * 4 + size + 1
+        yield name, data[at - 1 - size : at - 1]
+
+
+def delayed(block: Block, ticks: int) -> Block:
+    """Only the first row of a block has its time in full."""
+    name, content = block
+    if name == b"SPBlock":
+        return name, struct.pack("<QI", int.from_bytes(content[:8], "little") + ticks, 0)
+    if name != b"EventBlock":
+        return block
+    size, flags, first, last = struct.unpack_from("<HHQQ", content)
+    present = content[size]
+    before = sum(count for bit, count in ((1, 1), (2, 3), (4, 1), (8, 1)) if present & bit)
+    varint = rb"[\x80-\xff]*[\0-\x7f]"
+    found = re.compile(b"(?:%s){%d}(%s)" % (varint, before, varint)).match(content, size + 1)
+    assert found
+    value = sum((byte & 0x7F) << 7 * i for i, byte in enumerate(found[1])) + ticks
+    shifts = range(0, value.bit_length(), 7)
+    encoded = bytes(value >> s & 0x7F | (0x80 if s != shifts[-1] else 0) for s in shifts)
+    header = struct.pack("<HHQQ", size, flags, first + ticks, last + ticks)
+    return name, header + content[20 : found.start(1)] + encoded + content[found.end(1) :]
+
+
+def lengthen(recorded: Path, megabytes: int, output: Path) -> Path:
+    """The same samples again and again, then the rundown."""
+    data = recorded.read_bytes()
+    blocks = list(blocks_of(data))
+    split = next(i for i, (_, content) in enumerate(blocks) if RUNDOWN in content)
+    times = [struct.unpack_from("<QQ", c, 4) for name, c in blocks[:split] if name == b"EventBlock"]
+    start, end = min(times)[0], max(last for _, last in times) + 1
+    body = [*blocks[:split], (b"SPBlock", struct.pack("<Q", end))]
+    again = [block for block in body if block[0] != b"MetadataBlock"]
+    with open(output, "wb") as out:
+
+        def write(part: list[Block], turn: int) -> None:
+            for name, content in (delayed(block, turn * (end - start)) for block in part):
+                out.write(b"\5\5\1" + struct.pack("<III", 2, 2, len(name)) + name + b"\6")
+                out.write(
+                    struct.pack("<I", len(content)) + bytes(-out.tell() % 4) + content + b"\6"
+                )
+
+        out.write(data[:HEADER_SIZE])
+        write(body, 0)
+        turn = 0
+        while out.tell() < megabytes * 10**6:
+            write(again, turn := turn + 1)
+        write(blocks[split:], turn + 1)
+        out.write(b"\1")
+    return output
+
+
+def cost_of(label: str, command: Command) -> Cost:
+    """Through GNU time, because the peak memory that wait4 gives starts at this process's own."""
+    timed: Command = ["time", "-f", "%e %U %S %M", *command]
+    said = subprocess.run(timed, check=True, capture_output=True, text=True).stderr
+    wall, user, system, kilobytes = map(float, said.splitlines()[-1].split())
+    cost = Cost(wall, user + system, kilobytes / 1024)
+    print(f"{label:28} {cost.wall:6.2f} s {cost.cpu:6.2f} s CPU {cost.megabytes:6.1f} MiB")
+    return cost
+
+
+def convert(trace: Path, folder: Path) -> Cost:
+    command: Command = [AOTSYM, "trace", "convert", trace, "-o", folder / "a.speedscope.json"]
+    return cost_of(f"aotsym, {trace.stat().st_size / 1e6:.0f} MB", command)
+
+
+def against_peer(trace: Path, folder: Path) -> tuple[Cost, list[Ratio]]:
+    options: Command = ["--format", "speedscope", "-o", folder / "peer"]
+    peer = cost_of("dotnet-trace", [recordings.DOTNET_TRACE, "convert", trace, *options])
+    ours = convert(trace, folder)
+    return ours, [
+        (f"{trace.name}: time, to dotnet-trace's", ours.wall / peer.wall, 0.1),
+        (f"{trace.name}: memory, to dotnet-trace's", ours.megabytes / peer.megabytes, 0.25),
+    ]
+
+
+def continuous_growth(seconds: int) -> float:
+    """Peak memory at the end, to that after a quarter of the time."""
+    program = recordings.with_core()  # type: ignore[no-untyped-call]
+    with recordings.running(program, "wander", "16") as target:
+        options = ["-p", str(target.pid), "--format", "sentry", "--chunk", "1", "-o", "/dev/null"]
+        with subprocess.Popen([AOTSYM, "trace", "collect", *options]) as tool:
+            peaks = []
+            for _ in range(4):
+                time.sleep(seconds / 4)
+                status = Path(f"/proc/{tool.pid}/status").read_text()
+                peaks.append(int(status.split("VmHWM:")[1].split()[0]) / 1024)
+            tool.terminate()
+    print("continuous, by quarter      ", *(f"{peak:.1f} MiB" for peak in peaks))
+    return peaks[-1] / peaks[0]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("traces", type=Path, nargs="*", help="more traces to convert")
+    parser.add_argument("--seconds", type=int, default=24, help="of continuous collection")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, recorded = Path(scratch), Path(scratch, "recorded.nettrace")
+        with recordings.running(recordings.coreclr(), "wander", "32", "8") as target:
+            collect: Command = [AOTSYM, "trace", "collect", "-p", str(target.pid), "-o", recorded]
+            subprocess.run([*collect, "--duration", "4"], check=True, capture_output=True)
+        short, ratios = against_peer(lengthen(recorded, 30, folder / "30 MB.nettrace"), folder)
+        long = convert(lengthen(recorded, 300, folder / "300 MB.nettrace"), folder)
+        ratios.append(("memory at 300 MB, to that at 30", long.megabytes / short.megabytes, 1.1))
+        for trace in options.traces:
+            ratios += against_peer(trace, folder)[1]
+    growth = continuous_growth(options.seconds)
+    return judge([*ratios, ("continuous collection: late memory, to early", growth, 1.1)])
+
+
+if __name__ == "__main__":
+    sys.exit(main())
