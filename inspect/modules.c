@@ -1,6 +1,7 @@
 #include "inspect/modules.h"
 
 #include <link.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -229,6 +230,14 @@ void modules_publish(struct target *target)
     target->space.module_count = target->sorted_modules.count;
 }
 
+static const char *hexadecimal(struct arena *arena, struct bytes bytes)
+{
+    char *text = arena_alloc(arena, 2 * bytes.size + 1, 1);
+    for (size_t i = 0; i < bytes.size; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
+    return text;
+}
+
 /* `end` is where its mappings end, for a module of which nothing else is known. */
 static const struct target_module *add_module(struct target *target, const char *path,
                                               uint64_t header, uint64_t end)
@@ -249,6 +258,7 @@ static const struct target_module *add_module(struct target *target, const char 
         use_file(target, module);
     else
         use_memory(target, module, found);
+    module->build_id_text = hexadecimal(&target->arena, module->build_id);
     if (!module->module.end)
         module->module = (struct module){.bias = header, .start = header, .end = end};
     if (module->module.start >= module->module.end || !insert_module(target, module)) {

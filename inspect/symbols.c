@@ -66,14 +66,12 @@ static const struct elf_file *find_symbol_table(struct target *target,
                                                 const struct target_module *module)
 {
     struct module_file *file = module->file;
-    struct buffer path = {0};
     struct error err;
-    buffer_text(&path, "/usr/lib/debug/.build-id/");
-    for (size_t i = 0; i < module->build_id.size; i++)
-        buffer_printf(&path, i == 1 ? "/%02x" : "%02x", module->build_id.data[i]);
-    const char *here = arena_printf(&target->arena, "%s.debug", buffer_cstring(&path));
-    buffer_deinit(&path);
-
+    if (!module->build_id.size)
+        return &file->elf;
+    const char *id = module->build_id_text;
+    const char *here =
+        arena_printf(&target->arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
     const char *places[] = {modules_local_path(target, here), here};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (elf_file_open(&file->debug, places[i], &err) &&
@@ -163,6 +161,19 @@ static const char *describe(struct target *target)
     return target->pid ? arena_printf(&target->arena, "process %u", target->pid) : "the process";
 }
 
+static void set_mismatch(struct target *target, const char *program, struct error *err)
+{
+    const struct target_module *executable =
+        target->modules.count ? target->modules.items[0] : NULL;
+    const char *wanted = executable && executable->build_id.size
+                             ? arena_printf(&target->arena, " as %s, with the build id %s",
+                                            executable->path, executable->build_id_text)
+                             : "";
+    error_set(err, ERR_MISMATCH,
+              "%s: is not the build that %s ran; give the program that was deployed%s", program,
+              describe(target), wanted);
+}
+
 static struct target_module *find_named(struct target *target, const char *program,
                                         struct error *err)
 {
@@ -175,10 +186,7 @@ static struct target_module *find_named(struct target *target, const char *progr
                  text_after(path_file_name(program), path_file_name((*module)->path))))
                 found = *module;
         if (!found)
-            error_set(err, ERR_MISMATCH,
-                      "%s: is not the build that %s ran%s%s; give the program that was deployed",
-                      program, describe(target), target->modules.count ? ", which was " : "",
-                      target->modules.count ? target->modules.items[0]->path : "");
+            set_mismatch(target, program, err);
     }
     elf_file_close(&elf);
     return found;
@@ -216,6 +224,11 @@ bool target_load_symbols(struct target *target, const char *program, struct erro
         main = find_managed(target, err);
     if (!main || !open_symbols(target, main, program, err))
         return false;
+    if ((main->symbols->file.header.e_machine == EM_X86_64) != (target->space.arch == ARCH_X64))
+        return fail(err, ERR_UNSUPPORTED,
+                    "%s: is for another processor than %s; under an emulator, use the core file "
+                    "that the emulator writes",
+                    main->path, describe(target));
     vec_each (item, &target->modules) {
         struct module_file *file = (*item)->file;
         struct error other;

@@ -32,6 +32,7 @@ struct target_module {
     const char *path; /* as the process knows it */
     struct module module;
     struct bytes build_id;
+    const char *build_id_text;   /* in hexadecimal; "" if there is none */
     struct symbol_file *symbols; /* NULL unless it is NativeAOT code whose symbols were found */
     struct module_file *file;    /* private */
 };

@@ -1,9 +1,10 @@
 #include "inspect/value.h"
 
 #include "base/text.h"
+#include "eventpipe/utf16.h"
 #include "stacks/type_name.h"
 
-enum { FIELD_NAME_LIMIT = 1024, BASE_CLASS_LIMIT = 256 };
+enum { FIELD_NAME_LIMIT = 1024, BASE_CLASS_LIMIT = 256, REPLACEMENT_CHARACTER = 0xfffd };
 
 static struct value value_at(const struct layout *layout, uint64_t address)
 {
@@ -177,28 +178,6 @@ const struct layout *method_table_layout(struct target *target, uint64_t method_
     return layout;
 }
 
-static char *add_utf8(char *out, uint32_t c)
-{
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    unsigned more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-    *out++ = (char)(leads[more] | c >> 6 * more);
-    while (more--)
-        *out++ = (char)(0x80 | (c >> 6 * more & 0x3f));
-    return out;
-}
-
-/* iconv would refuse a lone surrogate, which a .NET string may hold. */
-static char *add_utf16(char *out, const uint16_t *units, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        uint32_t c = units[i];
-        if (c >> 10 == 0xd800 >> 10 && i + 1 < count && units[i + 1] >> 10 == 0xdc00 >> 10)
-            c = 0x10000 + ((c & 0x3ff) << 10 | (units[++i] & 0x3ff));
-        out = add_utf8(out, c && (c < 0xd800 || c > 0xdfff) ? c : 0xfffd);
-    }
-    return out;
-}
-
 const char *object_string(struct target *target, uint64_t object, struct arena *arena)
 {
     char name[NAME_SIZE_LIMIT];
@@ -214,9 +193,12 @@ const char *object_string(struct target *target, uint64_t object, struct arena *
     size_t count = length < STRING_LENGTH_LIMIT ? length : STRING_LENGTH_LIMIT;
     if (!target_read(target, value_field(target, string, "_firstChar").address, units, 2 * count))
         return NULL;
-    char *text = arena_alloc(arena, 3 * count + sizeof "...", 1),
-         *end = add_utf16(text, units, count);
-    if (count < length)
-        memcpy(end, "...", sizeof "...");
-    return text;
+    for (size_t i = 0; i < count; i++)
+        units[i] = units[i] ? units[i] : REPLACEMENT_CHARACTER;
+    struct buffer text = {0};
+    utf16_decode((struct bytes){(const uint8_t *)units, 2 * count}, &text);
+    buffer_text(&text, count < length ? "..." : "");
+    const char *copy = arena_strdup(arena, buffer_cstring(&text));
+    buffer_deinit(&text);
+    return copy;
 }

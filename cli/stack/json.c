@@ -19,6 +19,11 @@ static json_t *text_of(const char *text)
     return string;
 }
 
+static json_t *text_or_null(const char *text)
+{
+    return text_of(*text ? text : NULL);
+}
+
 static json_t *hex_of(uint64_t number)
 {
     return json_sprintf("0x%" PRIx64, number);
@@ -46,8 +51,8 @@ static json_t *frame_of(const struct named_frame *frame)
     json_t *object =
         json_pack("{so so so so so so so ss sb}", "name", text_of(frame->name), "file",
                   text_of(frame->source.file), "line", number_or_null(frame->source.line),
-                  "assembly", text_of(*frame->assembly ? frame->assembly : NULL), "address",
-                  hex_of(frame->pc), "module", text_of(module ? module->path : NULL), "offset",
+                  "assembly", text_or_null(frame->assembly), "address", hex_of(frame->pc), "module",
+                  text_of(module ? module->path : NULL), "offset",
                   module ? hex_of(frame->pc - module->module.bias) : json_null(), "kind",
                   kinds[frame->kind], "plumbing", frame->is_plumbing);
     if (frame->precedes_rethrow)
@@ -148,16 +153,6 @@ static json_t *death_of(const struct death *death)
                      exception_of(death->exception));
 }
 
-static json_t *build_id_of(struct bytes id)
-{
-    struct buffer text = {0};
-    for (size_t i = 0; i < id.size; i++)
-        buffer_printf(&text, "%02x", id.data[i]);
-    json_t *string = text_of(id.size ? buffer_cstring(&text) : NULL);
-    buffer_deinit(&text);
-    return string;
-}
-
 void stack_print_json(const struct target *target, const struct death *death,
                       const struct threads *threads)
 {
@@ -169,7 +164,7 @@ void stack_print_json(const struct target *target, const struct death *death,
     json_t *document =
         json_pack("{si so so so so so so so}", "schema", 1, "pid", number_or_null(target->pid),
                   "program", text_of(target->program->path), "buildId",
-                  build_id_of(target->program->build_id), "pausedSeconds",
+                  text_or_null(target->program->build_id_text), "pausedSeconds",
                   target->kind == TARGET_PROCESS ? json_real(target->paused_seconds) : json_null(),
                   "death", death_of(death), "threads", list, "warnings", warnings);
     if (!document)

@@ -22,7 +22,7 @@ from stack.parked import (
     running,
     variants,
 )
-from tools import run
+from tools import aotsym, run
 
 INSIDE = Path(__file__).with_name("all_threads.py")
 THREAD_ENTRY = "System.Threading.Thread.ThreadEntryPoint"
@@ -245,6 +245,7 @@ def test_a_core_from_arm64(net, tmp_path):
     build = repaired(Variant("parked", net, arch="arm64"))
     launcher = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT]
     with running(build, tmp_path, {"DOTNET_GCHeapHardLimit": "4000000"}, launcher) as parked:
+        assert "another processor" in aotsym("stack", "-p", parked.pid, code=2).stderr
         core = parked.abort()
     document = report(build.binary, core, "--sysroot", SYSROOT)
     assert_known_places(build, named_threads(document))
