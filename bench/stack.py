@@ -85,8 +85,8 @@ def main() -> int:
             dump(binary, rounds)
             core = next(Path(scratch).glob("core*"))
             gdb: Command = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt", binary, core]
-            commands = {f"{label} aotsym": [AOTSYM, "stack", binary, core], f"{label} gdb": gdb}
-            ours, theirs = measure(commands, rounds).values()
+            tool: Command = [AOTSYM, "stack", binary, core]
+            ours, theirs = measure({f"{label} aotsym": tool, f"{label} gdb": gdb}, rounds).values()
             ratios.append((f"{label}: time against gdb", ours.wall / theirs.wall, BAR))
     return judge(ratios)
 

@@ -2,10 +2,14 @@
 #include "inspect/exception.h"
 
 #include "base/text.h"
+#include "dwarfgen/code/insn.h"
 #include "inspect/value.h"
 
 /* The entry with which ExceptionDispatchInfo separates the stacks of two throws. */
 enum { RETHROW_MARK = 1 };
+enum { LONGEST_INSTRUCTION = 15 };
+
+static const char NULL_REFERENCE[] = "System.NullReferenceException";
 
 struct reader {
     struct target *target;
@@ -23,24 +27,67 @@ static uint64_t direct_callee(struct target *target, uint64_t pc)
     return word >> 26 == 0x25 ? pc - 4 + (uint64_t)(int64_t)((int32_t)(word << 6) >> 4) : 0;
 }
 
-/* The first entry is a return address too, unless the processor raised the exception: then it is
- * the instruction that faulted. A `throw` is a call to one of the runtime's helpers, and a fault
- * in a write barrier is charged to the call of it. */
-static bool is_fault_site(struct target *target, const struct exception *exception, uint64_t pc)
+static bool follows_helper(struct target *target, uint64_t pc, const char *part_of_name)
+{
+    uint64_t callee = direct_callee(target, pc);
+    const char *name = callee ? stack_name_frame(target, callee, callee).name : NULL;
+    return name && text_after(name, "Rhp") && strcasestr(name, part_of_name);
+}
+
+/* On x64 that is `call [r10]` or `call [r11]`. On arm64 any `blr` may be one. */
+static bool follows_interface_call(struct target *target, uint64_t pc)
+{
+    uint32_t word = (uint32_t)target_uint(target, pc - 4, 4);
+    return target->space.arch == ARCH_X64 ? (word >> 8 | 0x010000) == 0x13ff41
+                                          : (word & 0xfffffc1f) == 0xd63f0000;
+}
+
+/* Whether the instruction could meet a null reference. */
+static bool dereferences(struct target *target, uint64_t pc)
+{
+    enum arch arch = target->space.arch;
+    uint8_t code[LONGEST_INSTRUCTION];
+    struct insn insn;
+    if (!target_read(target, pc, code, sizeof code) ||
+        !(arch == ARCH_X64 ? decode_x64 : decode_arm64)((struct bytes){code, sizeof code}, pc,
+                                                        &insn))
+        return true;
+    unsigned base = insn.memory.base;
+    return (insn.memory.access & (ACCESS_READ | ACCESS_WRITE)) && base != NO_REGISTER &&
+           base != stack_pointer_of(arch);
+}
+
+static bool may_be_fault(const char *type)
 {
     static const char *const faults[] = {
-        "System.NullReferenceException",   "System.DivideByZeroException",
-        "System.OverflowException",        "System.ArithmeticException",
-        "System.AccessViolationException", "System.DataMisalignedException",
+        NULL_REFERENCE,
+        "System.DivideByZeroException",
+        "System.OverflowException",
+        "System.ArithmeticException",
+        "System.DataMisalignedException",
     };
-    bool may_be_fault = false;
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        may_be_fault |= core_name_is(exception->type, faults[i]);
-    uint64_t callee = may_be_fault ? direct_callee(target, pc) : 0;
-    const char *name = callee ? stack_name_frame(target, callee, callee).name : NULL;
-    bool follows_helper =
-        name && text_after(name, "Rhp") && (strstr(name, "hrow") || strstr(name, "AssignRef"));
-    return may_be_fault && !follows_helper;
+        if (core_name_is(type, faults[i]))
+            return true;
+    return false;
+}
+
+/* The first entry is a return address too, unless the processor raised the exception: then it is
+ * the instruction that faulted. But a null reference in a write barrier or in interface dispatch is
+ * charged to the call, and the exception does not say so. Where the code allows both readings and
+ * their lines differ, the frame has none. */
+static struct named_frame name_first_frame(struct target *target, const char *type, uint64_t pc)
+{
+    struct named_frame call = stack_name_frame(target, pc, pc - 1);
+    if (!may_be_fault(type) || follows_helper(target, pc, "throw"))
+        return call;
+    struct named_frame fault = stack_name_frame(target, pc, pc);
+    if (!core_name_is(type, NULL_REFERENCE) ||
+        !(follows_helper(target, pc, "AssignRef") || follows_interface_call(target, pc)))
+        return fault;
+    if (dereferences(target, pc) && call.source.line != fault.source.line)
+        call.source = (struct source_line){0};
+    return call;
 }
 
 static struct stack read_stack(struct reader *r, struct value object,
@@ -55,9 +102,8 @@ static struct stack read_stack(struct reader *r, struct value object,
         count <= value_length(target, entries) && count <= FRAME_COUNT_LIMIT ? count : 0;
     for (; i < readable && target_read(target, first + 8 * i, &pc, 8); i++) {
         if (pc != RETHROW_MARK)
-            vec_push(&frames,
-                     stack_name_frame(target, pc,
-                                      !i && is_fault_site(target, exception, pc) ? pc : pc - 1));
+            vec_push(&frames, i ? stack_name_frame(target, pc, pc - 1)
+                                : name_first_frame(target, exception->type, pc));
         else if (frames.count)
             vec_last(&frames)->precedes_rethrow = true;
     }

@@ -12,7 +12,7 @@ struct note {
 /* False at the end, and at a note that is cut short; the cursor has then failed. */
 static inline bool note_next(struct cursor *c, struct note *out)
 {
-    if (!cursor_left(c))
+    if (!c->data || !cursor_left(c))
         return false;
     uint64_t owner_size = cursor_u32(c), size = cursor_u32(c);
     out->type = cursor_u32(c);

@@ -294,9 +294,9 @@ struct group {
 };
 
 struct groups {
-    struct group *items;
+    struct group **items;
     size_t count, capacity;
-    struct strmap numbers; /* from one */
+    struct strmap by_text;
     struct arena arena;
 };
 
@@ -304,22 +304,23 @@ struct groups {
 static void groups_add(struct groups *groups, struct buffer *text, const struct thread *thread)
 {
     const char *key = buffer_cstring(text);
-    uint64_t number = strmap_get(&groups->numbers, key, text->size).number;
-    if (!number) {
-        vec_push(groups, (struct group){arena_strdup(&groups->arena, key)});
-        number = strmap_slot(&groups->numbers, vec_last(groups)->text, text->size)->number =
-            groups->count;
+    struct group *group = strmap_get(&groups->by_text, key, text->size).pointer;
+    if (!group) {
+        group = arena_new(&groups->arena, struct group);
+        group->text = arena_strdup(&groups->arena, key);
+        strmap_slot(&groups->by_text, group->text, text->size)->pointer = group;
+        vec_push(groups, group);
     }
-    vec_push(&groups->items[number - 1].threads, thread);
+    vec_push(&group->threads, thread);
     text->size = 0;
 }
 
 static void groups_deinit(struct groups *groups)
 {
     vec_each (group, groups)
-        vec_deinit(&group->threads);
+        vec_deinit(&(*group)->threads);
     vec_deinit(groups);
-    strmap_deinit(&groups->numbers);
+    strmap_deinit(&groups->by_text);
     arena_deinit(&groups->arena);
 }
 
@@ -332,7 +333,8 @@ static void add_group(struct buffer *out, const struct group *group)
         add_doing(&text, *thread);
         groups_add(&alike, &text, *thread);
     }
-    vec_each (heading, &alike) {
+    vec_each (item, &alike) {
+        const struct group *heading = *item;
         size_t count = heading->threads.count;
         buffer_text(out, count > 1 ? "Threads " : "Thread ");
         for (size_t i = 0; i < count && i < MOST_IDS; i++) {
@@ -372,7 +374,7 @@ void text_report(struct buffer *out, const struct death *death, const struct thr
     }
     vec_each (group, &groups) {
         begin_paragraph(out, start);
-        add_group(out, group);
+        add_group(out, *group);
     }
     buffer_deinit(&text);
     groups_deinit(&groups);

@@ -8,7 +8,9 @@
 /* Null for NULL. Bytes that are not UTF-8, as a path may have, become \xNN. */
 static json_t *text_of(const char *text)
 {
-    json_t *string = text ? json_string(text) : json_null();
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
     if (string)
         return string;
     size_t capacity = strlen("\\xNN") * strlen(text) + 4;

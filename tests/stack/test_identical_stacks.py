@@ -26,8 +26,6 @@ from tools import aotsym, run
 
 INSIDE = Path(__file__).with_name("all_threads.py")
 THREAD_ENTRY = "System.Threading.Thread.ThreadEntryPoint"
-# In optimised code ILC may give these threads' first calls the row of the statement before.
-ROWLESS = {"async", "callback", "gate"}
 
 
 @dataclass
@@ -63,6 +61,17 @@ def scene(variant):
         return Scene(parked.build, parked.managed_ids, parked.traces, live, cores)
 
 
+def rowless(variant):
+    """The threads whose first call the compilers may leave in the row of the statement before."""
+    return ({"async", "callback"} if variant.config == "Release" else set()) | (
+        {"gate"} if variant.net > 8 else set()
+    )
+
+
+def first_own(exception):
+    return next(frame["name"] for frame in exception["frames"] if not frame["plumbing"])
+
+
 def assert_known_places(build, threads):
     assert threads.keys() == PLACES.keys()
     for name, thread in threads.items():
@@ -76,7 +85,7 @@ def assert_known_places(build, threads):
             for method, marker in PLACES[name]
         ]
         method, file, line = expected[-1]
-        is_rowless = build.variant.config == "Release" and name in ROWLESS
+        is_rowless = name in rowless(build.variant)
         assert own == expected or (is_rowless and own == [*expected[:-1], (method, file, line - 1)])
         entry = managed_frames(thread)[-1].name
         assert entry.endswith("StartupCodeMain" if name == "main" else THREAD_ENTRY), name
@@ -90,7 +99,7 @@ def assert_known_states(variant, threads, managed_ids):
     assert threads["main"]["state"] == "inNativeCode"
 
     exceptions = {name: t["exception"] for name, t in threads.items() if t["exception"]}
-    assert {name: (e["type"], e["frames"][0]["name"]) for name, e in exceptions.items()} == {
+    assert {name: (e["type"], first_own(e)) for name, e in exceptions.items()} == {
         "catch": ("System.InvalidOperationException", "Parked.Places.Throw"),
         "finally": ("System.InvalidOperationException", "Parked.Places.Throw"),
         "filter": ("System.InvalidOperationException", "Parked.Places.Throw"),
