@@ -8,6 +8,7 @@ with debug("gdb", build) as d:
 import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -66,7 +67,8 @@ class Debugger:
 
     def dotnet(self, text):
         """A command of the extension. A refusal starts with "error: " in both debuggers."""
-        return self.command(f"dotnet {text}").strip("\n")
+        answer = self.command(f"dotnet {text}")  # gdb 13 is older than some processors' registers
+        return re.sub(r"(?m)^warning: .*reg-xstate.*\n", "", answer).strip("\n")
 
     def printed(self, expression):
         """A variable as the user sees it, on one line."""

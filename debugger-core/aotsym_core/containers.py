@@ -215,10 +215,11 @@ def _set(r: Reading) -> View:
 def _concurrent_dictionary(r: Reading) -> View:
     """Each bucket is one reference, to a chain of nodes."""
     counts = r.elements(r.get("_tables", "_countPerLock"))
-    counts = counts.part(0, min(counts.length, 1 << 20))
-    total = sum(sum(memoryview(data).cast("i")) for _, data in _chunks(r, counts))
     buckets = r.elements(r.get("_tables", "_buckets"))
-    if total < 0 or buckets.element.size != 8:
+    if counts.element.size != 4 or buckets.element.size != POINTER_SIZE:
+        raise Unreadable("damaged: its tables hold something else")
+    total = sum(sum(memoryview(data).cast("i")) for _, data in _chunks(r, counts))
+    if total < 0:
         raise Unreadable(f"damaged: a count of {total}")
 
     def entries() -> Iterator[Child]:

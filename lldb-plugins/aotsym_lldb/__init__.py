@@ -76,9 +76,10 @@ def __lldb_init_module(debugger: Any, _names: Any) -> None:
         f"type synthetic add --python-class {__name__}.Children {recognizer}",
         "type category enable dotnet",
         f"target stop-hook add --script-class {__name__}.StopHook",
-        # These are the defaults, but only once one is set does lldb leave the signal to its server.
-        # Otherwise each takes so long that .NET 8 sends the next, and a collection never starts.
-        "process handle SIGRTMIN --stop false --notify false --pass true",
+        # lldb passes SIGRTMIN by default, but leaves that to its server only once some signal has
+        # been set. Otherwise each takes so long that .NET 8 sends the next, and a collection never
+        # starts. This changes nothing, and names a signal that every platform has.
+        "process handle SIGALRM --pass true",
     ):
         result = lldb.SBCommandReturnObject()
         debugger.GetCommandInterpreter().HandleCommand(command, result)

@@ -6,7 +6,7 @@ import pytest
 from builds import repaired
 from debug.exhibits import NEWEST, USUAL, assert_calm
 from debuggers import debug
-from stack.parked import Frame, assert_identical, running, variants
+from stack.parked import OLDEST, Frame, assert_identical, running, variants
 from tools import aotsym
 
 kinds = pytest.mark.parametrize(
@@ -39,4 +39,17 @@ def test_the_same_text_live_and_from_a_core(kind, variant, tmp_path):
 
     with debug(kind, build, extension=True, core=core) as d:
         assert d.dotnet("stack --all") == aotsym("stack", build.binary, core).stdout.strip()
+        assert_calm(d)
+
+
+@kinds
+def test_a_post_mortem(kind, tmp_path):
+    build = repaired(OLDEST)
+    with running(build, tmp_path) as parked:
+        core = parked.die("unhandled")
+    report = aotsym("stack", build.binary, core).stdout.strip()
+    with debug(kind, build, extension=True, core=core) as d:
+        assert d.dotnet("stack --all") == report
+        exception = d.dotnet("exception")
+        assert "Caused by" in exception and exception in report
         assert_calm(d)

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from builds import stock
+from builds import Variant, repaired, stock
 from debug.exhibits import RELEASE, USUAL, assert_calm
 from debuggers import PROGRAMS, debug, through_launcher
 from tools import AOTSYM, BUILD, aotsym, run
@@ -115,3 +115,26 @@ def test_another_program_is_left_alone(kind, tmp_path):
     assert "m_pEEType = 0x0" in text and "digits = 3" in text
     assert "received signal SIGFPE" in text or "stop reason = signal SIGFPE" in text
     assert "aotsym:" not in text
+
+
+@kinds
+def test_a_library_that_is_loaded_later(kind, tmp_path):
+    build = repaired(Variant("library", net=9))
+    source = tmp_path / "host.c"
+    source.write_text(
+        "#include <dlfcn.h>\n"
+        "int main(int argc, char **argv) {\n"
+        '  long (*spread)(long, long) = dlsym(dlopen(argv[1], RTLD_NOW), "meter_spread");\n'
+        "  spread(10, 40);\n"
+        "  return *(volatile int *)0; }\n"
+    )
+    run("gcc", "-g", source, "-o", tmp_path / "host")
+    with debug(kind, build, tmp_path / "host", extension=True, arguments=[build.binary]) as d:
+        d.command("set breakpoint pending on" if d.is_gdb else "version")
+        d.command("b Exports.Spread")
+        assert d.ask("resume")
+        assert d.dotnet("print unit") == '"k40"'
+        assert d.dotnet("print reading") == "{Low = 10, High = 40}"
+        assert "at Meter.Exports.Export" in d.dotnet("stack")
+        assert d.ask("resume") and d.names(1) == ["main"]
+        assert_calm(d)
