@@ -16,6 +16,7 @@ struct job {
     struct symbolizer symbolizer;
     uint64_t base;
     bool is_exact, is_json;
+    bool has_text; /* the input is not just a list of addresses */
     struct log_scanner scanner;
     struct buffer output;
     size_t line_number, asked, found;
@@ -36,44 +37,54 @@ static void count_answer(struct job *job)
     job->found += job->symbolizer.places.count > 0;
 }
 
+/* `text` is the address as it was typed, which stands in the output already unless that is JSON. */
 static void answer_address(struct job *job, const char *text)
 {
     count_answer(job);
     if (job->is_json)
         symbolize_write_json(&job->symbolizer, text, job->line_number, &job->output);
     else
-        symbolize_write_address(&job->symbolizer, text, &job->output);
+        symbolize_write_address(&job->symbolizer, &job->output);
 }
 
-/* A line that is a hexadecimal word without "0x" may be a word of the log, such as "added". */
-static bool try_address_line(struct job *job, struct bytes line)
+static void pass_through(struct job *job, const void *text, size_t size)
 {
-    if (job->line_number == 1 && line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0)
-        line = (struct bytes){line.data + 3, line.size - 3};
-    while (line.size && isspace(line.data[line.size - 1]))
-        line.size--;
-    while (line.size && isspace(*line.data))
-        line = (struct bytes){line.data + 1, line.size - 1};
+    if (!job->is_json)
+        buffer_add(&job->output, text, size);
+}
+
+/* Among other text, a number alone on its line counts only if it has "0x" and leads somewhere.
+ * Returns how much of the line it passed through. */
+static size_t answer_address_line(struct job *job, struct bytes line)
+{
+    bool has_mark =
+        job->line_number == 1 && line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0;
+    size_t start = has_mark ? 3 : 0, end = line.size;
+    while (end > start && isspace(line.data[end - 1]))
+        end--;
+    while (start < end && isspace(line.data[start]))
+        start++;
 
     char text[ADDRESS_TEXT_SIZE] = {0};
     uint64_t address;
-    if (line.size >= sizeof text || !parse_address(memcpy(text, line.data, line.size), &address))
-        return false;
+    if (end - start >= sizeof text ||
+        !parse_address(memcpy(text, line.data + start, end - start), &address)) {
+        job->has_text |= start < end;
+        return 0;
+    }
     symbolizer_find_address(&job->symbolizer, address - job->base, job->is_exact);
-    bool is_in_list = job->asked + 1 == job->line_number;
-    if (tolower(text[1]) != 'x' && !(is_in_list && (job->asked || job->symbolizer.places.count)))
-        return false;
+    if (job->has_text && (tolower(text[1]) != 'x' || !job->symbolizer.places.count))
+        return 0;
+    pass_through(job, line.data, end);
     answer_address(job, text);
-    return true;
+    return end;
 }
 
 static bool answer_line(struct job *job, struct bytes line, struct error *err)
 {
     job->line_number++;
-    if (try_address_line(job, line))
-        return true;
-    size_t copied = 0;
-    log_scan_line(&job->scanner, line);
+    size_t copied = answer_address_line(job, line);
+    log_scan_line(&job->scanner, copied ? (struct bytes){0} : line);
     vec_each (frame, &job->scanner.frames) {
         if (!symbolizer_find_frame(&job->symbolizer, frame, err))
             return false;
@@ -81,13 +92,12 @@ static bool answer_line(struct job *job, struct bytes line, struct error *err)
         if (job->is_json) {
             symbolize_write_json(&job->symbolizer, frame->text, job->line_number, &job->output);
         } else {
-            buffer_add(&job->output, line.data + copied, frame->end - copied);
+            pass_through(job, line.data + copied, frame->end - copied);
             symbolize_write_frame(&job->symbolizer, frame, &job->output);
             copied = frame->end;
         }
     }
-    if (!job->is_json)
-        buffer_add(&job->output, line.data + copied, line.size - copied);
+    pass_through(job, line.data + copied, line.size - copied);
     return true;
 }
 
@@ -143,7 +153,9 @@ static int symbolize(struct job *job, const char *program, char **addresses)
         symbolizer_open(&job->symbolizer, program, &err) && (*addresses || answer_input(job, &err));
     for (uint64_t address; ok && *addresses && parse_address(*addresses, &address); addresses++) {
         symbolizer_find_address(&job->symbolizer, address - job->base, job->is_exact);
+        pass_through(job, *addresses, strlen(*addresses));
         answer_address(job, *addresses);
+        pass_through(job, "\n", 1);
     }
     flush(job);
     if (ok && !job->asked)

@@ -30,9 +30,8 @@ static void add_source(const struct place_in_code *place, const char *lead, stru
     add_number(out, place->source.line, 10);
 }
 
-void symbolize_write_address(const struct symbolizer *s, const char *text, struct buffer *out)
+void symbolize_write_address(const struct symbolizer *s, struct buffer *out)
 {
-    buffer_text(out, text);
     buffer_text(out, s->places.count ? " " : " ??");
     vec_each (place, &s->places) {
         add_name(s, place, out);
@@ -40,7 +39,6 @@ void symbolize_write_address(const struct symbolizer *s, const char *text, struc
         add_number(out, place->vaddr - place->code.method_start, 16);
         add_source(place, " in ", out);
     }
-    buffer_u8(out, '\n');
 }
 
 void symbolize_write_frame(const struct symbolizer *s, const struct log_frame *frame,

@@ -3,8 +3,8 @@
 
 #include "symbolize/symbolizer.h"
 
-/* A line for an address, which was typed as `text`. */
-void symbolize_write_address(const struct symbolizer *s, const char *text, struct buffer *out);
+/* What is put after an address. */
+void symbolize_write_address(const struct symbolizer *s, struct buffer *out);
 /* What is put into the log after a frame. */
 void symbolize_write_frame(const struct symbolizer *s, const struct log_frame *frame,
                            struct buffer *out);

@@ -35,8 +35,9 @@ struct address_space {
     const struct module *modules; /* by `start` */
     size_t module_count;
     /* Copies all `size` bytes, or returns false. It must refuse what is not mapped: the unwinder
-     * follows pointers from memory that may be garbage. It reads only the stack, and the runtime's
-     * record of the thread. */
+     * follows pointers from memory that may be garbage. A walk needs only the stack and the
+     * runtime's record of the thread. It also tries code that lies in no module, and type_name
+     * reads the MethodTables that were built at run time. */
     bool (*read)(void *context, uint64_t address, void *out, size_t size);
     void *context;
 };

@@ -27,7 +27,7 @@ static int64_t signed_bits(uint32_t word, unsigned low, unsigned count)
 /* A load or store of one or two 64-bit registers, or of a pair of q registers, based on sp. */
 static struct effect decode_transfer(uint32_t word)
 {
-    bool is_vector = bits(word, 26, 1), is_pair = bits(word, 27, 3) == 5;
+    bool is_vector = bits(word, 26, 1), is_pair = (word & 0x3a000000) == 0x28000000;
     struct effect e = {bits(word, 22, 1) ? LOAD : STORE, ARM64_SP, ARM64_SP,
                        .moved = {NO_REGISTER, NO_REGISTER}};
     unsigned mode = 2; /* 1 adds afterwards, 2 leaves sp alone, 3 adds first */

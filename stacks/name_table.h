@@ -91,7 +91,7 @@ enum frame_role {
 };
 
 /* Call frame instructions for code whose `.eh_frame` is wrong, or which has neither that nor a
- * frame pointer. They count from `start`, and follow the processor's usual CIE; see cfi.h. */
+ * frame pointer. They count from `start`, and follow the processor's usual CIE; see cfi_entry.h. */
 struct frame_rules {
     uint64_t start, end;
     enum frame_role caller;

@@ -56,15 +56,21 @@ static unsigned unescape(struct log_scanner *s, struct bytes line)
     return depth;
 }
 
-static bool names_hardware_exception(const char *text, size_t length)
+/* The type that was named last is that of the trace which follows. */
+static void note_exception_types(struct log_scanner *s, const char *from, const char *to)
 {
-    static const char *const types[] = {"System.NullReferenceException",
-                                        "System.DivideByZeroException",
-                                        "System.AccessViolationException"};
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (memmem(text, length, types[i], strlen(types[i])))
-            return true;
-    return false;
+    static const char *const hardware[] = {"System.NullReference", "System.DivideByZero",
+                                           "System.AccessViolation"};
+    static const char suffix[] = "Exception";
+    for (const char *p = from; (p = memmem(p, (size_t)(to - p), suffix, strlen(suffix))); p++) {
+        if (p == from || !isalnum((unsigned char)p[-1]) ||
+            isalnum((unsigned char)p[strlen(suffix)]))
+            continue;
+        s->awaits_fault = false;
+        for (size_t i = 0; i < COUNT_OF(hardware); i++)
+            s->awaits_fault |= (size_t)(p - from) >= strlen(hardware[i]) &&
+                               text_after(p - strlen(hardware[i]), hardware[i]);
+    }
 }
 
 /* What follows the last word "at" between `from` and `to`, or NULL. */
@@ -132,7 +138,7 @@ void log_scan_line(struct log_scanner *s, struct bytes line)
         const char *start = digits && digits <= OFFSET_DIGIT_LIMIT
                                 ? read_frame(&s->arena, from, prefix, &frame)
                                 : NULL;
-        s->awaits_fault |= names_hardware_exception(from, (size_t)((start ? start : end) - from));
+        note_exception_types(s, from, start ? start : end);
         quotes += count_quotes(from, end);
         from = end;
         if (!start)
@@ -144,7 +150,8 @@ void log_scan_line(struct log_scanner *s, struct bytes line)
         if (!text_after(end, " in ")) /* as it is after an earlier run */
             vec_push(&s->frames, frame);
     }
-    s->awaits_fault |= names_hardware_exception(from, strlen(from));
+    if (!s->frames.count) /* else the line is a record, whose type may follow its trace */
+        note_exception_types(s, from, from + strlen(from));
 }
 
 void log_scanner_deinit(struct log_scanner *scanner)

@@ -62,7 +62,7 @@ static bool has_name(const struct indexed_method *method, const char *name, cons
 {
     const char *dot = strrchr(logged, '.'), *member = dot ? dot : logged;
     size_t length = strcspn(member, "[");
-    if (strchr(member, '<'))
+    if (strchr(member, '>')) /* as in <Run>b__3_0 and <.ctor>b__0 */
         return !method->is_renumbered;
     if (!strchr(name, '.'))
         return true; /* it has no C# name */

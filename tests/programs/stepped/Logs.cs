@@ -7,6 +7,7 @@ namespace Stepped;
 static class Logs
 {
     static int count;
+    static readonly Func<int> initialized = () => Fail("field") + 1; // at:initializer
 
     sealed class Box<T> : IComparable<int>
     {
@@ -123,6 +124,7 @@ static class Logs
             () => ((IComparable<int>)new Box<long>(false)).CompareTo(1) + 1,
             () => Größe(ref size) + 1,
             () => Grüße(ref size) + 1,
+            initialized,
             () => Fault() + 1,
             () => FetchAsync().GetAwaiter().GetResult() + 1,
             () => Wrap() + 1,

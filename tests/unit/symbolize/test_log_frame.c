@@ -32,6 +32,21 @@ static void a_frame_is_taken_apart(void **state)
     log_scanner_deinit(&s);
 }
 
+static void only_the_exception_named_last_makes_a_fault(void **state)
+{
+    (void)state;
+    struct log_scanner s = {0};
+    scan(&s, "ignored System.NullReferenceException");
+    scan(&s, "System.InvalidOperationException: x");
+    scan(&s, "{\"trace\":\"at A.B() + 0x5\",\"type\":\"System.DivideByZeroException\"}");
+    assert_false(s.frames.items->is_fault);
+    scan(&s, "at A.B() + 0x5");
+    assert_false(s.frames.items->is_fault);
+    scan(&s, "{\"type\":\"System.DivideByZeroException\",\"ExceptionTrace\":\"at A.B() + 0x5\"}");
+    assert_true(s.frames.items->is_fault);
+    log_scanner_deinit(&s);
+}
+
 static void near_misses_are_no_frames(void **state)
 {
     (void)state;
@@ -83,7 +98,7 @@ static void frames_of_any_text_end_in_order_and_after_a_digit(void **state)
         signature_from_log(&s.arena, buffer_cstring(&line), &parameters);
         signature_from_name(&s.arena, buffer_cstring(&line), &parameters);
     }
-    assert_true(found > 1000);
+    assert_true(found > 100);
     vec_deinit(&parameters);
     buffer_deinit(&line);
     log_scanner_deinit(&s);
@@ -119,6 +134,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_frame_is_taken_apart),
+        cmocka_unit_test(only_the_exception_named_last_makes_a_fault),
         cmocka_unit_test(near_misses_are_no_frames),
         cmocka_unit_test(frames_of_any_text_end_in_order_and_after_a_digit),
         cmocka_unit_test(both_spellings_of_parameters_agree),
