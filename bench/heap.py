@@ -22,8 +22,15 @@ DOTNET_DUMP: Path = tools.CACHE / "dotnet-tools" / "dotnet-dump"
 VARIANT = builds.Variant("leaky", properties=("ServerGarbageCollection=true",))
 
 
+def output(*command: str | Path) -> str:
+    environment = os.environ | tools.ENVIRONMENT
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, env=environment
+    ).stdout
+
+
 @contextlib.contextmanager
-def filled(command: Command, objects: int) -> Iterator[int]:
+def filled(command: Command, objects: int) -> Iterator[str]:
     """The id of the program's process, once it holds that many objects."""
     limit = hex(max(objects * 100, 1 << 28))  # keeps the reserved range out of the core
     settings = {"DOTNET_gcServer": "0", "DOTNET_GCHeapHardLimit": limit}
@@ -34,17 +41,18 @@ def filled(command: Command, objects: int) -> Iterator[int]:
         try:
             print(f"fill {objects}", file=process.stdin, flush=True)
             assert [process.stdout.readline() for _ in range(2)] == ["ready\n", "done\n"]
-            yield process.pid
+            yield str(process.pid)
         finally:
             process.kill()
 
 
 def native_core(program: Path, objects: int, core: Path) -> None:
     with filled([program], objects) as pid:
-        for words in (["--counts"], []):
-            pause = tools.aotsym("heap", "-p", pid, *words).stdout.splitlines()[0]
+        modes: list[list[str]] = [["--counts"], []]
+        for words in modes:
+            pause = output(AOTSYM, "heap", "-p", pid, *words).splitlines()[0]
             print(f"{' '.join(['aotsym heap -p', *words]):28} {pause}")
-        tools.run("gdb", "-nx", "-batch", "--readnever", "-p", pid, "-ex", f"gcore {core}")
+        output("gdb", "-nx", "-batch", "--readnever", "-p", pid, "-ex", f"gcore {core}")
 
 
 def coreclr_core(objects: int, core: Path) -> None:
@@ -55,11 +63,11 @@ def coreclr_core(objects: int, core: Path) -> None:
     config.write_text(f'{{"runtimeOptions": {{"framework": {framework}}}}}')
     (core.parent / assembly.name).write_bytes(assembly.read_bytes())
     with filled(["dotnet", core.parent / assembly.name], objects) as pid:
-        tools.run(DOTNET_DUMP, "collect", "-p", pid, "--type", "Heap", "-o", core)
+        output(DOTNET_DUMP, "collect", "-p", pid, "--type", "Heap", "-o", core)
 
 
 def count_in(command: Command, pattern: str) -> int:
-    found = re.search(pattern, tools.run(*command).stdout, re.M)
+    found = re.search(pattern, output(*command), re.M)
     assert found, f"{command} gave no total"
     return int(found[1].replace(",", ""))
 
@@ -69,7 +77,7 @@ def main() -> int:
     parser.add_argument("--objects", type=int, default=20_000_000)
     parser.add_argument("--rounds", type=int, default=1)
     options = parser.parse_args()
-    program = builds.repaired(VARIANT).binary
+    program = builds.fixed(builds.stock(VARIANT)).binary
     with tempfile.TemporaryDirectory() as name:
         native, coreclr = Path(name, "native"), Path(name, "coreclr")
         native_core(program, options.objects, native)
