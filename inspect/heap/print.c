@@ -18,10 +18,7 @@ void print_line(struct buffer *out, const char *format, ...)
     if (length < 0)
         memory_exhausted();
 
-    size_t room = (size_t)length * 4 + 4; /* any byte may become \xNN */
-    char *copy = (char *)buffer_extend(out, room);
-    printable_copy(copy, room, line);
-    out->size -= room - strlen(copy);
+    printable_add(out, line);
     buffer_u8(out, '\n');
     free(line);
 }

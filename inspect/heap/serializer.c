@@ -1,8 +1,5 @@
 #include "inspect/heap/serializer.h"
 
-#include <stdlib.h>
-
-#include "base/memory.h"
 #include "base/printable.h"
 
 enum tag { NULL_REFERENCE = 1, BEGIN_OBJECT = 4, END_OBJECT = 6, BYTE = 8, STRING = 13 };
@@ -58,10 +55,9 @@ void serializer_string(struct buffer *out, const char *text)
     buffer_u32(out, UINT32_MAX);
     if (!text)
         return;
-    size_t room = 4 * strlen(text) + 4;
-    char *valid = memory_zeroed(room, 1);
-    printable_copy(valid, room, text);
-    for (const uint8_t *at = (uint8_t *)valid; *at; at++) {
+    struct buffer valid = {0};
+    printable_add(&valid, text);
+    for (const uint8_t *at = (const uint8_t *)buffer_cstring(&valid); *at; at++) {
         if (*at < 0xf0) {
             buffer_u8(out, *at);
             count += (*at & 0xc0) != 0x80;
@@ -75,7 +71,7 @@ void serializer_string(struct buffer *out, const char *text)
         count += 2;
     }
     buffer_patch_u32(out, count_pos, count);
-    free(valid);
+    buffer_deinit(&valid);
 }
 
 void serializer_tagged_bool(struct buffer *out, bool value)
