@@ -1,7 +1,7 @@
 #!/usr/bin/python3
-"""Measures what the tracing core costs a program that allocates and sorts on two threads, in CPU time
-for the same work: while nobody traces, at 100 Hz by CPU time, and at 1 kHz beside .NET 10's own
-sampler. Also gives its size, and the error of its allocation samples. Exits with 1 if a bar is
+"""Measures what the tracing core costs a program that allocates and sorts on two threads, in CPU
+time for the same work: while nobody traces, at 100 Hz by CPU time, and at 1 kHz beside .NET 10's
+own sampler. Also gives its size, or the error of its allocation samples. Exits with 1 if a bar is
 missed."""
 
 import argparse

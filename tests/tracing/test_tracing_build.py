@@ -2,9 +2,11 @@
 
 import re
 import shutil
+import sys
 
 import builds
 import pytest
+import trace_event
 from diagnostics import EXCEPTIONS, runtime, samples
 from subject import USUAL, running
 from tools import BUILD, aotsym, digest, run
@@ -101,3 +103,22 @@ def test_turning_the_property_on_and_off_links_again(tmp_path):
     for setting in ("false", "true", "false"):
         publish(project, variant(9, "standalone"), out, f"AotSymTracing={setting}")
         assert (".aotsym.names" in sections(out / "traced")[0]) == (setting == "true")
+
+
+HOST = """
+import ctypes, sys
+spread = ctypes.CDLL(sys.argv[1]).meter_spread
+print(sum(spread(0, 2) for _ in range(1_000_000)))
+"""
+
+
+@pytest.mark.slow
+def test_a_shared_library_is_traced_inside_its_host(tmp_path):
+    library = traced(variant(9, "standalone", program="library")).binary
+    env = {"DOTNET_EnableEventPipe": "1", "DOTNET_EventPipeConfig": "*:80000000000"}
+    host = run(sys.executable, "-c", HOST, library, cwd=tmp_path, env=env)
+    assert host.stdout == "5000000\n"
+    trace = trace_event.read_file(tmp_path / "trace.nettrace")
+    assert trace.named("Image")[0].fields["Path"] == str(library)
+    assert trace.weights()["Meter.Exports.Export"] and trace.weights()["ffi_call"]
+    assert trace_event.allocated_bytes(trace)["string"] == pytest.approx(32e6, rel=0.3)

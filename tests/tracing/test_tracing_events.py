@@ -68,7 +68,10 @@ def test_allocation_samples_estimate_the_bytes_of_each_type(variant):
     megabytes = 400
     with running(traced(variant)) as subject:
         trace = subject.trace([runtime(ALLOCATIONS)], f"mix {megabytes}")
-    found, truth = allocated_bytes(trace), dict(zip(TYPES, map(int, subject.answers[0].split())))
+    found, truth = (
+        allocated_bytes(trace),
+        dict(zip(TYPES, map(int, subject.answers[0].split()), strict=True)),
+    )
     assert sum(found.values()) == pytest.approx(megabytes * 1e6, rel=0.08)
     for name, size in truth.items():
         assert found[name] == pytest.approx(size, rel=0.25), name

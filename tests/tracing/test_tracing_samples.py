@@ -89,7 +89,7 @@ def test_each_client_has_its_own_clock_and_rate(variant):
         subject.tell("spin 600")
         traces = [trace_event.read(session.stop()) for session in sessions]
     for trace, clocks, interval in zip(
-        traces, [{CPU}, {CPU}, {WALL}, {CPU, WALL}], [5, 40, 2.5, 20]
+        traces, [{CPU}, {CPU}, {WALL}, {CPU, WALL}], [5, 40, 2.5, 20], strict=True
     ):
         assert {s.clock for s in trace.samples()} == clocks
         assert {s.weight % (interval * MILLISECOND) for s in trace.samples()} == {0}
@@ -130,7 +130,7 @@ def test_a_thread_that_slips_from_one_wait_to_another_is_followed(variant):
     places = [
         own(s.frames)[1] for s in trace.samples("mover") if own(s.frames)[:1] == ["Threads.Pause"]
     ]
-    changes = [place for place, last in zip(places, [None, *places]) if place != last]
+    changes = [place for place, last in zip(places, [None, *places], strict=False) if place != last]
     assert changes[:4] == ["Threads.Left", "Threads.Right"] * 2
 
 
@@ -155,7 +155,7 @@ def test_odd_threads(variant, helper):
     assert (len(deep), deep[-1]) == (100 if is_feed(variant) else 256, TOO_DEEP)
     assert deep[-2].startswith("Traced.Threads.Descend")
     library = trace.samples("library")[-1]
-    frames = list(zip(library.modules, library.frames))
+    frames = list(zip(library.modules, library.frames, strict=True))
     assert frames[:3] == [
         ("libc.so.6", "pause"),
         ("libhelper.so", "wait_for_ever"),
