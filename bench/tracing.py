@@ -14,10 +14,10 @@ from measuring import Ratio, judge
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "tracing"))
 
-import diagnostics
-import subject
-import trace_event
-import traced
+import diagnostics  # type: ignore[import]
+import subject  # type: ignore[import]
+import trace_event  # type: ignore[import]
+import traced  # type: ignore[import]
 
 WORK = 600  # rounds on each thread, which take about a fifth of a second
 RATES = {"100 Hz": "Clock=cpu;SampleProfilerIntervalMS=10", "1 kHz": ""}
@@ -62,7 +62,7 @@ def measure_mode(mode: str, scratch: Path, rounds: int) -> dict[str, float]:
 def print_allocation_errors(net: int) -> None:
     for order in ("mix", "cycle"):
         with subject.running(traced.traced(traced.variant(net, "standalone"))) as program:
-            trace = program.trace([diagnostics.runtime(diagnostics.ALLOCATIONS)], f"{order} 4000")
+            trace = program.trace([diagnostics.runtime(diagnostics.ALLOCATIONS)], f"{order} 2000")
         found = trace_event.allocated_bytes(trace)
         truth = dict(zip(subject.TYPES, map(int, program.answers[0].split()), strict=True))
         errors = [f"{name} {100 * (found[name] / size - 1):+.1f}%" for name, size in truth.items()]

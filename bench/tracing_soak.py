@@ -16,11 +16,11 @@ from measuring import Ratio, judge
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "tracing"))
 
-import diagnostics
-import subject
+import diagnostics  # type: ignore[import]
+import subject  # type: ignore[import]
 import templates
-import trace_event
-import traced
+import trace_event  # type: ignore[import]
+import traced  # type: ignore[import]
 
 LOADS = [(10, "feed", "0"), (9, "feed", "1"), (8, "standalone", "1"), (10, "standalone", "0")]
 EVENTS = diagnostics.GC | diagnostics.CONTENTION | diagnostics.EXCEPTIONS | diagnostics.ALLOCATIONS
@@ -44,7 +44,7 @@ def cut_percent(program: subject.Subject, name: str) -> float:
     time.sleep(5)
     trace = trace_event.read(session.stop())
     stacks = [s.frames for s in trace.samples() if s.state == trace_event.RUNNING]
-    cut = sum(frames[-1] == trace_event.CUT for frames in stacks)
+    cut: int = sum(frames[-1] == trace_event.CUT for frames in stacks)
     print(f"{name}: {cut} of {len(stacks)} stacks cut, {len(trace.unnamed())} not all named")
     return 100 * cut / len(stacks)
 

@@ -106,6 +106,8 @@ def launched(build, env=None, arguments=()):
         binary = shutil.copy(build.binary, folder)
         command = [*QEMU * (build.variant.arch == "arm64"), binary, *arguments]
         env = os.environ | ENVIRONMENT | {"TMPDIR": str(folder)} | (env or {})
+        if build.variant.arch == "arm64":  # qemu is slow to reserve the default 256 GB
+            env["DOTNET_GCHeapHardLimit"] = "20000000"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
         with subprocess.Popen(command, cwd=folder, env=env, **pipes) as process:
             try:

@@ -187,7 +187,9 @@ def test_stacks_reach_their_entry_under_load(variant, server):
     running_stacks = [s.frames for s in trace.samples() if s.state == RUNNING]
     cut = [frames for frames in running_stacks if frames[-1] == CUT]
     assert len(running_stacks) > 200 and len(cut) <= 0.005 * len(running_stacks), cut[:3]
-    assert (trace.lost, trace.unnamed()) == (0, [])
+    unnamed = {frame for frames in trace.unnamed() for frame in frames if frame[0] == "?"}
+    assert trace.lost == 0
+    assert len(unnamed) <= (variant.arch == "arm64")  # qemu's signal trampoline is in no file
     for frames in running_stacks:
         if "Traced.Faults.Refuse" in frames and frames[-1] != CUT:
             assert own(frames[frames.index("Traced.Faults.Refuse") :])[1:3] == [

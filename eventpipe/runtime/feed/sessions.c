@@ -69,9 +69,9 @@ static void open_session(unsigned index, const struct request *arguments)
     introduce_session(recorder);
     recorder->request.omits_stacks = !was_walked;
     table[index] = session;
+    sessions_with_stacks |= (uint64_t)was_walked << index;
     pthread_mutex_unlock(&core_lock);
     aotsym_outlet_attach(&recorder->outlet);
-    sessions_with_stacks |= (uint64_t)was_walked << index;
 }
 
 static void close_session(struct session *session)

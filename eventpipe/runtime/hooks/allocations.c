@@ -81,6 +81,7 @@ static bool samples_slow_path(void)
 static __thread struct {
     uint64_t counted_bytes; /* what the thread had allocated after its last visit here */
     uint64_t unseen_bytes;  /* what it allocated on the fast path and no object stands for yet */
+    bool has_no_quantum;    /* the last object filled all that it was given */
 } slow_path;
 
 /* A small object comes here when it crosses the end of the thread's quantum, which it does in
@@ -92,7 +93,10 @@ static uint64_t bytes_behind(uint64_t size, uint64_t before, bool is_chosen_by_s
     if (fast_bytes <= 2 * (uint64_t)ALLOCATION_QUANTUM) /* else tracing has just begun */
         slow_path.unseen_bytes += fast_bytes;
     slow_path.counted_bytes = allocated_bytes();
-    if (!is_chosen_by_size || size >= ALLOCATION_QUANTUM)
+    bool had_no_quantum = slow_path.has_no_quantum;
+    if (size < LARGE_OBJECT_SIZE) /* else it lies elsewhere, and the quantum is as it was */
+        slow_path.has_no_quantum = size >= ALLOCATION_QUANTUM;
+    if (!is_chosen_by_size || size >= ALLOCATION_QUANTUM || had_no_quantum)
         return size;
     uint64_t taken = slow_path.unseen_bytes < ALLOCATION_SAMPLING_MEAN / 2
                          ? slow_path.unseen_bytes
