@@ -18,7 +18,9 @@ enum { PDB_SIZE_LIMIT = 512 << 20, DEFAULT_SECONDS = 120 };
 /* An assembly, and what became of the search for its PDB. */
 struct search {
     const char *assembly;
-    const char *name; /* of the PDB, as the assembly records it; NULL if none is wanted */
+    const char *name;   /* of the PDB; NULL if none is wanted */
+    const char *sought; /* the name that the compiler looks for */
+    const char *beside; /* the PDB, if the assembly has it under another name than that */
     const char *guid;
     uint8_t id[PDB_ID_SIZE];
     struct checksum checksum;
@@ -43,6 +45,21 @@ static const char *guid_text(const uint8_t id[PDB_ID_SIZE], struct arena *arena)
                         __builtin_bswap64(cursor_u64(&c)));
 }
 
+/* The compiler takes the file name from the path that the assembly records. On Linux, that is all
+ * of a Windows path. */
+static void note_wanted(struct search *s, const struct pe_pdb *entry, const char *own_pdb)
+{
+    const char *sought = path_file_name(entry->path);
+    if (!text_ends_with(sought, ".pdb") || (own_pdb && text_equal(path_file_name(own_pdb), sought)))
+        return;
+    s->name = path_file_name(cache_safe_path(sought, &s->arena));
+    s->sought = arena_strdup(&s->arena, sought);
+    s->beside = own_pdb ? realpath(own_pdb, arena_array(&s->arena, char, PATH_MAX)) : NULL;
+    s->guid = guid_text(entry->id, &s->arena);
+    s->checksum = checksum_make(CHECKSUM_SHA256, entry->sha256);
+    memcpy(s->id, entry->id, PDB_ID_SIZE);
+}
+
 /* What cannot be read is left for the compiler to complain about. */
 static void identify(struct search *s)
 {
@@ -52,14 +69,9 @@ static void identify(struct search *s)
     struct pdb own = {0};
     struct error ignored;
     if (mapping_open(&file, s->assembly, &ignored) && pe_open(&pe, file.bytes, &ignored) &&
-        pe_find_pdb(&pe, &entry, &ignored) && entry.path &&
-        !(pdb_open(&own, &pe, s->assembly, &s->arena, &ignored) && own.path)) {
-        const char *name = path_file_name(cache_safe_path(entry.path, &s->arena));
-        s->name = text_ends_with(name, ".pdb") ? name : NULL;
-        s->guid = guid_text(entry.id, &s->arena);
-        s->checksum = checksum_make(CHECKSUM_SHA256, entry.sha256);
-        memcpy(s->id, entry.id, PDB_ID_SIZE);
-    }
+        pe_find_pdb(&pe, &entry, &ignored) && entry.path && !entry.deflated.size)
+        note_wanted(s, &entry,
+                    pdb_open(&own, &pe, s->assembly, &s->arena, &ignored) ? own.path : NULL);
     pdb_close(&own);
     mapping_close(&file);
 }
@@ -149,7 +161,7 @@ static bool lay_out(const struct job *job, struct search *s, const char *cached,
     if (!realpath(s->assembly, target))
         return fail(err, ERR_IO, "%s: %s", s->assembly, strerror(errno));
     if (!make_link(target, path, err) ||
-        !make_link(cached, path_beside(&s->arena, path, s->name), err))
+        !make_link(cached, path_beside(&s->arena, path, s->sought), err))
         return false;
     s->substitute = path;
     return true;
@@ -167,8 +179,9 @@ static void search_pdb(void *context, size_t index, struct downloader *downloade
 
     struct error err;
     struct bytes fresh = {0};
-    const char *cached = arena_printf(&s->arena, "%s/%s/%s", job->cache, s->guid, s->name);
-    bool was_cached = is_cached(s, cached);
+    const char *cached =
+        s->beside ? s->beside : arena_printf(&s->arena, "%s/%s/%s", job->cache, s->guid, s->name);
+    bool was_cached = s->beside || is_cached(s, cached);
     for (size_t i = 0; i < server_count && !was_cached && !fresh.size; i++)
         if (!ask(job, s, job->request->servers.items[i], downloader, &fresh, &err))
             s->problems[i] = arena_strdup(&s->arena, err.text);

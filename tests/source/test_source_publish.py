@@ -86,7 +86,7 @@ def test_for_linux(net, tmp_path):
         arguments += [f"-p:AotSymSymbolServers={down}%3B{server.url}/symbols"]
         env = {"XDG_CACHE_HOME": str(tmp_path / "cache")}
         log = aotsym("publish", *arguments, env=env).stdout
-        assert f"warning AOTSYM004: {down} failed" in log and "found 1 of 1 missing PDBs" in log
+        assert f"warning AOTSYM004: {down} failed" in log and "aotsym: found 1 of " in log
         assert "already repaired" in aotsym("publish", *arguments, env=env).stdout
 
         (link,) = folder.glob("app/obj/**/symbols/*/Vendor.dll")

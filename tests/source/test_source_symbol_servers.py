@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -25,9 +26,10 @@ class Scene:
     def fetch(self, *servers):
         """Returns the path that takes the bare assembly's place, and the warnings."""
         options = ["--into", self.folder / "obj", "--servers", ";".join(servers)]
+        package = os.listdir(self.folder / "package")
         done = self.server.sourcelink(self.folder, "symbols", self.folder / "list", *options)
         whole, bare = map(Path, done.stdout.splitlines())
-        assert whole == self.whole and os.listdir(self.folder / "package") == [self.bare.name]
+        assert whole == self.whole and os.listdir(self.folder / "package") == package
         return bare, [line for line in done.stderr.splitlines() if "warning AOTSYM004" in line]
 
 
@@ -52,6 +54,16 @@ def test_the_first_server_that_has_it_is_asked_once(scene):
     start = pdb_id_position(scene.pdb)
     checksum = hashlib.sha256(scene.pdb[:start] + bytes(20) + scene.pdb[start + 20 :]).hexdigest()
     assert server.requests[0][1]["SymbolChecksum"] == f"SHA256:{checksum}"
+
+
+def test_a_pdb_with_a_windows_path_gets_the_name_that_the_compiler_looks_for(scene):
+    image = scene.bare.read_bytes()
+    recorded = re.search(rb"/_/[\w./-]+/System\.Linq\.pdb", image)[0]
+    scene.bare.write_bytes(image.replace(recorded, recorded.replace(b"/", b"\\")))
+    scene.bare.with_suffix(".pdb").write_bytes(scene.pdb)
+    found, _ = scene.fetch(scene.server.url)
+    assert found.with_name(recorded.decode().replace("/", "\\")).read_bytes() == scene.pdb
+    assert scene.server.requests == []
 
 
 @pytest.mark.parametrize("fault", ["other id", "other contents", "no PDB"])
