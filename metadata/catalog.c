@@ -115,8 +115,24 @@ const char *catalog_assembly(const struct catalog *catalog, size_t index)
     return index < library->assemblies.count ? library->assemblies.items[index]->name : NULL;
 }
 
+/* For Windows, .NET 10 lists native libraries among the references. */
+static bool is_native_reference(const struct assembly *listed)
+{
+    struct mapping file;
+    struct pe pe;
+    struct error ignored;
+    if (!listed || listed->is_input || listed->was_tried ||
+        !mapping_open(&file, listed->path, &ignored))
+        return false;
+    bool is_native = !pe_open(&pe, file.bytes, &ignored);
+    mapping_close(&file);
+    return is_native;
+}
+
 struct pdb *catalog_pdb(struct catalog *catalog, const char *assembly)
 {
+    if (is_native_reference(library_find(&catalog->inputs.library, assembly)))
+        return NULL;
     struct assembly *found = library_assembly(&catalog->inputs.library, assembly);
     if (found && found->is_own) /* a package is not built again */
         inputs_vet_assembly(&catalog->inputs, found);

@@ -64,8 +64,10 @@ def assert_links_equal_the_compilers(ours, theirs):
         managed.pop("/_/Guard.cs"),
         ours["/assembly/Tally/_/Guard.cs"],
     )
-    # The compiler keeps the password.
-    assert theirs.pop("C:\\work\\vendor\\Rates.cs").replace(f"me:{PASSWORD}@", "") in ours.values()
+    windows_path = "C:\\work\\vendor\\Rates.cs"  # for which the compiler keeps the password
+    assert theirs.pop(windows_path).replace(f"me:{PASSWORD}@", "") == managed.pop(
+        f"/_/{windows_path}"
+    )
     assert managed == theirs and len(theirs) > 200
 
 
