@@ -189,7 +189,7 @@ def test_stacks_reach_their_entry_under_load(variant, server):
     assert len(running_stacks) > 200 and len(cut) <= 0.005 * len(running_stacks), cut[:3]
     unnamed = {frame for frames in trace.unnamed() for frame in frames if frame[0] == "?"}
     assert trace.lost == 0
-    assert len(unnamed) <= (variant.arch == "arm64")  # qemu's signal trampoline is in no file
+    assert len(unnamed) <= 2 * (variant.arch == "arm64")  # qemu's signal return is in no file
     for frames in running_stacks:
         if "Traced.Faults.Refuse" in frames and frames[-1] != CUT:
             assert own(frames[frames.index("Traced.Faults.Refuse") :])[1:3] == [

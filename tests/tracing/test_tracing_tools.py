@@ -8,7 +8,7 @@ import sys
 import builds
 import pytest
 import trace_event
-from diagnostics import PATIENCE, wait_until
+from diagnostics import PATIENCE, Client, dial, samples, wait_until
 from subject import on_x64, over, running, short_folder, with_runtime_server
 from tools import ROOT, run
 from trace_event import TOOLS
@@ -50,6 +50,10 @@ def test_dotnet_stack_gives_the_identical_stacks(variant, mode):
         with parked.running(relinked(builds.stock(variant), mode), env=env) as program:
             threads = program.threads()
             report = run(TOOLS / "dotnet-stack", "report", "-p", program.pid, env=env).stdout
+            client = Client(lambda: dial(next(folder.glob("dotnet-diagnostic-*"))))
+            names = trace_event.read(client.start(samples()).read().stop()).thread_names
+    misnamed = {name for name, thread in threads.items() if names[thread["id"]] != name}
+    assert misnamed <= {"join"}  # which keeps a second Thread in a thread static
     stacks = {
         int(thread, 16): [(name, None) for name in re.findall(r"!(.*)", frames)]
         for thread, frames in re.findall(r"Thread \(0x(\w+)\):\n((?:  .*\n)*)", report)
