@@ -1,6 +1,7 @@
 #include "sourcelink/fetch.h"
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 #include "base/mapping.h"
 #include "base/text.h"
@@ -73,6 +74,20 @@ static bool obtain(struct turn *t, struct error *err)
     return download(t, err) || fail_in(err, t->source->url);
 }
 
+/* A symbolic link that lies in the folder already could lead out of it. */
+static bool stays_inside(const char *folder, const char *path, struct arena *arena,
+                         struct error *err)
+{
+    char *partial = arena_strdup(arena, path);
+    for (char *slash; strlen(partial) > strlen(folder) && (slash = strrchr(partial, '/'));
+         *slash = 0) {
+        struct stat status;
+        if (lstat(partial, &status) == 0 && S_ISLNK(status.st_mode))
+            return fail(err, ERR_IO, "%s: is a symbolic link; give an empty folder", partial);
+    }
+    return true;
+}
+
 static bool fetch_file(struct turn *t, const char **local_path, struct error *err)
 {
     if (t->options->only_checks)
@@ -84,7 +99,8 @@ static bool fetch_file(struct turn *t, const char **local_path, struct error *er
         return true;
     *local_path = arena_printf(&t->arena, "%s/%s", t->options->into,
                                cache_safe_path(t->source->path, &t->arena));
-    return cache_save(*local_path, t->contents, err);
+    return stays_inside(t->options->into, *local_path, &t->arena, err) &&
+           cache_save(*local_path, t->contents, err);
 }
 
 static void fetch_item(void *context, size_t index, struct downloader *downloader)

@@ -102,6 +102,9 @@ static bool inject_pdb(struct injection *job, struct error *err)
     }
     result->file_count = listed.files.count;
     result->is_unusable = !map->links.count;
+    if (map->links.count && result->file_count && !result->linked_count)
+        warn(job, "%s: matches no path in %s; `aotsym sourcelink check --offline` lists them",
+             job->request->map, result->path);
 
     if (job->request->rsp || map->was_tidied)
         url_map_write(map, JSON_COMPACT, &made);

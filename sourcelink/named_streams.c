@@ -14,6 +14,7 @@ bool named_streams_read(struct named_streams *table, struct bytes stream)
     cursor_take(&c, 4 * (uint64_t)cursor_u32(&c)); /* a bit for each that is full */
     cursor_take(&c, 4 * (uint64_t)cursor_u32(&c)); /* and for each that was emptied */
 
+    struct intmap named = {0}; /* so that no stream is read once for each of many names */
     c.failed |= count > MSF_STREAM_LIMIT;
     for (uint32_t i = 0; i < count && !c.failed; i++) {
         struct named_stream entry = {.name_off = cursor_u32(&c)};
@@ -21,9 +22,11 @@ bool named_streams_read(struct named_streams *table, struct bytes stream)
         struct cursor name = cursor_at(table->names, entry.name_off);
         entry.name = cursor_string(&name);
         c.failed |= name.failed || strlen(entry.name) > NAME_LIMIT;
+        c.failed |= intmap_slot(&named, entry.stream)->number++ != 0;
         vec_push(&table->entries, entry);
         strmap_slot(&table->by_name, entry.name, strlen(entry.name))->number = entry.stream;
     }
+    intmap_deinit(&named);
     table->features = cursor_bytes(&c, cursor_left(&c));
     return !c.failed;
 }

@@ -127,6 +127,10 @@ static bool read_root(json_t *root, struct bytes embedded, struct sources *out, 
 /* The DWARF beside it can take a second to inflate, and is not needed. */
 static bool inflate_alone(const struct elf_file *file, struct section *section, struct error *err)
 {
+    struct cursor header = cursor_at(section->stored, offsetof(Elf64_Chdr, ch_size));
+    bool is_compressed = section->header.sh_flags & SHF_COMPRESSED;
+    if ((is_compressed ? cursor_u64(&header) : section->stored.size) > SOURCE_SECTION_SIZE_LIMIT)
+        return fail(err, ERR_UNSUPPORTED, "%s: is larger than the limit of 256 MiB", section->name);
     struct elf_file part = {section->name, file->mapping, .sections = {section, 1}};
     return elf_file_inflate(&part, err);
 }
@@ -139,8 +143,6 @@ bool source_sections_read(struct elf_file *file, struct sources *out, struct err
         return true;
     if (!inflate_alone(file, links, err) || (embedded && !inflate_alone(file, embedded, err)))
         return false;
-    if (links->data.size > SOURCE_SECTION_SIZE_LIMIT)
-        return fail(err, ERR_UNSUPPORTED, LINKS_SECTION ": is larger than the limit of 256 MiB");
 
     json_error_t problem;
     json_t *root = json_loadb((const char *)links->data.data, links->data.size, 0, &problem);

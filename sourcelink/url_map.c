@@ -57,6 +57,15 @@ void url_map_add_exact(struct url_map *map, const char *key, const char *url)
     add(map, key, arena_strdup(&map->arena, url));
 }
 
+/* As in "https://me:ab/cd@host", where a slash in the password hides the rest of it. */
+static bool has_bad_port(const char *url)
+{
+    struct bytes host = url_host(url);
+    const char *end = (const char *)host.data + host.size;
+    const char *colon = memrchr(host.data, ':', host.size);
+    return colon && end[-1] != ']' && colon + 1 + strspn(colon + 1, "0123456789*") != end;
+}
+
 static const char *entry_problem(const char *key, const char *url)
 {
     const char *key_star = strchr(key, '*'), *url_star = url ? strchr(url, '*') : NULL;
@@ -72,6 +81,8 @@ static const char *entry_problem(const char *key, const char *url)
         return "its URL has a *, so its path must end in one";
     if (!strstr(url, "://"))
         return "its URL must start with https://";
+    if (has_bad_port(url))
+        return "its URL has a port that is no number, or a password with a slash";
     return strlen(url) > LINK_KEY_LIMIT ? "its URL is longer than 4096 bytes" : NULL;
 }
 

@@ -83,14 +83,17 @@ struct lister {
  * two sizes, the checksum and perhaps the text. */
 static struct checksum managed_checksum(struct lister *l, const char *path)
 {
-    char *name = arena_printf(&l->scratch, "/src/files/%s", path);
+    struct arena scratch = {0};
+    char *name = arena_printf(&scratch, "/src/files/%s", path);
     for (char *c = name; *c; c++)
         *c = (char)tolower((unsigned char)*c);
-    struct cursor c = cursor_at(read_named(l->pdb, name, &l->scratch), (uint64_t)3 * GUID_SIZE);
+    struct cursor c = cursor_at(read_named(l->pdb, name, &scratch), (uint64_t)3 * GUID_SIZE);
     struct bytes algorithm = cursor_bytes(&c, GUID_SIZE);
     uint32_t size = cursor_u32(&c);
     cursor_u32(&c);
-    return checksum_by_guid(algorithm, cursor_bytes(&c, size));
+    struct checksum checksum = checksum_by_guid(algorithm, cursor_bytes(&c, size));
+    arena_deinit(&scratch);
+    return checksum;
 }
 
 static void skip_padding(struct cursor *c, size_t start)
@@ -113,6 +116,8 @@ static bool list_files(struct lister *l, struct cursor c)
         const char *path = cursor_string(&name);
         if (name.failed || strlen(path) > LINK_KEY_LIMIT)
             return false;
+        if (sources_find(l->out, path))
+            continue;
         struct checksum checksum = kind && kind < COUNT_OF(kinds)
                                        ? checksum_make(kinds[kind], digest)
                                        : managed_checksum(l, path);

@@ -119,6 +119,15 @@ def test_all_into_a_tree_that_no_path_leaves(server, tmp_path):
     assert made == {tree / place for place in places.values()} | set(cached(tmp_path))
 
 
+def test_a_symbolic_link_in_the_tree_is_not_followed(server, fetch, tmp_path):
+    server.files["/A.cs"] = TEXT
+    for name in ("tree", "other"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "tree" / "_").symlink_to(tmp_path / "other")
+    done = fetch(f"{server.url}/A.cs", "--into", tmp_path / "tree", code=1)
+    assert "is a symbolic link" in done.stderr and os.listdir(tmp_path / "other") == []
+
+
 def test_check_tells_the_three_faults_apart(server, tmp_path):
     server.files |= {"/good": TEXT, "/changed": b"x"}
     files = {f"/{name}.cs": (f"{server.url}/{name}", TEXT) for name in ("good", "changed", "gone")}

@@ -89,6 +89,11 @@ def test_every_name_is_still_found(count, tmp_path):
     assert "main.c" in dumped(pdb, "--files")  # by way of /names
 
 
+def test_a_map_that_matches_nothing_draws_a_warning(tmp_path):
+    pdb, links = windows_pdb(tmp_path), write_map(tmp_path, {"D:*": "https://host/*"})
+    assert "matches no path" in sourcelink("inject", pdb, "--map", links).stderr
+
+
 def test_pages_are_used_again(tmp_path):
     pdb = windows_pdb(tmp_path)
     sizes = set()
@@ -134,6 +139,7 @@ def test_a_map_as_people_save_it(kind, tmp_path):
         ('{"documents": {"/a*": "https://h/*/*"}}', 'entry "/a*": a URL may have one *'),
         ('{"documents": {"/a": 7}}', 'entry "/a": its URL must be a string'),
         ('{"documents": {"/a": "host/a"}}', 'entry "/a": its URL must start with https://'),
+        ('{"documents": {"/a": "https://me:a/b@h"}}', "or a password with a slash"),
         ('{"documents": {"": "https://h"}}', "its path is empty"),
         ('{"documents": {"/a": "https://h",\n"/a": "https://i"}}', "line 2: duplicate"),
         ('{"/a": "https://h"}', 'no object named "documents"'),
