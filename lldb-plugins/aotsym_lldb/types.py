@@ -28,7 +28,8 @@ def _kind_of(native: Any) -> Kind:
     flags = native.GetTypeFlags()
     if kind or not flags & lldb.eTypeIsInteger:
         return kind or Kind.OTHER
-    return Kind.SIGNED if flags & lldb.eTypeIsSigned else Kind.UNSIGNED
+    is_sbyte = native.GetName() == "char"  # which on arm64 lldb takes for unsigned
+    return Kind.SIGNED if is_sbyte or flags & lldb.eTypeIsSigned else Kind.UNSIGNED
 
 
 class Types:
