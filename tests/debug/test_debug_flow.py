@@ -131,6 +131,8 @@ def test_during_a_collection(setup):
             "error: Program.door: a garbage collection is moving objects"
         )
         assert d.dotnet("print Program.isClosed") == "false"
+        if not d.is_gdb and d.build.variant.net == 8:
+            return  # it queues signals faster than lldb can step through their handler
 
         # The collector's signal handler replaces a return address of the thread that it interrupts.
         d.run_to_method("Thread::HijackReturnAddressWorker")
