@@ -26,8 +26,8 @@ def main() -> int:
             }
             ours, peer = measure(commands, rounds).values()
             sizes = []
-            for options in ([], ["--remove-section=.debug.aotsym.*"]):
-                subprocess.run(["objcopy", *options, debug, bare], check=True)
+            for removed in (".nothing", ".debug.aotsym.*"):
+                subprocess.run(["objcopy", "-R", removed, debug, bare], check=True)
                 sizes.append(bare.stat().st_size)
         ratios += [
             (f"{label}: time against the peer", ours.wall / peer.wall, 1.0),

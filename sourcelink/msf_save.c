@@ -2,6 +2,8 @@
  *
  * The copy takes the old file's place in one step, so the new streams and directory may have any
  * page that no kept stream has. */
+#include <assert.h>
+
 #include "base/buffer.h"
 #include "base/staged.h"
 #include "base/vec.h"
@@ -36,17 +38,17 @@ static void add_page(struct writer *w)
 /* Puts `contents` in pages of their own, and appends the numbers of those. */
 static void place(struct writer *w, struct bytes contents, struct buffer *numbers)
 {
-    for (struct cursor c = cursor_at(contents, 0); cursor_left(&c);) {
+    for (size_t done = 0; done < contents.size; done += w->msf->page_size) {
         for (;; w->next++) {
             if (w->next == w->pages.count)
                 add_page(w);
             if (!w->pages.items[w->next].is_taken)
                 break;
         }
-        struct bytes part = cursor_bytes(
-            &c, cursor_left(&c) < w->msf->page_size ? cursor_left(&c) : w->msf->page_size);
+        size_t left = contents.size - done,
+               size = left < w->msf->page_size ? left : w->msf->page_size;
         w->pages.items[w->next] =
-            (struct page){memcpy(blank_page(w, 0), part.data, part.size), true, true};
+            (struct page){memcpy(blank_page(w, 0), contents.data + done, size), true, true};
         buffer_u32(numbers, w->next);
     }
 }
@@ -65,6 +67,7 @@ static void keep_streams(struct writer *w, const struct msf_change *changes, siz
 {
     while (w->pages.count < w->msf->page_count)
         add_page(w);
+    assert(w->pages.items);
     for (uint32_t i = 0; i < w->msf->stream_count; i++) {
         bool is_kept = !change_for(changes, change_count, i);
         for (struct cursor c = cursor_at(w->msf->streams[i].pages, 0); cursor_left(&c);) {

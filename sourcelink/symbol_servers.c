@@ -85,7 +85,7 @@ static bool is_wanted(const struct search *s, struct bytes contents)
         memcmp(ecma.pdb_id.data, s->id, PDB_ID_SIZE) != 0)
         return false;
     struct buffer blanked = {0};
-    buffer_add(&blanked, contents.data, contents.size);
+    memcpy(buffer_extend(&blanked, contents.size), contents.data, contents.size);
     memset(blanked.data + (ecma.pdb_id.data - contents.data), 0, PDB_ID_SIZE);
     bool matches = checksum_matches(&s->checksum, buffer_bytes(&blanked));
     buffer_deinit(&blanked);

@@ -68,13 +68,11 @@ static bool has_bad_port(const char *url)
 
 static const char *entry_problem(const char *key, const char *url)
 {
-    const char *key_star = strchr(key, '*'), *url_star = url ? strchr(url, '*') : NULL;
+    const char *key_star = strchr(key, '*'), *url_star = strchr(url, '*');
     if (!*key || strlen(key) > LINK_KEY_LIMIT)
         return "its path is empty, or longer than 4096 bytes";
     if (key_star && key_star[1])
         return "a path may have one *, at its end";
-    if (!url)
-        return "its URL must be a string";
     if (url_star && strchr(url_star + 1, '*'))
         return "a URL may have one *";
     if (url_star && !key_star)
@@ -88,7 +86,9 @@ static const char *entry_problem(const char *key, const char *url)
 
 static bool take_entry(struct url_map *map, const char *key, const char *given, struct error *err)
 {
-    const char *url = given ? url_without_credentials(given, &map->arena) : NULL;
+    if (!given)
+        return fail(err, ERR_MALFORMED, "entry \"%.300s\": its URL must be a string", key);
+    const char *url = url_without_credentials(given, &map->arena);
     const char *problem = entry_problem(key, url);
     if (problem)
         return fail(err, ERR_MALFORMED, "entry \"%.300s\": %s", key, problem);
@@ -139,7 +139,8 @@ bool url_map_parse(struct url_map *map, struct bytes text, enum link_repeats rep
                              ? "; save the map as UTF-8"
                              : "");
     }
-    map->was_tidied |= ok && (tidy.size != text.size || memcmp(tidy.data, text.data, text.size));
+    map->was_tidied |=
+        ok && (tidy.size != text.size || memcmp(tidy.data, text.data, text.size) != 0);
     json_decref(root);
     buffer_deinit(&tidy);
     return ok;

@@ -148,11 +148,13 @@ static void damage_is_an_error_or_harmless(void **state)
     for (size_t size = 0; size < file.size; size += 37)
         assert_int_equal(count_links((struct bytes){file.data, size}), -1);
 
+    enum { PAGE_COUNT = 10 };
+    assert_int_equal(file.size, PAGE_COUNT * 512);
     uint64_t seed = 2;
     int error_count = 0;
     for (int round = 0; round < 5000; round++) {
         uint8_t *byte =
-            &file.data[random_below(&seed, file.size / 512) * 512 + random_below(&seed, 136)];
+            &file.data[random_below(&seed, PAGE_COUNT) * 512 + random_below(&seed, 136)];
         uint8_t old = *byte;
         *byte = (uint8_t)(random_next(&seed) >> random_below(&seed, 64));
         error_count += count_links(buffer_bytes(&file)) < 0;
