@@ -10,14 +10,14 @@
 enum { WRITERS = VERB_COLLECT | VERB_CONVERT, ALL_VERBS = WRITERS | VERB_REPORT };
 
 static const struct format formats[] = {
-    {FORMAT_NETTRACE, "nettrace", WRITERS, ".nettrace", true},
-    {FORMAT_SPEEDSCOPE, "speedscope", WRITERS, ".speedscope.json", false, speedscope_write},
-    {FORMAT_FOLDED, "folded", WRITERS, ".folded", false, folded_write},
-    {FORMAT_PPROF, "pprof", WRITERS, ".pb.gz", true, pprof_write_gzipped},
-    {FORMAT_SENTRY, "sentry", WRITERS, ".envelope"},
-    {FORMAT_HTML, "html", WRITERS, ".html", false, flame_graph_write},
-    {FORMAT_REPORT_TEXT, "text", VERB_REPORT},
-    {FORMAT_REPORT_JSON, "json", VERB_REPORT},
+    {FORMAT_NETTRACE, WRITERS, "nettrace", ".nettrace", true},
+    {FORMAT_SPEEDSCOPE, WRITERS, "speedscope", ".speedscope.json", false, speedscope_write},
+    {FORMAT_FOLDED, WRITERS, "folded", ".folded", false, folded_write},
+    {FORMAT_PPROF, WRITERS, "pprof", ".pb.gz", true, pprof_write_gzipped},
+    {FORMAT_SENTRY, WRITERS, "sentry", ".envelope"},
+    {FORMAT_HTML, WRITERS, "html", ".html", false, flame_graph_write},
+    {FORMAT_REPORT_TEXT, VERB_REPORT, "text"},
+    {FORMAT_REPORT_JSON, VERB_REPORT, "json"},
 };
 
 enum {

@@ -22,8 +22,8 @@ enum format_id {
 
 struct format {
     enum format_id id;
-    const char *name;
     unsigned verbs;
+    const char *name;
     const char *suffix; /* of a file's name */
     bool is_binary;
     void (*write)(const struct format_request *request, struct sink *out); /* or NULL */

@@ -23,6 +23,7 @@ WebApplication app = builder.Build();
 byte[]? lastProfile = null;
 
 app.UseRouting();
+app.UseSentryTracing(); // so that the transaction has begun by the next step
 app.Use(async (context, next) =>
 {
     // Requests overlap, and each profile gets only the samples of its own.
