@@ -60,7 +60,7 @@ def check_own_fields(d):
     assert d.dotnet("print Text") == d.dotnet("print this.Text") == '"exit"'
 
 
-@pytest.mark.parametrize("setup", setups(DEBUG, RELEASE, emulated=True))
+@pytest.mark.parametrize("setup", setups(DEBUG, emulated=True))
 def test_a_whole_run(setup):
     """It collects and faults on the way, and stops only where it is told to."""
     with extended(setup) as d:

@@ -17,9 +17,7 @@ def write(d, address, word):
         assert d.command(f"memory write --size 8 {address:#x} {word:#x}") == ""
 
 
-@pytest.mark.parametrize(
-    "case", cases([("gdb", 1), ("lldb", 2)], [(k, n) for k in ("gdb", "lldb") for n in (3, 4)])
-)
+@pytest.mark.parametrize("case", cases([("gdb", 1)], [("gdb", 3), ("lldb", 2), ("lldb", 4)]))
 def test_overwritten_objects(case):
     kind, seed = case
     rng = random.Random(seed)

@@ -265,6 +265,8 @@ def test_fields(d):
 
 def test_paths(d):
     expected = PATHS | (DEBUG_PATHS if is_debug(d) else {})
+    if d.build.variant.net == 8:  # whose compiler leaves this type's statics out
+        expected.pop("Crate<int>.Made", None)
     assert printed(d, expected) == expected
 
 
