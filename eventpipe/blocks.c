@@ -43,7 +43,7 @@ static bool has_at(struct block_reader *r, size_t start, const char *text, size_
     bool was_cut_off = r->is_cut_off;
     struct cursor c = look(r, start, size);
     r->is_cut_off = was_cut_off || r->read_error;
-    return !c.failed && memcmp(c.data + c.pos, text, size) == 0;
+    return !c.failed && c.data && memcmp(c.data + c.pos, text, size) == 0;
 }
 
 #define HAS_AT(r, start, literal) has_at(r, start, literal, sizeof(literal) - 1)

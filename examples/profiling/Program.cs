@@ -23,17 +23,15 @@ WebApplication app = builder.Build();
 byte[]? lastProfile = null;
 
 app.UseRouting();
-app.UseSentryTracing(); // so that the transaction has begun by the next step
 app.Use(async (context, next) =>
 {
     // Requests overlap, and each profile gets only the samples of its own.
     using Profile profile = Profiler.Start(new() { Activity = Activity.Current });
 
-    // These two tie Sentry's transaction to the profile.
+    // This ties Sentry's transaction to the profile.
     SentrySdk.ConfigureScope(scope =>
     {
         scope.Contexts["profile"] = new Dictionary<string, string> { ["profiler_id"] = profile.Id };
-        scope.Transaction?.SetData("thread.id", profile.ThreadId.ToString());
     });
 
     await next(context);

@@ -57,7 +57,6 @@ def test_the_example_sends_a_profile_with_each_transaction(tmp_path):
     assert relay.frames_by_name([chunk])["Primes.Count"]["in_app"]
     _, ((_, event),) = relay.items_of(received["transaction"])
     assert event["contexts"]["profile"]["profiler_id"] == chunk["profiler_id"]
-    assert event["contexts"]["trace"]["data"]["thread.id"].isdigit()
     samples = consumers.pprof_samples(tmp_path / "p.pb.gz", "wall")
     assert {(s[1]["trace_id"], s[1]["span_id"]) for s in samples} == {(TRACE_ID, span)}
 
