@@ -114,3 +114,11 @@ void arena_deinit(struct arena *arena)
     }
     *arena = (struct arena){0};
 }
+
+char *arena_hex(struct arena *arena, struct bytes bytes)
+{
+    char *text = arena_alloc(arena, 2 * bytes.size + 1, 1);
+    for (size_t i = 0; i < bytes.size; i++)
+        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
+    return text;
+}

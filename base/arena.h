@@ -1,7 +1,7 @@
 /* arena.h: zeroed memory that is freed in one call. A zeroed arena is ready for use. */
 #pragma once
 
-#include <stddef.h>
+#include "base/cursor.h"
 
 struct arena {
     struct arena_block *newest;
@@ -15,6 +15,8 @@ char *arena_strndup(struct arena *arena, const char *text, size_t length);
 char *arena_strdup(struct arena *arena, const char *text);
 char *arena_printf(struct arena *arena, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Two lower-case digits for each byte. */
+char *arena_hex(struct arena *arena, struct bytes bytes);
 /* Frees what was allocated, but keeps one block for what comes next. */
 void arena_reset(struct arena *arena);
 /* Makes `arena` the owner of all that `other` holds, and leaves that empty. */

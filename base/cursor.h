@@ -14,6 +14,11 @@ struct bytes {
     size_t size;
 };
 
+static inline bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
 struct cursor {
     const uint8_t *data;
     size_t pos, end; /* pos <= end */

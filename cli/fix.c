@@ -1,9 +1,9 @@
 #include "cli/fix.h"
 
 #include <getopt.h>
-#include <time.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "cli/terminal.h"
 #include "dwarfgen/fix.h"
 
@@ -11,13 +11,6 @@ static const char *const group_names[GROUP_COUNT] = {
     [GROUP_VALUES] = "values", [GROUP_NAMES] = "names",         [GROUP_LINES] = "lines",
     [GROUP_FRAMES] = "frames", [GROUP_STRUCTURE] = "structure",
 };
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void print_details(const struct report *report)
 {
@@ -46,14 +39,14 @@ static int fix(const struct fix_request *request, bool verbose)
 {
     struct fix_result result;
     struct error err;
-    double start = seconds_now();
+    double start = clock_seconds();
     bool ok = fix_program(request, &result, &err);
     if (ok && result.was_current) {
         terminal_line(stdout, "aotsym: %s is already repaired; nothing changed", result.path);
     } else if (ok) {
         if (verbose)
             print_details(&result.report);
-        print_summary(&result, seconds_now() - start);
+        print_summary(&result, clock_seconds() - start);
     }
     if (ok && result.missing)
         terminal_line(stderr, "aotsym: %s", result.missing);

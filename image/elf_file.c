@@ -154,15 +154,26 @@ static bool inflate_section(struct section *section, struct error *err)
     return result == LIBDEFLATE_SUCCESS || fail_damaged(err, section->name);
 }
 
+static bool inflate_once(const struct elf_file *file, struct section *section, struct error *err)
+{
+    if (!section || !(section->header.sh_flags & SHF_COMPRESSED) || section->data.data)
+        return true;
+    if (!inflate_section(section, err))
+        return fail_in(err, file->path);
+    mapping_evict(&file->mapping, section->stored);
+    return true;
+}
+
+bool elf_file_inflate_one(const struct elf_file *file, const char *name, struct error *err)
+{
+    return inflate_once(file, elf_file_section(file, name), err);
+}
+
 bool elf_file_inflate(struct elf_file *file, struct error *err)
 {
-    vec_each (section, &file->sections) {
-        if (!(section->header.sh_flags & SHF_COMPRESSED) || section->data.data)
-            continue;
-        if (!inflate_section(section, err))
-            return fail_in(err, file->path);
-        mapping_evict(&file->mapping, section->stored);
-    }
+    vec_each (section, &file->sections)
+        if (!inflate_once(file, section, err))
+            return false;
     return true;
 }
 

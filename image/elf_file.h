@@ -45,6 +45,8 @@ void elf_file_close(struct elf_file *file);
 struct section *elf_file_section(const struct elf_file *file, const char *name);
 /* A section's contents; empty if it is absent, or compressed and not yet inflated. */
 struct bytes elf_file_data(const struct elf_file *file, const char *name);
+/* Inflates that section if it is there and compressed. Threads may do so for different ones. */
+bool elf_file_inflate_one(const struct elf_file *file, const char *name, struct error *err);
 /* Inflates every compressed section. */
 bool elf_file_inflate(struct elf_file *file, struct error *err);
 /* Appends the entries of `.symtab`, if there is one. */

@@ -69,7 +69,7 @@ static bool same_build(const struct image *image)
     struct bytes a = image->binary->build_id, b = image->debug->build_id;
     if (!a.size && !b.size)
         return image_crc_matches(image);
-    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+    return bytes_equal(a, b);
 }
 
 static bool finish_open(struct image *image, struct error *err)

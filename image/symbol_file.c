@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -17,9 +16,7 @@ struct finder {
 
 static bool is_wanted_build(const struct finder *f, const struct elf_file *file, struct error *err)
 {
-    struct bytes id = file->build_id;
-    return (id.size == f->build_id.size &&
-            (!id.size || memcmp(id.data, f->build_id.data, id.size) == 0)) ||
+    return bytes_equal(file->build_id, f->build_id) ||
            fail(err, ERR_MISMATCH,
                 "%s: belongs to another build; use the files that were published with the program",
                 file->path);
@@ -55,14 +52,6 @@ static bool try_file(struct finder *f, const char *path)
     return false;
 }
 
-static const char *build_id_text(struct arena *arena, struct bytes id)
-{
-    char *text = arena_alloc(arena, 2 * id.size + 1, 1);
-    for (size_t i = 0; i < id.size; i++)
-        snprintf(text + 2 * i, 3, "%02x", id.data[i]);
-    return text;
-}
-
 /* The client is loaded only now, since it brings libcurl with it. NULL if it finds nothing. */
 static const char *download(struct arena *arena, struct bytes id)
 {
@@ -88,7 +77,7 @@ static bool try_build_id(struct finder *f, const char *sysroot)
     struct arena *arena = &f->symbols->arena;
     if (f->build_id.size < 2)
         return false;
-    const char *id = build_id_text(arena, f->build_id);
+    const char *id = arena_hex(arena, f->build_id);
     const char *path = arena_printf(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
     return (sysroot && try_file(f, arena_printf(arena, "%s%s", sysroot, path))) ||
            try_file(f, path) || try_file(f, download(arena, f->build_id));
@@ -114,7 +103,7 @@ static bool find_for_program(struct finder *f, const struct elf_file *program, c
                f->err, ERR_IO,
                "%s: its symbol file is not beside it, and was not found by its build id %s; put it "
                "there, or set DEBUGINFOD_URLS",
-               program->path, build_id_text(arena, f->build_id));
+               program->path, arena_hex(arena, f->build_id));
 }
 
 bool symbol_file_open(struct symbol_file *symbols, const struct symbol_search *search,
@@ -125,7 +114,7 @@ bool symbol_file_open(struct symbol_file *symbols, const struct symbol_search *s
     if (!search->program)
         return try_build_id(&f, search->sysroot) ||
                (!f.has_reason && fail(err, ERR_IO, "no symbols were found for the build id %s",
-                                      build_id_text(&symbols->arena, f.build_id)));
+                                      arena_hex(&symbols->arena, f.build_id)));
 
     struct elf_file program = {0};
     bool ok = elf_file_open(&program, arena_strdup(&symbols->arena, search->program), err) &&

@@ -20,10 +20,7 @@ static void inflate_one(void *context, size_t i, unsigned worker)
 {
     (void)worker;
     struct inflation *inflation = context;
-    struct elf_file part = *inflation->file;
-    part.sections.items = elf_file_section(inflation->file, needed_sections[i]);
-    part.sections.count = part.sections.items != NULL;
-    elf_file_inflate(&part, &inflation->errors[i]);
+    elf_file_inflate_one(inflation->file, needed_sections[i], &inflation->errors[i]);
 }
 
 static bool inflate_needed(struct elf_file *file, struct error *err)

@@ -140,7 +140,7 @@ static enum candidate find_file(struct target *target, struct target_module *mod
 static void use_file(struct target *target, struct target_module *module)
 {
     struct module_file *file = module->file;
-    if (!file->segments.count)
+    if (!module->build_id.size)
         file->problem =
             arena_printf(&target->arena,
                          "%s could not be checked against the process, whose build id "
@@ -230,14 +230,6 @@ void modules_publish(struct target *target)
     target->space.module_count = target->sorted_modules.count;
 }
 
-static const char *hexadecimal(struct arena *arena, struct bytes bytes)
-{
-    char *text = arena_alloc(arena, 2 * bytes.size + 1, 1);
-    for (size_t i = 0; i < bytes.size; i++)
-        snprintf(text + 2 * i, 3, "%02x", bytes.data[i]);
-    return text;
-}
-
 /* `end` is where its mappings end, for a module of which nothing else is known. */
 static const struct target_module *add_module(struct target *target, const char *path,
                                               uint64_t header, uint64_t end)
@@ -258,7 +250,7 @@ static const struct target_module *add_module(struct target *target, const char 
         use_file(target, module);
     else
         use_memory(target, module, found);
-    module->build_id_text = hexadecimal(&target->arena, module->build_id);
+    module->build_id_text = arena_hex(&target->arena, module->build_id);
     if (!module->module.end)
         module->module = (struct module){.bias = header, .start = header, .end = end};
     if (module->module.start >= module->module.end || !insert_module(target, module)) {

@@ -44,11 +44,6 @@ bool is_same_file(const char *a, const char *b);
 /* Where a path of the process is on this machine. */
 const char *modules_local_path(struct target *target, const char *path);
 
-static inline bool bytes_equal(struct bytes a, struct bytes b)
-{
-    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
-}
-
 /* A target_reader for the read-only parts of the modules' files, which cores leave out. */
 size_t modules_read(const struct target *target, uint64_t address, void *out, size_t size);
 /* The name of the function that holds `address`, from the ELF symbols; or NULL. */

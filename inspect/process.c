@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "inspect/backends.h"
 #include "inspect/modules.h"
@@ -139,19 +139,12 @@ bool target_open_process(struct target *target, uint32_t pid, const char *progra
     return read_modules(target, err) && target_load_symbols(target, program, err);
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 bool target_pause(struct target *target, struct error *err)
 {
     struct process *process = target->process;
     if (!process || process->is_paused)
         return true;
-    process->paused_since = seconds_now();
+    process->paused_since = clock_seconds();
     int error = tracer_stop(&process->tracer, (pid_t)target->pid, target->space.arch);
     if (error)
         return fail_to_attach(target, error, err);
@@ -181,7 +174,7 @@ void target_resume(struct target *target)
         return;
     tracer_resume(&process->tracer);
     process->is_paused = false;
-    target->paused_seconds += seconds_now() - process->paused_since;
+    target->paused_seconds += clock_seconds() - process->paused_since;
 }
 
 void process_close(struct target *target)

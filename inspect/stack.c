@@ -155,8 +155,12 @@ struct stack stack_walk(struct target *target, const struct registers *registers
     struct registers transition;
     bool is_complete = registers->known && add_frames(target, registers, runtime_thread, &frames);
     if (!is_complete && !has_managed_frame(&frames) &&
-        read_transition(target, runtime_thread, &transition))
+        read_transition(target, runtime_thread, &transition)) {
+        size_t join = frames.count;
         is_complete = add_frames(target, &transition, runtime_thread, &frames);
+        if (join < frames.count)
+            frames.items[join].follows_gap = true;
+    }
     is_complete = is_complete || ends_at_entry(&frames);
     mark_plumbing(&frames, is_complete);
     struct stack stack = {arena_copy(arena, frames.items, frames.count, sizeof *frames.items),

@@ -18,6 +18,7 @@ struct named_frame {
     enum code_kind kind;                /* CODE_FUNCTION for all native code */
     bool is_plumbing;
     bool is_signal_return;
+    bool follows_gap;      /* native frames that it called are missing */
     bool precedes_rethrow; /* in an exception's stack: the last frame before it was thrown again */
 };
 

@@ -75,7 +75,8 @@ static void add_stack(struct buffer *out, const struct stack *stack, bool plumbi
 {
     frame_view frames = {0};
     vec_each (frame, stack)
-        if (plumbing || !frame->is_plumbing || frame->precedes_rethrow)
+        if (plumbing || !frame->is_plumbing || frame->precedes_rethrow ||
+            (frame->follows_gap && frames.count))
             vec_push(&frames, frame);
     indent += INDENT;
     for (size_t i = 0; i < frames.count;) {
@@ -86,6 +87,8 @@ static void add_stack(struct buffer *out, const struct stack *stack, bool plumbi
         if (rounds < FEWEST_ROUNDS)
             period = rounds = 1;
         for (size_t j = i; j < i + period; j++) {
+            if (frames.items[j]->follows_gap && (plumbing || j))
+                buffer_printf(out, "%*s--- native frames cannot be read ---\n", indent, "");
             if (plumbing || !frames.items[j]->is_plumbing) {
                 buffer_printf(out, "%*sat ", indent, "");
                 add_place(out, frames.items[j]);

@@ -3,37 +3,16 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "base/printable.h"
-
-/* Null for NULL. Bytes that are not UTF-8, as a path may have, become \xNN. */
-static json_t *text_of(const char *text)
-{
-    if (!text)
-        return json_null();
-    json_t *string = json_string(text);
-    if (string)
-        return string;
-    size_t capacity = strlen("\\xNN") * strlen(text) + 4;
-    char *printable = memory_zeroed(capacity, 1);
-    printable_copy(printable, capacity, text);
-    string = json_string(printable);
-    free(printable);
-    return string;
-}
+#include "cli/json_text.h"
 
 static json_t *text_or_null(const char *text)
 {
-    return text_of(*text ? text : NULL);
-}
-
-static json_t *hex_of(uint64_t number)
-{
-    return json_sprintf("0x%" PRIx64, number);
+    return json_text(*text ? text : NULL);
 }
 
 static json_t *address_or_null(uint64_t address)
 {
-    return address ? hex_of(address) : json_null();
+    return address ? json_hex(address) : json_null();
 }
 
 static json_t *number_or_null(uint32_t number)
@@ -51,14 +30,16 @@ static json_t *frame_of(const struct named_frame *frame)
     };
     const struct target_module *module = frame->module;
     json_t *object =
-        json_pack("{so so so so so so so ss sb}", "name", text_of(frame->name), "file",
-                  text_of(frame->source.file), "line", number_or_null(frame->source.line),
-                  "assembly", text_or_null(frame->assembly), "address", hex_of(frame->pc), "module",
-                  text_of(module ? module->path : NULL), "offset",
-                  module ? hex_of(frame->pc - module->module.bias) : json_null(), "kind",
+        json_pack("{so so so so so so so ss sb}", "name", json_text(frame->name), "file",
+                  json_text(frame->source.file), "line", number_or_null(frame->source.line),
+                  "assembly", text_or_null(frame->assembly), "address", json_hex(frame->pc),
+                  "module", json_text(module ? module->path : NULL), "offset",
+                  module ? json_hex(frame->pc - module->module.bias) : json_null(), "kind",
                   kinds[frame->kind], "plumbing", frame->is_plumbing);
     if (frame->precedes_rethrow)
         json_object_set_new(object, "thrownAgain", json_true());
+    if (frame->follows_gap)
+        json_object_set_new(object, "afterGap", json_true());
     return object;
 }
 
@@ -72,7 +53,8 @@ static json_t *frames_of(const struct stack *stack)
         union map_value *slot = intmap_slot(&first, frame->pc);
         const struct named_frame *seen = slot->pointer;
         if (seen && seen->name == frame->name && seen->is_plumbing == frame->is_plumbing &&
-            seen->precedes_rethrow == frame->precedes_rethrow) {
+            seen->precedes_rethrow == frame->precedes_rethrow &&
+            seen->follows_gap == frame->follows_gap) {
             json_array_append(frames, json_array_get(frames, (size_t)(seen - stack->items)));
         } else {
             slot->pointer = (void *)frame;
@@ -90,10 +72,11 @@ static json_t *exception_of(const struct exception *exception)
     json_t *inner = json_array();
     vec_each (item, &exception->inner)
         json_array_append_new(inner, exception_of(*item));
-    return json_pack("{so so so so so so sb}", "type", text_of(exception->type), "message",
-                     text_of(exception->message), "hresult", hex_of(exception->hresult), "address",
-                     hex_of(exception->address), "frames", frames_of(&exception->stack), "inner",
-                     inner, "complete", exception->stack.is_complete && !exception->has_more_inner);
+    return json_pack("{so so so so so so sb}", "type", json_text(exception->type), "message",
+                     json_text(exception->message), "hresult", json_hex(exception->hresult),
+                     "address", json_hex(exception->address), "frames",
+                     frames_of(&exception->stack), "inner", inner, "complete",
+                     exception->stack.is_complete && !exception->has_more_inner);
 }
 
 static json_t *wait_of(const struct wait *wait)
@@ -107,7 +90,7 @@ static json_t *wait_of(const struct wait *wait)
     if (!wait->kind)
         return json_null();
     return json_pack("{ss so so so so sb}", "kind", kinds[wait->kind], "object",
-                     address_or_null(wait->object), "type", text_of(wait->type), "owner",
+                     address_or_null(wait->object), "type", json_text(wait->type), "owner",
                      number_or_null(wait->owner ? wait->owner->id : 0), "ownerManagedId",
                      number_or_null(wait->owner_managed_id), "deadlocked", wait->is_deadlocked);
 }
@@ -120,7 +103,7 @@ static json_t *thread_of(const struct thread *thread)
         [THREAD_WAITING] = "waiting",
     };
     return json_pack("{sI so so ss sb sb so so so sb}", "id", (json_int_t)thread->id, "managedId",
-                     number_or_null(thread->managed_id), "name", text_of(thread->name), "state",
+                     number_or_null(thread->managed_id), "name", json_text(thread->name), "state",
                      states[thread->state], "background", thread->is_background, "threadPool",
                      thread->is_thread_pool, "wait", wait_of(&thread->wait), "exception",
                      exception_of(thread->exception), "frames", frames_of(&thread->stack),
@@ -133,10 +116,11 @@ static json_t *signal_of(const struct target_signal *signal)
     if (!signal->number)
         return json_null();
     bool is_fault = signal->has_details && signal->code > 0;
-    return json_pack(
-        "{si ss so so so}", "number", signal->number, "name", signal_name(signal->number, name),
-        "code", signal->has_details ? json_integer(signal->code) : json_null(), "address",
-        is_fault ? hex_of(signal->address) : json_null(), "sender", number_or_null(signal->sender));
+    return json_pack("{si ss so so so}", "number", signal->number, "name",
+                     signal_name(signal->number, name), "code",
+                     signal->has_details ? json_integer(signal->code) : json_null(), "address",
+                     is_fault ? json_hex(signal->address) : json_null(), "sender",
+                     number_or_null(signal->sender));
 }
 
 static json_t *death_of(const struct death *death)
@@ -151,7 +135,7 @@ static json_t *death_of(const struct death *death)
         return json_null();
     return json_pack("{ss so so so so}", "cause", causes[death->cause], "thread",
                      number_or_null(death->thread ? death->thread->id : 0), "signal",
-                     signal_of(&death->signal), "message", text_of(death->message), "exception",
+                     signal_of(&death->signal), "message", json_text(death->message), "exception",
                      exception_of(death->exception));
 }
 
@@ -162,10 +146,10 @@ void stack_print_json(const struct target *target, const struct death *death,
     vec_each (thread, threads)
         json_array_append_new(list, thread_of(thread));
     vec_each (warning, &target->warnings)
-        json_array_append_new(warnings, text_of(*warning));
+        json_array_append_new(warnings, json_text(*warning));
     json_t *document =
         json_pack("{si so so so so so so so}", "schema", 1, "pid", number_or_null(target->pid),
-                  "program", text_of(target->program->path), "buildId",
+                  "program", json_text(target->program->path), "buildId",
                   text_or_null(target->program->build_id_text), "pausedSeconds",
                   target->kind == TARGET_PROCESS ? json_real(target->paused_seconds) : json_null(),
                   "death", death_of(death), "threads", list, "warnings", warnings);

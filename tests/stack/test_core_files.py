@@ -78,6 +78,8 @@ def test_a_core_without_its_registers_has_the_stacks_of_blocked_threads(dumped, 
     for name, thread in threads.items():
         assert managed_frames(thread) == managed_frames(whole[name])
         assert thread["wait"] == whole[name]["wait"]
+        assert thread["frames"][0]["afterGap"]
+        assert not any("afterGap" in frame for frame in whole[name]["frames"])
 
 
 def test_a_core_from_a_container(tmp_path):

@@ -204,12 +204,7 @@ def test_plain_debuggers_agree(kind, variant):
     s = scene(variant)
     stacks = stacks_in_debugger(kind, s.build.binary, s.cores["kernel"])
     for name, thread in s.threads.items():
-        frames = stacks[thread["id"]]
-        if name in ("null", "divide"):  # beyond the stub that throws for a fault, they only guess
-            stub = next(i for i, frame in enumerate(frames) if "RhpThrowHwEx" in frame[0])
-            del frames[stub:]
-        else:
-            assert list(managed_frames(thread)[-1]) in frames, name
+        assert list(managed_frames(thread)[-1]) in stacks[thread["id"]], name
     assert_identical(s.threads, stacks, to_entry=False)
 
 
