@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "sourcelink/url.h"
@@ -221,24 +221,18 @@ static bool send_hop(struct http *http, const struct http_request *request, cons
            fail(err, ERR_IO, "%s: %s", hop->host, *problem ? problem : http->easy_strerror(code));
 }
 
-static long milliseconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 /* Redirects are followed here, so that each is held to the rules and gets its own host's token. */
 static bool follow(struct http *http, const struct http_request *request,
                    const struct curl_slist *headers, struct http_response *out, struct error *err)
 {
-    long deadline =
-        milliseconds_now() + 1000L * (request->seconds ? request->seconds : HTTP_DEFAULT_SECONDS);
+    double deadline =
+        clock_seconds() + (double)(request->seconds ? request->seconds : HTTP_DEFAULT_SECONDS);
     struct hop hop;
     if (!plan_hop(http, request, request->url, NULL, &out->arena, &hop, err))
         return false;
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-        if (!send_hop(http, request, &hop, headers, deadline - milliseconds_now(), out, err))
+        if (!send_hop(http, request, &hop, headers, (long)(1000 * (deadline - clock_seconds())),
+                      out, err))
             return false;
         const char *next = NULL;
         http->easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &next);

@@ -131,8 +131,7 @@ static bool inflate_alone(const struct elf_file *file, struct section *section, 
     bool is_compressed = section->header.sh_flags & SHF_COMPRESSED;
     if ((is_compressed ? cursor_u64(&header) : section->stored.size) > SOURCE_SECTION_SIZE_LIMIT)
         return fail(err, ERR_UNSUPPORTED, "%s: is larger than the limit of 256 MiB", section->name);
-    struct elf_file part = {section->name, file->mapping, .sections = {section, 1}};
-    return elf_file_inflate(&part, err);
+    return elf_file_inflate_one(file, section->name, err);
 }
 
 bool source_sections_read(struct elf_file *file, struct sources *out, struct error *err)

@@ -62,7 +62,7 @@ def test_a_local_without_a_location_still_hides_a_field(kind):
         assert d.values("Shelf", "this->Shelf") == {"Shelf": ABSENT, "this->Shelf": 0}
 
 
-@pytest.mark.parametrize("net", [8, 9, 10])
+@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10])
 def test_debug_builds_lose_nothing(net):
     """Every variable reads the same at every statement of a method, with narrowing and without."""
 

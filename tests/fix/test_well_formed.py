@@ -11,8 +11,8 @@ from matrix import variants
 from templates import web
 from tools import aotsym, digest, run
 
-SLOW = [Variant(config="Debug"), Variant(net=9), Variant(net=8, arch="arm64")]
-COMPARED = [Variant(net=8), Variant(arch="arm64")]
+SLOW = [Variant(config="Debug"), Variant(net=8), Variant(net=8, arch="arm64")]
+COMPARED = [Variant(net=9), Variant(arch="arm64")]
 COMPARED += [pytest.param(variant, marks=pytest.mark.slow) for variant in SLOW]
 
 

@@ -5,14 +5,9 @@ import struct
 
 import pytest
 from builds import Variant, repaired, stock
+from matrix import variants
 from tools import AOTSYM_SANITIZED, aotsym, run
 from verdicts import findings, report
-
-VARIANTS = [
-    *(Variant(net=net, config=config) for net in (8, 9, 10) for config in ("Debug", "Release")),
-    *(Variant(net=net, arch="arm64") for net in (8, 9, 10)),
-    Variant(config="Debug", arch="arm64"),
-]
 
 ALWAYS = """
     string-offset-invalid range-overlap dead-code range-outside-code member-outside-type
@@ -31,7 +26,7 @@ def known_defects(variant):
     }
 
 
-@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+@variants()
 def test_stock_output_fails_for_its_known_defects(variant):
     document = report(stock(variant).binary, "--deep")
     found = {item["rule"]: item for item in document["findings"]}
@@ -63,7 +58,7 @@ def test_report_fits_on_a_screen():
         assert 5 < len(lines) <= 50
 
 
-@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+@variants()
 def test_repaired_output_passes(variant):
     document = report(repaired(variant).binary, "--deep", "--fail-on", "warning")
     assert [item for item in document["findings"] if item["failed"]] == []
