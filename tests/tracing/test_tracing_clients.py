@@ -187,7 +187,7 @@ def test_clients_that_die_fall_silent_or_send_garbage_cost_nobody_else(variant):
 
 @on_x64
 def test_a_client_that_falls_behind_is_told_what_it_lost_and_keeps_its_names(variant):
-    rounds = 10_000
+    rounds = 2_000 if is_feed(variant) else 10_000  # the former must take under 10 s
     with running(traced(variant)) as subject:
         session = subject.client.start(runtime(EXCEPTIONS | diagnostics.CONTENTION), megabytes=1)
         subject.tell("throw", rounds)

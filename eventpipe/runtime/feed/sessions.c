@@ -35,9 +35,11 @@ void sessions_note_walk(void)
     was_walked = true;
 }
 
+/* The runtime clears a session's bit well before it frees the session, and tells us only after. */
 static bool write_record(struct recorder *recorder, const struct record *record)
 {
-    return writer_write(((struct session *)recorder)->index, record);
+    unsigned index = ((struct session *)recorder)->index;
+    return (any_session->sessions >> index & 1) && writer_write(index, record);
 }
 
 static uint32_t records_of(unsigned index)
