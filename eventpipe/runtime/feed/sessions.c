@@ -11,6 +11,9 @@
 /* It came in .NET 9, with allocation ticks and contention events that really fire. */
 void enable_with_options(void) FROM_RUNTIME("_Z11ep_enable_3PK23EventPipeSessionOptions");
 
+#define STORE_MASK "_Z33ep_rt_aot_volatile_store_uint64_tPVmm"
+NEEDS("safety when a client dies", WRAPPED(STORE_MASK));
+
 struct session {
     struct recorder recorder;
     unsigned index;
@@ -40,6 +43,15 @@ static bool write_record(struct recorder *recorder, const struct record *record)
 {
     unsigned index = ((struct session *)recorder)->index;
     return (any_session->sessions >> index & 1) && writer_write(index, record);
+}
+
+/* The runtime stores its mask of writable sessions with this, and nothing else. Closing a session,
+ * .NET 10 does not always wait for a write that is under way; so this waits for ours. */
+WRAPPER(STORE_MASK, void, store_mask, volatile uint64_t *mask, uint64_t value)
+{
+    real_store_mask(mask, value);
+    pthread_mutex_lock(&core_lock);
+    pthread_mutex_unlock(&core_lock);
 }
 
 static uint32_t records_of(unsigned index)
