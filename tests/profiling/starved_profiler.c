@@ -106,17 +106,20 @@ static struct outcome run(uint64_t count, uint64_t interval)
     struct outcome outcome = {0};
     allocations = 0;
     struct sampler *sampler = aotsym_sampler_open(false, INTERVAL_NS);
-    struct recording *r = sampler ? aotsym_recording_start(sampler, INT64_MAX / 4, 1, 2, SPAN) : NULL;
+    struct recording *r =
+        sampler ? aotsym_recording_start(sampler, INT64_MAX / 4, 1, 2, SPAN) : NULL;
     if (r) {
         aotsym_span_adopt(SPAN, SPAN + 1);
         feed(count, interval);
         aotsym_recording_stop(r);
-        outcome = (struct outcome){aotsym_recording_sample_count(r), aotsym_recording_lost_count(r)};
+        outcome =
+            (struct outcome){aotsym_recording_sample_count(r), aotsym_recording_lost_count(r)};
         assert(outcome.kept + outcome.lost >= (int64_t)count);
     }
     if (r && count == SAMPLE_COUNT) {
         outcome.sizes[0] = size_of(aotsym_recording_write_pprof(r));
-        outcome.sizes[1] = size_of(aotsym_recording_write_sentry(r, 1, 2, (const char *[5]){"1.0"}));
+        outcome.sizes[1] =
+            size_of(aotsym_recording_write_sentry(r, 1, 2, (const char *[5]){"1.0"}));
         outcome.sizes[2] =
             size_of(aotsym_recording_write_sentry(r, 1, 2, (const char *[5]){[2] = "GET /"}));
     }
