@@ -64,6 +64,7 @@ const struct command publish_command = {
     "\n"
     "  -p:AotSymFix=false              leave the symbols as they are\n"
     "  -p:AotSymVerify=warn|error|off  what a failed verification does; warn by default\n"
+    "  -p:AotSymTracing=true           link in the tracing core\n"
     "\n"
     "example:\n"
     "  aotsym publish src/Service -c Release -r linux-x64 -o out\n",

@@ -27,7 +27,9 @@ static bool read_code(struct cursor *c, uint32_t *out)
 {
     char digits[5] = {0}, *end;
     const uint8_t *start = cursor_take(c, 4);
-    memcpy(digits, start ? start : (const uint8_t *)"none", 4);
+    if (!start)
+        return false;
+    memcpy(digits, start, 4);
     *out = (uint32_t)strtoul(digits, &end, 16);
     return !*end;
 }

@@ -33,7 +33,7 @@ FRAMES = {
     "<.cctor>b__": "initializer",
 }
 # Optimised code has no line of its own for these.
-DEBUG_FRAMES = {"Logs.Fault(": "fault", "<FetchAsync>d__11.MoveNext(": "async"}
+DEBUG_FRAMES = {"Logs.Fault(": "fault", "<FetchAsync>d__12.MoveNext(": "async"}
 
 
 @functools.cache

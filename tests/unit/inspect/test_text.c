@@ -26,7 +26,7 @@ static void unfold(char *text, struct buffer *out)
             continue;
         size_t period = one ? 1 : strtoul(several, NULL, 10);
         size_t more = strtoul(one ? one : strstr(several, "frames ") + strlen("frames "), NULL, 10);
-        for (size_t i = 0; i < period * more; i++)
+        for (size_t i = 0; out->data && i < period * more; i++)
             buffer_u8(out, out->data[out->size - period]);
     }
 }
