@@ -10,9 +10,8 @@
 #include "cli/terminal.h"
 #include "cli/verify.h"
 
-#define LATER __attribute__((weak))
-extern const struct command sourcelink_command LATER, stack_command LATER, symbolize_command LATER,
-    gdb_command LATER, lldb_command LATER, trace_command LATER, heap_command LATER;
+extern const struct command sourcelink_command, stack_command, symbolize_command, gdb_command,
+    lldb_command, trace_command, heap_command;
 
 static const struct command *const commands[] = {
     &publish_command, &fix_command,       &verify_command, &sourcelink_command, &gdb_command,
@@ -26,8 +25,7 @@ static void print_usage(FILE *stream)
           stream);
     for (const struct command *const *command = commands; command < commands + COUNT_OF(commands);
          command++)
-        if (*command)
-            fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs("\n`aotsym COMMAND --help` tells more, and `aotsym --version` prints the version.\n",
           stream);
 }
@@ -48,7 +46,7 @@ static int dispatch(int argc, char **argv)
     }
     for (const struct command *const *command = commands; command < commands + COUNT_OF(commands);
          command++)
-        if (*command && text_equal(argv[1], (*command)->name))
+        if (text_equal(argv[1], (*command)->name))
             return (*command)->run(argc - 1, argv + 1);
     terminal_line(stderr, "aotsym: unknown command %s; see `aotsym --help`", argv[1]);
     return EXIT_UNUSABLE;

@@ -21,6 +21,9 @@ bool arm64_finish_epilogue(const struct edge_site *site, struct registers *regis
 /* Takes back what a prologue has done so far. */
 bool arm64_undo_prologue(const struct edge_site *site, struct registers *registers);
 
+/* Whether `code` starts within an entry of an arm64 PLT, which has no unwind data. */
+bool arm64_is_in_plt(struct bytes code);
+
 /* For a function that keeps a frame pointer: the size of the instruction at the start of `code` if
  * it shows that rbp is still or again the caller's, else zero. `pushed` gets the number of bytes on
  * the stack below the return address. */

@@ -154,3 +154,12 @@ bool arm64_undo_prologue(const struct edge_site *site, struct registers *registe
            (!is_fp_saved ||
             address_space_word(site->space, values[ARM64_SP] + fp_slot, &values[ARM64_FP]));
 }
+
+/* An entry is adrp x16; ldr x17; add x16; br x17. */
+bool arm64_is_in_plt(struct bytes code)
+{
+    size_t pos = 0;
+    while (pos < 12 && (word_at(code, pos) & 0x1e) == 16 && !is_branch(word_at(code, pos)))
+        pos += 4;
+    return word_at(code, pos) == 0xd61f0220;
+}

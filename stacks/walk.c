@@ -94,6 +94,9 @@ static bool is_frameless(const struct walk *walk)
 {
     const struct module *module = walk->frame.module;
     struct named_code code;
+    if (walk->is_interrupted && module && walk->space->arch == ARCH_ARM64 &&
+        arm64_is_in_plt(module_at(module, rule_vaddr(walk))))
+        return true;
     return walk->is_interrupted &&
            (!module ||
             (module->names && (!name_table_find_code(module->names, rule_vaddr(walk), &code) ||
