@@ -11,14 +11,6 @@ static void add_number(struct buffer *out, uint64_t number, unsigned radix)
     buffer_u8(out, "0123456789abcdef"[number % radix]);
 }
 
-static void add_name(const struct symbolizer *s, const struct place_in_code *place,
-                     struct buffer *out)
-{
-    char name[NAME_SIZE_LIMIT];
-    name_table_code_name(&s->symbols.names, place->code.index, name);
-    printable_add(out, name);
-}
-
 /* As the runtime itself writes it where it has lines, so that the tools that read traces do. */
 static void add_source(const struct place_in_code *place, const char *lead, struct buffer *out)
 {
@@ -30,29 +22,28 @@ static void add_source(const struct place_in_code *place, const char *lead, stru
     add_number(out, place->source.line, 10);
 }
 
-void symbolize_write_address(const struct symbolizer *s, struct buffer *out)
+void symbolize_write_address(struct symbolizer *s, struct buffer *out)
 {
     buffer_text(out, s->places.count ? " " : " ??");
     vec_each (place, &s->places) {
-        add_name(s, place, out);
+        printable_add(out, symbolizer_name(s, &place->code));
         buffer_text(out, " + 0x");
         add_number(out, place->vaddr - place->code.method_start, 16);
         add_source(place, " in ", out);
     }
 }
 
-void symbolize_write_frame(const struct symbolizer *s, const struct log_frame *frame,
-                           struct buffer *out)
+void symbolize_write_frame(struct symbolizer *s, const struct log_frame *frame, struct buffer *out)
 {
     struct buffer text = {0};
     vec_each (place, &s->places) {
         if (s->places.count > 1) {
             buffer_text(&text, place == s->places.items ? " in one of [" : "; ");
-            add_name(s, place, &text);
+            printable_add(&text, symbolizer_name(s, &place->code));
             add_source(place, ", ", &text);
         } else if (frame->module) {
             buffer_text(&text, " in ");
-            add_name(s, place, &text);
+            printable_add(&text, symbolizer_name(s, &place->code));
             add_source(place, ", ", &text);
         } else {
             add_source(place, " in ", &text);
@@ -75,7 +66,7 @@ static json_t *place_json(const struct name_table *names, const struct place_in_
                      json_hex(place->vaddr - place->code.method_start));
 }
 
-void symbolize_write_json(const struct symbolizer *s, const char *text, size_t input_line,
+void symbolize_write_json(struct symbolizer *s, const char *text, size_t input_line,
                           struct buffer *out)
 {
     json_t *places = json_array();

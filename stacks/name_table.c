@@ -5,10 +5,12 @@
 
 _Static_assert((int)PART_COUNT <= (int)NAME_TABLE_PART_LIMIT, "the parts must fit");
 
-static uint32_t u32_at(struct bytes part, uint64_t index)
+static inline uint32_t u32_at(struct bytes part, uint64_t index)
 {
-    struct cursor c = cursor_at(part, index * 4);
-    return cursor_u32(&c);
+    uint32_t value = 0;
+    if (index < part.size / 4)
+        memcpy(&value, part.data + index * 4, 4);
+    return value;
 }
 
 static const char *open_section(struct bytes section, const char *magic, struct bytes *parts,
@@ -40,7 +42,7 @@ const char *name_table_open(struct name_table *table, struct bytes names, struct
 }
 
 /* A list is a count, the offset of each item and of their end, and the items. */
-static struct bytes list_item(struct bytes list, uint64_t index)
+static inline struct bytes list_item(struct bytes list, uint64_t index)
 {
     if (index >= u32_at(list, 0))
         return (struct bytes){0};
@@ -139,14 +141,16 @@ static bool next_name(struct cursor *c, struct bytes words, char *name, size_t *
     if (kept > *length || dropped > *length - kept)
         return false;
     char *tail = name + NAME_SIZE_LIMIT - 1 - kept, *next = name + *length - kept - dropped;
-    memmove(tail, name + *length - kept, kept);
+    if (kept)
+        memmove(tail, name + *length - kept, kept);
     for (uint64_t left = head >> 1; left; left--) {
         struct bytes word = list_item(words, cursor_uleb(c));
         if (!word.size || word.size > (size_t)(tail - next))
             return false;
         next = mempcpy(next, word.data, word.size);
     }
-    memmove(next, tail, kept);
+    if (kept)
+        memmove(next, tail, kept);
     *length = (size_t)(next - name) + kept;
     return !c->failed;
 }

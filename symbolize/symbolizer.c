@@ -23,6 +23,19 @@ void symbolizer_close(struct symbolizer *s)
     symbol_file_close(&s->symbols);
     method_index_deinit(&s->index);
     vec_deinit(&s->places);
+    free(s->names);
+}
+
+const char *symbolizer_name(struct symbolizer *s, const struct named_code *code)
+{
+    if (!s->names)
+        s->names = memory_zeroed(name_table_code_count(&s->symbols.names), sizeof *s->names);
+    if (!s->names[code->index]) {
+        char name[NAME_SIZE_LIMIT];
+        size_t length = name_table_code_name(&s->symbols.names, code->index, name);
+        s->names[code->index] = arena_strndup(&s->symbols.arena, name, length);
+    }
+    return s->names[code->index];
 }
 
 static bool locate(const struct name_table *names, uint64_t vaddr, bool is_exact,
