@@ -4,8 +4,7 @@
 
 /* A method that first makes a closure, or resumes a state machine, has no row at its entry. gdb
  * would not step into it, and a breakpoint on it would stop on no line. Like any other prologue,
- * that code takes the line of the first statement. An optimised state machine may have lost the
- * rows of whole statements there, so it keeps that line only while it sets up its frame. */
+ * that code takes the line of the first statement. */
 size_t line_hidden_entries(struct method_work *w)
 {
     const struct method *method = w->method;
@@ -16,10 +15,6 @@ size_t line_hidden_entries(struct method_work *w)
         return 0;
     row_list rows = {0};
     vec_push(&rows, (struct line_row){method->code.start, first->file, first->line, false});
-    uint64_t frame_done = w->layouts[0].prologue_end;
-    if (w->program->is_optimized && method->is_state_machine && frame_done > method->code.start &&
-        frame_done < first->vaddr)
-        vec_push(&rows, (struct line_row){frame_done, first->file, 0, false});
     vec_each (row, &method->rows)
         vec_push(&rows, *row);
     rows_replace(w->method, w->arena, &rows);
@@ -45,7 +40,6 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
     const struct frame *frame = &method->frames.items[frame_index];
     uint64_t end = w->layouts[frame_index].prologue_end;
     size_t next = rows_index(method, frame->start + 1);
-    next += w->starts_hidden && next < method->rows.count && !method->rows.items[next].line;
     if (end >= frame->end)
         return frame->start;
     if (next == method->rows.count || method->rows.items[next].vaddr >= frame->end)

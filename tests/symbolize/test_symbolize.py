@@ -62,9 +62,7 @@ def test_every_frame_gains_its_line_and_nothing_else_changes(variant):
     for frame, comment in (FRAMES | (DEBUG_FRAMES if variant.config == "Debug" else {})).items():
         assert lines_in(output, frame) == {LINES[comment]}, frame
     assert lines_in(output, "Logs.Wrap(") == {LINES["wrap-call"], LINES["wrap-throw"]}
-    assert lines_in(output, "MoveNext(") <= {LINES["async"]}
-    frames = [line for line in output.splitlines() if " at " in line and "MoveNext(" not in line]
-    assert all(":line " in line for line in frames)
+    assert all(":line " in line for line in output.splitlines() if " at " in line)
     assert re.search(r"String\.Substring.* in /_/.*/String\.Manipulation\.cs:line \d+", output)
     assert re.sub(r"(0x\w+) in .*", r"\1", output) == log_of(variant)
 
