@@ -103,7 +103,7 @@ class NameTable:
 
         last_label, last_line = "Add", 0
         for label, line in self.rows:
-            lines.append(f".uleb128 ({label}-{last_label})*4+{int(not line)}")
+            lines.append(f".uleb128 ({label}-{last_label})*8+{int(not line)}")
             lines[-1] += f"; .sleb128 {line - last_line}" if line else ""
             last_label, last_line = label, line or last_line
         files = text_list([self.file.encode() + b"\0"])
