@@ -1,36 +1,16 @@
 #include "dwarfgen/fix.h"
 
-#include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/staged.h"
 #include "base/text.h"
 #include "dwarfgen/repair.h"
 #include "dwarfgen/traced.h"
 
-static bool make_folders(struct arena *arena, const char *path, struct error *err)
-{
-    char *partial = arena_printf(arena, "%s/", path);
-    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = 0;
-        if (mkdir(partial, 0777) != 0 && errno != EEXIST)
-            return fail(err, ERR_IO, "%s: cannot be made: %s", partial, strerror(errno));
-        *slash = '/';
-    }
-    return true;
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static bool copy_file(const struct elf_file *file, const char *path, struct error *err)
 {
-    bool ok = is_same_file(file->path, path) ||
+    bool ok = file_is_same(file->path, path) ||
               staged_save(path, file->mapping.mode, file->mapping.bytes, err);
     mapping_evict(&file->mapping, file->mapping.bytes);
     return ok;
@@ -90,15 +70,15 @@ static bool fix_image(const struct fix_request *request, struct image *image,
     out->path = destination(request, arena, image->debug);
     out->was_current = is_repaired && verdict == STAMP_CURRENT;
 
-    if (request->stock && (is_same_file(request->stock, image->debug->path) ||
-                           is_same_file(request->stock, image->binary->path)))
+    if (request->stock && (file_is_same(request->stock, image->debug->path) ||
+                           file_is_same(request->stock, image->binary->path)))
         return fail(err, ERR_UNSUPPORTED, "%s: is the program itself; give --stock another path",
                     request->stock);
     if (is_repaired && !out->was_current && !reopen_stock(request, image, verdict, arena, err))
         return false;
     if (!is_repaired && request->stock && !copy_file(image->debug, request->stock, err))
         return false;
-    if (request->output_dir && !make_folders(arena, request->output_dir, err))
+    if (request->output_dir && !file_make_folders(out->path, 0777, err))
         return false;
 
     if (out->was_current ? !copy_file(image->debug, out->path, err)

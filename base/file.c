@@ -1,0 +1,27 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "base/arena.h"
+
+bool file_is_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool file_make_folders(const char *path, mode_t mode, struct error *err)
+{
+    struct arena scratch = {0};
+    char *partial = arena_strdup(&scratch, path);
+    bool ok = true;
+    for (char *slash = partial; ok && *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        ok = mkdir(partial, mode) == 0 || errno == EEXIST ||
+             fail(err, ERR_IO, "%s: cannot be made: %s", partial, strerror(errno));
+    }
+    arena_deinit(&scratch);
+    return ok;
+}
