@@ -12,6 +12,7 @@ from debuggers import PROGRAMS, marked_line
 from tools import BUILD, CACHE, ENVIRONMENT, ROOT, run
 
 slow = pytest.mark.slow
+SETTLED = "settings show thread-format"
 
 
 def configuration(kind, build):
@@ -75,8 +76,11 @@ class Adapter:
         self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
         self.process.stdin.flush()
 
-    def wait(self, **wanted):
-        while not (found := [m for m in self.unread if wanted.items() <= m.items()]):
+    def wait(self, containing="", **wanted):
+        def is_it(message):
+            return wanted.items() <= message.items() and containing in str(message)
+
+        while not (found := list(filter(is_it, self.unread))):
             header = self.process.stdout.readline()
             assert header, f"lldb-dap ended before {wanted}: {self.unread[-5:]}"
             self.process.stdout.readline()
@@ -84,6 +88,13 @@ class Adapter:
         self.unread.remove(found[0])
         assert found[0].get("success", True), found[0]
         return found[0].get("body")
+
+    def wait_for_stop(self):
+        """lldb-dap goes on through the threads after it has reported a stop, and a request that
+        resumes or kills the program meanwhile can deadlock it. It runs `stopCommands` last."""
+        stop = self.wait(event="stopped")
+        self.wait(SETTLED, event="output")
+        return stop
 
     def ask(self, command, **arguments):
         self.send(command, **arguments)
@@ -105,14 +116,14 @@ def test_lldb_dap(program, tmp_path):
         dap = Adapter(process)
         try:
             dap.ask("initialize", adapterID="lldb-dap", linesStartAt1=True, pathFormat="path")
-            dap.send("launch", **configuration("lldb-dap", build))
+            dap.send("launch", **configuration("lldb-dap", build), stopCommands=[SETTLED])
             dap.wait(event="initialized")
             file, line = marked_line(build.project, "ZERO")
             lines = [{"line": line}, {"line": marked_line(build.project, "VALUES")[1]}]
             dap.ask("setBreakpoints", source={"path": SOURCE_ROOT + file}, breakpoints=lines)
             dap.ask("configurationDone")
 
-            thread = dap.wait(event="stopped")["threadId"]
+            thread = dap.wait_for_stop()["threadId"]
             frame = dap.ask("stackTrace", threadId=thread)["stackFrames"][0]["id"]
             variables = dap.children(dap.ask("scopes", frameId=frame)["scopes"][0])
             assert variables["title"]["value"].endswith('"hello"')
@@ -124,9 +135,8 @@ def test_lldb_dap(program, tmp_path):
             assert page["[5000001]"]["value"] == "5000001"
 
             dap.ask("continue", threadId=thread)  # past a null reference, to the next handler
-            assert dap.wait(event="stopped")["reason"] == "breakpoint"
+            assert dap.wait_for_stop()["reason"] == "breakpoint"
             assert dap.ask("stackTrace", threadId=thread)["stackFrames"][0]["line"] == line
-            dap.send("disconnect", terminateDebuggee=True)
-            process.wait(60)
+            dap.ask("disconnect", terminateDebuggee=True)
         finally:
             process.terminate()
