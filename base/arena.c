@@ -10,6 +10,14 @@
 
 enum { BLOCK_SIZE = 256 * 1024, ALIGNMENT = 8 };
 
+/* What is larger gets its own block, so that the current one is not wasted. For a fuzzer everything
+ * does, so that ASan guards each end. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { LARGEST_SHARED = 0 };
+#else
+enum { LARGEST_SHARED = BLOCK_SIZE / 8 };
+#endif
+
 struct arena_block {
     struct arena_block *older;
     uint64_t data[];
@@ -25,7 +33,7 @@ static char *add_block(struct arena *arena, size_t size)
 
 static void *take(struct arena *arena, size_t size, size_t alignment)
 {
-    if (size > BLOCK_SIZE / 8) /* its own block, so that the current one is not wasted */
+    if (size > LARGEST_SHARED)
         return add_block(arena, size);
 
     size_t padding = -(uintptr_t)arena->next & (alignment - 1);
