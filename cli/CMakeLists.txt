@@ -8,6 +8,7 @@ add_subdirectory(stack)
 add_subdirectory(debug)
 add_subdirectory(trace)
 add_subdirectory(heap)
+add_subdirectory(help)
 
 # The build tree has the layout of an installation, so the tool finds its files the same way in both.
 set_target_properties(aotsym PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

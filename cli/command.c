@@ -1,9 +1,24 @@
 #include "cli/command.h"
 
-#include <getopt.h>
 #include <stdarg.h>
 
+#include "base/nearest.h"
+#include "base/text.h"
 #include "cli/terminal.h"
+
+const char *command_word(const struct command *command)
+{
+    const char *space = strrchr(command->name, ' ');
+    return space ? space + 1 : command->name;
+}
+
+const struct command *command_find(const struct command *parent, const char *word)
+{
+    for (const struct command *const *each = parent->subcommands; each && *each; each++)
+        if (text_equal(command_word(*each), word))
+            return *each;
+    return NULL;
+}
 
 int command_fail(const struct error *err)
 {
@@ -18,22 +33,38 @@ int command_misused(const struct command *command, const char *format, ...)
     va_start(args, format);
     vsnprintf(problem, sizeof problem, format, args);
     va_end(args);
-    terminal_line(stderr, "aotsym %s: %s; see `aotsym %s --help`", command->name, problem,
-                  command->name);
+    if (text_ends_with(problem, "?"))
+        terminal_line(stderr, "%s: %s", command->name, problem);
+    else
+        terminal_line(stderr, "%s: %s; see `%s --help`", command->name, problem, command->name);
     return EXIT_UNUSABLE;
 }
 
-int command_bad_option(const struct command *command, int option, char **argv)
+/* Looks at every level, so that `aotsym collect` leads to `aotsym trace collect`. */
+static void find_nearest(const struct command *parent, struct nearest *nearest,
+                         const struct command **out)
 {
-    if (option == ':')
-        return command_misused(command, "%s needs a value", argv[optind - 1]);
-    if (optopt > 0 && optopt < 128)
-        return command_misused(command, "unknown option -%c", optopt);
-    return command_misused(command, "unknown option %s", argv[optind - 1]);
+    for (const struct command *const *each = parent->subcommands; each && *each; each++) {
+        nearest_consider(nearest, command_word(*each));
+        if (nearest->best == command_word(*each))
+            *out = *each;
+    }
+    for (const struct command *const *each = parent->subcommands; each && *each; each++)
+        find_nearest(*each, nearest, out);
 }
 
-int command_help(const struct command *command)
+int command_unknown(const struct command *parent, const char *word)
 {
-    fputs(command->help, stdout);
-    return EXIT_DONE;
+    struct nearest nearest = {word};
+    const struct command *meant = NULL;
+    find_nearest(parent, &nearest, &meant);
+    if (meant)
+        return command_misused(parent, "unknown command %s; did you mean `%s`?", word, meant->name);
+    for (const struct option_spec *const *option = parent->options; option && *option; option++)
+        nearest_consider(&nearest, (*option)->name);
+    nearest_consider(&nearest, help_option.name);
+    if (nearest.best)
+        return command_misused(parent, "unknown command %s; did you mean --%s?", word,
+                               nearest.best);
+    return command_misused(parent, "unknown command %s", word);
 }

@@ -1,7 +1,5 @@
 #include "cli/fix.h"
 
-#include <getopt.h>
-
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "cli/terminal.h"
@@ -54,70 +52,48 @@ static int fix(const struct fix_request *request, bool verbose)
     return ok ? EXIT_DONE : command_fail(&err);
 }
 
-static int run(int argc, char **argv)
+static const struct option_spec rsp_option = {
+    "rsp", "FILE",
+    "the compiler's `NAME.ilc.rsp` under `obj`, which leads to C# names, scopes and source links"};
+static const struct option_spec output_option = {
+    "output", "DIR", "write the program and its symbols there, instead of in place", 'o'};
+static const struct option_spec stock_option = {
+    "stock", "FILE",
+    "keep the unrepaired symbols there, and start from them when the program's own were repaired "
+    "by an older aotsym or with fewer inputs"};
+static const struct option_spec keep_unproven_option = {
+    "keep-unproven", NULL,
+    "keep the compiler's locations in optimised code, even where the machine code does not bear "
+    "them out; values may then be stale"};
+static const struct option_spec verbose_option = {"verbose", NULL,
+                                                  "list how often each repair applied", 'v'};
+
+static int run(const struct arguments *arguments)
 {
-    enum { RSP = 256, STOCK, KEEP_UNPROVEN };
-    static const struct option options[] = {
-        {"rsp", required_argument, NULL, RSP},
-        {"stock", required_argument, NULL, STOCK},
-        {"output", required_argument, NULL, 'o'},
-        {"keep-unproven", no_argument, NULL, KEEP_UNPROVEN},
-        {"verbose", no_argument, NULL, 'v'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+    struct fix_request request = {
+        .program = arguments->operands[0],
+        .rsp = arguments_text(arguments, &rsp_option),
+        .stock = arguments_text(arguments, &stock_option),
+        .output_dir = arguments_text(arguments, &output_option),
+        .keep_unproven = arguments_have(arguments, &keep_unproven_option),
     };
-    struct fix_request request = {0};
-    bool verbose = false;
-    for (int option; (option = getopt_long(argc, argv, ":o:vh", options, NULL)) != -1;) {
-        if (option != ':' && optarg && !*optarg)
-            return command_misused(&fix_command, "a path is empty");
-        switch (option) {
-        case RSP:
-            request.rsp = optarg;
-            break;
-        case STOCK:
-            request.stock = optarg;
-            break;
-        case 'o':
-            request.output_dir = optarg;
-            break;
-        case KEEP_UNPROVEN:
-            request.keep_unproven = true;
-            break;
-        case 'v':
-            verbose = true;
-            break;
-        case 'h':
-            return command_help(&fix_command);
-        default:
-            return command_bad_option(&fix_command, option, argv);
-        }
-    }
-    if (argc - optind != 1)
-        return command_misused(&fix_command, "give one program");
-    request.program = argv[optind];
-    return fix(&request, verbose);
+    return fix(&request, arguments_have(arguments, &verbose_option));
 }
 
 const struct command fix_command = {
-    "fix",
-    "repair the symbols of a published program",
-    "usage: aotsym fix PROGRAM [--rsp FILE] [-o DIR] [--stock FILE] [--keep-unproven] [-v]\n"
-    "\n"
-    "Repairs the debug information of a NativeAOT program or shared library. PROGRAM is the\n"
-    "binary or its .dbg; the other lies beside it. A stripped binary is not changed,\n"
-    "except that one with the tracing core gains the name table.\n"
-    "\n"
-    "  --rsp FILE        the compiler's NAME.ilc.rsp under obj/, which leads to the C# names\n"
-    "  -o, --output DIR  write the program and its symbols there, instead of in place\n"
-    "  --stock FILE      keep the unrepaired symbols there, and start from them when the\n"
-    "                    program's own were repaired by an older aotsym or with fewer inputs\n"
-    "  --keep-unproven   keep the compiler's locations in optimised code, even where the\n"
-    "                    machine code does not bear them out; values may then be stale\n"
-    "  -v, --verbose     list how often each repair applied\n"
-    "\n"
-    "examples:\n"
-    "  aotsym fix out/app --rsp obj/Release/net10.0/linux-x64/native/app.ilc.rsp\n"
-    "  aotsym fix /srv/app/app -o repaired\n",
-    run,
+    .name = "aotsym fix",
+    .summary = "repair the symbols of a published program",
+    .usages = USAGES("PROGRAM [OPTIONS]"),
+    .description = "PROGRAM is a binary or its `.dbg`, and the other lies beside it. A stripped "
+                   "binary is not changed, except that one with the tracing core gains the name "
+                   "table.",
+    .examples = EXAMPLES(
+        {"With the build folder, which gives the most",
+         "aotsym fix out/app --rsp obj/Release/*/*/native/app.ilc.rsp"},
+        {"From the two files alone, leaving them as they are", "aotsym fix out/app -o repaired"}),
+    .page = "publishing.md",
+    .options =
+        OPTIONS(&rsp_option, &output_option, &stock_option, &keep_unproven_option, &verbose_option),
+    .operands = {1, 1, "one program"},
+    .run = run,
 };

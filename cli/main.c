@@ -1,61 +1,51 @@
-/* main.c: picks the subcommand. */
+/* main.c: finds the command that the words name, reads its arguments, and runs it. */
 #include <errno.h>
 #include <signal.h>
 
-#include "base/memory.h"
-#include "base/text.h"
-#include "cli/command.h"
-#include "cli/fix.h"
-#include "cli/publish.h"
+#include "cli/commands.h"
+#include "cli/help/text.h"
 #include "cli/terminal.h"
-#include "cli/verify.h"
 
-extern const struct command sourcelink_command, stack_command, symbolize_command, gdb_command,
-    lldb_command, trace_command, heap_command;
-
-static const struct command *const commands[] = {
-    &publish_command, &fix_command,       &verify_command, &sourcelink_command, &gdb_command,
-    &lldb_command,    &symbolize_command, &stack_command,  &trace_command,      &heap_command,
-};
-
-static void print_usage(FILE *stream)
+static int run(const struct command *command, const struct arguments *arguments)
 {
-    fputs("aotsym makes .NET NativeAOT programs debuggable on Linux.\n\n"
-          "usage: aotsym COMMAND [ARGUMENTS]\n\n",
-          stream);
-    for (const struct command *const *command = commands; command < commands + COUNT_OF(commands);
-         command++)
-        fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    fputs("\n`aotsym COMMAND --help` tells more, and `aotsym --version` prints the version.\n",
-          stream);
-}
-
-static int dispatch(int argc, char **argv)
-{
-    if (argc < 2) {
-        print_usage(stderr);
+    size_t count = arguments->operand_count;
+    if (arguments_have(arguments, &help_option)) {
+        help_print_text(command, stdout);
+        return EXIT_DONE;
+    }
+    if (command->subcommands && count)
+        return command_unknown(command, arguments->operands[0]);
+    if (command->subcommands && !arguments->options.count) {
+        help_print_text(command, stderr);
         return EXIT_UNUSABLE;
     }
-    if (text_equal(argv[1], "--help") || text_equal(argv[1], "-h")) {
-        print_usage(stdout);
-        return EXIT_DONE;
-    }
-    if (text_equal(argv[1], "--version")) {
-        puts("aotsym " AOTSYM_VERSION);
-        return EXIT_DONE;
-    }
-    for (const struct command *const *command = commands; command < commands + COUNT_OF(commands);
-         command++)
-        if (text_equal(argv[1], (*command)->name))
-            return (*command)->run(argc - 1, argv + 1);
-    terminal_line(stderr, "aotsym: unknown command %s; see `aotsym --help`", argv[1]);
-    return EXIT_UNUSABLE;
+    if (command->operands.what &&
+        (count < command->operands.least || count > command->operands.most))
+        return command_misused(command, "give %s", command->operands.what);
+    return command->run(arguments);
+}
+
+static int dispatch(const struct command *command, const char *const *words, size_t count)
+{
+    const struct command *subcommand = count ? command_find(command, words[0]) : NULL;
+    if (subcommand)
+        return dispatch(subcommand, words + 1, count - 1);
+
+    struct arguments arguments;
+    struct error err;
+    enum option_order order = command->subcommands ? OPTIONS_FIRST : command->order;
+    int code = arguments_parse(command->options, order, words, count, &arguments, &err)
+                   ? run(command, &arguments)
+                   : command_misused(command, "%s", err.text);
+    arguments_deinit(&arguments);
+    return code;
 }
 
 int main(int argc, char **argv)
 {
     signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an error that we can report */
-    int code = dispatch(argc, argv);
+    int code =
+        dispatch(&aotsym_command, (const char *const *)argv + 1, argc ? (size_t)argc - 1 : 0);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         terminal_line(stderr, "aotsym: standard output: %s", strerror(errno));
         return EXIT_UNUSABLE;

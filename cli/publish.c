@@ -23,13 +23,10 @@ static void add_import(const char *path)
     buffer_deinit(&list);
 }
 
-static int run(int argc, char **argv)
+static int run(const struct arguments *given)
 {
-    if (argc == 2 && (text_equal(argv[1], "--help") || text_equal(argv[1], "-h")))
-        return command_help(&publish_command);
-
-    for (int i = 1; i < argc; i++)
-        if (strcasestr(argv[i], IMPORT_PROPERTY "="))
+    for (char **word = given->operands; *word; word++)
+        if (strcasestr(*word, IMPORT_PROPERTY "="))
             return command_misused(
                 &publish_command,
                 "the step is imported through %s, so set that in the environment instead",
@@ -41,9 +38,10 @@ static int run(int argc, char **argv)
     if (access(targets, R_OK) == 0) {
         add_import(targets);
         setenv("MSBUILDTERMINALLOGGER", "off", false); /* which would hide the step's line */
-        char **arguments = arena_array(&arena, char *, (size_t)argc + 2);
+        char **arguments = arena_array(&arena, char *, given->operand_count + 3);
         arguments[0] = "dotnet";
-        memcpy(arguments + 1, argv, (size_t)argc * sizeof *argv);
+        arguments[1] = "publish";
+        memcpy(arguments + 2, given->operands, given->operand_count * sizeof *arguments);
         execvp(arguments[0], arguments);
         error_set(&err, ERR_IO, "dotnet: %s; install the .NET SDK and put it on PATH",
                   strerror(errno));
@@ -55,18 +53,16 @@ static int run(int argc, char **argv)
 }
 
 const struct command publish_command = {
-    "publish",
-    "run `dotnet publish`, and repair the symbols after the link",
-    "usage: aotsym publish [ARGUMENTS OF dotnet publish]\n"
-    "\n"
-    "Publishes a NativeAOT project with the post-link step, without editing the project. The exit\n"
-    "code is that of dotnet. These MSBuild properties steer the step:\n"
-    "\n"
-    "  -p:AotSymFix=false              leave the symbols as they are\n"
-    "  -p:AotSymVerify=warn|error|off  what a failed verification does; warn by default\n"
-    "  -p:AotSymTracing=true           link in the tracing core\n"
-    "\n"
-    "example:\n"
-    "  aotsym publish src/Service -c Release -r linux-x64 -o out\n",
-    run,
+    .name = "aotsym publish",
+    .summary = "run `dotnet publish`, and repair the symbols after the link",
+    .usages = USAGES("[ARGUMENTS OF dotnet publish]"),
+    .description = "This does what the AotSym package does, without editing the project. The exit "
+                   "code is that of dotnet. `-p:AotSymVerify=error` makes a failed verification "
+                   "fail the build, `-p:AotSymTracing=true` links in the tracing core, and "
+                   "`-p:AotSymFetchSymbols=true` gets missing PDBs from symbol servers.",
+    .examples = EXAMPLES(
+        {"Publish the project in this folder", "aotsym publish -c Release -r linux-x64 -o out"}),
+    .page = "publishing.md",
+    .order = OPTIONS_FOREIGN,
+    .run = run,
 };

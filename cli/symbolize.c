@@ -1,16 +1,15 @@
+#include "cli/symbolize.h"
+
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/shared_options.h"
 #include "cli/symbolize_output.h"
 #include "cli/terminal.h"
 
 enum { CHUNK_SIZE = 1 << 16, LINE_LIMIT = 64 << 20, ADDRESS_TEXT_SIZE = 20 };
-
-extern const struct command symbolize_command;
 
 struct job {
     struct symbolizer symbolizer;
@@ -172,55 +171,40 @@ static int symbolize(struct job *job, const char *program, char **addresses)
     return !ok ? command_fail(&err) : job->found ? EXIT_DONE : EXIT_FINDINGS;
 }
 
-static int run(int argc, char **argv)
+static const struct option_spec base_option = {
+    "base", "ADDRESS", "where the program was loaded; it is subtracted from each address"};
+static const struct option_spec exact_option = {
+    "exact", NULL, "never take an address after a call for that call's return address"};
+
+static int run(const struct arguments *arguments)
 {
-    enum { BASE = 256, EXACT, FORMAT };
-    static const struct option options[] = {
-        {"base", required_argument, NULL, BASE},
-        {"exact", no_argument, NULL, EXACT},
-        {"format", required_argument, NULL, FORMAT},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    const struct command *self = &symbolize_command;
-    struct job job = {0};
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        if (option == 'h')
-            return command_help(self);
-        if (option < BASE)
-            return command_bad_option(self, option, argv);
-        if (option == BASE && !parse_address(optarg, &job.base))
-            return command_misused(self, "%s is not a hexadecimal address", optarg);
-        if (option == FORMAT && !(job.is_json = text_equal(optarg, "json")) &&
-            !text_equal(optarg, "text"))
-            return command_misused(self, "the format is text or json, not %s", optarg);
-        job.is_exact |= option == EXACT;
-    }
-    if (optind == argc)
-        return command_misused(self, "give a program");
+    struct job job = {.is_exact = arguments_have(arguments, &exact_option),
+                      .is_json = arguments_want_json(arguments)};
+    const char *base = arguments_text(arguments, &base_option);
+    if (base && !parse_address(base, &job.base))
+        return command_misused(&symbolize_command, "--base needs a hexadecimal address, not \"%s\"",
+                               base);
     uint64_t address;
-    for (int i = optind + 1; i < argc; i++)
-        if (!parse_address(argv[i], &address))
-            return command_misused(
-                self, "%s is not a hexadecimal address; give a log on standard input", argv[i]);
-    return symbolize(&job, argv[optind], argv + optind + 1);
+    for (char **word = arguments->operands + 1; *word; word++)
+        if (!parse_address(*word, &address))
+            return command_misused(&symbolize_command,
+                                   "%s is not a hexadecimal address; give a log on standard input",
+                                   *word);
+    return symbolize(&job, arguments->operands[0], arguments->operands + 1);
 }
 
 const struct command symbolize_command = {
-    "symbolize",
-    "add files and lines to addresses, or to the stack traces in a log",
-    "usage: aotsym symbolize PROGRAM [ADDRESS...] [--base ADDRESS] [--exact] [--format text|json]\n"
-    "\n"
-    "Names the method, file and line of each address. Without addresses it reads them, or a log,\n"
-    "from standard input: the log's frames gain their lines, and all else passes unchanged.\n"
-    "PROGRAM is the binary or its repaired .dbg.\n"
-    "\n"
-    "  --base ADDRESS    where the program was loaded; it is subtracted from each address\n"
-    "  --exact           never take an address after a call for that call's return address\n"
-    "  --format FORMAT   text, or json with one object for each address or frame\n"
-    "\n"
-    "examples:\n"
-    "  kubectl logs shop | aotsym symbolize out/shop\n"
-    "  aotsym symbolize out/shop.dbg --base 0x55d0c0a00000 0x55d0c0aba333\n",
-    run,
+    .name = "aotsym symbolize",
+    .summary = "add files and lines to addresses, or to the traces in a log",
+    .usages = USAGES("PROGRAM [ADDRESS...] [OPTIONS]"),
+    .description = "Names the method, file and line of each hexadecimal address. Without addresses "
+                   "it reads them, or a log, from standard input: the log's frames gain their "
+                   "lines, and all else passes unchanged. The exit code is 1 if nothing was found.",
+    .examples = EXAMPLES({"Add lines to a log", "aotsym symbolize out/app < app.log"},
+                         {"Name an address of a running process",
+                          "aotsym symbolize out/app --base 0x55d0c0a00000 0x55d0c0aba373"}),
+    .page = "logs.md",
+    .options = OPTIONS(&base_option, &exact_option, &text_or_json_option),
+    .operands = {1, SIZE_MAX, "a program"},
+    .run = run,
 };

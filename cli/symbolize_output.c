@@ -54,11 +54,10 @@ void symbolize_write_frame(struct symbolizer *s, const struct log_frame *frame, 
     buffer_deinit(&text);
 }
 
-static json_t *place_json(const struct name_table *names, const struct place_in_code *place)
+static json_t *place_json(struct symbolizer *s, const struct place_in_code *place)
 {
-    char name[NAME_SIZE_LIMIT];
-    const char *assembly = name_table_assembly(names, place->code.assembly);
-    name_table_code_name(names, place->code.index, name);
+    const char *name = symbolizer_name(s, &place->code);
+    const char *assembly = name_table_assembly(&s->symbols.names, place->code.assembly);
     return json_pack("{so so so so so so}", "name", json_text(name), "assembly",
                      json_text(*assembly ? assembly : NULL), "file", json_text(place->source.file),
                      "line", place->source.line ? json_integer(place->source.line) : json_null(),
@@ -71,8 +70,8 @@ void symbolize_write_json(struct symbolizer *s, const char *text, size_t input_l
 {
     json_t *places = json_array();
     vec_each (place, &s->places)
-        json_array_append_new(places, place_json(&s->symbols.names, place));
-    json_t *record = json_pack("{so so so}", "text", json_text(text), "input_line",
+        json_array_append_new(places, place_json(s, place));
+    json_t *record = json_pack("{si so so so}", "schema", 1, "text", json_text(text), "inputLine",
                                input_line ? json_integer((json_int_t)input_line) : json_null(),
                                "places", places);
     char *line = json_dumps(record, JSON_COMPACT);

@@ -1,10 +1,5 @@
 #include "cli/verify.h"
 
-#include <getopt.h>
-#include <stdlib.h>
-
-#include "base/memory.h"
-#include "base/text.h"
 #include "cli/verify_child.h"
 #include "cli/verify_report.h"
 #include "cli/verify_rules.h"
@@ -21,160 +16,80 @@ static const struct format {
     {"msbuild-error", verify_print_msbuild_errors, 1},
 };
 
-struct request {
-    const struct format *format;
-    const char *examples;
-    struct verify_report report;
-};
+static const struct option_spec deep_option = {
+    "deep", NULL, "also check against the machine code; this needs LLVM's shared library"};
+static const struct option_spec format_option = {
+    "format", "FORMAT", "by default text", .choices = CHOICES_OF(formats, COUNT_OF(formats), name)};
+static const struct option_spec fail_on_option = {
+    "fail-on", "LEVEL", "the mildest finding that fails, by default error",
+    .choices = CHOICES("error", "warning")};
+static const struct option_spec allow_option = {"allow",
+                                                "RULE",
+                                                "report these rules, but do not fail for them",
+                                                .choices =
+                                                    CHOICES_OF(verifier_rules, RULE_COUNT, id),
+                                                .is_list = true,
+                                                .may_repeat = true};
+static const struct option_spec examples_option = {
+    "examples", "N", "show up to N findings of each rule, and in text every assembly",
+    .number = {"a number", 1, EXAMPLE_LIMIT}};
+static const struct option_spec explain_option = {
+    "explain", "RULE", "say what a rule demands and why",
+    .choices = CHOICES_OF(verifier_rules, RULE_COUNT, id), .takes_all = true};
 
-enum { GO_ON = -1 };
-
-static int unknown_rule(const char *id)
+static int explain(const struct argument *rule)
 {
-    return command_misused(&verify_command, "there is no rule %s", id);
-}
-
-static int allow(struct request *request, char *list)
-{
-    for (const char *id; (id = strsep(&list, ","));) {
-        const struct rule *rule = rule_find(id);
-        if (!rule)
-            return unknown_rule(id);
-        if (rule == &verifier_rules[RULE_BUILD_ID_MISMATCH])
-            return command_misused(&verify_command,
-                                   "%s cannot be allowed, since nothing else is checked then", id);
-        request->report.allowed[rule - verifier_rules] = true;
-    }
-    return GO_ON;
-}
-
-static int explain(const char *id)
-{
-    const struct rule *rule = rule_find(id);
-    if (rule)
-        verify_explain_rule(rule);
-    else if (text_equal(id, "all"))
+    if (rule->is_all)
         verify_explain_all();
     else
-        return unknown_rule(id);
+        verify_explain_rule(&verifier_rules[rule->choice]);
     return EXIT_DONE;
 }
 
-static int choose_format(struct request *request, const char *name)
+static int run(const struct arguments *arguments)
 {
-    for (request->format = formats; request->format < formats + COUNT_OF(formats);
-         request->format++)
-        if (text_equal(request->format->name, name))
-            return GO_ON;
-    return command_misused(&verify_command, "there is no format %s", name);
-}
-
-static int choose_threshold(struct request *request, const char *name)
-{
-    request->report.fail_on = text_equal(name, "warning") ? SEVERITY_WARNING : SEVERITY_ERROR;
-    if (text_equal(name, severity_name(request->report.fail_on)))
-        return GO_ON;
-    return command_misused(&verify_command, "--fail-on takes error or warning, not %s", name);
-}
-
-static int choose_examples(struct request *request)
-{
-    request->report.examples = request->format->examples;
-    if (!request->examples)
-        return GO_ON;
-    char *end;
-    request->report.examples = strtoul(request->examples, &end, 10);
-    if (end != request->examples && !*end && request->report.examples - 1 < EXAMPLE_LIMIT)
-        return GO_ON;
-    return command_misused(&verify_command, "--examples takes a number from 1 to %d, not %s",
-                           EXAMPLE_LIMIT, request->examples);
-}
-
-/* Returns an exit code, or GO_ON. */
-static int parse(int argc, char **argv, struct request *request)
-{
-    enum { ALLOW = 256, DEEP, EXAMPLES, EXPLAIN, FAIL_ON, FORMAT };
-    static const struct option options[] = {
-        {"allow", required_argument, NULL, ALLOW},
-        {"deep", no_argument, NULL, DEEP},
-        {"examples", required_argument, NULL, EXAMPLES},
-        {"explain", required_argument, NULL, EXPLAIN},
-        {"fail-on", required_argument, NULL, FAIL_ON},
-        {"format", required_argument, NULL, FORMAT},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    int code = GO_ON;
-    for (int option;
-         code == GO_ON && (option = getopt_long(argc, argv, ":h", options, NULL)) >= 0;) {
-        switch (option) {
-        case ALLOW:
-            code = allow(request, optarg);
-            break;
-        case DEEP:
-            request->report.deep = true;
-            break;
-        case EXAMPLES:
-            request->examples = optarg;
-            break;
-        case EXPLAIN:
-            return explain(optarg);
-        case FAIL_ON:
-            code = choose_threshold(request, optarg);
-            break;
-        case FORMAT:
-            code = choose_format(request, optarg);
-            break;
-        case 'h':
-            command_help(&verify_command);
-            verify_list_rules();
-            return EXIT_DONE;
-        default:
-            return command_bad_option(&verify_command, option, argv);
-        }
-    }
-    if (code == GO_ON && optind != argc - 1)
+    if (arguments_have(arguments, &explain_option))
+        return explain(arguments_find(arguments, &explain_option));
+    if (arguments->operand_count != 1)
         return command_misused(&verify_command, "give one program");
-    return code == GO_ON ? choose_examples(request) : code;
-}
 
-static int run(int argc, char **argv)
-{
-    struct request request = {.format = formats, .report.fail_on = SEVERITY_ERROR};
-    int code = parse(argc, argv, &request);
-    if (code != GO_ON)
-        return code;
+    const struct format *format = &formats[arguments_choice(arguments, &format_option)];
+    struct verify_report report = {
+        .deep = arguments_have(arguments, &deep_option),
+        .fail_on = arguments_choice(arguments, &fail_on_option) ? SEVERITY_WARNING : SEVERITY_ERROR,
+        .examples = (size_t)arguments_number(arguments, &examples_option, (double)format->examples),
+    };
+    vec_each (argument, &arguments->options)
+        if (argument->option == &allow_option)
+            report.allowed[argument->choice] = true;
+    if (report.allowed[RULE_BUILD_ID_MISMATCH])
+        return command_misused(&verify_command,
+                               "%s cannot be allowed, since nothing else is checked then",
+                               verifier_rules[RULE_BUILD_ID_MISMATCH].id);
 
     struct error err;
-    request.report.findings = verify_in_child(argv[optind], request.report.deep, &err);
-    if (!request.report.findings)
+    report.findings = verify_in_child(arguments->operands[0], report.deep, &err);
+    if (!report.findings)
         return command_fail(&err);
-    request.format->print(&request.report);
-    code = verify_report_passes(&request.report) ? EXIT_DONE : EXIT_FINDINGS;
-    verify_release(request.report.findings);
+    format->print(&report);
+    int code = verify_report_passes(&report) ? EXIT_DONE : EXIT_FINDINGS;
+    verify_release(report.findings);
     return code;
 }
 
 const struct command verify_command = {
-    .name = "verify",
+    .name = "aotsym verify",
     .summary = "check that a program's symbols are well formed and true",
-    .help = "usage: aotsym verify PROGRAM [OPTIONS]\n"
-            "       aotsym verify --explain RULE\n"
-            "\n"
-            "Checks the debug information of PROGRAM, which is a binary or its .dbg, for anything\n"
-            "that would make a debugger fail or lie. Exits with 0 if it passes, 1 if it does not,\n"
-            "and 2 if it cannot be checked.\n"
-            "\n"
-            "  --deep            also check against the machine code; this needs LLVM's shared\n"
-            "                    library, which $AOTSYM_LLVM may name\n"
-            "  --format FORMAT   text (the default), json, sarif, msbuild or msbuild-error\n"
-            "  --fail-on LEVEL   error (the default) or warning\n"
-            "  --allow RULE,...  do not fail for these rules; may be repeated\n"
-            "  --examples N      show up to N findings of each rule, at most 100\n"
-            "  --explain RULE    say what a rule demands and why; `all` prints the reference\n"
-            "\n"
-            "examples:\n"
-            "  aotsym verify out/app\n"
-            "  aotsym verify out/app --deep --fail-on warning --format sarif > symbols.sarif\n",
+    .usages = USAGES("PROGRAM [OPTIONS]", "--explain RULE"),
+    .description = "Looks for anything that would make a debugger fail or lie. PROGRAM is a binary "
+                   "or its `.dbg`. The exit code is 0 if it passes, 1 if it does not, and 2 if it "
+                   "cannot be checked.",
+    .examples = EXAMPLES({"Check a program", "aotsym verify out/app"},
+                         {"Check more, and keep the findings for code scanning",
+                          "aotsym verify out/app --deep --format sarif > symbols.sarif"},
+                         {"Read about a finding", "aotsym verify --explain line-borrowed"}),
+    .page = "verify.md",
+    .options = OPTIONS(&deep_option, &format_option, &fail_on_option, &allow_option,
+                       &examples_option, &explain_option),
     .run = run,
 };

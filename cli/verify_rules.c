@@ -1,11 +1,8 @@
 #include "cli/verify_rules.h"
 
 #include <stdio.h>
-#include <string.h>
 
-#include "base/buffer.h"
-
-enum { WIDTH = 96 };
+#include "base/paragraph.h"
 
 static const struct {
     const char *title, *scope;
@@ -24,43 +21,24 @@ static const char *const remedies[] = {
 };
 
 /* Prints the buffer as a paragraph, and empties it. */
-static void print_wrapped(struct buffer *paragraph, const char *indent)
+static void print_wrapped(struct buffer *text)
 {
-    size_t column = 0;
-    for (const char *word = buffer_cstring(paragraph); *word; word += strspn(word, " ")) {
-        size_t length = strcspn(word, " ");
-        if (column && column + 1 + length > WIDTH) {
-            putchar('\n');
-            column = 0;
-        }
-        column += (size_t)printf("%s%.*s", column ? " " : indent, (int)length, word);
-        word += length;
-    }
-    putchar('\n');
-    buffer_deinit(paragraph);
-}
-
-void verify_list_rules(void)
-{
-    for (size_t group = 0; group < GROUP_COUNT; group++) {
-        struct buffer ids = {0};
-        for (size_t i = 0; i < RULE_COUNT; i++)
-            if (verifier_rules[i].group == group)
-                buffer_printf(&ids, "%s ", verifier_rules[i].id);
-        printf("\n%s:\n", groups[group].title);
-        print_wrapped(&ids, "  ");
-    }
+    struct buffer lines = {0};
+    paragraph_add(&lines, buffer_cstring(text), 0, PARAGRAPH_PAGE_WIDTH);
+    fputs(buffer_cstring(&lines), stdout);
+    buffer_deinit(&lines);
+    buffer_deinit(text);
 }
 
 static void print_description(const struct rule *rule)
 {
     struct buffer text = {0};
     buffer_text(&text, rule->demand);
-    print_wrapped(&text, "");
+    print_wrapped(&text);
     putchar('\n');
     buffer_printf(&text, "Severity: %s. Symptom: %s. %s", severity_name(rule->severity),
                   rule->symptom, remedies[rule->remedy]);
-    print_wrapped(&text, "");
+    print_wrapped(&text);
 }
 
 void verify_explain_rule(const struct rule *rule)

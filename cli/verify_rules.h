@@ -3,8 +3,6 @@
 
 #include "verifier/rules.h"
 
-/* The ids, by group, for the help. */
-void verify_list_rules(void);
 void verify_explain_rule(const struct rule *rule);
 /* The reference page, docs/rules.md. */
 void verify_explain_all(void);

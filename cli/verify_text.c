@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/printable.h"
+#include "cli/terminal.h"
 #include "cli/verify_report.h"
 
 enum {
@@ -70,6 +71,9 @@ static void print_example(const struct verify_report *report, const struct examp
 
 static void print_rules(const struct verify_report *report)
 {
+    static const enum style styles[] = {[SEVERITY_NOTE] = STYLE_PLAIN,
+                                        [SEVERITY_WARNING] = STYLE_WARNING,
+                                        [SEVERITY_ERROR] = STYLE_BAD};
     size_t shown[RULE_COUNT] = {0};
     deal_examples(report, shown);
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
@@ -78,9 +82,9 @@ static void print_rules(const struct verify_report *report)
             const struct tally *tally = &report->findings->tallies[i];
             if ((int)rule->severity != severity || !tally->count)
                 continue;
-            printf("%-7s %s (%" PRIu64 "): %s\n",
-                   report->allowed[i] ? "allowed" : severity_name(rule->severity), rule->id,
-                   tally->count, rule->symptom);
+            terminal_styled(stdout, report->allowed[i] ? STYLE_PLAIN : styles[severity], "%-7s",
+                            report->allowed[i] ? "allowed" : severity_name(rule->severity));
+            printf(" %s (%" PRIu64 "): %s\n", rule->id, tally->count, rule->symptom);
             for (size_t example = 0; example < shown[i]; example++)
                 print_example(report, &tally->examples[example]);
         }
@@ -123,12 +127,14 @@ static void print_verdict(const struct verify_report *report)
         repairable += verify_rule_fails(report, rule) &&
                       verifier_rules[rule].remedy >= REMEDY_FIX_WITH_INPUTS;
     }
+    putchar('\n');
     if (!failed) {
-        puts(report->deep ? "\nPassed." : "\nPassed. --deep also checks against the machine code.");
+        terminal_styled(stdout, STYLE_GOOD, "Passed.");
+        puts(report->deep ? "" : " --deep also checks against the machine code.");
         return;
     }
-    printf("\nFailed %zu rule%s. `aotsym verify --explain RULE` tells more.\n", failed,
-           failed == 1 ? "" : "s");
+    terminal_styled(stdout, STYLE_BAD, "Failed %zu rule%s.", failed, failed == 1 ? "" : "s");
+    puts(" `aotsym verify --explain RULE` tells more.");
     if (repairable && report->findings->managed && !report->findings->repaired)
         printf("`aotsym fix` repairs %s of them.\n", repairable == failed ? "all" : "some");
 }

@@ -76,11 +76,8 @@ static void write_lldb_loading(struct buffer *out, const char *path)
     buffer_u8(out, '\'');
 }
 
-static int launch(const struct debugger *debugger, int argc, char **argv)
+static int launch(const struct debugger *debugger, const struct arguments *given)
 {
-    if (argc == 2 && (text_equal(argv[1], "--help") || text_equal(argv[1], "-h")))
-        return command_help(debugger->command);
-
     struct arena arena = {0};
     struct buffer loading = {0};
     struct error err;
@@ -88,15 +85,15 @@ static int launch(const struct debugger *debugger, int argc, char **argv)
     if (access(extension, R_OK) == 0) {
         const char *chosen = getenv(debugger->variable);
         debugger->write_loading(&loading, extension);
-        const char **arguments = arena_array(&arena, const char *, (size_t)argc + 3);
+        const char **arguments = arena_array(&arena, const char *, given->operand_count + 4);
         arguments[0] = chosen && *chosen ? chosen : debugger->find(&arena);
         arguments[1] = debugger->early_option;
         arguments[2] = buffer_cstring(&loading);
-        memcpy(arguments + 3, argv + 1, (size_t)(argc - 1) * sizeof *argv);
+        memcpy(arguments + 3, given->operands, given->operand_count * sizeof *arguments);
         signal(SIGXFSZ, SIG_DFL); /* or the debugged program would inherit it ignored */
         execvp(arguments[0], (char **)arguments);
         error_set(&err, ERR_IO, "%s: %s; install %s, or set %s to it", arguments[0],
-                  strerror(errno), debugger->command->name, debugger->variable);
+                  strerror(errno), command_word(debugger->command), debugger->variable);
     } else {
         error_set(&err, ERR_IO, "%s: %s; install aotsym again", extension, strerror(errno));
     }
@@ -105,48 +102,49 @@ static int launch(const struct debugger *debugger, int argc, char **argv)
     return command_fail(&err);
 }
 
-static int run_gdb(int argc, char **argv)
+static int run_gdb(const struct arguments *arguments)
 {
     static const struct debugger gdb = {
         &gdb_command, "AOTSYM_GDB", "share/aotsym/python/aotsym-gdb.py",
         find_gdb,     "-iex",       write_gdb_loading,
     };
-    return launch(&gdb, argc, argv);
+    return launch(&gdb, arguments);
 }
 
-static int run_lldb(int argc, char **argv)
+static int run_lldb(const struct arguments *arguments)
 {
     static const struct debugger lldb = {
         &lldb_command, "AOTSYM_LLDB", "share/aotsym/python/aotsym_lldb",
         find_lldb,     "-O",          write_lldb_loading,
     };
-    return launch(&lldb, argc, argv);
+    return launch(&lldb, arguments);
 }
 
 const struct command gdb_command = {
-    "gdb",
-    "start gdb with C# values, stacks and exceptions",
-    "usage: aotsym gdb [ARGUMENTS OF gdb]\n"
-    "\n"
-    "Runs $AOTSYM_GDB, or else gdb, with the extension loaded. In it, `dotnet help` lists the\n"
-    "commands. The exit code is that of gdb.\n"
-    "\n"
-    "examples:\n"
-    "  aotsym gdb --args out/app --port 8080\n"
-    "  aotsym gdb out/app core.1234\n",
-    run_gdb,
+    .name = "aotsym gdb",
+    .summary = "start gdb with C# values, stacks and exceptions",
+    .usages = USAGES("[ARGUMENTS OF gdb]"),
+    .description =
+        "Runs `$AOTSYM_GDB`, or else gdb, with the extension loaded. In it, `dotnet help` "
+        "lists the commands. The exit code is that of gdb.",
+    .examples =
+        EXAMPLES({"Debug a program with arguments", "aotsym gdb --args out/app --port 8080"},
+                 {"Open a core file", "aotsym gdb out/app core"}),
+    .page = "debugging.md",
+    .order = OPTIONS_FOREIGN,
+    .run = run_gdb,
 };
 
 const struct command lldb_command = {
-    "lldb",
-    "start lldb with C# values, stacks and exceptions",
-    "usage: aotsym lldb [ARGUMENTS OF lldb]\n"
-    "\n"
-    "Runs $AOTSYM_LLDB, or else the newest lldb on PATH, with the extension loaded. In it,\n"
-    "`dotnet help` lists the commands. The exit code is that of lldb.\n"
-    "\n"
-    "examples:\n"
-    "  aotsym lldb -- out/app --port 8080\n"
-    "  aotsym lldb out/app --core core.1234\n",
-    run_lldb,
+    .name = "aotsym lldb",
+    .summary = "start lldb with C# values, stacks and exceptions",
+    .usages = USAGES("[ARGUMENTS OF lldb]"),
+    .description =
+        "Runs `$AOTSYM_LLDB`, or else the newest lldb on `PATH`, with the extension "
+        "loaded. In it, `dotnet help` lists the commands. The exit code is that of lldb.",
+    .examples = EXAMPLES({"Debug a program with arguments", "aotsym lldb -- out/app --port 8080"},
+                         {"Open a core file", "aotsym lldb out/app --core core"}),
+    .page = "debugging.md",
+    .order = OPTIONS_FOREIGN,
+    .run = run_lldb,
 };

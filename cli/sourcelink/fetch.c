@@ -1,9 +1,6 @@
 /* fetch.c: `aotsym sourcelink fetch` and `check`, which fetches without keeping. */
 #include "sourcelink/fetch.h"
 
-#include <getopt.h>
-#include <unistd.h>
-
 #include "cli/sourcelink/sourcelink.h"
 #include "cli/terminal.h"
 
@@ -11,7 +8,7 @@ struct request {
     const char *file, *into;
     char **paths;
     size_t path_count;
-    bool takes_all, takes_own;
+    bool takes_own;
     struct fetch_options options;
 };
 
@@ -94,7 +91,7 @@ static int fetch_chosen(struct request *request, struct sources *sources)
     if (!items.count)
         return EXIT_FINDINGS;
 
-    options->progress = isatty(STDERR_FILENO) && items.count > 1 ? show_progress : NULL;
+    options->progress = terminal_is_capable(stderr) && items.count > 1 ? show_progress : NULL;
     bool ok = (!request->into ||
                sourcelink_make_folder(request->into, &sources->arena, &options->into, &err)) &&
               fetch_sources(items.items, items.count, options, &err);
@@ -121,109 +118,75 @@ static int fetch(struct request *request)
     return code;
 }
 
-static int run(const struct command *command, int argc, char **argv)
+static const struct option_spec all_option = {"all", NULL,
+                                              "every file that has a link or is embedded"};
+static const struct option_spec own_option = {"own", NULL,
+                                              "the files of the program's own projects"};
+static const struct option_spec into_option = {
+    "into", "DIR", "also copy each file to DIR/PATH, and print that path"};
+static const struct option_spec offline_option = {"offline", NULL, "download nothing"};
+static const struct option_spec timeout_option =
+    SOURCELINK_TIMEOUT_OPTION("for each download; by default 60");
+
+static int run(const struct command *command, const struct arguments *arguments)
 {
-    enum { ALL = 256, INTO, OWN, OFFLINE, TIMEOUT, ONLY_FOR_FETCH = 2 };
-    static const struct option options[] = {
-        {"all", no_argument, NULL, ALL},
-        {"into", required_argument, NULL, INTO},
-        {"own", no_argument, NULL, OWN},
-        {"offline", no_argument, NULL, OFFLINE},
-        {"timeout", required_argument, NULL, TIMEOUT},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     bool checks = command == &sourcelink_check_command;
-    struct request request = {.options.only_checks = checks};
-    const struct option *known = options + (checks ? ONLY_FOR_FETCH : 0);
-    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        switch (option) {
-        case ALL:
-            request.takes_all = true;
-            break;
-        case OWN:
-            request.takes_own = true;
-            break;
-        case INTO:
-            request.into = optarg;
-            if (!*optarg)
-                return command_misused(command, "a path is empty");
-            break;
-        case OFFLINE:
-            request.options.is_offline = true;
-            break;
-        case TIMEOUT:
-            if (!sourcelink_parse_seconds(optarg, &request.options.seconds))
-                return command_misused(command, "--timeout takes a whole number of seconds");
-            break;
-        case 'h':
-            return command_help(command);
-        default:
-            return command_bad_option(command, option, argv);
-        }
-    }
-    if (optind == argc)
-        return command_misused(command, "give a program, a symbol file or a PDB");
-    request.file = argv[optind];
-    request.paths = argv + optind + 1;
-    request.path_count = (size_t)(argc - optind - 1);
-    int choices = request.takes_all + request.takes_own + (request.path_count != 0);
+    struct request request = {
+        .file = arguments->operands[0],
+        .into = arguments_text(arguments, &into_option),
+        .paths = arguments->operands + 1,
+        .path_count = arguments->operand_count - 1,
+        .takes_own = arguments_have(arguments, &own_option),
+        .options = {.only_checks = checks,
+                    .is_offline = arguments_have(arguments, &offline_option),
+                    .seconds = (unsigned)arguments_number(arguments, &timeout_option, 0)},
+    };
+    int choices =
+        arguments_have(arguments, &all_option) + request.takes_own + (request.path_count != 0);
     if (choices > 1 || (!choices && !checks))
         return command_misused(command, checks ? "give either paths or --own"
                                                : "give either paths, --all or --own");
     return fetch(&request);
 }
 
-static int run_fetch(int argc, char **argv)
+static int run_fetch(const struct arguments *arguments)
 {
-    return run(&sourcelink_fetch_command, argc, argv);
+    return run(&sourcelink_fetch_command, arguments);
 }
 
-static int run_check(int argc, char **argv)
+static int run_check(const struct arguments *arguments)
 {
-    return run(&sourcelink_check_command, argc, argv);
+    return run(&sourcelink_check_command, arguments);
 }
-
-#define TIMEOUT_AND_TOKENS                                                                         \
-    "  --timeout SECONDS  for each download; 60 by default\n"                                      \
-    "\n"                                                                                           \
-    "For private repositories, set AOTSYM_TOKENS to HOST=TOKEN or HOST=USER:PASSWORD, with "       \
-    "commas\n"                                                                                     \
-    "between hosts.\n"
 
 const struct command sourcelink_fetch_command = {
-    "sourcelink fetch",
-    "get source files, and print where they are",
-    "usage: aotsym sourcelink fetch FILE (PATH... | --all | --own) [--into DIR] [--offline]\n"
-    "                               [--timeout SECONDS]\n"
-    "\n"
-    "Puts source files in the cache, checks them against the compiler's checksums, and prints the\n"
-    "local path of each. FILE is a program, its symbol file, a PDB or an assembly. PATH is a "
-    "source\n"
-    "file as a debugger names it, or the end of that name.\n"
-    "\n"
-    "  --all              every file that has a link or is embedded\n"
-    "  --own              those of the program's own projects\n"
-    "  --into DIR         also copy each file to DIR/PATH, and print that path\n"
-    "  --offline          use only the cache and embedded files\n" TIMEOUT_AND_TOKENS "\n"
-    "examples:\n"
-    "  aotsym sourcelink fetch out/app Collections/Generic/List.cs\n"
-    "  aotsym sourcelink fetch out/app --all --into sources\n",
-    run_fetch,
+    .name = "aotsym sourcelink fetch",
+    .summary = "get source files, and print where they are",
+    .usages = USAGES("FILE (PATH... | --all | --own) [OPTIONS]"),
+    .description =
+        "Puts source files in the cache, checks them against the compiler's checksums, "
+        "and prints the local path of each. FILE is a program, its symbol file, a PDB or "
+        "an assembly. PATH is a source file as a debugger names it, or the end of that "
+        "name. For private repositories, set `AOTSYM_TOKENS`. The exit code is 1 if a "
+        "file cannot be had.",
+    .examples = EXAMPLES({"Get one file", "aotsym sourcelink fetch out/app Program.cs"},
+                         {"Lay out your own files as a tree",
+                          "aotsym sourcelink fetch out/app --own --into sources"}),
+    .options = OPTIONS(&all_option, &own_option, &into_option, &offline_option, &timeout_option),
+    .operands = {1, SIZE_MAX, "a program, a symbol file or a PDB"},
+    .run = run_fetch,
 };
 
 const struct command sourcelink_check_command = {
-    "sourcelink check",
-    "list the source files that have no link, cannot be fetched or do not match",
-    "usage: aotsym sourcelink check FILE [PATH... | --own] [--offline] [--timeout SECONDS]\n"
-    "\n"
-    "Downloads each source file, even if it is cached, and lists those that have no link, cannot "
-    "be\n"
-    "fetched or do not match their checksum. The exit code is 1 if there are any.\n"
-    "\n"
-    "  --own              only the files of the program's own projects\n"
-    "  --offline          only look for files without a link\n" TIMEOUT_AND_TOKENS "\n"
-    "example:\n"
-    "  aotsym sourcelink check out/app --own\n",
-    run_check,
+    .name = "aotsym sourcelink check",
+    .summary = "list the source files that cannot be had",
+    .usages = USAGES("FILE [PATH... | --own] [OPTIONS]"),
+    .description = "Downloads each source file, even if it is cached, and lists those that have no "
+                   "link, cannot be fetched or do not match their checksum. The exit code is 1 if "
+                   "there are any. With `--offline` it looks only for missing links.",
+    .examples = EXAMPLES(
+        {"Check that your own commit was pushed", "aotsym sourcelink check out/app --own"}),
+    .options = OPTIONS(&own_option, &offline_option, &timeout_option),
+    .operands = {1, SIZE_MAX, "a program, a symbol file or a PDB"},
+    .run = run_check,
 };

@@ -1,8 +1,6 @@
 /* inject.c: `aotsym sourcelink inject`. */
 #include "sourcelink/inject.h"
 
-#include <getopt.h>
-
 #include "cli/sourcelink/sourcelink.h"
 #include "cli/terminal.h"
 
@@ -24,30 +22,18 @@ static int report(const struct inject_request *request, const struct inject_resu
     return EXIT_DONE;
 }
 
-static int run(int argc, char **argv)
+static const struct option_spec map_option = {"map", "JSON", "a file with a Source Link map"};
+static const struct option_spec rsp_option = {
+    "rsp", "FILE",
+    "the compiler's `NAME.ilc.rsp` under `obj`, which leads to each assembly's own map"};
+
+static int run(const struct arguments *arguments)
 {
-    enum { MAP = 256, RSP };
-    static const struct option options[] = {
-        {"map", required_argument, NULL, MAP},
-        {"rsp", required_argument, NULL, RSP},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    const struct command *command = &sourcelink_inject_command;
-    struct inject_request request = {0};
-    int inputs = 0;
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1; inputs++) {
-        if (option == 'h')
-            return command_help(command);
-        if (option != MAP && option != RSP)
-            return command_bad_option(command, option, argv);
-        *(option == MAP ? &request.map : &request.rsp) = optarg;
-    }
-    if (argc - optind != 1)
-        return command_misused(command, "give one file");
-    if (inputs != 1)
-        return command_misused(command, "give either one --map or one --rsp");
-    request.file = argv[optind];
+    struct inject_request request = {.file = arguments->operands[0],
+                                     .map = arguments_text(arguments, &map_option),
+                                     .rsp = arguments_text(arguments, &rsp_option)};
+    if (!request.map == !request.rsp)
+        return command_misused(&sourcelink_inject_command, "give either --map or --rsp");
 
     struct inject_result result;
     struct error err;
@@ -58,18 +44,15 @@ static int run(int argc, char **argv)
 }
 
 const struct command sourcelink_inject_command = {
-    "sourcelink inject",
-    "add Source Link to an ELF symbol file or a Windows PDB",
-    "usage: aotsym sourcelink inject FILE (--map JSON | --rsp FILE)\n"
-    "\n"
-    "Changes the symbols in place. They go on matching their program, which is not touched unless\n"
-    "it holds them itself.\n"
-    "\n"
-    "  --map JSON  a file with a Source Link map\n"
-    "  --rsp FILE  the compiler's NAME.ilc.rsp under obj/, which leads to each assembly's own map\n"
-    "\n"
-    "examples:\n"
-    "  aotsym sourcelink inject out/app.pdb --rsp obj/Release/net8.0/win-x64/native/app.ilc.rsp\n"
-    "  aotsym sourcelink inject out/app.dbg --map links.json\n",
-    run,
+    .name = "aotsym sourcelink inject",
+    .summary = "add Source Link to an ELF symbol file or a Windows PDB",
+    .usages = USAGES("FILE (--map JSON | --rsp FILE)"),
+    .description =
+        "Changes the symbols in place. They go on matching their program, which is not "
+        "touched unless it holds them itself. The exit code is 1 if no file gets a link.",
+    .examples = EXAMPLES(
+        {"Add a map of your own", "aotsym sourcelink inject out/app.dbg --map links.json"}),
+    .options = OPTIONS(&map_option, &rsp_option),
+    .operands = {1, 1, "one file"},
+    .run = run,
 };

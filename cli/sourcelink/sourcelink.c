@@ -3,19 +3,8 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "base/text.h"
 #include "cli/terminal.h"
 #include "sourcelink/cache.h"
-
-static const struct command *const subcommands[] = {
-    &sourcelink_show_command,   &sourcelink_fetch_command,   &sourcelink_check_command,
-    &sourcelink_inject_command, &sourcelink_symbols_command,
-};
-
-static const char *short_name(const struct command *subcommand)
-{
-    return text_after(subcommand->name, "sourcelink ");
-}
 
 static bool has_source_link(const struct symbols *symbols, const struct sources *sources)
 {
@@ -42,15 +31,6 @@ int sourcelink_read(const char *path, struct symbols *symbols, struct sources *s
     return EXIT_FINDINGS;
 }
 
-bool sourcelink_parse_seconds(const char *text, unsigned *out)
-{
-    enum { DAY = 24 * 60 * 60 };
-    char *end;
-    long seconds = strtol(text, &end, 10);
-    *out = (unsigned)seconds;
-    return !*end && seconds > 0 && seconds <= DAY;
-}
-
 bool sourcelink_make_folder(const char *path, struct arena *arena, const char **out,
                             struct error *err)
 {
@@ -60,26 +40,16 @@ bool sourcelink_make_folder(const char *path, struct arena *arena, const char **
             fail(err, ERR_IO, "%s: %s", path, strerror(errno)));
 }
 
-static int run(int argc, char **argv)
-{
-    if (argc < 2)
-        return command_misused(&sourcelink_command, "give a subcommand");
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        if (text_equal(argv[1], short_name(subcommands[i])))
-            return subcommands[i]->run(argc - 1, argv + 1);
-    if (!text_equal(argv[1], "--help") && !text_equal(argv[1], "-h"))
-        return command_misused(&sourcelink_command, "unknown subcommand %s", argv[1]);
-
-    command_help(&sourcelink_command);
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        printf("  %-8s %s\n", short_name(subcommands[i]), subcommands[i]->summary);
-    puts("\n`aotsym sourcelink SUBCOMMAND --help` tells more.");
-    return EXIT_DONE;
-}
-
 const struct command sourcelink_command = {
-    "sourcelink",
-    "show, fetch, check or add the links to a program's source files",
-    "usage: aotsym sourcelink SUBCOMMAND [ARGUMENTS]\n\n",
-    run,
+    .name = "aotsym sourcelink",
+    .summary = "show, fetch, check or add the links to source files",
+    .usages = USAGES("COMMAND [ARGUMENTS]"),
+    .description = "FILE is an ELF program or its symbol file, a Windows or portable PDB, or an "
+                   "assembly. For private repositories, set `AOTSYM_TOKENS`.",
+    .examples = EXAMPLES({"Get the text of a file that a frame names",
+                          "aotsym sourcelink fetch out/app Program.cs"}),
+    .page = "source.md",
+    .subcommands =
+        SUBCOMMANDS(&sourcelink_show_command, &sourcelink_fetch_command, &sourcelink_check_command,
+                    &sourcelink_inject_command, &sourcelink_symbols_command),
 };

@@ -1,6 +1,4 @@
 /* symbols.c: `aotsym sourcelink symbols`, which the build runs before the compiler. */
-#include <getopt.h>
-
 #include "base/text.h"
 #include "cli/sourcelink/sourcelink.h"
 #include "cli/terminal.h"
@@ -47,44 +45,27 @@ static int fetch(struct symbol_request *request, const char *list, struct arena 
     return ok ? EXIT_DONE : command_fail(&err);
 }
 
-static int run(int argc, char **argv)
+static const struct option_spec into_option = {"into", "DIR", "where to make the folders"};
+static const struct option_spec servers_option = {
+    "servers", "URL,...", "those to ask, in order; by default Microsoft's and nuget.org's",
+    .may_be_empty = true};
+static const struct option_spec timeout_option =
+    SOURCELINK_TIMEOUT_OPTION("for each download; by default 120");
+
+static int run(const struct arguments *arguments)
 {
-    enum { INTO = 256, SERVERS, TIMEOUT };
-    static const struct option options[] = {
-        {"into", required_argument, NULL, INTO},
-        {"servers", required_argument, NULL, SERVERS},
-        {"timeout", required_argument, NULL, TIMEOUT},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+    struct symbol_request request = {
+        .into = arguments_text(arguments, &into_option),
+        .seconds = (unsigned)arguments_number(arguments, &timeout_option, 0),
     };
-    const struct command *command = &sourcelink_symbols_command;
-    struct symbol_request request = {0};
-    const char *servers = "";
-    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
-        switch (option) {
-        case INTO:
-            request.into = optarg;
-            break;
-        case SERVERS:
-            servers = optarg;
-            break;
-        case TIMEOUT:
-            if (!sourcelink_parse_seconds(optarg, &request.seconds))
-                return command_misused(command, "--timeout takes a whole number of seconds");
-            break;
-        case 'h':
-            return command_help(command);
-        default:
-            return command_bad_option(command, option, argv);
-        }
-    }
-    if (argc - optind != 1 || !request.into || !*request.into)
-        return command_misused(command, "give one list of assemblies, and --into");
+    const char *servers = arguments_text(arguments, &servers_option);
+    if (!request.into)
+        return command_misused(&sourcelink_symbols_command, "give --into");
 
     struct arena arena = {0};
-    add_words(&request.servers, arena_strdup(&arena, *servers ? servers : DEFAULT_SERVERS),
-              ",; \t\r\n");
-    int code = fetch(&request, argv[optind], &arena);
+    add_words(&request.servers,
+              arena_strdup(&arena, servers && *servers ? servers : DEFAULT_SERVERS), ",; \t\r\n");
+    int code = fetch(&request, arguments->operands[0], &arena);
     vec_deinit(&request.assemblies);
     vec_deinit(&request.servers);
     arena_deinit(&arena);
@@ -92,19 +73,18 @@ static int run(int argc, char **argv)
 }
 
 const struct command sourcelink_symbols_command = {
-    "sourcelink symbols",
-    "get missing PDBs from symbol servers, as AotSymFetchSymbols=true does",
-    "usage: aotsym sourcelink symbols LIST --into DIR [--servers URLS] [--timeout SECONDS]\n"
-    "\n"
-    "LIST is a file with the path of an assembly on each line. Each that lacks its portable PDB "
-    "gets\n"
-    "a folder under DIR with links to both, if a server has the PDB. Prints the list with those\n"
-    "paths put in, for the NativeAOT compiler. A server that fails is a warning.\n"
-    "\n"
-    "  --servers URLS     with commas between them; by default Microsoft's and nuget.org's\n"
-    "  --timeout SECONDS  for each download; 120 by default\n"
-    "\n"
-    "example:\n"
-    "  aotsym sourcelink symbols references.txt --into obj/symbols\n",
-    run,
+    .name = "aotsym sourcelink symbols",
+    .summary = "get missing PDBs from symbol servers, before compiling",
+    .usages = USAGES("LIST --into DIR [OPTIONS]"),
+    .description =
+        "`AotSymFetchSymbols=true` runs this. LIST is a file with the path of an assembly "
+        "on each line. Each that lacks its portable PDB gets a folder under DIR with "
+        "links to both, if a server has the PDB. Prints the list with those paths put "
+        "in, for the NativeAOT compiler. A server that fails is a warning.",
+    .examples =
+        EXAMPLES({"Ask your own server",
+                  "aotsym sourcelink symbols references.txt --into pdbs --servers \"$URL\""}),
+    .options = OPTIONS(&into_option, &servers_option, &timeout_option),
+    .operands = {1, 1, "one list of assemblies"},
+    .run = run,
 };

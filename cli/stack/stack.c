@@ -1,11 +1,9 @@
-/* stack.c: `aotsym stack`. */
-#include "base/text.h"
+#include "cli/stack/stack.h"
+
 #include "cli/stack/json.h"
 #include "cli/stack/target_arguments.h"
 #include "cli/terminal.h"
 #include "inspect/text.h"
-
-extern const struct command stack_command;
 
 static bool has_frames(const struct threads *threads)
 {
@@ -45,57 +43,30 @@ static int report(struct target *target, bool is_json, bool plumbing)
     return is_usable ? EXIT_DONE : EXIT_FINDINGS;
 }
 
-static int run(int argc, char **argv)
+static int run(const struct arguments *arguments)
 {
-    enum { FORMAT = 256, PLUMBING };
-    static const struct option options[] = {
-        TARGET_OPTIONS,
-        {"format", required_argument, NULL, FORMAT},
-        {"plumbing", no_argument, NULL, PLUMBING},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    struct target_arguments arguments = {0};
-    const char *format = "text";
-    bool plumbing = false;
-    for (int option;
-         (option = getopt_long(argc, argv, ":h" TARGET_SHORT_OPTIONS, options, NULL)) != -1;) {
-        if (option == FORMAT)
-            format = optarg;
-        else if (option == PLUMBING)
-            plumbing = true;
-        else if (option == 'h')
-            return command_help(&stack_command);
-        else if (!target_arguments_take(&arguments, option))
-            return command_bad_option(&stack_command, option, argv);
-    }
-    if (!text_equal(format, "text") && !text_equal(format, "json"))
-        return command_misused(&stack_command, "the format must be text or json, not \"%s\"",
-                               format);
-
     struct target target;
-    int code = target_arguments_open(&arguments, &stack_command, argc, argv, &target);
+    int code = target_arguments_open(arguments, &stack_command, &target);
     if (code == EXIT_DONE)
-        code = report(&target, text_equal(format, "json"), plumbing);
+        code = report(&target, arguments_want_json(arguments),
+                      arguments_have(arguments, &plumbing_option));
     target_close(&target);
     return code;
 }
 
 const struct command stack_command = {
-    "stack",
-    "show the C# stacks of a core file or a running process",
-    "usage: aotsym stack (-p PID [PROGRAM] | PROGRAM CORE) [--sysroot DIR] [--plumbing]\n"
-    "                    [--format text|json]\n"
-    "\n"
-    "Shows why a process died, its deadlocks, and each thread's C# stack with lines. Equal\n"
-    "stacks are shown once. PROGRAM is the binary or its repaired .dbg. A running process is\n"
-    "paused for a moment, and then runs on.\n"
-    "\n" TARGET_HELP
-    "  --plumbing        also show exception dispatch, stubs and the native runtime\n"
-    "  --format FORMAT   text, or json with every frame\n"
-    "\n"
-    "examples:\n"
-    "  aotsym stack -p 4711\n"
-    "  aotsym stack out/app core --sysroot image/\n",
-    run,
+    .name = "aotsym stack",
+    .summary = "show the C# stacks of a core file or a running process",
+    .usages = TARGET_USAGES,
+    .description = "Shows why a process died, its deadlocks, and each thread's stack with lines. "
+                   "A running process is paused for a moment, and then runs on; PROGRAM may name "
+                   "its symbols, or a NativeAOT library in it. The exit code is 1 if no stack can "
+                   "be read.",
+    .examples =
+        EXAMPLES({"See why a process hangs", "aotsym stack -p 4711"},
+                 {"See why one died", "aotsym stack out/app core"},
+                 {"List every frame for a script", "aotsym stack out/app core --format json"}),
+    .page = "crashes.md",
+    .options = OPTIONS(TARGET_OPTIONS, &plumbing_option, &text_or_json_option),
+    .run = run,
 };

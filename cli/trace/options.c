@@ -1,13 +1,10 @@
 #include "cli/trace/options.h"
 
-#include <getopt.h>
-#include <limits.h>
-#include <math.h>
-
 #include "base/text.h"
+#include "cli/shared_options.h"
 #include "eventpipe/runtime/events.h"
 
-enum { WRITERS = VERB_COLLECT | VERB_CONVERT, ALL_VERBS = WRITERS | VERB_REPORT };
+enum { WRITERS = VERB_COLLECT | VERB_CONVERT };
 
 static const struct format formats[] = {
     {FORMAT_NETTRACE, WRITERS, "nettrace", ".nettrace", true},
@@ -20,94 +17,72 @@ static const struct format formats[] = {
     {FORMAT_REPORT_JSON, VERB_REPORT, "json"},
 };
 
-enum {
-    FORMAT = 256,
-    PROGRAM,
-    PROFILE,
-    PLUMBING,
-    DURATION,
-    RATE,
-    PROVIDER,
-    BUFFER,
-    TOP,
-    EVENTS,
-    DSN, /* from here on, Sentry's */
-    TRANSACTION,
-    RELEASE,
-    ENVIRONMENT,
-    IN_APP,
-    NOT_IN_APP,
-    CHUNK,
-};
+static const struct option_spec output_option = {"output", "FILE",
+                                                 "where to write; `-` is standard output", 'o'};
+static const struct option_spec format_option = {
+    "format", "FORMAT",
+    "by default as the output ends: `.nettrace`, `.speedscope.json`, `.folded`, `.pb.gz`, "
+    "`.envelope` or `.html`",
+    .choices = CHOICES_OF(formats, FORMAT_REPORT_TEXT, name)};
+static const struct option_spec profile_option = {
+    "profile", "NAME", "one or several", .choices = CHOICES_OF(view_infos, VIEW_COUNT, name),
+    .is_list = true};
+static const struct option_spec program_option = {
+    "program", "PROGRAM",
+    "the traced binary or its `.dbg`, for names and lines; by default it is looked for where it "
+    "ran, and by build id"};
 
-static const struct {
-    struct option option;
-    unsigned verbs;
-} known_options[] = {
-    {{"help", no_argument, NULL, 'h'}, ALL_VERBS},
-    {{"output", required_argument, NULL, 'o'}, ALL_VERBS},
-    {{"format", required_argument, NULL, FORMAT}, ALL_VERBS},
-    {{"program", required_argument, NULL, PROGRAM}, ALL_VERBS},
-    {{"profile", required_argument, NULL, PROFILE}, ALL_VERBS},
-    {{"plumbing", no_argument, NULL, PLUMBING}, ALL_VERBS},
-    {{"pid", required_argument, NULL, 'p'}, VERB_COLLECT},
-    {{"duration", required_argument, NULL, DURATION}, VERB_COLLECT},
-    {{"rate", required_argument, NULL, RATE}, VERB_COLLECT},
-    {{"provider", required_argument, NULL, PROVIDER}, VERB_COLLECT},
-    {{"buffer", required_argument, NULL, BUFFER}, VERB_COLLECT},
-    {{"top", required_argument, NULL, TOP}, VERB_REPORT},
-    {{"events", no_argument, NULL, EVENTS}, VERB_REPORT},
-    {{"dsn", required_argument, NULL, DSN}, WRITERS},
-    {{"transaction", required_argument, NULL, TRANSACTION}, WRITERS},
-    {{"release", required_argument, NULL, RELEASE}, WRITERS},
-    {{"environment", required_argument, NULL, ENVIRONMENT}, WRITERS},
-    {{"in-app", required_argument, NULL, IN_APP}, WRITERS},
-    {{"not-in-app", required_argument, NULL, NOT_IN_APP}, WRITERS},
-    {{"chunk", required_argument, NULL, CHUNK}, WRITERS},
-};
+static const struct option_spec duration_option = {
+    "duration", "SECONDS", "how long to record",
+    .number = {"a number of seconds above zero", 0.001, INT32_MAX, true}};
+static const struct option_spec rate_option = {
+    "rate", "HZ", "samples a second for each thread; by default 250, and for Sentry 101",
+    .number = {"a number of samples a second", 0.1, 10000, true}};
+static const struct option_spec provider_option = {
+    "provider", "SPEC",
+    "more events, as `NAME[:KEYWORDS[:LEVEL[:KEY=VALUE;...]]]` with the keywords in hex",
+    .may_repeat = true};
+static const struct option_spec buffer_option = {
+    "buffer", "MB", "what the process may hold back before it drops events; by default 64",
+    .number = {"a number of megabytes", 1, 4096}};
 
-/* Each reader of a value returns NULL, or what the value must be. */
+static const struct option_spec top_option = {"top", "N", "rows in each list; by default 10",
+                                              .number = {"a number above zero", 1, INT32_MAX},
+                                              .takes_all = true};
+static const struct option_spec events_option = {"events", NULL, "also count each type of event"};
 
-static const char *read_format(struct trace_options *o, const char *name)
-{
-    for (o->format = formats; o->format < formats + COUNT_OF(formats); o->format++)
-        if (o->format->verbs & o->verb && text_equal(o->format->name, name))
-            return NULL;
-    return o->verb == VERB_REPORT ? "text or json"
-                                  : "nettrace, speedscope, folded, pprof, sentry or html";
-}
+static const struct option_spec dsn_option = {"dsn", "DSN", "Sentry: send each chunk there"};
+static const struct option_spec chunk_option = {
+    "chunk", "SECONDS", "Sentry: the length of a chunk, at most and by default 60",
+    .number = {"a number of seconds", 0.1, SENTRY_CHUNK_SECONDS, true}};
+static const struct option_spec transaction_option = {
+    "transaction", "NAME",
+    "Sentry: make one transaction with a version 1 profile, of at most 30 seconds"};
+static const struct option_spec release_option = {"release", "NAME",
+                                                  "Sentry: by default `$SENTRY_RELEASE`"};
+static const struct option_spec environment_option = {"environment", "NAME",
+                                                      "Sentry: by default `$SENTRY_ENVIRONMENT`"};
+static const struct option_spec in_app_option = {
+    "in-app", "PREFIX", "Sentry: methods or assemblies that are the app's", .may_repeat = true};
+static const struct option_spec not_in_app_option = {
+    "not-in-app", "PREFIX", "Sentry: those that are not", .may_repeat = true};
 
-static const char *read_views(struct trace_options *o, const char *list)
-{
-    char *rest = arena_strdup(&o->arena, list);
-    for (const char *name; (name = strsep(&rest, ","));) {
-        enum view view = 0;
-        name += strspn(name, " ");
-        while (view < VIEW_COUNT && !text_equal(view_infos[view].name, name))
-            view++;
-        if (view == VIEW_COUNT)
-            return "cpu, wall, alloc, exceptions or contention, or several with commas";
-        o->views |= VIEW_BIT(view);
-    }
-    return NULL;
-}
+#define SENTRY_OPTIONS                                                                             \
+    &dsn_option, &chunk_option, &transaction_option, &release_option, &environment_option,         \
+        &in_app_option, &not_in_app_option
+#define WRITER_OPTIONS                                                                             \
+    &output_option, &format_option, &profile_option, &program_option, &plumbing_option,            \
+        SENTRY_OPTIONS
 
-/* NaN unless it lies in the range. */
-static double number_in(const char *text, double least, double most)
-{
-    char *end;
-    double value = strtod(text, &end);
-    return !*end && value >= least && value <= most ? value : NAN;
-}
+const struct option_spec *const trace_collect_options[] = {
+    &pid_option,    &duration_option, &rate_option, &provider_option,
+    &buffer_option, WRITER_OPTIONS,   NULL};
+const struct option_spec *const trace_convert_options[] = {WRITER_OPTIONS, NULL};
+const struct option_spec *const trace_report_options[] = {
+    &top_option,     &events_option,  &output_option,   &text_or_json_option,
+    &profile_option, &program_option, &plumbing_option, NULL};
 
-/* Zero unless it lies between 1 and `most`. */
-static int count_up_to(const char *text, int most)
-{
-    double value = number_in(text, 1, most);
-    return value == floor(value) ? (int)value : 0;
-}
-
-static const char *read_provider(struct trace_options *o, const char *text)
+static bool read_provider(struct trace_options *o, const char *text)
 {
     char *rest = arena_strdup(&o->arena, text), *end = "";
     struct provider provider = {strsep(&rest, ":"), UINT64_MAX, LEVEL_VERBOSE};
@@ -117,72 +92,39 @@ static const char *read_provider(struct trace_options *o, const char *text)
         provider.keywords = strtoull(keywords, &end, 16);
     if (level && *level)
         provider.level = level[1] ? UINT32_MAX : (uint32_t)(*level - '0');
-    if (!*provider.name || strchr(provider.name, ',') || *end || provider.level > LEVEL_VERBOSE)
-        return "one NAME[:KEYWORDS[:LEVEL[:KEY=VALUE;...]]], with keywords in hex and a level up "
-               "to 5";
     vec_push(&o->session.providers, provider);
-    return NULL;
+    return *provider.name && !strchr(provider.name, ',') && !*end &&
+           provider.level <= LEVEL_VERBOSE;
 }
 
-static const char *read_value(struct trace_options *o, int option, const char *value)
+/* Those that may come more than once. Returns NULL, or the mistake. */
+static const char *read_lists(struct trace_options *o, const struct arguments *arguments)
 {
-    switch (option) {
-    case 'o':
-        o->output = value;
-        break;
-    case FORMAT:
-        return read_format(o, value);
-    case PROGRAM:
-        o->program = value;
-        break;
-    case PROFILE:
-        return read_views(o, value);
-    case 'p':
-        o->pid = count_up_to(value, INT_MAX);
-        return o->pid ? NULL : "a process id";
-    case DURATION:
-        o->seconds = number_in(value, 0.001, 1e9);
-        return isnan(o->seconds) ? "a number of seconds, such as 30 or 0.5" : NULL;
-    case RATE:
-        o->rate = number_in(value, 0.1, 10000);
-        return isnan(o->rate) ? "a number of samples a second, from 0.1 to 10000" : NULL;
-    case PROVIDER:
-        return read_provider(o, value);
-    case BUFFER:
-        o->session.buffer_megabytes = (uint32_t)count_up_to(value, 4096);
-        return o->session.buffer_megabytes ? NULL : "a number of megabytes, from 1 to 4096";
-    case TOP:
-        o->top = (size_t)count_up_to(value, INT_MAX);
-        return o->top ? NULL : "a number of rows";
-    case DSN:
-        o->dsn = value;
-        break;
-    case TRANSACTION:
-        o->sentry.transaction = value;
-        break;
-    case RELEASE:
-        o->sentry.release = value;
-        break;
-    case ENVIRONMENT:
-        o->sentry.environment = value;
-        break;
-    case IN_APP:
-        vec_push(&o->in_app, value);
-        break;
-    case NOT_IN_APP:
-        vec_push(&o->not_in_app, value);
-        break;
-    default:
-        o->chunk_seconds = number_in(value, 0.1, SENTRY_CHUNK_SECONDS);
-        return isnan(o->chunk_seconds) ? "a number of seconds, from 0.1 to 60" : NULL;
+    vec_each (argument, &arguments->options) {
+        if (argument->option == &profile_option)
+            o->views |= VIEW_BIT(argument->choice);
+        else if (argument->option == &in_app_option)
+            vec_push(&o->in_app, argument->text);
+        else if (argument->option == &not_in_app_option)
+            vec_push(&o->not_in_app, argument->text);
+        else if (argument->option == &provider_option && !read_provider(o, argument->text))
+            return "--provider needs one NAME[:KEYWORDS[:LEVEL[:KEY=VALUE;...]]], with keywords in "
+                   "hex and a level up to 5";
     }
+    vec_push(&o->in_app, NULL);
+    vec_push(&o->not_in_app, NULL);
+    o->sentry.in_app_include = o->in_app.items;
+    o->sentry.in_app_exclude = o->not_in_app.items;
     return NULL;
 }
 
-static const struct format *implied_format(const struct trace_options *o)
+static const struct format *choose_format(const struct trace_options *o,
+                                          const struct arguments *arguments)
 {
     if (o->verb == VERB_REPORT)
-        return &formats[FORMAT_REPORT_TEXT];
+        return &formats[arguments_want_json(arguments) ? FORMAT_REPORT_JSON : FORMAT_REPORT_TEXT];
+    if (arguments_have(arguments, &format_option))
+        return &formats[arguments_choice(arguments, &format_option)];
     if (o->dsn)
         return &formats[FORMAT_SENTRY];
     for (const struct format *format = formats; o->output && format->suffix; format++)
@@ -192,20 +134,20 @@ static const struct format *implied_format(const struct trace_options *o)
 }
 
 /* Returns NULL, or the mistake. */
-static const char *complete(struct trace_options *o, char **operands, bool has_sentry_option)
+static const char *complete(struct trace_options *o, const struct arguments *arguments)
 {
+    char **operands = arguments->operands;
     if (o->verb == VERB_COLLECT && !o->pid == !operands[0])
         return "give either -p PID or -- COMMAND";
-    if (o->verb != VERB_COLLECT && (!operands[0] || operands[1]))
-        return "give one trace";
     o->command = o->verb == VERB_COLLECT && operands[0] ? operands : NULL;
     o->input = operands[0];
 
-    o->format = o->format ? o->format : implied_format(o);
+    o->format = choose_format(o, arguments);
     if (!o->format)
         return "give --format";
-    if (has_sentry_option && o->format->id != FORMAT_SENTRY)
-        return "Sentry's options need --format sentry";
+    for (const struct option_spec *const *option = OPTIONS(SENTRY_OPTIONS); *option; option++)
+        if (arguments_have(arguments, *option) && o->format->id != FORMAT_SENTRY)
+            return "Sentry's options need --format sentry";
     bool has_several_views = o->views & (o->views - 1);
     if (o->format->id == FORMAT_SENTRY && (o->views & ~TIME_VIEWS || has_several_views))
         return "Sentry takes either --profile cpu or --profile wall";
@@ -214,51 +156,38 @@ static const char *complete(struct trace_options *o, char **operands, bool has_s
     if (!o->output && !o->dsn)
         o->output =
             o->verb == VERB_COLLECT ? arena_printf(&o->arena, "trace%s", o->format->suffix) : "-";
-
-    vec_push(&o->in_app, NULL);
-    vec_push(&o->not_in_app, NULL);
-    o->sentry.in_app_include = o->in_app.items;
-    o->sentry.in_app_exclude = o->not_in_app.items;
     return NULL;
 }
 
-int trace_options_read(struct trace_options *options, const struct command *command, enum verb verb,
-                       int argc, char **argv)
+static const char *text_or_variable(const struct arguments *arguments,
+                                    const struct option_spec *option, const char *variable)
 {
-    struct option accepted[COUNT_OF(known_options) + 1] = {0};
-    for (size_t i = 0, count = 0; i < COUNT_OF(known_options); i++)
-        if (known_options[i].verbs & verb)
-            accepted[count++] = known_options[i].option;
-    *options = (struct trace_options){
-        verb,
-        .session.buffer_megabytes = 64,
-        .top = 10,
-        .chunk_seconds = SENTRY_CHUNK_SECONDS,
-        .sentry = {.release = getenv("SENTRY_RELEASE"),
-                   .environment = getenv("SENTRY_ENVIRONMENT")},
-    };
+    return arguments_have(arguments, option) ? arguments_text(arguments, option) : getenv(variable);
+}
 
-    bool has_sentry_option = false;
-    const char *letters = verb == VERB_COLLECT ? "+:ho:p:" : ":ho:"; /* + stops at the command */
-    for (int option; (option = getopt_long(argc, argv, letters, accepted, NULL)) != -1;) {
-        if (option == 'h')
-            return command_help(command);
-        if (option == '?' || option == ':')
-            return command_bad_option(command, option, argv);
-        options->shows_plumbing |= option == PLUMBING;
-        options->lists_events |= option == EVENTS;
-        has_sentry_option |= option >= DSN;
-        const struct option *known = accepted;
-        while (known->val != option)
-            known++;
-        const char *needed = !known->has_arg ? NULL
-                             : *optarg       ? read_value(options, option, optarg)
-                                             : "a value";
-        if (needed)
-            return command_misused(command, "--%s needs %s", known->name, needed);
-    }
-    const char *mistake = complete(options, argv + optind, has_sentry_option);
-    return mistake ? command_misused(command, "%s", mistake) : -1;
+const char *trace_options_read(struct trace_options *options, enum verb verb,
+                               const struct arguments *arguments)
+{
+    *options = (struct trace_options){
+        .verb = verb,
+        .output = arguments_text(arguments, &output_option),
+        .program = arguments_text(arguments, &program_option),
+        .shows_plumbing = arguments_have(arguments, &plumbing_option),
+        .pid = (pid_t)arguments_number(arguments, &pid_option, 0),
+        .seconds = arguments_number(arguments, &duration_option, 0),
+        .rate = arguments_number(arguments, &rate_option, 0),
+        .session.buffer_megabytes = (uint32_t)arguments_number(arguments, &buffer_option, 64),
+        .top = (size_t)arguments_number(arguments, &top_option, 10),
+        .lists_events = arguments_have(arguments, &events_option),
+        .sentry = {.transaction = arguments_text(arguments, &transaction_option),
+                   .release = text_or_variable(arguments, &release_option, "SENTRY_RELEASE"),
+                   .environment =
+                       text_or_variable(arguments, &environment_option, "SENTRY_ENVIRONMENT")},
+        .dsn = arguments_text(arguments, &dsn_option),
+        .chunk_seconds = arguments_number(arguments, &chunk_option, SENTRY_CHUNK_SECONDS),
+    };
+    const char *mistake = read_lists(options, arguments);
+    return mistake ? mistake : complete(options, arguments);
 }
 
 void trace_options_deinit(struct trace_options *options)

@@ -53,7 +53,10 @@ struct trace_options {
     struct arena arena;
 };
 
-/* Returns -1 to go on, or else the exit code, having printed the help or the mistake. */
-int trace_options_read(struct trace_options *options, const struct command *command, enum verb verb,
-                       int argc, char **argv);
+extern const struct option_spec *const trace_collect_options[], *const trace_convert_options[],
+                                                                    *const trace_report_options[];
+
+/* Returns NULL, or the mistake. Release the options either way. */
+const char *trace_options_read(struct trace_options *options, enum verb verb,
+                               const struct arguments *arguments);
 void trace_options_deinit(struct trace_options *options);

@@ -140,14 +140,21 @@ enum heap_outcome heap_report_words(struct target *target, const char *const *wo
                                     const struct heap_progress *progress, struct buffer *out,
                                     struct error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (text_equal(words[i], "--help") || text_equal(words[i], "-h")) {
-            buffer_text(out, "usage: dotnet heap [options]\n\n" HEAP_OPTIONS_HELP);
-            return HEAP_ANSWERED;
-        }
-    }
+    const struct option_spec *const *options = OPTIONS(HEAP_OPTIONS);
+    struct arguments arguments;
     struct heap_request request;
-    return heap_request_parse(words, count, NULL, NULL, &request, err)
-               ? heap_report(target, &request, progress, out, err)
-               : HEAP_FAILED;
+    enum heap_outcome outcome = HEAP_FAILED;
+    bool ok = arguments_parse(options, OPTIONS_ANYWHERE, words, count, &arguments, err);
+    if (ok && arguments_have(&arguments, &help_option)) {
+        buffer_text(out, "usage: dotnet heap [OPTIONS]\n\n");
+        options_write_table(options, out);
+        outcome = HEAP_ANSWERED;
+    } else if (ok && arguments.operand_count) {
+        error_set(err, ERR_MALFORMED, "'%s' is not an option; --help lists them",
+                  arguments.operands[0]);
+    } else if (ok && heap_request_read(&arguments, &request, err)) {
+        outcome = heap_report(target, &request, progress, out, err);
+    }
+    arguments_deinit(&arguments);
+    return outcome;
 }

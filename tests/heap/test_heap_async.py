@@ -88,4 +88,5 @@ def test_the_debuggers_function_gives_what_the_command_gives():
     for words in ([], ["--why", "Subscriber"], ["--async"], ["--type=Owner", "--top=2"]):
         assert run(ASK_HEAP, *core, *words).stdout == core.heap(*words)
     assert "--why ADDRESS|NAME" in run(ASK_HEAP, *core, "--help").stdout
-    assert "'-p' is not an option" in run(ASK_HEAP, *core, "-p", code=2).stderr
+    assert "unknown option -p" in run(ASK_HEAP, *core, "-p", code=2).stderr
+    assert "'core' is not an option" in run(ASK_HEAP, *core, "core", code=2).stderr

@@ -149,7 +149,7 @@ def test_the_report_counts_recursion_once_and_only_pauses_for_gc(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("", "give collect, convert or report"),
+        ("", "collect     record a process"),
         ("convert t", "give --format"),
         ("convert t --format text", "--format needs nettrace"),
         ("convert t --format folded --profile cpu,wall", "holds one profile"),

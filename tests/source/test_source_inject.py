@@ -214,4 +214,4 @@ def test_what_is_not_a_symbol_file(tmp_path):
     assert "is cut short" in sourcelink("inject", pdb, "--map", links, code=2).stderr
     portable = next(stock(Variant()).project.glob("obj/**/values.pdb"))
     assert "a portable PDB" in sourcelink("inject", portable, "--map", links, code=2).stderr
-    assert "either one --map" in sourcelink("inject", pdb, code=2).stderr
+    assert "either --map or --rsp" in sourcelink("inject", pdb, code=2).stderr

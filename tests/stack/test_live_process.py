@@ -158,7 +158,7 @@ def test_a_process_that_is_not_nativeaot_or_has_ended():
         ([], "give either -p PID"),
         (["app"], "give either -p PID"),
         (["-p", "1", "app", "core"], "give either -p PID"),
-        *((["-p", pid], "is not a process id") for pid in ["", "0", "-1", "12x", " 1", "9" * 30]),
+        *((["-p", pid], "needs a process id") for pid in ["0", "-1", "12x", " 1", "9" * 30]),
         (["-p"], "needs a value"),
         (["app", "core", "--format", "xml"], "text or json"),
         (["app", "core", "--sysroot", "nowhere"], "is not a folder"),

@@ -131,7 +131,7 @@ def test_json_has_a_record_for_each_frame():
     ]
     assert len(records) == log_of(USUAL).count("   at ")
     (place,) = records[0]["places"]
-    assert records[0]["input_line"] == 2 and records[0]["text"].endswith(f" + {place['offset']}")
+    assert records[0]["inputLine"] == 2 and records[0]["text"].endswith(f" + {place['offset']}")
     assert (place["name"], place["assembly"]) == ("Stepped.Logs.Fail", "stepped")
     assert place["line"] == LINES["throw"] and place["file"].endswith("/Logs.cs")
     assert {len(record["places"]) for record in records} >= {1, 2}

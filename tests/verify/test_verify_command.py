@@ -56,15 +56,15 @@ def test_exit_code(flaws, options, code, tmp_path):
     [
         ([], "give one program"),
         (["a", "b"], "give one program"),
-        (["a", "--format", "xml"], "no format xml"),
-        (["a", "--allow", "nothing"], "no rule nothing"),
+        (["a", "--format", "xml"], 'msbuild-error, not "xml"'),
+        (["a", "--allow", "nothing"], 'not "nothing"'),
         (["a", "--allow", "build-id-mismatch"], "cannot be allowed"),
         (["a", "--fail-on", "note"], "error or warning"),
         (["a", "--examples", "0"], "from 1 to 100"),
         (["a", "--examples", "101"], "from 1 to 100"),
         (["a", "--shallow"], "unknown option --shallow"),
         (["--explain"], "needs a value"),
-        (["--explain", "nothing"], "no rule nothing"),
+        (["--explain", "nothing"], 'not "nothing"'),
     ],
 )
 def test_wrong_usage(arguments, message):

@@ -1,0 +1,6 @@
+/* help.h: `aotsym help`. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command help_command;
