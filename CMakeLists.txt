@@ -56,6 +56,10 @@ add_subdirectory(lldb-plugins)
 add_subdirectory(cli)
 add_subdirectory(msbuild)
 
+if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  return() # the tests run on x64
+endif()
+
 # Programs that the end-to-end tests run.
 file(GLOB test_folders CONFIGURE_DEPENDS tests/*/CMakeLists.txt)
 list(FILTER test_folders EXCLUDE REGEX "/unit/")
