@@ -58,7 +58,8 @@ bool http_open(struct http **out, struct error *err)
     if (!is_whole) {
         free(http);
         *out = NULL;
-        return fail(err, ERR_UNSUPPORTED, "the network needs libcurl; install it (%s)", dlerror());
+        return fail(err, ERR_UNSUPPORTED,
+                    "the network needs libcurl; install it, in a build for glibc (%s)", dlerror());
     }
     http->easy = http->easy_init();
     if (!http->easy)
