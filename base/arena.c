@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 
-enum { BLOCK_SIZE = 256 * 1024, ALIGNMENT = 8 };
+enum { BLOCK_SIZE = 128 * 1024, LARGEST_BLOCK_SIZE = 32 << 20, ALIGNMENT = 8 };
 
 /* What is larger gets its own block, so that the current one is not wasted. For a fuzzer everything
  * does, so that ASan guards each end. */
@@ -38,8 +38,10 @@ static void *take(struct arena *arena, size_t size, size_t alignment)
 
     size_t padding = -(uintptr_t)arena->next & (alignment - 1);
     if (!arena->next || size + padding > arena->left) {
-        arena->next = add_block(arena, BLOCK_SIZE);
-        arena->left = BLOCK_SIZE;
+        if (arena->block_size < LARGEST_BLOCK_SIZE)
+            arena->block_size = arena->next ? 2 * arena->block_size : BLOCK_SIZE;
+        arena->next = add_block(arena, arena->block_size);
+        arena->left = arena->block_size;
         padding = 0;
     }
     char *start = arena->next + padding;

@@ -6,7 +6,7 @@
 struct arena {
     struct arena_block *newest;
     char *next;
-    size_t left;
+    size_t left, block_size;
 };
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -24,13 +24,6 @@ void buffer_deinit(struct buffer *b)
     *b = (struct buffer){0};
 }
 
-void buffer_uleb(struct buffer *b, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        buffer_u8(b, value | 0x80);
-    buffer_u8(b, value);
-}
-
 void buffer_sleb(struct buffer *b, int64_t value)
 {
     for (; value < -0x40 || value >= 0x40; value >>= 7)

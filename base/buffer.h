@@ -58,7 +58,13 @@ static inline void buffer_u64(struct buffer *b, uint64_t value)
     buffer_uint(b, value, 8);
 }
 
-void buffer_uleb(struct buffer *b, uint64_t value);
+static inline void buffer_uleb(struct buffer *b, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        buffer_u8(b, value | 0x80);
+    buffer_u8(b, value);
+}
+
 void buffer_sleb(struct buffer *b, int64_t value);
 /* With its terminating zero. */
 void buffer_string(struct buffer *b, const char *text);

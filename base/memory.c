@@ -1,8 +1,13 @@
 #include "base/memory.h"
 
+#include <malloc.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 _Noreturn void memory_exhausted(void)
 {
@@ -10,18 +15,30 @@ _Noreturn void memory_exhausted(void)
     _exit(2);
 }
 
-void *memory_zeroed(size_t count, size_t size)
+/* Large blocks are read in no order, and huge pages save most of the faults and misses that that
+ * costs. The advice covers whole pages, since a mapping in two parts could not grow in place. */
+static void *advised(void *block, size_t size)
 {
-    void *block = calloc(count ? count : 1, size);
     if (!block)
         memory_exhausted();
+    if (size >= 2 * HUGE_PAGE_SIZE) {
+        size_t slack = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+        madvise((char *)block - slack, malloc_usable_size(block) + slack, MADV_HUGEPAGE);
+    }
     return block;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return advised(calloc(count ? count : 1, size), count * size);
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
-    block = reallocarray(block, count ? count : 1, size);
-    if (!block)
-        memory_exhausted();
-    return block;
+    return advised(reallocarray(block, count ? count : 1, size), count * size);
+}
+
+void memory_return_promptly(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 256 * 1024);
 }

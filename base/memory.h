@@ -13,4 +13,8 @@
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* From now on the process gives large blocks back to the system as they are freed. By itself glibc
+ * stops doing that once it has seen a few. */
+void memory_return_promptly(void);
+
 _Noreturn void memory_exhausted(void);

@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
 
 struct job {
     parallel_task *task;
@@ -34,4 +37,33 @@ void parallel_for(size_t count, parallel_task *task, void *context)
     work(&job);
     while (started)
         pthread_join(threads[--started], NULL);
+}
+
+struct step_run {
+    parallel_step *step;
+    void *context;
+    bool ok;
+    struct error err;
+};
+
+static void run_step(void *runs, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct step_run *run = (struct step_run *)runs + index;
+    run->ok = run->step(run->context, &run->err);
+}
+
+bool parallel_steps(parallel_step *const *steps, size_t count, void *context, struct error *err)
+{
+    struct step_run *runs = memory_zeroed(count, sizeof *runs);
+    for (size_t i = 0; i < count; i++)
+        runs[i] = (struct step_run){steps[i], context};
+    parallel_for(count, run_step, runs);
+    size_t first_failed = 0;
+    while (first_failed < count && runs[first_failed].ok)
+        first_failed++;
+    if (first_failed < count)
+        *err = runs[first_failed].err;
+    free(runs);
+    return first_failed == count;
 }

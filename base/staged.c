@@ -10,6 +10,9 @@
 
 #include "base/memory.h"
 
+/* After this much the disk is set to work, so that the commit has little to wait for. */
+enum { WRITE_BEHIND_SIZE = 8 << 20 };
+
 static bool fail_to_write(const struct staged_file *file, struct error *err)
 {
     return fail(err, ERR_IO, "%s: cannot be written: %s", file->path, strerror(errno));
@@ -58,7 +61,18 @@ bool staged_write(struct staged_file *file, struct bytes bytes, struct error *er
             return fail_to_write(file, err);
         done += written > 0 ? (size_t)written : 0;
     }
+    file->unsynced_size += bytes.size;
+    if (file->unsynced_size >= WRITE_BEHIND_SIZE) {
+        sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+        file->unsynced_size = 0;
+    }
     return true;
+}
+
+bool staged_write_start(struct staged_file *file, struct bytes bytes, struct error *err)
+{
+    return pwrite(file->fd, bytes.data, bytes.size, 0) == (ssize_t)bytes.size ||
+           fail_to_write(file, err);
 }
 
 static void release_temporary(struct staged_file *file)

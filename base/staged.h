@@ -13,11 +13,14 @@
 struct staged_file {
     char *path, *temporary;
     int fd;
+    size_t unsynced_size;
 };
 
 /* A destination that is a symbolic link keeps the link: the file behind it is replaced. */
 bool staged_open(struct staged_file *file, const char *path, mode_t mode, struct error *err);
 bool staged_write(struct staged_file *file, struct bytes bytes, struct error *err);
+/* Replaces the first bytes that were written. */
+bool staged_write_start(struct staged_file *file, struct bytes bytes, struct error *err);
 bool staged_commit(struct staged_file *file, struct error *err);
 /* Deletes the temporary unless it was committed. */
 void staged_close(struct staged_file *file);

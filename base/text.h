@@ -14,8 +14,10 @@ static inline bool text_equal(const char *a, const char *b)
 /* What follows `prefix` in `text`, or NULL if it starts otherwise. */
 static inline const char *text_after(const char *text, const char *prefix)
 {
-    size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+    for (; *prefix; prefix++, text++)
+        if (*text != *prefix)
+            return NULL;
+    return text;
 }
 
 static inline bool text_ends_with(const char *text, const char *suffix)

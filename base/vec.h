@@ -24,6 +24,15 @@
         (vec)->count++;                                                                            \
     } while (0)
 
+/* Makes room for `total` items in all. */
+#define vec_reserve(vec, total)                                                                    \
+    do {                                                                                           \
+        if ((vec)->capacity < (total)) {                                                           \
+            (vec)->capacity = (total);                                                             \
+            (vec)->items = memory_resize((vec)->items, (vec)->capacity, sizeof *(vec)->items);     \
+        }                                                                                          \
+    } while (0)
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 /* Declares `item` as a pointer to each element in turn. Works on anything with items and count. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "base/staged.h"
 #include "base/text.h"
 #include "dwarfgen/repair.h"
@@ -91,20 +92,37 @@ static bool fix_image(const struct fix_request *request, struct image *image,
            (!image_is_traced(image) || finish_traced(image, binary_path, out, err));
 }
 
+struct opening {
+    const struct fix_request *request;
+    struct image image;
+    struct catalog *catalog;
+};
+
+static bool open_image(void *context, struct error *err)
+{
+    struct opening *o = context;
+    return image_open(&o->image, o->request->program, err) &&
+           (image_is_managed(o->image.binary) ||
+            fail(err, ERR_UNSUPPORTED,
+                 "%s: is not a NativeAOT program; give one that was published with PublishAot=true",
+                 o->image.binary->path));
+}
+
+static bool open_catalog(void *context, struct error *err)
+{
+    struct opening *o = context;
+    return catalog_open(o->request->rsp, &o->catalog, err);
+}
+
 bool fix_program(const struct fix_request *request, struct fix_result *out, struct error *err)
 {
-    struct image image = {0};
-    struct catalog *catalog = NULL;
+    static parallel_step *const steps[] = {open_image, open_catalog};
+    struct opening o = {request};
     *out = (struct fix_result){0};
-    bool ok =
-        image_open(&image, request->program, err) &&
-        (image_is_managed(image.binary) ||
-         fail(err, ERR_UNSUPPORTED,
-              "%s: is not a NativeAOT program; give one that was published with PublishAot=true",
-              image.binary->path)) &&
-        catalog_open(request->rsp, &catalog, err) && fix_image(request, &image, catalog, out, err);
-    if (catalog)
-        catalog_close(catalog);
-    image_close(&image);
+    memory_return_promptly();
+    bool ok = parallel_steps(steps, COUNT_OF(steps), &o, err) &&
+              fix_image(request, &o.image, o.catalog, out, err);
+    catalog_close(o.catalog);
+    image_close(&o.image);
     return ok;
 }

@@ -1,5 +1,7 @@
 #include "dwarfgen/model.h"
 
+#include "base/search.h"
+#include "base/sort.h"
 #include "base/text.h"
 
 void model_deinit(struct model *model)
@@ -10,7 +12,8 @@ void model_deinit(struct model *model)
     vec_deinit(&model->declarations);
     vec_deinit(&model->files);
     vec_deinit(&model->sources);
-    vec_deinit(&model->data_symbols);
+    vec_deinit(&model->method_starts);
+    labels_deinit(&model->labels);
     vec_deinit(&model->runtime_unwind);
     runtime_facts_deinit(&model->runtime);
     arena_deinit(&model->arena);
@@ -22,6 +25,7 @@ struct type *model_add_type(struct model *model, enum type_kind kind, const char
     type->kind = kind;
     type->index = (uint32_t)model->types.count;
     type->name = type->mangled_name = name;
+    type->is_object = kind == TYPE_CLASS && text_equal(name, "Object");
     vec_push(&model->types, type);
     return type;
 }
@@ -70,37 +74,67 @@ struct type *model_find_class(const struct model *model, const char *mangled_nam
     return NULL;
 }
 
-static int by_address(const void *a, const void *b)
-{
-    const struct method *first = *(struct method *const *)a, *second = *(struct method *const *)b;
-    int order = ORDER(first->code.start, second->code.start);
-    return order ? order : strcmp(first->symbol, second->symbol);
-}
+struct placed_method {
+    uint64_t start;
+    struct method *method;
+};
 
 void model_sort_methods(struct model *model)
 {
-    vec_sort(&model->methods, by_address);
-}
-
-static int holds(const void *key, const void *item)
-{
-    uint64_t vaddr = *(const uint64_t *)key;
-    const struct method *method = *(struct method *const *)item;
-    return vaddr < method->code.start ? -1 : vaddr >= method->code.end;
+    VEC(struct placed_method) placed = {0};
+    vec_each (method, &model->methods)
+        vec_push(&placed, (struct placed_method){(*method)->code.start, *method});
+    vec_sort_by_key(&placed);
+    model->methods.count = model->method_starts.count = 0;
+    vec_each (item, &placed) {
+        vec_push(&model->methods, item->method);
+        vec_push(&model->method_starts, item->start);
+    }
+    vec_deinit(&placed);
 }
 
 struct method *model_method_at(const struct model *model, uint64_t vaddr)
 {
-    if (!model->methods.count)
-        return NULL;
-    struct method **found =
-        bsearch(&vaddr, model->methods.items, model->methods.count, sizeof *found, holds);
-    return found ? *found : NULL;
+    size_t next = first_index(i, model->method_starts.count, model->method_starts.items[i] > vaddr);
+    struct method *method = next ? model->methods.items[next - 1] : NULL;
+    return method && vaddr < method->code.end ? method : NULL;
 }
 
-bool type_is_struct(const struct type *type)
+/* gdb and lldb show a function under its demangled linkage name, and `_Z<length><text>` demangles
+ * to the text. Every other way to spell a dotted name fails in one of them. */
+void method_add_linkage_name(const struct method *method, struct buffer *out)
 {
-    return type->kind == TYPE_CLASS && !type->target && !text_equal(type->mangled_name, "Object");
+    if (!method->identity) {
+        buffer_text(out, method->symbol);
+        return;
+    }
+    size_t length = strlen(method->identity->full_name), unit = 1;
+    while (unit * 10 <= length)
+        unit *= 10;
+    buffer_text(out, "_Z");
+    for (; unit; unit /= 10)
+        buffer_u8(out, '0' + length / unit % 10);
+    buffer_add(out, method->identity->full_name, length);
+}
+
+static void detach_method(struct method *method, struct arena *arena)
+{
+    method->name = method->identity ? method->name : arena_strdup(arena, method->name);
+    method->symbol = method->identity ? NULL : arena_strdup(arena, method->symbol);
+}
+
+void model_drop_mangled_names(struct model *model)
+{
+    vec_each (item, &model->types) {
+        struct type *type = *item;
+        if (type->name && type->name == type->mangled_name)
+            type->name = arena_strdup(&model->arena, type->name);
+        type->mangled_name = NULL;
+    }
+    vec_each (method, &model->methods)
+        detach_method(*method, &model->arena);
+    vec_each (method, &model->declarations)
+        detach_method(*method, &model->arena);
 }
 
 const struct field *type_field(const struct type *type, const char *name)

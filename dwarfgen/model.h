@@ -6,8 +6,10 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "dwarfgen/code/helper_rules.h"
 #include "dwarfgen/location.h"
+#include "dwarfgen/read/labels.h"
 #include "dwarfgen/read/runtime.h"
 #include "image/frames.h"
 #include "metadata/catalog.h"
@@ -88,6 +90,7 @@ struct type {
     uint32_t size;
     uint8_t encoding;    /* of a base type: DW_ATE_ */
     bool is_defined;     /* of a class: more than its name is known */
+    bool is_object;      /* the class from which all others inherit */
     bool has_references; /* a value of it holds some, which the collector may move */
 
     ARRAY(struct field) fields;
@@ -144,7 +147,6 @@ struct eh_clause {
 struct method {
     const char *symbol; /* the compiler's mangled name */
     const char *name;
-    const char *linkage_name;
     const struct managed_method *identity; /* its C# names, or NULL */
     struct type *owner;                    /* or NULL */
 
@@ -166,23 +168,19 @@ struct method {
     uint32_t file, line; /* of its declaration; line zero if unknown */
 };
 
-/* A name for data, to go into the symbol table. */
-struct data_symbol {
-    const char *name;
-    Elf64_Sym entry;
-};
-
 struct model {
     const struct image *image;
     struct arena arena;
     struct frames frames;
     VEC(struct type *) types;
     VEC(struct method *) methods;      /* those with code, by address */
+    VEC(uint64_t) method_starts;       /* theirs, to search in */
     VEC(struct method *) declarations; /* those without */
     VEC(const char *) files;
     VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */
-    VEC(struct data_symbol) data_symbols;
 
+    bool is_optimized;
+    struct labels labels;
     struct runtime_facts runtime;
     frame_rules_list runtime_unwind; /* better rules for some of its routines */
 
@@ -202,13 +200,24 @@ struct type *model_elements(struct model *model, struct type *element, enum leng
 /* The class of this mangled name, or NULL. A linear search. */
 struct type *model_find_class(const struct model *model, const char *mangled_name);
 
-/* Restores the order of `methods`. */
+/* Sets to NULL each type's mangled name, and the symbol of each method that has a C# name. The
+ * model then borrows nothing from the image's debug sections. */
+void model_drop_mangled_names(struct model *model);
+
+/* To be called after any change to `methods`. */
 void model_sort_methods(struct model *model);
 /* The method whose code holds `vaddr`, or NULL. */
 struct method *model_method_at(const struct model *model, uint64_t vaddr);
 
+/* Adds the name under which debuggers know the method, without a terminator. */
+void method_add_linkage_name(const struct method *method, struct buffer *out);
+
 /* Structs have no base class; of the classes only Object has none. */
-bool type_is_struct(const struct type *type);
+static inline bool type_is_struct(const struct type *type)
+{
+    return type->kind == TYPE_CLASS && !type->target && !type->is_object;
+}
+
 const struct field *type_field(const struct type *type, const char *name);
 
 static inline bool type_is_indirect(const struct type *type)

@@ -15,8 +15,9 @@
 struct job {
     const struct image *image;
     struct catalog *catalog;
+    struct report *report;
     struct model model;
-    struct runtime_facts runtime; /* until the model is read */
+    struct rewrite file;
     struct sections sections;
     struct symbol_table symbols;
     struct table_sections table;
@@ -26,10 +27,6 @@ struct job {
     struct buffer awaits;
     struct native_counts native;
     struct managed_counts managed;
-    struct {
-        bool ok;
-        struct error err;
-    } steps[3];
 };
 
 static bool check_supported(const struct image *image, struct error *err)
@@ -47,46 +44,38 @@ static bool check_supported(const struct image *image, struct error *err)
     return true;
 }
 
-static bool check_inputs(const struct image *image, struct catalog *catalog, struct error *err)
+static bool read_symbols(void *context, struct error *err)
 {
-    const struct section *managed = elf_file_section(image->debug, "__managedcode");
-    VEC(struct code_symbol) functions = {0};
-    vec_each (symbol, &image->symbols)
-        if (managed && symbol->entry.st_shndx == managed - image->debug->sections.items)
-            vec_push(&functions, (struct code_symbol){symbol->name, symbol->entry.st_size});
-    bool ok = catalog_check(catalog, functions.items, functions.count, err) &&
-              catalog_check_binary(catalog, image->binary->mapping.bytes, err);
-    vec_deinit(&functions);
-    return ok;
+    struct job *job = context;
+    struct model *model = &job->model;
+    if (!labels_read(job->image, job->catalog, &model->labels, err) ||
+        !frames_read(job->image, &model->frames, err))
+        return false;
+    symbols_carry(model, &job->symbols);
+    elf_file_evict(job->image->debug, ".strtab");
+    runtime_facts_read(job->image, &model->labels.others, &model->runtime);
+    return true;
 }
 
-/* The steps that need nothing from each other. */
-static void run_step(void *context, size_t index, unsigned worker)
+static bool carry_native(void *context, struct error *err)
 {
-    (void)worker;
     struct job *job = context;
-    if (index == COUNT_OF(job->steps)) {
-        runtime_facts_read(job->image, &job->runtime);
-        return;
-    }
-    struct error *err = &job->steps[index].err;
-    job->steps[index].ok = index == 0   ? model_read(&job->model, job->image, err)
-                           : index == 1 ? native_carry(job->image, &job->sections,
-                                                       &job->native_files, &job->native, err)
-                                        : check_inputs(job->image, job->catalog, err);
+    return native_carry(job->image, &job->sections, &job->native_files, &job->native, err);
+}
+
+static bool read_managed(void *context, struct error *err)
+{
+    struct job *job = context;
+    if (!model_read(&job->model, err))
+        return false;
+    passes_run_early(&job->model, job->report);
+    return true;
 }
 
 static bool read_everything(struct job *job, struct error *err)
 {
-    parallel_for(COUNT_OF(job->steps) + 1, run_step, job);
-    job->model.runtime = job->runtime;
-    for (size_t i = 0; i < COUNT_OF(job->steps); i++) {
-        if (!job->steps[i].ok) {
-            *err = job->steps[i].err;
-            return false;
-        }
-    }
-    return true;
+    static parallel_step *const steps[] = {read_symbols, carry_native, read_managed};
+    return parallel_steps(steps, COUNT_OF(steps), job, err);
 }
 
 /* The repairs that reading and writing make by themselves. */
@@ -131,8 +120,7 @@ static void report_rest(const struct job *job, struct report *out)
         report_add(out, rest[i].repair, rest[i].count);
 }
 
-static bool save(const struct job *job, const struct stamp *stamp, const char *path,
-                 struct error *err)
+static bool save(struct job *job, const struct stamp *stamp, struct error *err)
 {
     /* These point into the sections that were rewritten. */
     static const char *const outdated[] = {
@@ -140,73 +128,93 @@ static bool save(const struct job *job, const struct stamp *stamp, const char *p
         ".debug_pubnames",     ".debug_pubtypes", ".debug_gnu_pubnames",
         ".debug_gnu_pubtypes", ".debug_macro",    ".debug_macinfo",
     };
-    const struct elf_file *source = job->image->debug, *binary = job->image->binary;
-    struct rewrite rewrite = {source, .keeps_crc = binary != source && binary->debuglink,
-                              .crc = binary->debuglink_crc};
+    const struct elf_file *source = job->image->debug;
+    struct rewrite *file = &job->file;
     bool compress = elf_file_section(source, ".debug_info")->header.sh_flags & SHF_COMPRESSED;
     bool fits = true;
     struct buffer stamp_text = {0};
     stamp_write(stamp, &stamp_text);
 
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
-        vec_push(&rewrite.changes,
+        vec_push(&file->changes,
                  (struct section_change){debug_section_names[i], buffer_bytes(&job->sections.of[i]),
                                          0, compress});
     for (size_t i = 0; i < COUNT_OF(outdated); i++)
-        vec_push(&rewrite.changes, (struct section_change){outdated[i]});
-    const struct symbol_table *symbols = &job->symbols;
-    vec_push(&rewrite.changes, (struct section_change){".symtab", buffer_bytes(&symbols->entries),
-                                                       (uint32_t)symbols->local_count});
-    vec_push(&rewrite.changes, (struct section_change){".strtab", buffer_bytes(&symbols->names)});
-    table_add_sections(&job->table, &rewrite);
+        vec_push(&file->changes, (struct section_change){outdated[i]});
+    symbols_add_sections(&job->symbols);
+    table_add_sections(&job->table, file);
     if (job->links.sections.links.size) /* otherwise what was injected stays */
-        source_sections_add(&job->links.sections, &rewrite);
-    vec_push(&rewrite.changes, (struct section_change){AWAITS_SECTION, buffer_bytes(&job->awaits)});
-    vec_push(&rewrite.changes, (struct section_change){STAMP_SECTION, buffer_bytes(&stamp_text)});
-    vec_each (change, &rewrite.changes)
+        source_sections_add(&job->links.sections, file);
+    vec_push(&file->changes, (struct section_change){AWAITS_SECTION, buffer_bytes(&job->awaits)});
+    vec_push(&file->changes, (struct section_change){STAMP_SECTION, buffer_bytes(&stamp_text)});
+    vec_each (change, &file->changes)
         fits &= change->contents.size <= SECTION_SIZE_LIMIT;
 
-    bool ok = fits ? rewrite_save(&rewrite, path, err)
+    bool ok = fits ? rewrite_commit(file, err)
                    : fail(err, ERR_UNSUPPORTED,
                           "%s: a repaired section would pass the limit of 4 GiB", source->path);
-    vec_deinit(&rewrite.changes);
     buffer_deinit(&stamp_text);
     return ok;
 }
 
-static void write_part(void *context, size_t index, unsigned worker)
+static bool write_units(void *context, struct error *err)
 {
-    (void)worker;
+    (void)err;
     struct job *job = context;
-    if (index == 0)
-        managed_write(&job->model, &job->sections, &job->managed);
-    else if (index == 1)
-        table_write(&job->model, job->catalog, &job->table);
-    else if (index == 2)
-        symbols_write(&job->model, &job->symbols);
-    else
-        source_links_write(&job->model, &job->links);
+    managed_write(&job->model, &job->sections, &job->managed);
+    return true;
+}
+
+static bool write_symbols(void *context, struct error *err)
+{
+    struct job *job = context;
+    return symbols_write(&job->model, &job->symbols, err);
+}
+
+static bool write_tables(void *context, struct error *err)
+{
+    (void)err;
+    struct job *job = context;
+    table_write(&job->model, job->catalog, &job->table);
+    source_links_write(&job->model, &job->links);
+    return true;
+}
+
+static bool write_everything(struct job *job, struct error *err)
+{
+    static parallel_step *const steps[] = {write_units, write_tables, write_symbols};
+    catalog_evict(job->catalog);
+    elf_file_evict(job->image->binary, "");
+    return parallel_steps(steps, COUNT_OF(steps), job, err);
 }
 
 bool repair_image(const struct image *image, struct catalog *catalog, const struct stamp *stamp,
                   const char *path, struct report *out, struct error *err)
 {
-    struct job job = {.image = image, .catalog = catalog, .build = {catalog}};
+    const struct elf_file *binary = image->binary;
+    struct job job = {.image = image,
+                      .catalog = catalog,
+                      .report = out,
+                      .model = {image},
+                      .build = {catalog},
+                      .file = {image->debug,
+                               .keeps_crc = binary != image->debug && binary->debuglink,
+                               .crc = binary->debuglink_crc},
+                      .symbols = {&job.file}};
     *out = (struct report){0};
-    bool ok = check_supported(image, err) && read_everything(&job, err);
+    bool ok = check_supported(image, err) && rewrite_open(&job.file, path, err) &&
+              read_everything(&job, err);
     if (ok) {
         passes_run(&job.model, &job.build, stamp->keep_unproven, out);
         build_sources_link_runtime(&job.build, &job.native_files, &job.links.runtime);
         awaits_write(&job.model, catalog, &job.awaits);
     }
-    ok = ok && catalog_status(catalog, err);
-    if (ok) {
-        catalog_evict(catalog);
-        parallel_for(4, write_part, &job);
+    ok = ok && catalog_status(catalog, err) && write_everything(&job, err);
+    if (ok)
         report_rest(&job, out);
-    }
     model_deinit(&job.model);
-    ok = ok && save(&job, stamp, path, err);
+    ok = ok && save(&job, stamp, err);
+    rewrite_close(&job.file);
     sections_deinit(&job.sections);
     symbols_deinit(&job.symbols);
     table_deinit(&job.table);

@@ -18,7 +18,7 @@ bool traced_binary_add_names(const char *path, const char *symbols_path, struct 
             (wanted.size && memcmp(wanted.data, present.data, wanted.size) != 0))
             ok = rewrite_save(&rewrite, path, err);
     }
-    vec_deinit(&rewrite.changes);
+    rewrite_close(&rewrite);
     elf_file_close(&symbols);
     elf_file_close(&binary);
     return ok;

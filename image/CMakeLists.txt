@@ -1,1 +1,3 @@
-aotsym_library(image base stacks PkgConfig::elf PkgConfig::dw PkgConfig::deflate -l:libsupc++.a)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
+aotsym_library(image base stacks PkgConfig::elf PkgConfig::dw PkgConfig::deflate PkgConfig::zlib
+               -l:libsupc++.a)

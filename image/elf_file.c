@@ -177,6 +177,19 @@ bool elf_file_inflate(struct elf_file *file, struct error *err)
     return true;
 }
 
+void elf_file_evict(const struct elf_file *file, const char *prefix)
+{
+    vec_each (section, &file->sections) {
+        if (!text_after(section->name, prefix))
+            continue;
+        mapping_evict(&file->mapping, section->stored);
+        if (section->header.sh_flags & SHF_COMPRESSED) {
+            free((void *)section->data.data);
+            section->data = (struct bytes){0};
+        }
+    }
+}
+
 struct bytes elf_file_at(const struct elf_file *file, uint64_t vaddr)
 {
     vec_each (section, &file->sections) {
@@ -209,6 +222,7 @@ bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct erro
         names = file->sections.items[table->header.sh_link].data;
     bool terminated = names.size && names.data[names.size - 1] == 0;
 
+    vec_reserve(out, out->count + table->data.size / sizeof(Elf64_Sym));
     for (struct cursor c = cursor_at(table->data, 0); cursor_left(&c) >= sizeof(Elf64_Sym);) {
         struct symbol symbol;
         memcpy(&symbol.entry, cursor_take(&c, sizeof(Elf64_Sym)), sizeof(Elf64_Sym));
@@ -221,4 +235,12 @@ bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct erro
     }
     mapping_evict(&file->mapping, table->stored);
     return true;
+}
+
+const struct symbol *symbols_find(const symbol_list *symbols, const char *name)
+{
+    vec_each (symbol, symbols)
+        if (text_equal(symbol->name, name))
+            return symbol;
+    return NULL;
 }

@@ -49,8 +49,13 @@ struct bytes elf_file_data(const struct elf_file *file, const char *name);
 bool elf_file_inflate_one(const struct elf_file *file, const char *name, struct error *err);
 /* Inflates every compressed section. */
 bool elf_file_inflate(struct elf_file *file, struct error *err);
+/* Hands back the memory under the sections whose names start so. Those that were inflated are empty
+ * afterwards. */
+void elf_file_evict(const struct elf_file *file, const char *prefix);
 /* Appends the entries of `.symtab`, if there is one. */
 bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct error *err);
+/* The first symbol of this name, or NULL. A linear search. */
+const struct symbol *symbols_find(const symbol_list *symbols, const char *name);
 /* The file's bytes from the address `vaddr` to the end of its section; empty if it holds none. */
 struct bytes elf_file_at(const struct elf_file *file, uint64_t vaddr);
 /* The executable section that holds all of [start, end), or NULL. */
@@ -60,4 +65,11 @@ const struct section *elf_file_code_section(const struct elf_file *file, uint64_
 static inline bool elf_file_is_code(const struct elf_file *file, uint64_t start, uint64_t end)
 {
     return elf_file_code_section(file, start, end) != NULL;
+}
+
+/* Whether the symbol is in an executable section. */
+static inline bool elf_file_holds_code(const struct elf_file *file, const Elf64_Sym *entry)
+{
+    return entry->st_shndx < file->sections.count &&
+           (file->sections.items[entry->st_shndx].header.sh_flags & SHF_EXECINSTR);
 }

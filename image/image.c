@@ -148,11 +148,3 @@ void image_close(struct image *image)
     arena_deinit(&image->arena);
     *image = (struct image){0};
 }
-
-const struct symbol *image_symbol(const struct image *image, const char *name)
-{
-    vec_each (symbol, &image->symbols)
-        if (text_equal(symbol->name, name))
-            return symbol;
-    return NULL;
-}

@@ -33,5 +33,3 @@ bool image_is_managed(const struct elf_file *file);
 /* Whether the symbol file has the CRC that the binary's `.gnu_debuglink` asks for, if it asks.
  * This reads the whole file. */
 bool image_crc_matches(const struct image *image);
-/* The first symbol of this name, or NULL. A linear search. */
-const struct symbol *image_symbol(const struct image *image, const char *name);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <libdeflate.h>
+#include <zlib.h>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -14,17 +15,13 @@ struct planned {
     Elf64_Shdr header;
     struct bytes contents;
     struct buffer owned; /* the contents, when they were made here */
-    bool is_moved, compress;
+    bool is_moved, compress, is_streamed;
 };
 
 struct writer {
     const struct elf_file *source;
     VEC(struct planned) sections;
     uint32_t *new_index; /* by old index */
-    uint64_t fixed_size; /* of the start of the file, which is copied */
-    struct staged_file file;
-    uint64_t size;
-    uint32_t crc;
 };
 
 uint32_t crc_steering_bytes(uint32_t current, uint32_t wanted)
@@ -44,10 +41,16 @@ static const struct section_change *change_for(const struct rewrite *rewrite, co
     return NULL;
 }
 
+static bool is_removal(const struct section_change *change)
+{
+    return !change->contents.size && !change->is_streamed;
+}
+
 static void apply_change(struct planned *section, const struct section_change *change)
 {
     section->contents = change->contents;
     section->compress = change->compress;
+    section->is_streamed = change->is_streamed;
     section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     section->header.sh_info = change->info ? change->info : section->header.sh_info;
     if (section->header.sh_type == SHT_PROGBITS)
@@ -70,7 +73,7 @@ static void plan_sections(struct writer *w, const struct rewrite *rewrite)
             section.is_moved ? change_for(rewrite, old->name) : NULL;
         if (change)
             apply_change(&section, change);
-        if (change && !change->contents.size && i > last_loaded)
+        if (change && is_removal(change) && i > last_loaded)
             continue; /* before that it stays, empty, because loaded data numbers the sections */
         w->new_index[i] = (uint32_t)w->sections.count;
         vec_push(&w->sections, section);
@@ -78,7 +81,7 @@ static void plan_sections(struct writer *w, const struct rewrite *rewrite)
     vec_each (change, &rewrite->changes) {
         struct planned section = {change->name, {.sh_type = SHT_PROGBITS}, .is_moved = true};
         apply_change(&section, change);
-        if (change->contents.size && !elf_file_section(source, change->name))
+        if (!is_removal(change) && !elf_file_section(source, change->name))
             vec_push(&w->sections, section);
     }
 }
@@ -156,6 +159,7 @@ static uint64_t at_least(uint64_t size, uint64_t offset, uint64_t length)
     return length && offset + length > size ? offset + length : size;
 }
 
+/* Of the start of the file, which is copied. */
 static uint64_t find_fixed_size(const struct elf_file *source)
 {
     const Elf64_Ehdr *header = &source->header;
@@ -172,82 +176,100 @@ static uint64_t find_fixed_size(const struct elf_file *source)
     return size < source->mapping.bytes.size ? size : source->mapping.bytes.size;
 }
 
-static uint64_t aligned(uint64_t offset)
-{
-    return (offset + 7) & ~(uint64_t)7;
-}
-
-static bool emit(struct writer *w, struct bytes bytes, struct error *err)
+bool rewrite_stream(struct rewrite *rewrite, struct bytes bytes, struct error *err)
 {
     enum { CHUNK = 1 << 20 }; /* so that what is copied from the source need not stay in memory */
     for (struct cursor c = cursor_at(bytes, 0); cursor_left(&c);) {
         struct bytes chunk = cursor_bytes(&c, cursor_left(&c) < CHUNK ? cursor_left(&c) : CHUNK);
-        w->crc = libdeflate_crc32(w->crc, chunk.data, chunk.size);
-        w->size += chunk.size;
-        if (!staged_write(&w->file, chunk, err))
+        rewrite->body_crc = libdeflate_crc32(rewrite->body_crc, chunk.data, chunk.size);
+        rewrite->size += chunk.size;
+        if (!staged_write(&rewrite->file, chunk, err))
             return false;
-        mapping_evict(&w->source->mapping, chunk);
+        mapping_evict(&rewrite->source->mapping, chunk);
     }
     return true;
 }
 
-static bool emit_padding(struct writer *w, struct error *err)
+bool rewrite_open(struct rewrite *rewrite, const char *path, struct error *err)
 {
-    static const uint8_t zeroes[8];
-    return emit(w, (struct bytes){zeroes, aligned(w->size) - w->size}, err);
+    const struct mapping *source = &rewrite->source->mapping;
+    struct cursor fixed =
+        cursor_at((struct bytes){source->bytes.data, find_fixed_size(rewrite->source)}, 0);
+    rewrite->size = sizeof(Elf64_Ehdr);
+    return staged_open(&rewrite->file, path, source->mode, err) &&
+           staged_write(&rewrite->file, cursor_bytes(&fixed, sizeof(Elf64_Ehdr)), err) &&
+           rewrite_stream(rewrite, cursor_bytes(&fixed, cursor_left(&fixed)), err);
 }
 
-static bool emit_file(struct writer *w, struct error *err)
+static bool write_padding(struct rewrite *rewrite, struct error *err)
 {
-    uint64_t end = w->fixed_size;
+    static const uint8_t zeroes[8];
+    return rewrite_stream(rewrite, (struct bytes){zeroes, -rewrite->size % sizeof zeroes}, err);
+}
+
+static bool write_sections(struct writer *w, struct rewrite *rewrite, struct error *err)
+{
+    uint64_t stream_off = find_fixed_size(w->source), stream_size = rewrite->size - stream_off;
     vec_each (section, &w->sections) {
         if (!section->is_moved)
             continue;
-        section->header.sh_offset = aligned(end);
+        if (!write_padding(rewrite, err))
+            return false;
+        section->header.sh_offset = section->is_streamed ? stream_off : rewrite->size;
         if (section->header.sh_type != SHT_NOBITS)
-            section->header.sh_size = section->contents.size;
-        end = aligned(end) + section->contents.size;
+            section->header.sh_size = section->is_streamed ? stream_size : section->contents.size;
+        if (!rewrite_stream(rewrite, section->contents, err))
+            return false;
     }
-    Elf64_Ehdr header = w->source->header;
-    header.e_shoff = aligned(end);
-    header.e_shnum = (Elf64_Half)w->sections.count;
-    header.e_shstrndx = (Elf64_Half)renumbered(w, header.e_shstrndx);
-
-    bool ok = emit(w, (struct bytes){(uint8_t *)&header, sizeof header}, err) &&
-              emit(w,
-                   (struct bytes){w->source->mapping.bytes.data + sizeof header,
-                                  w->fixed_size - sizeof header},
-                   err);
-    vec_each (section, &w->sections)
-        if (section->is_moved)
-            ok = ok && emit_padding(w, err) && emit(w, section->contents, err);
-    ok = ok && emit_padding(w, err);
-    vec_each (section, &w->sections)
-        ok =
-            ok && emit(w, (struct bytes){(uint8_t *)&section->header, sizeof section->header}, err);
-    return ok;
+    return write_padding(rewrite, err);
 }
 
-bool rewrite_save(const struct rewrite *rewrite, const char *path, struct error *err)
+static bool write_headers(const struct writer *w, struct rewrite *rewrite, struct error *err)
 {
-    const struct elf_file *source = rewrite->source;
-    struct writer w = {source, .fixed_size = find_fixed_size(source)};
-    w.new_index = memory_zeroed(source->sections.count, sizeof *w.new_index);
+    Elf64_Ehdr header = w->source->header;
+    header.e_shoff = rewrite->size;
+    header.e_shnum = (Elf64_Half)w->sections.count;
+    header.e_shstrndx = (Elf64_Half)renumbered(w, header.e_shstrndx);
+    vec_each (section, &w->sections)
+        if (!rewrite_stream(
+                rewrite, (struct bytes){(uint8_t *)&section->header, sizeof section->header}, err))
+            return false;
+
+    uLong crc = crc32_combine(libdeflate_crc32(0, &header, sizeof header), rewrite->body_crc,
+                              (z_off_t)(rewrite->size - sizeof header));
+    uint32_t steering = crc_steering_bytes((uint32_t)crc, rewrite->crc);
+    return staged_write_start(&rewrite->file, (struct bytes){(uint8_t *)&header, sizeof header},
+                              err) &&
+           (!rewrite->keeps_crc ||
+            rewrite_stream(rewrite, (struct bytes){(uint8_t *)&steering, sizeof steering}, err));
+}
+
+bool rewrite_commit(struct rewrite *rewrite, struct error *err)
+{
+    struct writer w = {rewrite->source};
+    w.new_index = memory_zeroed(w.source->sections.count, sizeof *w.new_index);
     plan_sections(&w, rewrite);
     link_sections(&w);
     parallel_for(w.sections.count, compress_section, &w);
+    bool ok = write_sections(&w, rewrite, err) && write_headers(&w, rewrite, err) &&
+              staged_commit(&rewrite->file, err);
 
-    bool ok = staged_open(&w.file, path, source->mapping.mode, err) && emit_file(&w, err);
-    uint32_t steering = crc_steering_bytes(w.crc, rewrite->crc);
-    ok = ok &&
-         emit(&w, (struct bytes){(uint8_t *)&steering, rewrite->keeps_crc ? sizeof steering : 0},
-              err) &&
-         staged_commit(&w.file, err);
-
-    staged_close(&w.file);
     vec_each (section, &w.sections)
         buffer_deinit(&section->owned);
     vec_deinit(&w.sections);
     free(w.new_index);
+    return ok;
+}
+
+void rewrite_close(struct rewrite *rewrite)
+{
+    staged_close(&rewrite->file);
+    vec_deinit(&rewrite->changes);
+}
+
+bool rewrite_save(struct rewrite *rewrite, const char *path, struct error *err)
+{
+    bool ok = rewrite_open(rewrite, path, err) && rewrite_commit(rewrite, err);
+    rewrite_close(rewrite);
     return ok;
 }

@@ -53,10 +53,11 @@ static uint64_t room_at(const struct elf_file *file, uint64_t vaddr)
     return 0;
 }
 
-void static_data_init(struct static_data *data, const struct image *image)
+void static_data_init(struct static_data *data, const struct image *image,
+                      const symbol_list *symbols)
 {
     *data = (struct static_data){.image = image};
-    const struct symbol *symbol = image_symbol(image, "__dehydrated_data");
+    const struct symbol *symbol = symbols_find(symbols, "__dehydrated_data");
     if (!symbol)
         return;
 

@@ -14,7 +14,9 @@ struct static_data {
     struct buffer hydrated;
 };
 
-void static_data_init(struct static_data *data, const struct image *image);
+/* `symbols` are some of the image's, among them that of the stream. */
+void static_data_init(struct static_data *data, const struct image *image,
+                      const symbol_list *symbols);
 void static_data_deinit(struct static_data *data);
 
 /* A failed cursor where the contents are not known. */

@@ -1,16 +1,12 @@
 #include "dwarfgen/code/code.h"
 
-#include "base/search.h"
 #include "base/text.h"
 #include "dwarfgen/code/x64_cache.h"
 
 /* How far before an indirect jump the instructions that find its table can be. */
 enum { SWITCH_WINDOW = 8 };
-
-size_t code_index(const struct code *code, uint64_t vaddr)
-{
-    return first_index(i, code->insns.count, code->insns.items[i].vaddr >= vaddr);
-}
+/* In bytes, rounded up. */
+enum { LONGEST_INSN = 16 };
 
 uint64_t code_address(const struct code *code, size_t index)
 {
@@ -109,9 +105,9 @@ static void find_edges(struct code *code, const struct image *image, const struc
 
 enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER };
 
-void code_find_helpers(const struct image *image, struct intmap *out)
+void code_find_helpers(const symbol_list *symbols, struct intmap *out)
 {
-    vec_each (symbol, &image->symbols) {
+    vec_each (symbol, symbols) {
         const char *name = text_after(symbol->name, "Rhp");
         if (name && text_equal(name, "StackProbe"))
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_STACK_PROBE;
@@ -139,25 +135,43 @@ static void apply_convention(struct insn *insn, enum arch arch, const struct int
     }
 }
 
+/* Counts the instruction at `offset` in. The bytes after it lead to the next, wherever that starts.
+ */
+static void add_index(struct code *code, size_t offset)
+{
+    uint32_t *indexes = &code->indexes.items[offset], index = (uint32_t)code->insns.count++;
+    indexes[0] = index;
+    for (size_t i = 1; i <= LONGEST_INSN; i++)
+        indexes[i] = index + 1;
+    code->indexes.count = offset + 1;
+}
+
 void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,
                  const struct method *method)
 {
     struct cursor text = cursor_at(elf_file_at(image->binary, method->code.start), 0);
     struct bytes rest = cursor_bytes(&text, method->code.end - method->code.start);
     code->arch = image->arch;
-    code->insns.count = code->edges.count = 0;
+    if (!code->cache)
+        code->cache = x64_cache_new();
+    code->insns.count = code->edges.count = code->indexes.count = 0;
+    vec_reserve(&code->indexes, rest.size + LONGEST_INSN);
 
     for (uint64_t vaddr = method->code.start; rest.size;) {
-        struct insn insn;
-        if (image->arch == ARCH_X64 ? !x64_cache_decode(&code->cache, rest, vaddr, &insn)
-                                    : !decode_arm64(rest, vaddr, &insn)) {
+        if (code->insns.count == code->insns.capacity)
+            vec_reserve(&code->insns, 2 * code->insns.count + 1);
+        struct insn *insn = &code->insns.items[code->insns.count];
+        unsigned size = image->arch == ARCH_X64 ? x64_cache_decode(code->cache, rest, vaddr, insn)
+                        : decode_arm64(rest, vaddr, insn) ? insn->size
+                                                          : 0;
+        if (!size) {
             code->insns.count = 0;
             return;
         }
-        apply_convention(&insn, image->arch, helpers, method->code);
-        vec_push(&code->insns, insn);
-        vaddr += insn.size;
-        rest = (struct bytes){rest.data + insn.size, rest.size - insn.size};
+        apply_convention(insn, image->arch, helpers, method->code);
+        add_index(code, vaddr - method->code.start);
+        vaddr += size;
+        rest = (struct bytes){rest.data + size, rest.size - size};
     }
     if (code->insns.count)
         find_edges(code, image, method);
@@ -167,6 +181,7 @@ void code_deinit(struct code *code)
 {
     vec_deinit(&code->insns);
     vec_deinit(&code->edges);
+    vec_deinit(&code->indexes);
     free(code->cache);
     code->cache = NULL;
 }

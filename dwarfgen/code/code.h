@@ -17,17 +17,25 @@ struct code {
     enum arch arch;
     VEC(struct insn) insns; /* by address; none if the method could not be decoded */
     VEC(struct edge) edges; /* by `from` */
+    VEC(uint32_t) indexes;  /* for each byte up to the last instruction, what code_index says */
     struct x64_cache *cache;
 };
 
 /* Finds the runtime's helpers that do not follow the calling convention, for code_decode. */
-void code_find_helpers(const struct image *image, struct intmap *out);
+void code_find_helpers(const symbol_list *symbols, struct intmap *out);
 
 void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,
                  const struct method *method);
 void code_deinit(struct code *code);
 
 /* The index of the first instruction at or after `vaddr`, or their count. */
-size_t code_index(const struct code *code, uint64_t vaddr);
+static inline size_t code_index(const struct code *code, uint64_t vaddr)
+{
+    if (!code->insns.count || vaddr < code->insns.items->vaddr)
+        return 0;
+    uint64_t offset = vaddr - code->insns.items->vaddr;
+    return offset < code->indexes.count ? code->indexes.items[offset] : code->insns.count;
+}
+
 /* The address of an instruction, or for their count the end of the last. */
 uint64_t code_address(const struct code *code, size_t index);

@@ -6,6 +6,8 @@
 
 struct x64_cache;
 
-/* The same as decode_x64. `*cache` starts as NULL, and is released with free(). */
-bool x64_cache_decode(struct x64_cache **cache, struct bytes code, uint64_t vaddr,
-                      struct insn *out);
+/* To be released with free(). */
+struct x64_cache *x64_cache_new(void);
+/* The same as decode_x64, but gives the size, or zero. */
+unsigned x64_cache_decode(struct x64_cache *cache, struct bytes code, uint64_t vaddr,
+                          struct insn *out);

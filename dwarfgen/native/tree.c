@@ -1,5 +1,6 @@
 #include "dwarfgen/native/tree.h"
 
+#include "base/search.h"
 #include "dwarfgen/read/loclist.h"
 
 #define IN_DEBUG_TYPES ((uint64_t)1 << 40)
@@ -18,16 +19,11 @@ uint64_t tree_key(const struct native_unit *unit, uint64_t section_off)
     return section_off | (unit->type == DW_UT_type && unit->version < 5 ? IN_DEBUG_TYPES : 0);
 }
 
-static int by_key(const void *key, const void *node)
-{
-    return ORDER(*(const uint64_t *)key, ((const struct node *)node)->key);
-}
-
 uint32_t tree_find(const struct tree *tree, uint64_t key)
 {
     const struct node *nodes = tree->nodes.items;
-    const struct node *found = bsearch(&key, nodes, tree->nodes.count, sizeof *nodes, by_key);
-    return found ? (uint32_t)(found - nodes) : 0;
+    size_t index = first_index(i, tree->nodes.count, nodes[i].key >= key);
+    return index < tree->nodes.count && nodes[index].key == key ? (uint32_t)index : 0;
 }
 
 bool tree_target(const struct native_unit *unit, Dwarf_Attribute *attribute, uint64_t *out)

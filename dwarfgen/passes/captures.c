@@ -179,7 +179,7 @@ size_t retire_captured_parameters(struct method_work *w)
 {
     const struct method *method = w->method;
     size_t next = rows_index(method, method->code.start + 1), count = 0;
-    if (w->program->is_optimized && next < method->rows.count &&
+    if (w->program->model->is_optimized && next < method->rows.count &&
         method->rows.items[next].ends_prologue)
         next++; /* the mark comes before the closure is made */
     uint64_t statement =

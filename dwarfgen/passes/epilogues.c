@@ -116,7 +116,7 @@ size_t reline_cold_code(struct method_work *w)
 {
     const struct method *method = w->method;
     const struct code *code = &w->code;
-    if (!w->program->is_optimized || !method->rows.count)
+    if (!w->program->model->is_optimized || !method->rows.count)
         return 0;
     struct origin *origins = arena_array(&w->scratch, struct origin, code->insns.count);
     row_list rows = {0};
@@ -166,7 +166,7 @@ size_t reline_epilogues(struct method_work *w)
 {
     struct method *method = w->method;
     struct line_set returns = return_lines(w);
-    if (!w->program->is_optimized && returns.count < 2)
+    if (!w->program->model->is_optimized && returns.count < 2)
         return 0;
     VEC(struct line_row *) epilogues = {0};
     vec_each (row, &method->rows)

@@ -87,9 +87,8 @@ size_t separate_shared_paths(struct program *p)
 
     VEC(struct claimant) ranks[RANK_COUNT] = {0};
     vec_each (item, &model->methods) {
-        const struct managed_method *identity =
-            (*item)->rows.count ? catalog_method(p->catalog, (*item)->symbol) : NULL;
-        if (!identity)
+        const struct managed_method *identity = (*item)->identity;
+        if (!identity || !(*item)->rows.count)
             continue;
         enum rank rank = rank_of(p->catalog, identity->assembly);
         vec_push(&ranks[rank], (struct claimant){*item, identity->assembly});

@@ -64,7 +64,7 @@ size_t rewrite_dispatcher_rows(struct program *p)
 {
     struct model *model = p->model;
     struct helper_request request = {model->image, model->runtime.facts, true, &model->arena};
-    vec_each (symbol, &model->image->symbols)
+    vec_each (symbol, &model->labels.others)
         if (text_equal(symbol->name, FAULT_STUB) ||
             (text_after(symbol->name, "RhpCall") && text_ends_with(symbol->name, "Funclet")))
             helper_rules_describe(&request, symbol, &model->runtime_unwind);

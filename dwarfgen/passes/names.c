@@ -3,26 +3,25 @@
 #include "base/text.h"
 #include "dwarfgen/passes/pass.h"
 
-enum { METHOD_TABLE_HEADER_SIZE = 24 };
-
-static int by_address_then_order(const void *a, const void *b)
+void identify_methods(struct program *p)
 {
-    const struct symbol *first = *(const struct symbol *const *)a,
-                        *second = *(const struct symbol *const *)b;
-    int order = ORDER(first->entry.st_value, second->entry.st_value);
-    return order ? order : ORDER(first, second);
+    vec_each (method, &p->model->methods)
+        (*method)->identity = catalog_method(p->catalog, (*method)->symbol);
+    vec_each (method, &p->model->declarations)
+        (*method)->identity = catalog_method(p->catalog, (*method)->symbol);
 }
 
 /* The code that starts at a symbol, if the compiler made it. .NET 8 gives stubs no size, so they
  * end at `limit`, where the next symbol is. */
-static struct span managed_code_at(struct program *p, const struct symbol *symbol, uint64_t limit)
+static struct span managed_code_at(const struct model *model, const struct code_label *label,
+                                   uint64_t limit)
 {
-    const struct model *model = p->model;
-    uint64_t start = symbol->entry.st_value;
+    const struct symbol *symbol = label->symbol;
+    uint64_t start = label->vaddr;
     const struct frame *frame = frames_find(&model->frames, start);
     if (frame && frame->kind == FRAME_BODY && frame->start == start)
         return (struct span){start, frames_last_funclet(&model->frames, frame)->end};
-    if (frame || !catalog_method(p->catalog, symbol->name))
+    if (frame || !label->identity)
         return (struct span){0};
     const Elf64_Shdr *section = &model->image->debug->sections.items[symbol->entry.st_shndx].header;
     struct span room =
@@ -37,33 +36,25 @@ static struct span managed_code_at(struct program *p, const struct symbol *symbo
 size_t add_missing_methods(struct program *p)
 {
     struct model *model = p->model;
-    const struct elf_file *file = model->image->debug;
-    VEC(const struct symbol *) symbols = {0};
-    vec_each (symbol, &model->image->symbols)
-        if (*symbol->name && *symbol->name != '$' && !text_after(symbol->name, "__start_") &&
-            symbol->entry.st_shndx < file->sections.count &&
-            (file->sections.items[symbol->entry.st_shndx].header.sh_flags & SHF_EXECINSTR))
-            vec_push(&symbols, symbol);
-    vec_sort(&symbols, by_address_then_order);
-
+    const struct code_label *next = model->labels.code.items,
+                            *end = next + model->labels.code.count;
     VEC(struct method *) added = {0};
-    for (size_t i = 0, next = 0; i < symbols.count; i++) {
-        const struct symbol *symbol = symbols.items[i];
-        uint64_t start = symbol->entry.st_value;
-        while (next < symbols.count && symbols.items[next]->entry.st_value <= start)
+    vec_each (label, &model->labels.code) {
+        while (next < end && next->vaddr <= label->vaddr)
             next++;
         struct method *last = added.count ? *vec_last(&added) : NULL;
-        if (last && last->code.start == start && !catalog_method(p->catalog, last->symbol) &&
-            catalog_method(p->catalog, symbol->name))
-            last->symbol = last->name = last->linkage_name = symbol->name; /* not its export name */
-        if ((last && start < last->code.end) || model_method_at(model, start))
+        if (last && last->code.start == label->vaddr && !last->identity && label->identity) {
+            last->symbol = last->name = label->symbol->name; /* not its export name */
+            last->identity = label->identity;
+        }
+        if ((last && label->vaddr < last->code.end) || model_method_at(model, label->vaddr))
             continue;
-        struct span code = managed_code_at(
-            p, symbol, next < symbols.count ? symbols.items[next]->entry.st_value : UINT64_MAX);
+        struct span code = managed_code_at(model, label, next < end ? next->vaddr : UINT64_MAX);
         if (span_is_empty(code) || model_method_at(model, code.end - 1))
             continue;
         struct method *method = arena_new(&model->arena, struct method);
-        method->symbol = method->name = method->linkage_name = symbol->name;
+        method->symbol = method->name = label->symbol->name;
+        method->identity = label->identity;
         method->code = code;
         vec_push(&added, method);
     }
@@ -72,32 +63,24 @@ size_t add_missing_methods(struct program *p)
     vec_each (method, &added)
         vec_push(&model->methods, *method);
     model_sort_methods(model);
-    vec_deinit(&symbols);
     vec_deinit(&added);
     return count;
 }
 
-/* gdb and lldb show a function under its demangled linkage name, and `_Z<length><text>` demangles
- * to the text. Every other way to spell a dotted name fails in one of them. */
-static bool name_method(struct program *p, struct method *method)
+static bool name_method(struct method *method)
 {
-    const struct managed_method *identity = catalog_method(p->catalog, method->symbol);
-    if (!identity)
-        return false;
-    method->identity = identity;
-    method->name = identity->name;
-    method->linkage_name =
-        arena_printf(&p->model->arena, "_Z%zu%s", strlen(identity->full_name), identity->full_name);
-    return true;
+    if (method->identity)
+        method->name = method->identity->name;
+    return method->identity;
 }
 
 size_t name_methods(struct program *p)
 {
     size_t count = 0;
     vec_each (method, &p->model->methods)
-        count += name_method(p, *method);
+        count += name_method(*method);
     vec_each (method, &p->model->declarations)
-        count += name_method(p, *method);
+        count += name_method(*method);
     return count;
 }
 
@@ -186,18 +169,5 @@ size_t name_method_tables(struct program *p)
     if (object && object->fields.count == 1)
         object->fields.items->type =
             model_pointer_to(model, model_add_type(model, TYPE_FUNCTION, NULL));
-
-    vec_each (symbol, &model->image->symbols) {
-        const char *mangled = method_table_type(symbol->name);
-        if (!mangled || ELF64_ST_TYPE(symbol->entry.st_info) == STT_OBJECT)
-            continue; /* the native runtime's vtables are objects */
-        const struct managed_type *named = catalog_type(p->catalog, mangled);
-        struct data_symbol table = {
-            arena_printf(&model->arena, "typeof(%s)", named ? named->full_name : mangled),
-            symbol->entry};
-        table.entry.st_info = ELF64_ST_INFO(STB_LOCAL, STT_OBJECT);
-        table.entry.st_size = METHOD_TABLE_HEADER_SIZE;
-        vec_push(&model->data_symbols, table);
-    }
-    return model->data_symbols.count;
+    return model->labels.method_tables.count;
 }

@@ -92,7 +92,7 @@ static void make_claims(struct method_work *w, struct variable *variable, size_t
     struct assignments *assignments = arena_new(&w->scratch, struct assignments);
     *assignments = assignments_of(w, variable, position);
     size_t first = claims->count;
-    bool is_followed = w->program->is_optimized && is_constant(assignments, variable);
+    bool is_followed = w->program->model->is_optimized && is_constant(assignments, variable);
 
     vec_each (range, &variable->ranges) {
         bool is_arrival = arrives_in(w, variable, range);
@@ -138,7 +138,7 @@ static struct span trusted_span(const struct method_work *w, const struct claim 
 {
     struct span code = w->method->code;
     if (claim->seeks_own_writes ||
-        (w->program->is_optimized && is_constant(claim->assignments, claim->variable)))
+        (w->program->model->is_optimized && is_constant(claim->assignments, claim->variable)))
         return code;
     return (struct span){
         code.start, code_address(&w->code, code_index(&w->code, w->layouts[0].prologue_end + 1))};
@@ -148,8 +148,21 @@ static struct span trusted_span(const struct method_work *w, const struct claim 
 static bool stands_as_it_is(const struct method_work *w, const struct variable *variable)
 {
     return !variable->ranges.count ||
-           (variable->is_unbounded && !w->program->is_optimized &&
+           (variable->is_unbounded && !w->program->model->is_optimized &&
             variable->ranges.items->location.places->kind != PLACE_REGISTER);
+}
+
+/* Moves them out of the scratch arena, to where the original ones were if they fit. */
+static void keep_ranges(struct method_work *w, struct variable *variable,
+                        const struct variable *original)
+{
+    const struct located_span *ranges = variable->ranges.items;
+    size_t count = variable->ranges.count;
+    variable->ranges.items = count <= original->ranges.count
+                                 ? original->ranges.items
+                                 : arena_array(w->arena, struct located_span, count);
+    if (count)
+        memmove(variable->ranges.items, ranges, count * sizeof *ranges);
 }
 
 size_t narrow_locations(struct method_work *w)
@@ -160,7 +173,9 @@ size_t narrow_locations(struct method_work *w)
     if (w->program->keep_unproven)
         return 0;
 
+    VEC(struct variable) originals = {0};
     list_each (variable, w->method->variables) {
+        vec_push(&originals, *variable);
         if (!variable->is_unbounded && variable->ranges.count && w->code.insns.count)
             trim_reported(w, variable, &scratch);
         if (!stands_as_it_is(w, variable))
@@ -180,12 +195,10 @@ size_t narrow_locations(struct method_work *w)
         vec_deinit(&claim->given);
         vec_deinit(&claim->holds);
     }
-    list_each (variable, w->method->variables) {
-        if (!variable->is_unbounded) { /* out of the scratch arena */
-            const struct variable narrowed = *variable;
-            array_assign(&variable->ranges, w->arena, &narrowed.ranges);
-        }
-    }
+    const struct variable *original = originals.items;
+    list_each (variable, w->method->variables)
+        keep_ranges(w, variable, original++);
+    vec_deinit(&originals);
     vec_deinit(&claims);
     vec_deinit(&scratch);
     return count;

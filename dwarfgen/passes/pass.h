@@ -16,7 +16,7 @@ struct program {
     struct static_data data;
     struct intmap helpers;     /* see code.h */
     struct type *unknown_type; /* for variables of which only the name is known */
-    bool is_optimized, keep_unproven;
+    bool keep_unproven;
 };
 
 /* One method's turn. Methods are repaired in parallel, so a pass changes only its method, and
@@ -94,6 +94,7 @@ size_t place_methods(struct program *p);
 size_t place_variables(struct method_work *w);
 
 /* names.c */
+void identify_methods(struct program *p);
 size_t add_missing_methods(struct program *p);
 size_t name_methods(struct program *p);
 size_t name_types(struct program *p);

@@ -6,15 +6,23 @@
 #include "base/parallel.h"
 #include "dwarfgen/passes/pass.h"
 
-static const struct {
+struct program_pass {
     struct repair repair;
     size_t (*run)(struct program *p);
-} program_passes[] = {
+};
+
+static const struct program_pass early_passes[] = {
     {{"list-base", GROUP_VALUES, "location lists that pointed outside their method"},
      rebase_location_lists},
     {{"float-registers", GROUP_VALUES, "floating-point registers renumbered"},
      renumber_float_registers},
     {{"piece-order", GROUP_VALUES, "values whose two registers were swapped"}, reorder_pieces},
+    {{"captured-variables", GROUP_NAMES, "variables brought out of closures and state machines"},
+     expose_captured_variables},
+    {{"this-pointer", GROUP_VALUES, "`this` parameters retyped or relabelled"}, retype_this},
+};
+
+static const struct program_pass program_passes[] = {
     {{"struct-sizes", GROUP_VALUES, "structs given their true size"}, resize_structs},
     {{"interface-sizes", GROUP_VALUES, "interfaces that were smaller than an object"},
      resize_interfaces},
@@ -23,9 +31,6 @@ static const struct {
      shorten_static_indirection},
     {{"thread-statics", GROUP_VALUES, "thread statics located per thread, or not at all"},
      locate_thread_statics},
-    {{"captured-variables", GROUP_NAMES, "variables brought out of closures and state machines"},
-     expose_captured_variables},
-    {{"this-pointer", GROUP_VALUES, "`this` parameters retyped or relabelled"}, retype_this},
     {{"missing-methods", GROUP_NAMES, "methods and stubs that had no entry"}, add_missing_methods},
     {{"funclets", GROUP_FRAMES, "handlers and filters given their own range and symbol"},
      split_funclets},
@@ -105,25 +110,24 @@ static void find_references(struct type *type, bool *is_visited, unsigned depth)
 }
 
 /* How many methods a thread takes at a time. */
-enum { BATCH_SIZE = 256 };
+enum { BATCH_SIZE = 128 };
 
 struct method_job {
     const struct program *program;
     pthread_mutex_t catalog_lock;
     struct {
-        struct method_work work;
-        struct arena arena;
+        _Alignas(64) struct method_work work; /* so that no two threads write one cache line */
+        struct arena arena, sources;
         size_t counts[COUNT_OF(method_passes)];
     } workers[MOST_WORKERS];
 };
 
-/* The catalog serves one thread, and has room for one result. */
+/* The catalog has room for one result. */
 static const struct method_source *copy_source(struct method_job *job, const struct method *method,
                                                struct arena *arena)
 {
     if (!method->identity || !method->is_declared)
         return NULL;
-    pthread_mutex_lock(&job->catalog_lock);
     const struct method_source *source = catalog_source(job->program->catalog, method->identity);
     struct method_source *copy = source ? arena_copy(arena, source, 1, sizeof *source) : NULL;
     if (copy) {
@@ -132,7 +136,6 @@ static const struct method_source *copy_source(struct method_job *job, const str
         copy->points = arena_copy(arena, copy->points, copy->point_count, sizeof *copy->points);
         copy->locals = arena_copy(arena, copy->locals, copy->local_count, sizeof *copy->locals);
     }
-    pthread_mutex_unlock(&job->catalog_lock);
     return copy;
 }
 
@@ -153,10 +156,19 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
     w->arch = model->image->arch;
     w->arena = &job->workers[worker].arena;
 
-    for (size_t m = batch * BATCH_SIZE; m < (batch + 1) * BATCH_SIZE && m < model->methods.count;
-         m++) {
-        w->method = model->methods.items[m];
-        w->source = copy_source(job, w->method, &w->scratch);
+    struct method *const *methods = &model->methods.items[batch * BATCH_SIZE];
+    size_t left = model->methods.count - batch * BATCH_SIZE,
+           count = left < BATCH_SIZE ? left : BATCH_SIZE;
+    const struct method_source *sources[BATCH_SIZE];
+    arena_reset(&job->workers[worker].sources);
+    pthread_mutex_lock(&job->catalog_lock);
+    for (size_t m = 0; m < count; m++)
+        sources[m] = copy_source(job, methods[m], &job->workers[worker].sources);
+    pthread_mutex_unlock(&job->catalog_lock);
+
+    for (size_t m = 0; m < count; m++) {
+        w->method = methods[m];
+        w->source = sources[m];
         w->layouts = arena_array(&w->scratch, struct frame_layout, w->method->frames.count);
         w->il_uses.count = 0;
         w->has_scanned_il = w->has_il = false;
@@ -181,32 +193,44 @@ static void run_method_passes(const struct program *p, struct report *out)
     for (size_t worker = 0; worker < MOST_WORKERS; worker++) {
         struct method_work *w = &job.workers[worker].work;
         arena_adopt(&p->model->arena, &job.workers[worker].arena);
+        arena_deinit(&job.workers[worker].sources);
         arena_deinit(&w->scratch);
         code_deinit(&w->code);
         vec_deinit(&w->il_uses);
     }
 }
 
-void passes_run(struct model *model, struct build_sources *build, bool keep_unproven,
-                struct report *out)
+void passes_run_early(struct model *model, struct report *out)
 {
-    struct program p = {model, build->catalog, build, .is_optimized = is_optimized(model),
-                        .keep_unproven = keep_unproven};
+    model->is_optimized = is_optimized(model);
     bool *is_visited = memory_zeroed(model->types.count, sizeof *is_visited);
     vec_each (type, &model->types)
         find_references(*type, is_visited, 0);
     free(is_visited);
 
+    struct program p = {model};
+    for (size_t i = 0; i < COUNT_OF(early_passes); i++)
+        report_add(out, early_passes[i].repair, early_passes[i].run(&p));
+}
+
+void passes_run(struct model *model, struct build_sources *build, bool keep_unproven,
+                struct report *out)
+{
+    struct program p = {model, build->catalog, build, .keep_unproven = keep_unproven};
     p.unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
     p.unknown_type->size = 8;
     p.unknown_type->encoding = DW_ATE_unsigned;
 
-    static_data_init(&p.data, model->image);
-    for (size_t i = 0; i < COUNT_OF(program_passes); i++)
+    identify_methods(&p);
+    static_data_init(&p.data, model->image, &model->labels.others);
+    for (size_t i = 0; i < COUNT_OF(program_passes); i++) {
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
+    }
     static_data_deinit(&p.data);
+    model_drop_mangled_names(model);
+    elf_file_evict(model->image->debug, ".debug_");
 
-    code_find_helpers(model->image, &p.helpers);
+    code_find_helpers(&model->labels.others, &p.helpers);
     run_method_passes(&p, out);
     intmap_deinit(&p.helpers);
 }

@@ -48,7 +48,7 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
     if (frame_index == 0 && w->starts_hidden &&
         method->is_state_machine) /* not at each resumption */
         return statement;
-    return !w->program->is_optimized && statement > end && leads_to(&w->code, end, statement)
+    return !w->program->model->is_optimized && statement > end && leads_to(&w->code, end, statement)
                ? statement
                : end;
 }

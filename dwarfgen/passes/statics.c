@@ -10,9 +10,9 @@ enum block { BLOCK_PLAIN, BLOCK_GC, BLOCK_THREAD, BLOCK_UNKNOWN };
 
 /* The compiler gives thread statics the address of a `__THREADSTATICS` symbol. A block that the
  * program never uses has no symbol, and its fields no address. */
-static void find_thread_blocks(const struct image *image, struct intmap *out)
+static void find_thread_blocks(const struct model *model, struct intmap *out)
 {
-    vec_each (symbol, &image->symbols) {
+    vec_each (symbol, &model->labels.others) {
         const char *type = text_after(symbol->name, "__THREADSTATICS");
         if (type)
             intmap_slot(out, symbol->entry.st_value)->pointer = (void *)type;
@@ -68,7 +68,7 @@ static size_t sort_by_block(const struct intmap *thread_blocks, struct type *typ
 size_t reorder_statics(struct program *p)
 {
     struct intmap thread_blocks = {0};
-    find_thread_blocks(p->model->image, &thread_blocks);
+    find_thread_blocks(p->model, &thread_blocks);
     bool is_defective = false;
     vec_each (type, &p->model->types)
         is_defective |= !suits_blocks(&thread_blocks, *type);
@@ -108,8 +108,8 @@ size_t locate_thread_statics(struct program *p)
 {
     struct intmap thread_blocks = {0};
     struct strmap indexes = {0};
-    find_thread_blocks(p->model->image, &thread_blocks);
-    vec_each (symbol, &p->model->image->symbols) {
+    find_thread_blocks(p->model, &thread_blocks);
+    vec_each (symbol, &p->model->labels.others) {
         const char *type = text_after(symbol->name, "__TypeThreadStaticIndex");
         if (type)
             strmap_slot(&indexes, type, strlen(type))->number = symbol->entry.st_value;

@@ -27,14 +27,14 @@ static bool rounds_to(uint64_t size, uint32_t stated)
 static void find_exact_sizes(struct program *p, struct estimate *estimates)
 {
     struct strmap sizes = {0}; /* by the element's mangled name */
-    vec_each (symbol, &p->model->image->symbols) {
-        const char *name = method_table_type(symbol->name);
+    vec_each (label, &p->model->labels.method_tables) {
+        const char *name = label->array_name;
         const char *vector = name ? text_after(name, "__Array<") : NULL;
         const char *element = name && !vector ? text_after(name, "__MDArray<") : vector;
         const char *end = element ? strrchr(element, vector ? '>' : ',') : NULL;
         if (!end)
             continue;
-        struct cursor table = static_data_at(&p->data, symbol->entry.st_value);
+        struct cursor table = static_data_at(&p->data, label->vaddr);
         uint32_t flags = cursor_u32(&table);
         if (flags & HAS_COMPONENT_SIZE)
             strmap_slot(&sizes, element, (size_t)(end - element))->number = flags & UINT16_MAX;

@@ -56,6 +56,14 @@ bool entry_read(struct reader *r, Dwarf_Die *die, struct entry *out)
            reader_fail(r, out->unit_off, "an entry cannot be read");
 }
 
+const char *entry_keep_name(struct reader *r, const struct entry *entry)
+{
+    struct kept_name *kept = &r->kept_names[(uintptr_t)entry->name % COUNT_OF(r->kept_names)];
+    if (kept->original != entry->name)
+        *kept = (struct kept_name){entry->name, arena_strdup(&r->model->arena, entry->name)};
+    return kept->copy;
+}
+
 uint64_t entry_number(Dwarf_Attribute *attribute)
 {
     Dwarf_Word number = 0;

@@ -30,7 +30,7 @@ bool read_method_declaration(struct reader *r, Dwarf_Die *die, struct entry *ent
 {
     struct method *method = arena_new(&r->model->arena, struct method);
     method->name = entry->name;
-    method->symbol = method->linkage_name = entry->linkage_name;
+    method->symbol = entry->linkage_name;
     method->owner = owner;
     method->is_declared = method->is_member = true;
     method->result = read_type(r, &entry->type);
@@ -107,7 +107,7 @@ static bool read_ranges(struct reader *r, struct entry *entry, struct body *body
 static bool read_variable(struct reader *r, struct entry *entry, struct body *body)
 {
     struct variable *variable = arena_new(&r->model->arena, struct variable);
-    variable->name = entry->name;
+    variable->name = entry_keep_name(r, entry);
     variable->type = read_type(r, &entry->type);
     variable->is_parameter = entry->tag == DW_TAG_formal_parameter;
     variable->is_artificial = entry->is_artificial;

@@ -1,9 +1,14 @@
 #include "dwarfgen/read/read.h"
 
+#include <malloc.h>
+
 #include "dwarfgen/read/reader.h"
 
-static bool find_unit(struct reader *r)
+static bool open_unit(struct reader *r)
 {
+    if (!input_open(&r->input, r->model->image, r->err))
+        return false;
+    r->root.addr = NULL;
     const char *path = r->input.image->debug->path;
     Dwarf_CU *unit = NULL;
     Dwarf_Die root;
@@ -109,6 +114,7 @@ static void separate_methods(struct model *model)
         }
     }
     model->methods.count = count;
+    model_sort_methods(model);
 
     count = 0;
     vec_each (method, &model->declarations)
@@ -117,63 +123,20 @@ static void separate_methods(struct model *model)
     model->declarations.count = count;
 }
 
-/* Each method gets the rows that lie in its code, and so no longer runs on in its neighbour's. */
-static bool read_lines(struct reader *r)
+bool model_read(struct model *model, struct error *err)
 {
-    struct model *model = r->model;
-    Dwarf_Lines *lines;
-    Dwarf_Files *files;
-    size_t line_count, file_count;
-    if (dwarf_getsrclines(&r->root, &lines, &line_count) != 0 ||
-        dwarf_getsrcfiles(&r->root, &files, &file_count) != 0)
-        return input_damaged(&r->input, ".debug_line", 0, dwarf_errmsg(-1), r->err);
-
-    struct strmap known = {0};
-    uint32_t *file_index = memory_zeroed(file_count, sizeof *file_index);
-    for (size_t i = 0; i < file_count; i++) {
-        const char *path = dwarf_filesrc(files, i, NULL, NULL);
-        union map_value *slot = strmap_slot(&known, path, strlen(path));
-        if (!slot->number) {
-            vec_push(&model->files, arena_strdup(&model->arena, path));
-            slot->number = model->files.count;
-        }
-        file_index[i] = (uint32_t)slot->number - 1;
-    }
-
-    struct line_row *row = arena_array(&model->arena, struct line_row, line_count);
-    struct method *method = NULL;
-    for (size_t i = 0; i < line_count; i++) { /* libdw sorts them by address */
-        Dwarf_Line *line = dwarf_onesrcline(lines, i);
-        Dwarf_Addr vaddr = 0;
-        size_t file = 0;
-        int number = 0;
-        bool is_end = false;
-        dwarf_lineaddr(line, &vaddr);
-        dwarf_lineno(line, &number);
-        dwarf_lineendsequence(line, &is_end);
-        if (!method || !span_holds(method->code, vaddr))
-            method = model_method_at(model, vaddr);
-        if (is_end || !method || dwarf_line_file(line, &files, &file) != 0 || file >= file_count)
-            continue;
-        if (!method->rows.count++)
-            method->rows.items = row;
-        *row++ = (struct line_row){vaddr, file_index[file], (uint32_t)number, false};
-    }
-    free(file_index);
-    strmap_deinit(&known);
-    return true;
-}
-
-bool model_read(struct model *model, const struct image *image, struct error *err)
-{
-    *model = (struct model){.image = image};
     struct reader r = {.model = model, .err = err};
     r.void_type = model_add_type(model, TYPE_VOID, "void");
 
-    bool ok = input_open(&r.input, image, err) && find_unit(&r) && read_entries(&r);
-    if (ok)
+    /* libdw holds a line table until it is closed, at several times the size of our rows. */
+    bool ok = open_unit(&r) && read_lines(&r);
+    input_close(&r.input);
+    malloc_trim(0);
+    ok = ok && open_unit(&r) && read_entries(&r);
+    if (ok) {
         separate_methods(model);
-    ok = ok && read_lines(&r) && frames_read(image, &model->frames, err);
+        share_out_rows(&r);
+    }
 
     input_close(&r.input);
     intmap_deinit(&r.types);

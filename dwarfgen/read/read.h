@@ -3,5 +3,6 @@
 
 #include "dwarfgen/model.h"
 
-/* The image must outlive the model. Release the model whether or not this succeeds. */
-bool model_read(struct model *model, const struct image *image, struct error *err);
+/* The model has only its image, which must outlive it. Release the model whether or not this
+ * succeeds. */
+bool model_read(struct model *model, struct error *err);

@@ -16,8 +16,12 @@ struct reader {
     /* By the offset of their entry in the unit. */
     struct intmap types, methods, statics;
     struct strmap classes; /* by name, which is all that ties a declaration to its definition */
+    ARRAY(struct line_row) rows; /* all of them, by address */
     struct type *void_type;
     unsigned depth;
+    struct kept_name {
+        const char *original, *copy;
+    } kept_names[4093]; /* by the original's address */
 };
 
 /* The attributes that the compiler uses. One that is absent has code zero. */
@@ -32,6 +36,8 @@ struct entry {
 
 /* False if the entry is damaged, like the functions below. */
 bool entry_read(struct reader *r, Dwarf_Die *die, struct entry *out);
+/* A copy of the entry's name in the model, shared with its recent namesakes. */
+const char *entry_keep_name(struct reader *r, const struct entry *entry);
 /* A constant's bits, or a reference's offset in the unit; zero if the attribute is absent. */
 uint64_t entry_number(Dwarf_Attribute *attribute);
 bool reader_fail(struct reader *r, uint64_t unit_off, const char *problem);
@@ -49,6 +55,10 @@ bool read_method_declaration(struct reader *r, Dwarf_Die *die, struct entry *ent
                              struct type *owner);
 bool read_method_definition(struct reader *r, Dwarf_Die *die, struct entry *entry,
                             struct method *method);
+
+bool read_lines(struct reader *r);
+/* Each method gets the rows that lie in its code, and so no longer runs on in its neighbour's. */
+void share_out_rows(struct reader *r);
 
 /* These decode the few shapes of expression that the compiler writes. False for any other. */
 bool read_location(struct bytes expression, struct location *out);

@@ -23,7 +23,7 @@ static uint32_t member_offset(Dwarf_Die *type, const char *name)
     return (uint32_t)offset;
 }
 
-static void read_layouts(const struct image *image, Dwarf_Die *root, struct runtime_facts *out)
+static void read_layouts(const symbol_list *symbols, Dwarf_Die *root, struct runtime_facts *out)
 {
     Dwarf_Die type;
     for (int end = dwarf_child(root, &type); !end; end = dwarf_siblingof(&type, &type)) {
@@ -31,7 +31,7 @@ static void read_layouts(const struct image *image, Dwarf_Die *root, struct runt
             out->facts[FACT_EXCEPTION_OBJECT] = member_offset(&type, "m_exception");
             out->facts[FACT_EXCEPTION_KIND] = member_offset(&type, "m_kind");
         } else if (is_named(&type, "RuntimeThreadLocals") || is_named(&type, "ThreadBuffer")) {
-            const struct symbol *thread = image_symbol(image, "tls_CurrentThread");
+            const struct symbol *thread = symbols_find(symbols, "tls_CurrentThread");
             uint32_t statics = member_offset(&type, "m_pThreadLocalStatics");
             out->thread_statics_tls_off = thread && statics ? thread->entry.st_value + statics : 0;
             out->facts[FACT_HIJACKED_RETURN] = member_offset(&type, "m_pvHijackedReturnAddress");
@@ -61,7 +61,8 @@ static void read_function(const struct image *image, Dwarf_Die *die, struct runt
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
     if (symbol || dwarf_diename(die))
         vec_push(&out->functions,
-                 (struct runtime_function){code, symbol ? symbol : dwarf_diename(die)});
+                 (struct runtime_function){
+                     code, arena_strdup(&out->arena, symbol ? symbol : dwarf_diename(die))});
 }
 
 static void read_functions(const struct image *image, Dwarf_Die *parent, unsigned depth,
@@ -82,9 +83,10 @@ static int by_start(const void *a, const void *b)
                  ((const struct runtime_code *)b)->span.start);
 }
 
-void runtime_facts_read(const struct image *image, struct runtime_facts *out)
+void runtime_facts_read(const struct image *image, const symbol_list *symbols,
+                        struct runtime_facts *out)
 {
-    const struct symbol *hijack = image_symbol(image, HIJACK_STUB);
+    const struct symbol *hijack = symbols_find(symbols, HIJACK_STUB);
     out->facts[FACT_HIJACK_STUB] = hijack ? (uint32_t)hijack->entry.st_value : 0;
 
     struct input input;
@@ -99,7 +101,7 @@ void runtime_facts_read(const struct image *image, struct runtime_facts *out)
         read_ranges(image, &root, out);
         read_functions(image, &root, 0, out);
         if (text_ends_with(name, "/thread.cpp"))
-            read_layouts(image, &root, out);
+            read_layouts(symbols, &root, out);
     }
     input_close(&input);
     vec_sort(&out->code, by_start);
@@ -109,6 +111,7 @@ void runtime_facts_deinit(struct runtime_facts *runtime)
 {
     vec_deinit(&runtime->code);
     vec_deinit(&runtime->functions);
+    arena_deinit(&runtime->arena);
 }
 
 enum runtime_origin runtime_facts_origin(const struct runtime_facts *runtime, uint64_t vaddr)

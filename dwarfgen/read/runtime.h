@@ -14,7 +14,7 @@ struct runtime_code {
 
 struct runtime_function {
     struct span code;
-    const char *symbol; /* borrowed from the image */
+    const char *symbol;
 };
 
 struct runtime_facts {
@@ -23,9 +23,11 @@ struct runtime_facts {
     uint64_t thread_statics_tls_off;
     VEC(struct runtime_code) code;          /* of its units, by address */
     VEC(struct runtime_function) functions; /* the static ones, whose symbols the link drops */
+    struct arena arena;
 };
 
-/* What cannot be read stays zero. */
-void runtime_facts_read(const struct image *image, struct runtime_facts *out);
+/* `symbols` has those of the runtime. What cannot be read stays zero. */
+void runtime_facts_read(const struct image *image, const symbol_list *symbols,
+                        struct runtime_facts *out);
 void runtime_facts_deinit(struct runtime_facts *runtime);
 enum runtime_origin runtime_facts_origin(const struct runtime_facts *runtime, uint64_t vaddr);

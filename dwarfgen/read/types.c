@@ -100,7 +100,7 @@ static bool read_member(struct reader *r, Dwarf_Die *die, struct entry *entry, v
         return read_method_declaration(r, die, entry, parts->type);
     if (entry->tag == DW_TAG_enumerator) {
         vec_push(&parts->enumerators,
-                 (struct enumerator){entry->name, entry_number(&entry->value)});
+                 (struct enumerator){entry_keep_name(r, entry), entry_number(&entry->value)});
         return true;
     }
 
@@ -110,11 +110,11 @@ static bool read_member(struct reader *r, Dwarf_Die *die, struct entry *entry, v
     if (entry->tag == DW_TAG_inheritance) {
         parts->type->target = type;
     } else if (entry->is_declaration) {
-        vec_push(&parts->statics, (struct static_field){entry->name, type, {0}});
+        vec_push(&parts->statics, (struct static_field){entry_keep_name(r, entry), type, {0}});
         vec_push(&parts->static_offsets, entry->unit_off);
     } else {
         uint32_t offset = (uint32_t)entry_number(&entry->member_offset);
-        vec_push(&parts->fields, (struct field){entry->name, type, offset});
+        vec_push(&parts->fields, (struct field){entry_keep_name(r, entry), type, offset});
     }
     return true;
 }

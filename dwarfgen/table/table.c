@@ -29,9 +29,13 @@ static uint32_t assembly_number(struct gatherer *g, const char *name)
 
 static bool is_plumbing(const struct method *method)
 {
-    return method->frames.items->kind == FRAME_NATIVE ||
-           (method->identity && method->identity->is_stub) ||
-           text_after(method->symbol, "S_P_CoreLib_System_Runtime_EH_") ||
+    const struct managed_method *identity = method->identity;
+    if (method->frames.items->kind == FRAME_NATIVE)
+        return true;
+    if (identity)
+        return identity->is_stub || text_after(identity->full_name, "System.Runtime.EH.") ||
+               text_after(identity->full_name, "Internal.Runtime.CompilerHelpers.ThrowHelpers.");
+    return text_after(method->symbol, "S_P_CoreLib_System_Runtime_EH_") ||
            text_after(method->symbol,
                       "S_P_CoreLib_Internal_Runtime_CompilerHelpers_ThrowHelpers__");
 }
@@ -84,26 +88,10 @@ static void add_function(struct gatherer *g, struct span span, const char *symbo
     vec_push(&g->contents.code, (struct table_code){code, demangle_native(&g->arena, symbol)});
 }
 
-static void add_type(struct gatherer *g, const struct data_symbol *symbol)
-{
-    const char *name = text_after(symbol->name, "typeof(");
-    if (name)
-        vec_push(&g->contents.types,
-                 (struct table_type){symbol->entry.st_value,
-                                     arena_strndup(&g->arena, name, strlen(name) - 1)});
-}
-
 static int code_order(const void *a, const void *b)
 {
     const struct table_code *first = a, *second = b;
     int order = ORDER(first->code.start, second->code.start);
-    return order ? order : strcmp(first->name, second->name);
-}
-
-static int type_order(const void *a, const void *b)
-{
-    const struct table_type *first = a, *second = b;
-    int order = ORDER(first->vaddr, second->vaddr);
     return order ? order : strcmp(first->name, second->name);
 }
 
@@ -132,7 +120,7 @@ static void gather(struct gatherer *g)
         add_method(g, *method);
         add_lines(g, *method);
     }
-    vec_each (symbol, &model->image->symbols) {
+    vec_each (symbol, &model->labels.others) {
         const Elf64_Sym *entry = &symbol->entry;
         if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC)
             add_function(g, (struct span){entry->st_value, entry->st_value + entry->st_size},
@@ -143,14 +131,13 @@ static void gather(struct gatherer *g)
     vec_sort(&contents->code, code_order);
     drop_overlaps(&contents->code, code.start, code.end);
 
-    vec_each (symbol, &model->data_symbols)
-        add_type(g, symbol);
-    vec_sort(&contents->types, type_order);
+    vec_each (label, &model->labels.method_tables)
+        vec_push(&contents->types, (struct table_type){label->vaddr, label->name});
     vec_each (file, &model->files)
         vec_push(&contents->files, *file);
 
     struct helper_request request = {model->image, contents->facts, .arena = &g->arena};
-    vec_each (symbol, &model->image->symbols)
+    vec_each (symbol, &model->labels.others)
         if (text_after(symbol->name, "Rhp") &&
             runtime_facts_origin(&g->model->runtime, symbol->entry.st_value) == RUNTIME_ASSEMBLY)
             helper_rules_describe(&request, symbol, &contents->frames);

@@ -27,6 +27,7 @@ void dies_deinit(struct die_writer *w)
 {
     if (w->codes.count)
         buffer_u8(&w->sections->of[DEBUG_ABBREV], 0);
+    sections_forget_texts(w->sections);
     buffer_deinit(&w->shape);
     buffer_deinit(&w->values);
     strmap_deinit(&w->codes);
@@ -172,6 +173,12 @@ void die_section_offset(struct die_writer *w, unsigned name, uint64_t offset)
 void die_string(struct die_writer *w, unsigned name, const char *text)
 {
     buffer_u32(add_attribute(w, name, DW_FORM_strp), sections_string(w->sections, text));
+}
+
+void die_passing_string(struct die_writer *w, unsigned name, struct buffer *text)
+{
+    buffer_u32(add_attribute(w, name, DW_FORM_strp),
+               sections_passing_string(w->sections, buffer_cstring(text), text->size));
 }
 
 void die_reference(struct die_writer *w, unsigned name, uint32_t label)

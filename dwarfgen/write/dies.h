@@ -78,6 +78,7 @@ void die_section_offset(struct die_writer *w, unsigned name, uint64_t offset);
 /* `text` must outlive the sections' string table. */
 void die_string(struct die_writer *w, unsigned name, const char *text);
 /* To an entry of the same unit, or of any. */
+void die_passing_string(struct die_writer *w, unsigned name, struct buffer *text);
 void die_reference(struct die_writer *w, unsigned name, uint32_t label);
 void die_far_reference(struct die_writer *w, unsigned name, uint32_t label);
 void die_expression(struct die_writer *w, unsigned name, const struct expression *expression);

@@ -102,5 +102,6 @@ void managed_write(struct model *model, struct sections *sections, struct manage
     vec_deinit(&plans);
     vec_deinit(&u.files);
     vec_deinit(&u.spans);
+    buffer_deinit(&u.linkage_name);
     expression_deinit(&u.expression);
 }

@@ -31,7 +31,9 @@ static void write_identity(struct unit_writer *u, const struct method *method)
 {
     struct die_writer *w = &u->dies;
     die_string(w, DW_AT_name, method->name);
-    die_string(w, DW_AT_linkage_name, method->linkage_name);
+    u->linkage_name.size = 0;
+    method_add_linkage_name(method, &u->linkage_name);
+    die_passing_string(w, DW_AT_linkage_name, &u->linkage_name);
     write_position(u, method, method->line);
     unit_type_attribute(u, method->result);
     die_flag(w, DW_AT_external);

@@ -61,7 +61,7 @@ static void weigh_groups(const struct model *model, struct group *groups)
         const struct type *outer = outermost(*type);
         struct group *group = &groups[outer->index];
         group->assembly = outer->assembly;
-        group->name = outer->mangled_name;
+        group->name = outer->name;
         group->weight +=
             1 + (*type)->fields.count + (*type)->statics.count + (*type)->enumerators.count;
     }

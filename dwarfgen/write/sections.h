@@ -23,11 +23,20 @@ extern const char *const debug_section_names[DEBUG_SECTION_COUNT];
 
 struct sections {
     struct buffer of[DEBUG_SECTION_COUNT];
-    struct strmap strings; /* to their offset plus one */
+    struct intmap strings; /* by their hash, their offset plus one */
+    struct known_string {
+        const char *text;
+        uint64_t offset;
+    } * recent; /* by their address in memory */
 };
 
-/* The offset in `.debug_str` of a whole copy of `text`, which must outlive further calls. */
+/* The offset in `.debug_str` of a whole copy of `text`, which must stay as it is, and where it is,
+ * during further calls. */
 uint64_t sections_string(struct sections *sections, const char *text);
+/* The same for text that is gone afterwards. */
+uint64_t sections_passing_string(struct sections *sections, const char *text, size_t length);
+/* Lets the texts so far go away. */
+void sections_forget_texts(struct sections *sections);
 void sections_deinit(struct sections *sections);
 
 /* A record starts with its own length. `record_begin` returns the position for `record_end`. */

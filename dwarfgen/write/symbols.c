@@ -12,35 +12,41 @@
 
 #include "base/text.h"
 
-struct writer {
-    const struct model *model;
-    struct symbol_table *table;
-    struct buffer globals;
-};
+enum { METHOD_TABLE_HEADER_SIZE = 24, BATCH_SIZE = 256 * 1024 };
 
-static uint32_t next_name(const struct writer *w)
+static void write_names(struct symbol_table *w, size_t least_size)
 {
-    return (uint32_t)w->table->names.size;
+    if (w->names.size < least_size)
+        return;
+    w->has_failed = w->has_failed || !rewrite_stream(w->file, buffer_bytes(&w->names), &w->err);
+    w->written_size += w->names.size;
+    w->names.size = 0;
 }
 
-static uint32_t add_name(struct writer *w, const char *text, size_t length)
+static uint32_t next_name(struct symbol_table *w)
+{
+    write_names(w, BATCH_SIZE);
+    return (uint32_t)(w->written_size + w->names.size);
+}
+
+static uint32_t add_name(struct symbol_table *w, const char *text, size_t length)
 {
     uint32_t offset = next_name(w);
-    buffer_add(&w->table->names, text, length);
-    buffer_u8(&w->table->names, 0);
+    buffer_add(&w->names, text, length);
+    buffer_u8(&w->names, 0);
     return offset;
 }
 
-static void add_entry(struct writer *w, Elf64_Sym entry)
+static void add_entry(struct symbol_table *w, Elf64_Sym entry)
 {
     bool is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL;
-    buffer_add(is_local ? &w->table->entries : &w->globals, &entry, sizeof entry);
+    buffer_add(is_local ? &w->locals : &w->globals, &entry, sizeof entry);
 }
 
-static void add_function(struct writer *w, uint32_t name, unsigned binding,
+static void add_function(struct symbol_table *w, uint32_t name, unsigned binding,
                          const struct frame *frame)
 {
-    const struct elf_file *file = w->model->image->debug;
+    const struct elf_file *file = w->file->source;
     const struct section *section = elf_file_code_section(file, frame->start, frame->end);
     if (section)
         add_entry(w, (Elf64_Sym){name, ELF64_ST_INFO(binding, STT_FUNC), STV_DEFAULT,
@@ -48,18 +54,19 @@ static void add_function(struct writer *w, uint32_t name, unsigned binding,
                                  frame->end - frame->start});
 }
 
-static void add_short_name(struct writer *w, const struct method *method, uint32_t full_name)
+static void add_short_name(struct symbol_table *w, const struct method *method, uint32_t full_name)
 {
     if (method->identity->type_pos && !method->identity->is_stub)
         add_function(w, full_name + method->identity->type_pos, STB_LOCAL, method->frames.items);
 }
 
-static void add_csharp_names(struct writer *w, const struct method *method)
+static void add_csharp_names(struct symbol_table *w, const struct method *method)
 {
     const struct managed_method *identity = method->identity;
-    size_t linkage_length = strlen(method->linkage_name), length = strlen(identity->full_name);
-    uint32_t linkage_name = add_name(w, method->linkage_name, linkage_length);
-    uint32_t full_name = linkage_name + (uint32_t)(linkage_length - length);
+    uint32_t linkage_name = next_name(w), length = (uint32_t)strlen(identity->full_name);
+    method_add_linkage_name(method, &w->names);
+    uint32_t full_name = next_name(w) - length;
+    buffer_u8(&w->names, 0);
     if (method->is_declared) /* else it is not worth the time that gdb takes to demangle it */
         add_function(w, linkage_name, STB_LOCAL, method->frames.items);
     add_short_name(w, method, full_name);
@@ -73,97 +80,100 @@ static void add_csharp_names(struct writer *w, const struct method *method)
     }
 }
 
-static void add_funclet_names(struct writer *w, const struct method *method)
+static void add_funclet_names(struct symbol_table *w, const struct method *method)
 {
     for (size_t i = 1; i < method->frames.count; i++) {
         uint32_t name = next_name(w);
-        buffer_printf(&w->table->names, "%s$funclet%zu%c", method->symbol, i, 0);
+        buffer_printf(&w->names, "%s$funclet%zu%c", method->symbol, i, 0);
         add_function(w, name, STB_LOCAL, &method->frames.items[i]);
     }
 }
 
-/* The compiler's labels on tables that only the runtime reads. They are half of all symbols, and
- * reading symbols is most of a debugger's start-up. */
-static bool is_bookkeeping(const struct elf_file *file, const struct symbol *symbol)
+static void carry(struct symbol_table *w, const char *name, Elf64_Sym entry)
 {
-    static const char *const prefixes[] = {
-        "_lsda",
-        "_associatedData_",
-        "__ehinfo_",
-        "__readonlydata_",
-        "__writableData",
-        "__optionalfields_",
-        "__GenericDict_",
-        "__GenericInstance_",
-        "__GenericVariance_",
-        "__InterfaceDispatchCell_",
-        "__InterfaceDispatchMap_",
-        "__SealedVTable_",
-        "__FrozenObj_",
-        "__RuntimeType_",
-        "__RuntimeMethodHandle_",
-        "__fatpointer_",
-        "__fataddresstakenpointer_",
-        "__Str_",
-    };
-    if (*symbol->name != '_' || symbol->entry.st_size ||
-        ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_after(symbol->name, prefixes[i]))
-            return !elf_file_is_code(file, symbol->entry.st_value, symbol->entry.st_value + 1);
-    return false;
-}
-
-/* Such as `__GetGCStaticBase_<type>`, which is no method, and now has a readable name. */
-static bool is_renamed_helper(const struct method *method, const struct symbol *symbol)
-{
-    return method && method->identity && method->identity->is_stub &&
-           method->symbol == symbol->name && method->frames.items->kind == FRAME_NATIVE &&
-           text_after(symbol->name, "__") && ELF64_ST_BIND(symbol->entry.st_info) == STB_LOCAL;
-}
-
-/* A method's own symbols shrink to its body. */
-static void add_old_symbol(struct writer *w, const struct symbol *symbol)
-{
-    Elf64_Sym entry = symbol->entry;
-    const struct method *method = model_method_at(w->model, entry.st_value);
-    if (is_bookkeeping(w->model->image->debug, symbol) || is_renamed_helper(method, symbol)) {
-        w->table->dropped_count++;
-        return;
-    }
-    if (method && method->code.start == entry.st_value &&
-        method->frames.items->kind == FRAME_BODY && ELF64_ST_TYPE(entry.st_info) == STT_FUNC &&
-        entry.st_size)
-        entry.st_size = method->frames.items->end - method->code.start;
-    entry.st_name = *symbol->name ? add_name(w, symbol->name, strlen(symbol->name)) : 0;
+    entry.st_name = *name ? add_name(w, name, strlen(name)) : 0;
     add_entry(w, entry);
 }
 
-void symbols_write(const struct model *model, struct symbol_table *out)
+/* Such as `__GetGCStaticBase_<type>`, which is no method, and gets a readable name. */
+static bool is_renamed_helper(const struct code_label *label)
 {
-    struct writer w = {model, out};
-    buffer_u8(&out->names, 0);
-    vec_each (symbol, &model->image->symbols)
-        add_old_symbol(&w, symbol);
-    vec_each (symbol, &model->data_symbols) {
-        Elf64_Sym entry = symbol->entry;
-        entry.st_name = add_name(&w, symbol->name, strlen(symbol->name));
-        add_entry(&w, entry);
+    return label->identity && label->identity->is_stub && text_after(label->symbol->name, "__") &&
+           ELF64_ST_BIND(label->symbol->entry.st_info) == STB_LOCAL;
+}
+
+/* A method's own symbols shrink to its body. */
+static void carry_code(struct symbol_table *w, const struct code_label *label,
+                       const struct frame *frame)
+{
+    Elf64_Sym entry = label->symbol->entry;
+    if (frame && frame->kind == FRAME_BODY && frame->start == label->vaddr &&
+        ELF64_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_size)
+        entry.st_size = frame->end - frame->start;
+    if (frame || !is_renamed_helper(label))
+        carry(w, label->symbol->name, entry);
+}
+
+void symbols_carry(const struct model *model, struct symbol_table *table)
+{
+    buffer_u8(&table->names, 0);
+    vec_each (symbol, &model->labels.rest)
+        carry(table, (*symbol)->name, (*symbol)->entry);
+    vec_each (label, &model->labels.code) {
+        labels_fetch_ahead(&model->labels.code, label);
+        carry_code(table, label, frames_find(&model->frames, label->vaddr));
     }
+    vec_each (label, &model->labels.method_tables) {
+        labels_fetch_ahead(&model->labels.method_tables, label);
+        carry(table, label->symbol->name, label->symbol->entry);
+    }
+    table->dropped_count = model->image->symbols.count -
+                           (table->locals.size + table->globals.size) / sizeof(Elf64_Sym);
+}
+
+static void add_method_table(struct symbol_table *w, const struct table_label *label)
+{
+    Elf64_Sym entry = {next_name(w), ELF64_ST_INFO(STB_LOCAL, STT_OBJECT),
+                       STV_DEFAULT,  label->section,
+                       label->vaddr, METHOD_TABLE_HEADER_SIZE};
+    buffer_text(&w->names, "typeof(");
+    buffer_text(&w->names, label->name);
+    buffer_string(&w->names, ")");
+    add_entry(w, entry);
+}
+
+bool symbols_write(const struct model *model, struct symbol_table *table, struct error *err)
+{
+    vec_each (label, &model->labels.method_tables)
+        add_method_table(table, label);
     vec_each (method, &model->methods) {
         if ((*method)->identity)
-            add_csharp_names(&w, *method);
+            add_csharp_names(table, *method);
         else
-            add_funclet_names(&w, *method);
+            add_funclet_names(table, *method);
     }
-    out->local_count = out->entries.size / sizeof(Elf64_Sym);
-    buffer_add(&out->entries, w.globals.data, w.globals.size);
-    buffer_deinit(&w.globals);
+    write_names(table, 0);
+    if (table->has_failed) {
+        *err = table->err;
+        return false;
+    }
+    return table->written_size <= SECTION_SIZE_LIMIT ||
+           fail(err, ERR_UNSUPPORTED, "%s: the names of its symbols would pass the limit of 4 GiB",
+                model->image->debug->path);
+}
+
+void symbols_add_sections(struct symbol_table *table)
+{
+    uint32_t local_count = (uint32_t)(table->locals.size / sizeof(Elf64_Sym));
+    buffer_add(&table->locals, table->globals.data, table->globals.size);
+    vec_push(&table->file->changes,
+             (struct section_change){".symtab", buffer_bytes(&table->locals), local_count});
+    vec_push(&table->file->changes, (struct section_change){".strtab", .is_streamed = true});
 }
 
 void symbols_deinit(struct symbol_table *table)
 {
-    buffer_deinit(&table->entries);
+    buffer_deinit(&table->locals);
+    buffer_deinit(&table->globals);
     buffer_deinit(&table->names);
 }

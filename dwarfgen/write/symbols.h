@@ -1,15 +1,23 @@
 /* symbols.h: the symbol table, with the model's names added to those of the linker. */
 #pragma once
 
-#include "base/buffer.h"
 #include "dwarfgen/model.h"
+#include "image/rewrite.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, but for `file`. The names are too many to hold, and are streamed into that. */
 struct symbol_table {
-    struct buffer entries; /* Elf64_Sym, local ones first */
-    struct buffer names;
-    size_t local_count, dropped_count;
+    struct rewrite *file;
+    struct buffer locals, globals; /* Elf64_Sym */
+    struct buffer names;           /* those that are not yet in the file */
+    uint64_t written_size;
+    size_t dropped_count;
+    bool has_failed;
+    struct error err;
 };
 
-void symbols_write(const struct model *model, struct symbol_table *out);
+/* The linker's symbols come first, and need only the model's labels and frames. */
+void symbols_carry(const struct model *model, struct symbol_table *table);
+/* Also fails for what went wrong while they were carried. */
+bool symbols_write(const struct model *model, struct symbol_table *table, struct error *err);
+void symbols_add_sections(struct symbol_table *table);
 void symbols_deinit(struct symbol_table *table);

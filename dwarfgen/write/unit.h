@@ -43,6 +43,7 @@ struct unit_writer {
     VEC(uint32_t) files;
     struct expression expression;
     struct spans spans;
+    struct buffer linkage_name;
 };
 
 static inline uint32_t unit_new_label(struct unit_writer *u)

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/parallel.h"
+#include "base/sort.h"
+#include "base/vec.h"
 
 static void numbers_come_back_and_truncation_shows(void **state)
 {
@@ -97,6 +99,61 @@ static void every_task_runs_once(void **state)
         assert_int_equal(visits[i], 1);
 }
 
+static bool succeed(void *count, struct error *err)
+{
+    (void)err;
+    ++*(_Atomic int *)count;
+    return true;
+}
+
+static bool fail_once(void *count, struct error *err)
+{
+    return succeed(count, err) && fail(err, ERR_IO, "once");
+}
+
+static bool fail_again(void *count, struct error *err)
+{
+    return succeed(count, err) && fail(err, ERR_IO, "again");
+}
+
+static void all_steps_run_and_the_first_failure_counts(void **state)
+{
+    (void)state;
+    parallel_step *const steps[] = {succeed, fail_once, fail_again};
+    _Atomic int count = 0;
+    struct error err;
+    assert_true(parallel_steps(steps, 1, &count, &err));
+    assert_false(parallel_steps(steps, 3, &count, &err));
+    assert_string_equal(err.text, "once");
+    assert_int_equal(count, 4);
+}
+
+struct keyed {
+    uint64_t key, place;
+};
+
+static int by_key_then_place(const void *a, const void *b)
+{
+    const struct keyed *first = a, *second = b;
+    return first->key != second->key ? ORDER(first->key, second->key)
+                                     : ORDER(first->place, second->place);
+}
+
+static void sorting_by_key_agrees_with_qsort_and_is_stable(void **state)
+{
+    (void)state;
+    struct keyed ours[300], theirs[300];
+    uint64_t seed = 4;
+    for (size_t count = 0; count <= COUNT_OF(ours); count += 3) {
+        uint64_t mask = random_next(&seed) >> random_below(&seed, 64) << random_below(&seed, 64);
+        for (size_t i = 0; i < count; i++)
+            ours[i] = theirs[i] = (struct keyed){random_next(&seed) & mask, i};
+        sort_by_key(ours, count, sizeof *ours);
+        qsort(theirs, count, sizeof *theirs, by_key_then_place);
+        assert_memory_equal(ours, theirs, count * sizeof *ours);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +162,8 @@ int main(void)
         cmocka_unit_test(maps_agree_with_an_array),
         cmocka_unit_test(arena_memory_is_zeroed_after_a_reset),
         cmocka_unit_test(every_task_runs_once),
+        cmocka_unit_test(all_steps_run_and_the_first_failure_counts),
+        cmocka_unit_test(sorting_by_key_agrees_with_qsort_and_is_stable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

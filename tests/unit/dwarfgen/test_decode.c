@@ -80,6 +80,7 @@ static void assert_same(const struct insn *a, const struct insn *b)
 {
     assert_true(a->size == b->size && a->vaddr == b->vaddr && a->target == b->target);
     assert_true(a->reads == b->reads && a->writes == b->writes && a->value == b->value);
+    assert_int_equal(a->memory.displacement, b->memory.displacement);
 }
 
 static void the_cache_decodes_any_bytes_as_the_decoder_does(void **state)
@@ -91,12 +92,13 @@ static void the_cache_decodes_any_bytes_as_the_decoder_does(void **state)
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = i % 7 ? common[random_below(&seed, sizeof common)] : (uint8_t)random_next(&seed);
 
-    struct x64_cache *cache = NULL;
+    struct x64_cache *cache = x64_cache_new();
     for (size_t i = 0; i < sizeof bytes; i++) {
         struct bytes rest = {bytes + i, sizeof bytes - i};
         struct insn direct, cached;
         bool is_valid = decode_x64(rest, 0x100000 + i, &direct);
-        assert_int_equal(x64_cache_decode(&cache, rest, 0x100000 + i, &cached), is_valid);
+        assert_int_equal(x64_cache_decode(cache, rest, 0x100000 + i, &cached),
+                         is_valid ? direct.size : 0);
         if (is_valid)
             assert_same(&direct, &cached);
         assert_true(!decode_arm64(rest, 0x100000, &direct) || rest.size >= 4);

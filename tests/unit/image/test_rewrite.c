@@ -27,12 +27,17 @@ static void sections_are_replaced_added_and_dropped(void **state)
              (struct section_change){".debug_line", {text, sizeof text}, 0, true});
     vec_push(&rewrite.changes, (struct section_change){".added", {text, 3}});
     vec_push(&rewrite.changes, (struct section_change){".debug_info"});
-    assert_true(rewrite_save(&rewrite, "copy", &err));
+    vec_push(&rewrite.changes, (struct section_change){".streamed", .is_streamed = true});
+    assert_true(rewrite_open(&rewrite, "copy", &err));
+    assert_true(rewrite_stream(&rewrite, (struct bytes){text, 3}, &err));
+    assert_true(rewrite_stream(&rewrite, (struct bytes){text + 3, 2}, &err));
+    assert_true(rewrite_commit(&rewrite, &err));
 
     assert_true(elf_file_open(&copy, "copy", &err) && elf_file_inflate(&copy, &err));
     assert_true(elf_file_section(&copy, ".debug_line")->stored.size < 200);
     assert_memory_equal(elf_file_data(&copy, ".debug_line").data, text, sizeof text);
     assert_int_equal(elf_file_data(&copy, ".added").size, 3);
+    assert_true(bytes_equal(elf_file_data(&copy, ".streamed"), (struct bytes){text, 5}));
     assert_null(elf_file_section(&copy, ".debug_info"));
     uint32_t names = elf_file_section(&copy, ".symtab")->header.sh_link;
     assert_string_equal(copy.sections.items[names].name, ".strtab");
@@ -40,7 +45,7 @@ static void sections_are_replaced_added_and_dropped(void **state)
     assert_memory_equal(elf_file_data(&copy, ".text").data, code.data, code.size);
     assert_int_equal(libdeflate_crc32(0, copy.mapping.bytes.data, copy.mapping.bytes.size),
                      0x12345678);
-    vec_deinit(&rewrite.changes);
+    rewrite_close(&rewrite);
     elf_file_close(&self);
     elf_file_close(&copy);
 }

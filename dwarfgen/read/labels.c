@@ -1,0 +1,128 @@
+#include "dwarfgen/read/labels.h"
+
+#include "base/sort.h"
+#include "base/text.h"
+#include "image/static_data.h"
+
+static bool check_inputs(const struct image *image, struct catalog *catalog, struct error *err)
+{
+    const struct section *managed = elf_file_section(image->debug, "__managedcode");
+    VEC(struct code_symbol) functions = {0};
+    vec_each (symbol, &image->symbols)
+        if (managed && symbol->entry.st_shndx == managed - image->debug->sections.items)
+            vec_push(&functions, (struct code_symbol){symbol->name, symbol->entry.st_size});
+    bool ok = catalog_check(catalog, functions.items, functions.count, err) &&
+              catalog_check_binary(catalog, image->binary->mapping.bytes, err);
+    vec_deinit(&functions);
+    mapping_evict(&image->binary->mapping, image->binary->mapping.bytes);
+    return ok;
+}
+
+/* The compiler's labels on tables that only the runtime reads. They are half of all symbols, and
+ * reading symbols is most of a debugger's start-up. */
+static bool is_bookkeeping(const struct symbol *symbol)
+{
+    static const char *const prefixes[] = {
+        "_lsda",
+        "_associatedData_",
+        "__ehinfo_",
+        "__readonlydata_",
+        "__writableData",
+        "__optionalfields_",
+        "__GenericDict_",
+        "__GenericInstance_",
+        "__GenericVariance_",
+        "__InterfaceDispatchCell_",
+        "__InterfaceDispatchMap_",
+        "__SealedVTable_",
+        "__FrozenObj_",
+        "__RuntimeType_",
+        "__RuntimeMethodHandle_",
+        "__fatpointer_",
+        "__fataddresstakenpointer_",
+        "__Str_",
+    };
+    if (*symbol->name != '_' || symbol->entry.st_size ||
+        ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_after(symbol->name, prefixes[i]))
+            return true;
+    return false;
+}
+
+static void add_other(struct labels *labels, const struct symbol *symbol)
+{
+    vec_push(&labels->others,
+             (struct symbol){arena_strdup(&labels->arena, symbol->name), symbol->entry});
+}
+
+/* On arm64, $x and $d only mark the kind of contents. */
+static bool names_code(const struct symbol *symbol)
+{
+    return *symbol->name && *symbol->name != '$' && !text_after(symbol->name, "__start_");
+}
+
+static void add_label(struct labels *labels, const struct elf_file *file,
+                      const struct symbol *symbol)
+{
+    const Elf64_Sym *entry = &symbol->entry;
+    bool is_code = elf_file_holds_code(file, entry);
+    if (is_code && names_code(symbol)) {
+        vec_push(&labels->code, (struct code_label){entry->st_value, symbol});
+    } else if (method_table_type(symbol->name) && ELF64_ST_TYPE(entry->st_info) != STT_OBJECT) {
+        /* The native runtime's vtables are objects. */
+        vec_push(&labels->method_tables,
+                 (struct table_label){entry->st_value, symbol, .section = entry->st_shndx});
+    } else if (is_code || !is_bookkeeping(symbol)) {
+        vec_push(&labels->rest, symbol);
+        if (!text_after(symbol->name, "__GCSTATICS") && !text_after(symbol->name, "__NONGCSTATICS"))
+            add_other(labels, symbol);
+    }
+}
+
+static void name_method_table(struct labels *labels, struct catalog *catalog,
+                              struct table_label *label)
+{
+    const char *mangled = method_table_type(label->symbol->name);
+    const struct managed_type *type = catalog_type(catalog, mangled);
+    label->name = type ? type->full_name : arena_strdup(&labels->arena, mangled);
+    if (text_after(mangled, "__Array<") || text_after(mangled, "__MDArray<"))
+        label->array_name = arena_strdup(&labels->arena, mangled);
+}
+
+bool labels_read(const struct image *image, struct catalog *catalog, struct labels *out,
+                 struct error *err)
+{
+    if (!check_inputs(image, catalog, err))
+        return false;
+    vec_each (symbol, &image->symbols) {
+        if (vec_last(&image->symbols) - symbol > 16)
+            __builtin_prefetch(symbol[16].name);
+        add_label(out, image->debug, symbol);
+    }
+    vec_sort_by_key(&out->code);
+    vec_sort_by_key(&out->method_tables);
+
+    /* Neighbours are of one type, which makes this order the fastest to name them in. */
+    vec_each (label, &out->code) {
+        labels_fetch_ahead(&out->code, label);
+        label->identity = catalog_method(catalog, label->symbol->name);
+        if (!label->identity)
+            add_other(out, label->symbol);
+    }
+    vec_each (label, &out->method_tables) {
+        labels_fetch_ahead(&out->method_tables, label);
+        name_method_table(out, catalog, label);
+    }
+    return true;
+}
+
+void labels_deinit(struct labels *labels)
+{
+    vec_deinit(&labels->code);
+    vec_deinit(&labels->method_tables);
+    vec_deinit(&labels->rest);
+    vec_deinit(&labels->others);
+    arena_deinit(&labels->arena);
+}
