@@ -7,20 +7,27 @@
 #include "inspect/heap/request.h"
 #include "inspect/heap/serializer.h"
 
-static void other_words_are_left_to_the_caller(void **state)
+static bool read_request(const char *const *words, size_t count, struct heap_request *out,
+                         struct error *err)
+{
+    struct arguments arguments;
+    bool ok =
+        arguments_parse(OPTIONS(HEAP_OPTIONS), OPTIONS_ANYWHERE, words, count, &arguments, err) &&
+        heap_request_read(&arguments, out, err);
+    arguments_deinit(&arguments);
+    return ok;
+}
+
+static void operands_are_no_part_of_a_request(void **state)
 {
     (void)state;
-    const char *words[] = {"app", "--why=List<int>", "-p", "7", "--top", "all", "--", "--async"};
-    const char *others[COUNT_OF(words)];
-    size_t count = 0;
-    struct heap_request request;
+    const char *words[] = {"app", "--why=List<int>", "core", "--top", "all", "--", "--async"};
+    struct heap_request request = {0};
     struct error err;
-    assert_true(heap_request_parse(words, COUNT_OF(words), others, &count, &request, &err));
+    assert_true(read_request(words, COUNT_OF(words), &request, &err));
     assert_int_equal(request.view, VIEW_WHY);
     assert_string_equal(request.subject, "List<int>");
-    assert_int_equal(request.top, SIZE_MAX);
-    assert_int_equal(count, 5);
-    assert_string_equal(others[4], "--async");
+    assert_int_equal(request.top, UINT32_MAX);
 }
 
 static void any_words_make_a_request_or_a_message(void **state)
@@ -37,7 +44,7 @@ static void any_words_make_a_request_or_a_message(void **state)
             words[i] = all[random_below(&seed, COUNT_OF(all))];
         struct heap_request r;
         struct error err = {0};
-        if (!heap_request_parse(words, count, NULL, NULL, &r, &err)) {
+        if (!read_request(words, count, &r, &err)) {
             assert_true(*err.text);
             continue;
         }
@@ -131,7 +138,7 @@ static void strings_count_utf16_units(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(other_words_are_left_to_the_caller),
+        cmocka_unit_test(operands_are_no_part_of_a_request),
         cmocka_unit_test(any_words_make_a_request_or_a_message),
         cmocka_unit_test(definitions_lose_only_type_arguments),
         cmocka_unit_test(names_match_at_dots),
