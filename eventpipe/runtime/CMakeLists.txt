@@ -20,8 +20,8 @@ endif()
 
 # The unit tests take the parts that need no runtime. The linter needs the rest listed.
 if(AOTSYM_SANITIZE)
-  add_library(runtime STATIC image_file.c method_name.c own_memory.c packet.c records.c request.c
-              utf16.c standalone/nettrace.c standalone/protocol.c)
+  add_library(runtime STATIC function_index.c image_file.c method_name.c own_memory.c packet.c
+              records.c request.c utf16.c standalone/nettrace.c standalone/protocol.c)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   add_library(runtime_linted OBJECT EXCLUDE_FROM_ALL ${sources})
 endif()

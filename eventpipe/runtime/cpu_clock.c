@@ -1,5 +1,6 @@
 #include "eventpipe/runtime/cpu_clock.h"
 
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -7,12 +8,13 @@
 
 #include "eventpipe/runtime/clock.h"
 #include "eventpipe/runtime/dispatch.h"
+#include "eventpipe/runtime/interrupt.h"
 #include "eventpipe/runtime/threads.h"
 
 /* CPU timers fire only on the kernel's tick, which may be this long. */
 #define LONGEST_TICK_NS (10 * MILLISECOND)
 
-enum { SLOTS_PER_PROCESSOR = 64 };
+enum { SLOTS_PER_PROCESSOR = 64, SLOT_LIMIT = 2048 /* which take 4 MB */ };
 
 struct slot {
     atomic_bool is_ready;
@@ -51,7 +53,8 @@ struct timer_event {
 static void start_timer(struct thread *thread)
 {
     struct cpu_state *cpu = &thread->cpu;
-    struct timer_event event = {thread, current_signal, SIGEV_THREAD_ID, thread->id};
+    struct timer_event event = {interrupt_timer_value(thread), current_signal, SIGEV_THREAD_ID,
+                                thread->id};
     uint64_t random = clock_now() + thread->id;
     uint64_t first_ns = 1 + (uint64_t)(random_fraction(&random) * (double)current_interval_ns);
     struct itimerspec times = {timespec_of(current_interval_ns), timespec_of(first_ns)};
@@ -75,10 +78,19 @@ void cpu_clock_leave(struct thread *thread)
     cpu_clock_drain();
 }
 
+static uint64_t slots_needed(void)
+{
+    cpu_set_t allowed; /* which is too small only if there are over a thousand */
+    if (sched_getaffinity(getpid(), sizeof allowed, &allowed) != 0)
+        return SLOT_LIMIT;
+    uint64_t count = SLOTS_PER_PROCESSOR * ((uint64_t)CPU_COUNT(&allowed) + 2);
+    return count < SLOT_LIMIT ? count : SLOT_LIMIT;
+}
+
 void cpu_clock_set(uint64_t interval_ns, int signal)
 {
     if (interval_ns && !slots) {
-        slot_count = SLOTS_PER_PROCESSOR * (uint64_t)(sysconf(_SC_NPROCESSORS_ONLN) + 2);
+        slot_count = slots_needed();
         slots = calloc(slot_count, sizeof *slots);
     }
     if (!slots || !signal)

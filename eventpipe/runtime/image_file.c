@@ -86,29 +86,3 @@ struct bytes image_file_build_id(struct bytes file)
             id = notes_build_id(part_of(file, segment.p_offset, segment.p_filesz), segment.p_align);
     return id;
 }
-
-static bool search_symbols(struct bytes symbols, struct bytes strings, uint64_t vaddr,
-                           struct function_symbol *out)
-{
-    size_t fewest = SIZE_MAX;
-    Elf64_Sym symbol;
-    for (size_t i = 0; read_entry(symbols, 0, i, &symbol, sizeof symbol); i++) {
-        if (vaddr - symbol.st_value >= symbol.st_size || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC)
-            continue;
-        const char *name = string_at(strings, symbol.st_name);
-        if (*name && strspn(name, "_") < fewest) {
-            fewest = strspn(name, "_");
-            *out =
-                (struct function_symbol){name, symbol.st_value, symbol.st_value + symbol.st_size};
-        }
-    }
-    return fewest != SIZE_MAX;
-}
-
-bool image_file_find_function(struct bytes file, uint64_t vaddr, struct function_symbol *out)
-{
-    return search_symbols(image_file_section(file, ".symtab"), image_file_section(file, ".strtab"),
-                          vaddr, out) ||
-           search_symbols(image_file_section(file, ".dynsym"), image_file_section(file, ".dynstr"),
-                          vaddr, out);
-}

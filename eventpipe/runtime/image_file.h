@@ -13,11 +13,3 @@ struct bytes image_file_section(struct bytes file, const char *name);
 /* The build id among the notes of one segment, or nothing. */
 struct bytes notes_build_id(struct bytes notes, uint64_t alignment);
 struct bytes image_file_build_id(struct bytes file);
-
-struct function_symbol {
-    const char *name; /* borrowed from the file */
-    uint64_t start, end;
-};
-
-/* Of several names for the function, it gives the one with the fewest leading underscores. */
-bool image_file_find_function(struct bytes file, uint64_t vaddr, struct function_symbol *out);

@@ -137,6 +137,8 @@ static void open_record(struct image_record *record, bool is_executable)
         record->module.names = &program_names;
     else
         record->debug_file = map_debug_file(image);
+    function_index_init(&record->functions, record->file);
+    function_index_init(&record->debug_functions, record->debug_file);
 }
 
 static struct image_record *find_record(const struct images *images,
@@ -191,6 +193,8 @@ static void clear(struct images *images)
         struct image_record *record = images->records[i];
         if (--record->snapshot_count)
             continue;
+        function_index_deinit(&record->functions);
+        function_index_deinit(&record->debug_functions);
         if (record->owns_file)
             image_file_unmap(record->file);
         image_file_unmap(record->debug_file);

@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 
+#include "eventpipe/runtime/function_index.h"
 #include "eventpipe/runtime/outlet.h"
 #include "eventpipe/runtime/own_memory.h"
 #include "stacks/address_space.h"
@@ -16,6 +17,7 @@ struct image_record {
     struct bytes file; /* empty if it is gone or was replaced */
     bool owns_file;
     struct bytes debug_file; /* from the distribution's debug package, if that is installed */
+    struct function_index functions, debug_functions; /* of those two */
     unsigned snapshot_count;
 };
 

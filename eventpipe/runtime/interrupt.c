@@ -5,23 +5,34 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "eventpipe/runtime/seam.h"
 #include "eventpipe/runtime/threads.h"
+
+/* A signal's value is its thread's record, under one of these. Another profiler's handler may pass
+ * us its own signals, whose values lead nowhere. */
+enum { CPU_TICK_MARK = 0xa075, WALL_REQUEST_MARK = 0xa076, MARK_SHIFT = 48 };
 
 static int chosen;
 static pid_t own_pid;
+
+static void *marked(const struct thread *thread, uint64_t mark)
+{
+    return pointer_to((uint64_t)thread | mark << MARK_SHIFT);
+}
 
 /* A wall-clock request and a timer's signal may merge into one, so each serves the request. */
 static void handle(int number, siginfo_t *info, void *context)
 {
     (void)number;
-    struct thread *thread = info->si_value.sival_ptr;
-    bool is_timer = info->si_code == SI_TIMER;
+    uint64_t value = (uint64_t)info->si_value.sival_ptr, mark = value >> MARK_SHIFT;
+    if (info->si_code != SI_TIMER || (mark != CPU_TICK_MARK && mark != WALL_REQUEST_MARK))
+        return;
+    struct thread *thread = pointer_to(value ^ mark << MARK_SHIFT);
     int saved_errno = errno;
-    if ((is_timer || (info->si_code == SI_QUEUE && info->si_pid == own_pid)) && thread &&
-        thread->id == (uint32_t)syscall(SYS_gettid)) {
+    if (thread->id == (uint32_t)syscall(SYS_gettid)) {
         struct registers registers;
         registers_from_context(&registers, context);
-        if (is_timer)
+        if (mark == CPU_TICK_MARK)
             cpu_clock_take(thread, &registers, 1 + (uint64_t)info->si_overrun);
         wall_clock_take(thread, &registers);
     }
@@ -59,10 +70,16 @@ int interrupt_signal(void)
     return chosen;
 }
 
-bool interrupt_send(struct thread *thread)
+void *interrupt_timer_value(const struct thread *thread)
 {
-    siginfo_t info = {.si_signo = chosen, .si_code = SI_QUEUE};
-    info.si_pid = own_pid;
-    info.si_value.sival_ptr = thread;
+    return marked(thread, CPU_TICK_MARK);
+}
+
+/* It is sent as a timer's. Those the kernel discards at execve, which resets the handler; any other
+ * that was still pending would end the new program. */
+bool interrupt_send(const struct thread *thread)
+{
+    siginfo_t info = {.si_signo = chosen, .si_code = SI_TIMER};
+    info.si_value.sival_ptr = marked(thread, WALL_REQUEST_MARK);
     return chosen && syscall(SYS_rt_tgsigqueueinfo, own_pid, thread->id, chosen, &info) == 0;
 }

@@ -6,6 +6,10 @@
 struct thread;
 
 /* Under the core's lock: the signal's number, or zero if the program has a use for every one that
- * would do. The handler is installed on the first call, and stays, for the sake of late signals. */
+ * would do. It changes if the program takes the last one. The handler is installed on the first
+ * call, and stays, for the sake of late signals. */
 int interrupt_signal(void);
-bool interrupt_send(struct thread *thread);
+/* What the timer on a thread's CPU clock must send with the signal. */
+void *interrupt_timer_value(const struct thread *thread);
+/* Asks for a wall-clock sample. */
+bool interrupt_send(const struct thread *thread);

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "eventpipe/runtime/image_file.h"
 #include "eventpipe/runtime/images.h"
 #include "stacks/cfi_entry.h"
 #include "stacks/type_name.h"
@@ -51,8 +50,8 @@ static void describe_by_symbols(const struct image_record *record, uint64_t vadd
 {
     struct function_symbol symbol = {NULL, vaddr, vaddr + 1};
     struct cfi_entry entry;
-    if (!image_file_find_function(record->file, vaddr, &symbol) &&
-        !image_file_find_function(record->debug_file, vaddr, &symbol) &&
+    if (!function_index_find(&record->functions, vaddr, &symbol) &&
+        !function_index_find(&record->debug_functions, vaddr, &symbol) &&
         cfi_entry_find(&record->module, vaddr, &entry))
         symbol = (struct function_symbol){NULL, entry.start, entry.end};
     out->start = record->image.bias + symbol.start;

@@ -92,8 +92,6 @@ void aotsym_outlet_detach(struct outlet *outlet);
 /* Labels the calling thread, or clears its label if given NULL. It costs a few stores, except for
  * the first call on a thread that the runtime did not start, which takes a lock. */
 void aotsym_thread_set_label(const struct thread_label *label);
-/* Keeps the calling thread out of all samples from now on. */
-void aotsym_thread_hide(void);
 
 /* The executable or a shared library. */
 struct loaded_image {

@@ -7,14 +7,14 @@
 #include "eventpipe/runtime/interrupt.h"
 #include "eventpipe/runtime/threads.h"
 
-/* How soon a library, or a thread that it started, is noticed. */
+/* How soon a library is noticed, or a thread that it started, or its handler for our signal. */
 #define SURVEY_INTERVAL_NS (100 * MILLISECOND)
 #define SHORTEST_DRAIN_INTERVAL_NS (4 * MILLISECOND)
 #define ANSWER_POLL_NS (100 * MICROSECOND)
 
 static pthread_cond_t changed;
 static bool has_thread;
-static uint64_t wall_interval_ns, drain_interval_ns;
+static uint64_t wall_interval_ns, cpu_interval_ns;
 static unsigned introductions; /* in progress; the rounds wait for them */
 
 static uint64_t next_multiple(uint64_t time_ns, uint64_t interval_ns)
@@ -35,12 +35,30 @@ static void refresh_images_and_lock(void)
         wall_clock_doubt_cut_stacks();
 }
 
+static bool is_sampling(void)
+{
+    return wall_interval_ns || cpu_interval_ns;
+}
+
+static void set_clocks(void)
+{
+    cpu_clock_set(cpu_interval_ns, is_sampling() ? interrupt_signal() : 0);
+}
+
+static uint64_t drain_interval_ns(void)
+{
+    return cpu_interval_ns && cpu_interval_ns < SHORTEST_DRAIN_INTERVAL_NS
+               ? SHORTEST_DRAIN_INTERVAL_NS
+               : cpu_interval_ns;
+}
+
 static void survey(void)
 {
     pthread_mutex_unlock(&core_lock);
     refresh_images_and_lock();
-    if (wall_interval_ns || drain_interval_ns)
+    if (is_sampling())
         threads_survey();
+    set_clocks();
 }
 
 static void *run_sampler(void *unused)
@@ -67,7 +85,7 @@ static void *run_sampler(void *unused)
 
         uint64_t due_ns = next_multiple(round_ns, wall_interval_ns);
         due_ns = earlier(due_ns > rested_ns ? due_ns : rested_ns,
-                         earlier(next_multiple(now_ns, drain_interval_ns),
+                         earlier(next_multiple(now_ns, drain_interval_ns()),
                                  next_multiple(now_ns, SURVEY_INTERVAL_NS)));
         struct timespec due = timespec_of(due_ns);
         pthread_cond_timedwait(&changed, &core_lock, &due);
@@ -87,12 +105,9 @@ static bool start_thread(void)
 
 static void adjust_to_outlets(void)
 {
-    uint64_t cpu_interval_ns = dispatch_interval(EVENT_CPU_SAMPLE);
+    cpu_interval_ns = dispatch_interval(EVENT_CPU_SAMPLE);
     wall_interval_ns = dispatch_interval(EVENT_WALL_SAMPLE);
-    drain_interval_ns = cpu_interval_ns && cpu_interval_ns < SHORTEST_DRAIN_INTERVAL_NS
-                            ? SHORTEST_DRAIN_INTERVAL_NS
-                            : cpu_interval_ns;
-    cpu_clock_set(cpu_interval_ns, cpu_interval_ns || wall_interval_ns ? interrupt_signal() : 0);
+    set_clocks();
     pthread_cond_signal(&changed);
 }
 
@@ -119,6 +134,8 @@ bool aotsym_outlet_attach(struct outlet *outlet)
     refresh_images_and_lock();
     bool ok = (has_thread || start_thread()) && dispatch_add(outlet);
     if (ok) {
+        if (!is_sampling())
+            threads_doubt_guests();
         if (outlet->cpu_interval_ns || outlet->wall_interval_ns)
             threads_survey();
         adjust_to_outlets();

@@ -79,6 +79,21 @@ static void remove_record(struct thread *thread)
     spare_records = thread;
 }
 
+/* One store forgets the stack, so the thread's signal handler may come at any point. */
+static void forget_identity(struct thread *thread)
+{
+    thread->stack.high = 0;
+    thread->name_due_ns = thread->name_pause_ns = 0;
+    thread->wall.phase = WALL_UNKNOWN;
+}
+
+void threads_doubt_guests(void)
+{
+    for (struct thread *thread = first_thread; thread; thread = thread->next)
+        if (!thread->reports_its_end)
+            forget_identity(thread);
+}
+
 static void report_end(void *record)
 {
     pthread_mutex_lock(&core_lock);
@@ -95,7 +110,9 @@ static struct thread *enrol(bool is_hidden)
     uint32_t id = (uint32_t)syscall(SYS_gettid);
     pthread_mutex_lock(&core_lock);
     struct thread *thread = guest_count ? find_record(id) : NULL;
-    if (!thread)
+    if (thread) /* perhaps that of an earlier thread with this id */
+        forget_identity(thread);
+    else
         thread = add_guest(id);
     if (thread && pthread_setspecific(end_key, thread) == 0) {
         guest_count--;
@@ -237,17 +254,6 @@ bool thread_start_own(void *(*run)(void *))
     if (ok)
         pthread_detach(thread);
     return ok;
-}
-
-void aotsym_thread_hide(void)
-{
-    struct thread *thread = thread_current();
-    if (!thread || thread->is_hidden)
-        return;
-    pthread_mutex_lock(&core_lock);
-    thread->is_hidden = true;
-    cpu_clock_join(thread);
-    pthread_mutex_unlock(&core_lock);
 }
 
 void aotsym_thread_set_label(const struct thread_label *label)

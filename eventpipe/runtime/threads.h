@@ -42,6 +42,8 @@ void threads_start(void);
 struct thread *thread_current(void);
 /* Under the lock: adds the threads of others, and drops those that have ended. */
 void threads_survey(void);
+/* Under the lock, after a time without surveys, in which their ids may have gone to new threads. */
+void threads_doubt_guests(void);
 
 /* Whether the threads that the caller starts from now on are kept out of samples. */
 void threads_hide_children(bool hide);

@@ -83,11 +83,22 @@ static void report(struct thread *thread)
 
 static void ask(struct thread *thread, uint64_t now_ns)
 {
-    thread->wall.asked_ns = now_ns;
+    thread->wall.asked_ns = thread->wall.reminded_ns = now_ns;
     thread->wall.phase = WALL_ASKED;
     enum wall_phase asked = WALL_ASKED;
     if (!interrupt_send(thread))
         atomic_compare_exchange_strong(&thread->wall.phase, &asked, WALL_UNKNOWN);
+}
+
+/* The signal may have gone to a handler of the program's. If it is only blocked, real-time ones
+ * pile up, so each reminder waits as long again as all before it. */
+static void remind(struct thread *thread, uint64_t now_ns)
+{
+    struct wall_state *wall = &thread->wall;
+    if (now_ns < wall->reminded_ns + (wall->reminded_ns - wall->asked_ns) + ANSWER_LIMIT_NS)
+        return;
+    wall->reminded_ns = now_ns;
+    interrupt_send(thread);
 }
 
 void wall_clock_round(uint64_t now_ns)
@@ -103,6 +114,8 @@ void wall_clock_round(uint64_t now_ns)
             wall->reported_ns = last_round_ns;
         if (phase == WALL_UNKNOWN || (phase == WALL_TAKEN && !keeps_its_stack(thread)))
             ask(thread, now_ns);
+        else if (phase == WALL_ASKED)
+            remind(thread, now_ns);
         wall->round_ns = now_ns;
     }
     last_round_ns = now_ns;

@@ -21,7 +21,7 @@ struct wall_state {
     uint64_t taken_cpu_ns, seen_cpu_ns;
     struct stack stack;
 
-    uint64_t asked_ns;
+    uint64_t asked_ns, reminded_ns;
     uint64_t reported_ns, round_ns; /* the sample stands for the time between */
 };
 

@@ -140,13 +140,22 @@ class Session:
         self.parts, self.size, self.keeps = [], 0, True
         self.reader = threading.Thread(target=self.read_to_end, daemon=True)
 
+    def read_some(self, size=1 << 16):
+        part = self.connection.recv(size)
+        self.size += len(part)
+        if self.keeps:
+            self.parts.append(part)
+        return part
+
     def read_to_end(self):
         self.connection.settimeout(None)
         with self.connection:
-            while part := self.connection.recv(1 << 16):
-                self.size += len(part)
-                if self.keeps:
-                    self.parts.append(part)
+            while self.read_some():
+                pass
+
+    def holds(self, *texts):
+        """Whether these strings have come, one straight after the other."""
+        return "".join(f"{text}\0" for text in texts).encode("utf-16-le") in b"".join(self.parts)
 
     def read(self):
         self.reader.start()

@@ -1,6 +1,9 @@
 /* A shared library for the traced program to call. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 void helper_wait(void);
@@ -25,9 +28,60 @@ void helper_block_signals(void)
     pthread_sigmask(SIG_BLOCK, &all, NULL);
 }
 
+static void hold_a_sample_back(void)
+{
+    helper_block_signals();
+    for (sigset_t pending; sigpending(&pending) == 0 && !sigismember(&pending, SIGPROF);)
+        usleep(1000);
+}
+
+/* `env` unblocks the signal, after execve has reset its handler. */
+static void exec_with_a_sample_pending(void)
+{
+    hold_a_sample_back();
+    execlp("env", "env", "--default-signal=PROF", "echo", "survived", NULL);
+}
+
+static struct sigaction earlier;
+
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    earlier.sa_sigaction(number, info, context);
+}
+
+/* As a second profiler would, with a timer of its own. */
+static void chain_to_the_handler(void)
+{
+    struct sigaction ours = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigevent event = {.sigev_value.sival_int = 1, .sigev_signo = SIGPROF};
+    timer_t timer;
+    sigaction(SIGPROF, NULL, &earlier);
+    sigaction(SIGPROF, &ours, NULL);
+    timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 5000000}, {0, 1}}, NULL);
+}
+
+/* Ignoring a signal discards it. */
+static void swallow_a_sample(void)
+{
+    sigset_t all;
+    hold_a_sample_back();
+    signal(SIGPROF, SIG_IGN);
+    sigfillset(&all);
+    pthread_sigmask(SIG_UNBLOCK, &all, NULL);
+}
+
+/* A thread that the runtime knows nothing of. It first does what $MISCHIEF says. */
 static void *run_foreign(void *unused)
 {
+    const char *mischief = getenv("MISCHIEF") ? getenv("MISCHIEF") : "";
     pthread_setname_np(pthread_self(), "foreign");
+    if (strcmp(mischief, "exec") == 0)
+        exec_with_a_sample_pending();
+    if (strcmp(mischief, "chain") == 0)
+        chain_to_the_handler();
+    if (strcmp(mischief, "swallow") == 0)
+        swallow_a_sample();
     wait_for_ever();
     return unused;
 }

@@ -6,11 +6,12 @@ import re
 import shutil
 import subprocess
 import tempfile
+import threading
 from pathlib import Path
 
 import pytest
 import trace_event
-from diagnostics import PATIENCE, Client, dial, wait_until
+from diagnostics import PATIENCE, Client, dial, samples, wait_until
 from tools import ENVIRONMENT, run
 from traced import MODES, variant
 
@@ -52,7 +53,12 @@ class Subject:
         return wait_until(self.sockets, "the socket is there")[0]
 
     def line(self):
-        line = self.process.stdout.readline()
+        watchdog = threading.Timer(PATIENCE, self.process.kill)  # for a program that hangs
+        watchdog.start()
+        try:
+            line = self.process.stdout.readline()
+        finally:
+            watchdog.cancel()
         assert line, f"the program ended with {self.process.wait()}"
         return line.strip()
 
@@ -80,16 +86,27 @@ class Subject:
         text = Path(f"/proc/{self.pid}/task/{thread or self.pid}/status").read_text()
         return re.search(rf"^{key}:\s*(\S+)", text, re.MULTILINE)[1]
 
-    def await_sleep(self, thread):
-        """Until the thread sleeps, and has not run since the last look."""
+    def wakings(self, thread):
+        return int(self.status("voluntary_ctxt_switches", thread))
+
+    def await_rest(self):
+        """Until all threads sleep, and none has run since the last look. Nobody may be tracing."""
         looks = [None]
 
         def is_still():
-            is_asleep = self.status("State", thread) == "S"
-            looks.append(is_asleep and self.status("voluntary_ctxt_switches", thread))
+            try:
+                threads = os.listdir(f"/proc/{self.pid}/task")
+                is_asleep = {self.status("State", thread) for thread in threads} == {"S"}
+                looks.append(is_asleep and [self.wakings(thread) for thread in threads])
+            except (FileNotFoundError, ProcessLookupError):  # one has just ended
+                return False
             return looks[-1] and looks[-1] == looks[-2]
 
-        wait_until(is_still, "the thread sleeps")
+        wait_until(is_still, "the threads sleep")
+
+    def await_trace(self, condition, what):
+        """The first short trace by the wall clock that meets the condition."""
+        return wait_until(lambda: condition(trace := self.trace([samples()])) and trace, what)
 
 
 @contextlib.contextmanager

@@ -10,6 +10,7 @@ import diagnostics
 import pytest
 import trace_event
 from diagnostics import (
+    ALLOCATIONS,
     EXCEPTIONS,
     GC,
     PATIENCE,
@@ -25,7 +26,7 @@ from diagnostics import (
     string,
     wait_until,
 )
-from subject import is_feed, launched, on_x64, running, short_folder, with_own_server
+from subject import USUAL, is_feed, launched, on_x64, running, short_folder, with_own_server, with_runtime_server
 from traced import traced
 
 
@@ -47,9 +48,22 @@ def test_the_socket_is_its_owners_and_goes_with_the_program(variant):
         with open(f"/proc/{subject.pid}/stat") as status:
             assert path.name.split("-")[3] == status.read().split()[21]
         session = subject.client.start(samples()).read()
+        wait_until(lambda: session.size, "the stream begins")  # the runtime replies before that
         subject.finish()
         assert not path.exists()
     assert trace_event.read(session.rest()).samples()
+
+
+@on_x64
+def test_clients_that_come_and_go_beside_one_that_stays_each_get_their_own(variant):
+    with running(traced(variant)) as subject:
+        staying = subject.client.start(samples(), runtime(EXCEPTIONS)).read()
+        for providers in ([samples(), runtime(ALLOCATIONS)], [samples()], [samples()]):
+            trace = subject.trace(providers, "mix 5")
+            assert trace.samples() and trace.named("Session") and not trace.unnamed()
+            assert subject.pid in trace.thread_names
+        assert not subject.trace([runtime(EXCEPTIONS)], "mix 5").samples()
+        staying.stop()
 
 
 @on_x64
@@ -178,30 +192,49 @@ def test_clients_that_die_fall_silent_or_send_garbage_cost_nobody_else(variant):
         for _ in range(20):
             with subject.client.connect() as connection:
                 connection.sendall(chance.randbytes(chance.randrange(1, 200)))
-        # The runtime's own server can crash over clients that die as they start; see the docs.
-        for _ in range(1 if is_feed(variant) else 5):
-            with subject.client.start(samples(), runtime(EXCEPTIONS)).connection as dying:
-                receive(dying, 1000 * is_feed(variant))
+        for _ in range(5):
+            subject.client.start(samples(), runtime(EXCEPTIONS)).connection.close()
         subject.tell("throw 10")
         trace = trace_event.read(good.stop())
     assert len(trace.named("Exception/Start")) == 30 and (trace.lost, trace.unnamed()) == (0, [])
 
 
+@pytest.mark.slow
+@with_runtime_server
+def test_traces_may_end_while_threads_write_events(variant):
+    """The stock runtime seldom survives this. The allocator is told to spoil what is freed."""
+    env = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    request = collect_message([runtime(EXCEPTIONS | GC | ALLOCATIONS, level=5)])
+    with running(traced(variant), env) as subject:
+        subject.tell("load")
+        for _ in range(150):
+            with subject.client.connect() as dying:
+                dying.sendall(request)
+            subject.client.ask(diagnostics.PROCESS_INFO)
+        subject.tell("rest")
+
+
 @on_x64
 def test_a_client_that_falls_behind_is_told_what_it_lost_and_keeps_its_names(variant):
-    rounds = 2_000 if is_feed(variant) else 10_000  # the former must take under 10 s
+    rounds = 8_000
     with running(traced(variant)) as subject:
         session = subject.client.start(runtime(EXCEPTIONS | diagnostics.CONTENTION), megabytes=1)
-        subject.tell("throw", rounds)
+        # It reads a little, since the runtime's server would hang up after ten seconds of nothing.
+        for _ in range(8):
+            assert session.read_some(40_000)
+            subject.tell("throw", rounds // 8)
         subject.tell("contend 1")  # its methods are new, and their records find no room
         session.read()
-        wait_until(lambda: session.size > 500_000, "the client catches up")
-        for _ in range(20):
-            subject.tell("contend 10")
+
+        def has_caught_up():
+            return subject.tell("contend 10") and session.holds("Traced.Faults", "Enter")
+
+        wait_until(has_caught_up, "the dropped name is sent again")
+        subject.tell("contend 10")
         trace = trace_event.read(session.stop())
     thrown = len(trace.named("Exception/Start"))
     assert 0 < thrown < 3 * rounds <= thrown + trace.lost
-    assert "Traced.Faults.Enter" in trace.named("Contention/Start")[-1].frames
+    assert any("Traced.Faults.Enter" in event.frames for event in trace.named("Contention/Start"))
     assert not trace.unnamed()
 
 
@@ -211,6 +244,19 @@ def test_a_stalled_client_holds_up_neither_memory_nor_the_exit(variant):
         session = subject.client.start(runtime(EXCEPTIONS), samples(), megabytes=1)
         subject.tell("throw 8000")
         before = int(subject.status("RssAnon"))
-        subject.tell("throw 16000")
-        assert int(subject.status("RssAnon")) - before < 1000  # in KiB; the events are 5,000
+        subject.tell("throw 8000")
+        assert int(subject.status("RssAnon")) - before < 1000  # in KiB; the events are 2,500
     session.connection.close()
+
+
+@pytest.mark.slow
+def test_stalled_clients_share_one_budget_and_leave_room_for_one_that_reads():
+    with running(traced(USUAL[0]), {"DOTNET_GCgen0size": "100000"}) as subject:
+        before = int(subject.status("RssAnon"))
+        stalled = [subject.client.start(runtime(EXCEPTIONS)) for _ in range(16)]
+        subject.tell("throw 30000")  # which is 9 MB for each
+        assert int(subject.status("RssAnon")) - before < 64_000
+        trace = subject.trace([runtime(EXCEPTIONS)], "throw 1000")
+        for session in stalled:
+            session.connection.close()
+    assert (len(trace.named("Exception/Start")), trace.lost) == (3000, 0)

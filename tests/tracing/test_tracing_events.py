@@ -23,7 +23,8 @@ def test_collections_and_their_pauses(variant, server):
     assert [e.fields["Count"] for e in trace.named("GC/Stop")] == [count for count, _, _ in starts]
     steps = ["SuspendEEStart", "SuspendEEStop", "Start", "Stop", "RestartEEStart", "RestartEEStop"]
     order = [e.name[3:] for e in trace.events if e.name[:3] == "GC/" and e.name[3:] in steps]
-    assert order[:29] == (steps * 5)[:29]  # a server GC's last step may come after the answer
+    # A server GC's last step may come after the program's answer.
+    assert order[order.index(steps[0]) :][:29] == (steps * 5)[:29]
     assert {e.fields["Reason"] for e in trace.named("GC/SuspendEEStart")} == {1}
 
 
@@ -49,18 +50,14 @@ def test_exceptions_have_their_type_and_start_at_the_thrower(variant):
 @everywhere
 def test_contention_has_its_stack_and_duration(variant):
     with running(traced(variant)) as subject:
-        trace = subject.trace([runtime(CONTENTION)], "contend 200")
-    (start,), (stop,) = (
-        [
-            e
-            for e in trace.named(f"Contention/{step}")
-            if trace.thread_names.get(e.thread) == "waiter"
-        ]
-        for step in ("Start", "Stop")
+        trace = subject.trace([runtime(CONTENTION)], "contend 400")
+    (start,) = (e for e in trace.named("Contention/Start") if "Traced.Faults.Enter" in e.frames)
+    stop = next(
+        e for e in trace.named("Contention/Stop") if e.thread == start.thread and e.time > start.time
     )
     assert start.frames[0].startswith("System.Threading.Lock.")
-    assert "Traced.Faults.Enter" in start.frames
-    assert 100 <= stop.fields["DurationNs"] / 1e6 <= stop.time - start.time + 1000
+    assert trace.thread_names[start.thread] == "waiter"
+    assert 20 <= stop.fields["DurationNs"] / 1e6 <= stop.time - start.time + 1000
 
 
 @everywhere

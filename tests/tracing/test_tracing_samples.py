@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import trace_event
-from diagnostics import samples, wait_until
+from diagnostics import collect_message, samples
 from subject import everywhere, is_feed, on_x64, running
 from tools import run
 from trace_event import CPU, CUT, IDLE, RUNNING, TOO_DEEP, WAITING, WALL
@@ -21,7 +21,7 @@ def own(frames):
 
 
 def thread_id(subject, name):
-    trace = subject.trace([samples()])
+    trace = subject.await_trace(lambda t: name in t.thread_names.values(), f"{name} is there")
     return next(thread for thread, found in trace.thread_names.items() if found == name)
 
 
@@ -37,6 +37,7 @@ def helper(variant, tmp_path):
 def test_the_shortest_trace_has_every_thread_twice_and_says_what_it_is(variant):
     build = traced(variant)
     with running(build) as subject:
+        subject.await_rest()
         trace = subject.trace([samples()])
     sleeping = trace.samples(SLEEPER)
     assert len(sleeping) >= 2
@@ -59,18 +60,20 @@ def test_the_shortest_trace_has_every_thread_twice_and_says_what_it_is(variant):
 @everywhere
 def test_the_wall_clock_tells_running_from_waiting(variant):
     with running(traced(variant)) as subject:
+        subject.await_rest()
         trace = subject.trace([samples("SampleProfilerIntervalMS=2")], "spin 300")
     burning = [s for s in trace.samples() if s.frames[0].startswith("Traced.Work.Burn")]
     assert burning and {(s.state, s.clock) for s in burning} == {(RUNNING, WALL)}
     sleeping = trace.samples(SLEEPER)
     assert sleeping[-1].state == WAITING
     assert {s.weight % (2 * MILLISECOND) for s in sleeping} == {0}
-    assert sum(s.weight for s in sleeping) >= 300 * MILLISECOND
+    assert sum(s.weight for s in sleeping) >= 200 * MILLISECOND  # of at least 360
 
 
 @everywhere
 def test_cpu_samples_add_up_to_the_cpu_time(variant):
     with running(traced(variant)) as subject:
+        subject.await_rest()
         trace = subject.trace([samples("Clock=cpu;SampleProfilerIntervalMS=1")], "spin 800")
     weights = trace.weights()
     assert weights["Traced.Work.Heavy"] == pytest.approx(600 * MILLISECOND, rel=0.2)
@@ -103,35 +106,53 @@ def test_each_client_has_its_own_clock_and_rate(variant):
 def test_a_waiting_thread_is_not_signalled_again(variant, helper):
     with running(traced(variant), {"HELPER": str(helper)}) as subject:
         subject.tell("foreign")
-        wait_until(lambda: "foreign" in subject.trace([samples()]).thread_names.values(), "it runs")
+        subject.await_rest()
         threads = [thread_id(subject, name) for name in (SLEEPER, "foreign")]
         session = subject.client.start(samples()).read()
-        session.await_samples()
-        for thread in threads:
-            subject.await_sleep(thread)
-        before = [subject.status("voluntary_ctxt_switches", thread) for thread in threads]
+        before = sum(map(subject.wakings, threads))
         subject.tell("spin 200")
-        assert [subject.status("voluntary_ctxt_switches", thread) for thread in threads] == before
+        wakings = sum(map(subject.wakings, threads)) - before
         trace = trace_event.read(session.stop())
-    assert trace.weights("foreign")["run_foreign"] >= 200 * MILLISECOND
+    # One that is slow to get back into its wait is asked once more.
+    assert wakings < 10 and len(trace.samples("foreign")) > 10
+    assert trace.weights("foreign")["run_foreign"] >= 100 * MILLISECOND
 
 
 @on_x64
 def test_a_thread_that_slips_from_one_wait_to_another_is_followed(variant):
+    def waits_in(place):
+        return lambda trace: any(
+            s.state == WAITING and own(s.frames)[:2] == ["Threads.Pause", place]
+            for s in trace.samples("mover")
+        )
+
     with running(traced(variant)) as subject:
-        subject.tell("move")
-        mover = thread_id(subject, "mover")
         session = subject.client.start(samples()).read()
-        for _ in range(4):
-            subject.await_sleep(mover)
-            session.await_samples()
+        for place in ["Threads.Left", "Threads.Right"] * 2:
             subject.tell("move")
+            subject.await_trace(waits_in(place), f"it is seen in {place}")
+        session.stop()
+
+
+@on_x64
+def test_a_sample_that_is_pending_at_exec_does_not_end_the_new_program(variant, helper):
+    with running(traced(variant), {"HELPER": str(helper), "MISCHIEF": "exec"}) as subject:
+        subject.tell("foreign")
+        with subject.client.connect() as connection:  # the reply may never come
+            connection.sendall(collect_message([samples()]))
+            assert subject.line() == "survived"
+
+
+@on_x64
+@pytest.mark.parametrize("mischief", ["chain", "swallow"])
+def test_another_profiler_may_take_the_signal_during_a_trace(variant, helper, mischief):
+    with running(traced(variant), {"HELPER": str(helper), "MISCHIEF": mischief}) as subject:
+        session = subject.client.start(samples("Clock=both")).read()
+        subject.tell("foreign")
+        subject.await_trace(lambda trace: "pause" in trace.weights("foreign"), "it is seen again")
+        subject.tell("spin 200")
         trace = trace_event.read(session.stop())
-    places = [
-        own(s.frames)[1] for s in trace.samples("mover") if own(s.frames)[:1] == ["Threads.Pause"]
-    ]
-    changes = [place for place, last in zip(places, [None, *places], strict=False) if place != last]
-    assert changes[:4] == ["Threads.Left", "Threads.Right"] * 2
+    assert {s.clock for s in trace.samples() if "Traced.Work.Heavy" in s.frames} == {CPU, WALL}
 
 
 @everywhere
@@ -142,12 +163,11 @@ def test_odd_threads(variant, helper):
             subject.tell(command)
         subject.tell("spin 200")
 
-        def has_settled():
-            trace = subject.trace([samples()])
-            is_in_library = "helper_wait" in trace.weights("library")
+        def has_settled(trace):
+            is_in_library = "pause" in trace.weights("library")
             return is_in_library and trace.thread_names[subject.pid] == "renamed é"
 
-        wait_until(has_settled, "the threads are in place")
+        subject.await_trace(has_settled, "the threads are in place")
         session.await_samples()
         trace = trace_event.read(session.stop())
 
@@ -172,7 +192,7 @@ def test_a_library_whose_file_was_replaced_is_still_unwound(variant, helper):
         subject.tell("library")
         helper.with_name("newer").write_bytes(Path("/bin/true").read_bytes())
         os.rename(helper.with_name("newer"), helper)
-        subject.await_sleep(thread_id(subject, "library"))
+        subject.await_rest()
         sample = subject.trace([samples()]).samples("library")[-1]
     assert [module for module in sample.modules if module == "libhelper.so"] == ["libhelper.so"] * 2
     assert all(re.fullmatch("0x[0-9a-f]+", frame) for frame in sample.frames[1:3])

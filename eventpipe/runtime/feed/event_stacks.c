@@ -6,6 +6,7 @@
 
 #include "eventpipe/runtime/feed/sessions.h"
 #include "eventpipe/runtime/feed/writer.h"
+#include "eventpipe/runtime/feed/writes.h"
 #include "eventpipe/runtime/recorder.h"
 #include "eventpipe/runtime/threads.h"
 
@@ -80,14 +81,21 @@ struct writing {
     const void *activity, *related;
 };
 
+static void write_event(const struct writing *writing)
+{
+    writes_enter();
+    writing->write(writing->event, writing->data, writing->size, writing->activity,
+                   writing->related);
+    writes_leave();
+}
+
 __attribute__((noinline)) static void write_with_stack(const struct writing *writing,
                                                        bool is_exception)
 {
     struct pipe_stack stack;
     take_stack(writing->event->sessions & sessions_with_stacks, is_exception, &stack);
     taken = &stack;
-    writing->write(writing->event, writing->data, writing->size, writing->activity,
-                   writing->related);
+    write_event(writing);
     taken = NULL;
 }
 
@@ -100,21 +108,19 @@ static bool wants_stack(const struct pipe_event *event)
 WRAPPER(WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event, const void *data,
         uint32_t size, const void *activity, const void *related)
 {
-    if (!wants_stack(event))
-        real_write_runtime_event(event, data, size, activity, related);
+    struct writing writing = {real_write_runtime_event, event, data, size, activity, related};
+    if (wants_stack(event))
+        write_with_stack(&writing, pipe_event_id(event) == RUNTIME_EXCEPTION_THROWN);
     else
-        write_with_stack(
-            &(struct writing){real_write_runtime_event, event, data, size, activity, related},
-            pipe_event_id(event) == RUNTIME_EXCEPTION_THROWN);
+        write_event(&writing);
 }
 
 WRAPPER(WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event, const void *data,
         uint32_t count, const void *activity, const void *related)
 {
-    if (!wants_stack(event))
-        real_write_managed_event(event, data, count, activity, related);
+    struct writing writing = {real_write_managed_event, event, data, count, activity, related};
+    if (wants_stack(event))
+        write_with_stack(&writing, false);
     else
-        write_with_stack(
-            &(struct writing){real_write_managed_event, event, data, count, activity, related},
-            false);
+        write_event(&writing);
 }

@@ -14,7 +14,8 @@ struct pipe_event {
 };
 
 struct pipe_provider {
-    uint64_t keywords, sessions;
+    uint64_t keywords;
+    volatile uint64_t sessions;
     char *name;         /* by which sessions enable it */
     void *written_name; /* in UTF-16, as their streams get it */
 };

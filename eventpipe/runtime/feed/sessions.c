@@ -4,6 +4,7 @@
 
 #include "eventpipe/runtime/clock.h"
 #include "eventpipe/runtime/feed/writer.h"
+#include "eventpipe/runtime/feed/writes.h"
 #include "eventpipe/runtime/images.h"
 #include "eventpipe/runtime/recorder.h"
 #include "eventpipe/runtime/thread_name.h"
@@ -12,11 +13,11 @@
 void enable_with_options(void) FROM_RUNTIME("_Z11ep_enable_3PK23EventPipeSessionOptions");
 
 #define STORE_MASK "_Z33ep_rt_aot_volatile_store_uint64_tPVmm"
-NEEDS("safety when a client dies", WRAPPED(STORE_MASK));
+NEEDS("safety when a trace ends", WRAPPED(STORE_MASK));
 
 struct session {
     struct recorder recorder;
-    unsigned index;
+    unsigned index, generation;
 };
 
 _Atomic uint64_t sessions_with_stacks;
@@ -24,10 +25,18 @@ _Atomic uint64_t sessions_with_stacks;
 /* Held while sessions come and go. Their table changes only under the core's lock as well. */
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 static struct session *table[PIPE_SESSION_LIMIT];
+/* How many sessions have ended in each place. The next may begin before we are told of that. */
+static atomic_uint generations[PIPE_SESSION_LIMIT];
 
-/* Events that are never written. The runtime marks in them which sessions exist, and which of
- * those would take each kind of record. */
-static struct pipe_event *any_session, *probes[OPTIONAL_RECORD_COUNT];
+/* Every session enables this provider, so its bits say which exist. */
+static struct pipe_provider *universal;
+
+/* Events that are never written, in which the runtime marks who would take each kind of record. An
+ * event keeps the bit of a session that has ended if others go on, but its provider does not. */
+static struct probe {
+    struct pipe_provider *provider;
+    struct pipe_event *event;
+} probes[OPTIONAL_RECORD_COUNT];
 static bool has_started;
 static struct request startup_arguments;
 
@@ -38,28 +47,46 @@ void sessions_note_walk(void)
     was_walked = true;
 }
 
-/* The runtime clears a session's bit well before it frees the session, and tells us only after. */
-static bool write_record(struct recorder *recorder, const struct record *record)
+static bool exists(unsigned index)
 {
-    unsigned index = ((struct session *)recorder)->index;
-    return (any_session->sessions >> index & 1) && writer_write(index, record);
+    return universal->sessions >> index & 1;
 }
 
-/* The runtime stores its mask of writable sessions with this, and nothing else. Closing a session,
- * .NET 10 does not always wait for a write that is under way; so this waits for ours. */
+/* The runtime clears a session's bit well before it frees the session, and tells us only after. */
+static bool is_alive(const struct session *session)
+{
+    return exists(session->index) && session->generation == generations[session->index];
+}
+
+static bool write_record(struct recorder *recorder, const struct record *record)
+{
+    const struct session *session = (struct session *)recorder;
+    return is_alive(session) && writer_write(session->index, record);
+}
+
+/* The runtime stores its mask of writable sessions with this, and nothing else. Before it goes on
+ * to free one, this waits for the writes that are under way: its own, and ours under the lock. */
 WRAPPER(STORE_MASK, void, store_mask, volatile uint64_t *mask, uint64_t value)
 {
+    uint64_t ended = *mask & ~value;
     real_store_mask(mask, value);
+    if (!ended)
+        return;
+    writes_await();
     pthread_mutex_lock(&core_lock);
+    for (; ended; ended &= ended - 1)
+        generations[__builtin_ctzll(ended)]++;
     pthread_mutex_unlock(&core_lock);
 }
 
 static uint32_t records_of(unsigned index)
 {
     uint32_t records = 0;
-    for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
-        if (probes[kind])
-            records |= (uint32_t)(probes[kind]->sessions >> index & 1) << kind;
+    for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++) {
+        const struct probe *probe = &probes[kind];
+        if (probe->event && (probe->provider->sessions & probe->event->sessions) >> index & 1)
+            records |= 1U << kind;
+    }
     return records;
 }
 
@@ -70,6 +97,7 @@ static void open_session(unsigned index, const struct request *arguments)
         return;
     struct recorder *recorder = &session->recorder;
     session->index = index;
+    session->generation = generations[index];
     recorder->request = *arguments;
     recorder->request.records = records_of(index);
     recorder->write = write_record;
@@ -103,11 +131,11 @@ static void close_session(struct session *session)
 static void follow_runtime(const struct request *arguments)
 {
     for (unsigned index = 0; index < PIPE_SESSION_LIMIT; index++) {
-        bool exists = any_session->sessions >> index & 1;
-        if (table[index] &&
-            (!exists || table[index]->recorder.request.records != records_of(index)))
+        if (table[index] && (!is_alive(table[index]) ||
+                             table[index]->recorder.request.records != records_of(index)))
             close_session(table[index]);
-        if (exists && !table[index] && (arguments || !(records_of(index) >> RECORD_SAMPLE & 1)))
+        if (exists(index) && !table[index] &&
+            (arguments || !(records_of(index) >> RECORD_SAMPLE & 1)))
             open_session(index, arguments ? arguments : &(struct request){0});
     }
 }
@@ -128,10 +156,10 @@ static void on_change(const uint8_t *source, unsigned long is_enabled, uint8_t l
     pthread_mutex_unlock(&changing);
 }
 
-static struct pipe_event *add_probe(struct pipe_provider *provider, const struct record_type *type)
+static struct probe probe_of(struct pipe_provider *provider, const struct record_type *type)
 {
-    return pipe_add_event(provider, type->id, type->keywords, type->version, type->level, false,
-                          NULL, 0);
+    return (struct probe){provider, pipe_add_event(provider, type->id, type->keywords,
+                                                   type->version, type->level, false, NULL, 0)};
 }
 
 /* The runtime reports collections and exceptions itself. */
@@ -149,19 +177,16 @@ void sessions_start(void)
         return;
     struct pipe_provider *samples = pipe_create_provider(SAMPLE_PROVIDER, on_change, &has_started);
     struct pipe_provider *runtime = pipe_create_provider(RUNTIME_PROVIDER, NULL, NULL);
-    struct pipe_provider *all = pipe_create_provider(EVENTPIPE_PROVIDER, on_change, NULL);
-    if (!samples || !runtime || !all)
+    universal = pipe_create_provider(EVENTPIPE_PROVIDER, on_change, NULL);
+    if (!samples || !runtime || !universal)
         return;
     for (enum record_kind kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
         if (is_ours(kind))
-            probes[kind] =
-                add_probe(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind]);
-    any_session = add_probe(all, &record_types[RECORD_SESSION]);
+            probes[kind] = probe_of(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind]);
 
     pthread_mutex_lock(&changing);
-    has_started = any_session;
-    if (has_started) /* DOTNET_EnableEventPipe may have opened one already */
-        follow_runtime(&startup_arguments);
+    has_started = true;
+    follow_runtime(&startup_arguments); /* DOTNET_EnableEventPipe may have opened one already */
     pthread_mutex_unlock(&changing);
 }
 

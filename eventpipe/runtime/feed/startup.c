@@ -1,4 +1,5 @@
 /* The core in a program that has the runtime's EventPipe, which serves the clients. */
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "eventpipe/runtime/clock.h"
@@ -58,8 +59,11 @@ WRAPPER("accept4", int, accept, int listener, void *address, socklen_t *size, in
     if (!thread_serves_diagnostics())
         return real_accept(listener, address, size, flags);
     int fd = real_accept(listener, address, size, flags);
-    if (fd >= 0)
-        limit_patience(fd);
+    if (fd < 0)
+        return fd;
+    limit_patience(fd);
+    /* A tool on a busy machine is slow to speak, and may be while nobody else is waiting. */
+    poll((struct pollfd[]){{fd, POLLIN}, {listener, POLLIN}}, 2, SEND_PATIENCE_SECONDS * 1000);
     return fd;
 }
 

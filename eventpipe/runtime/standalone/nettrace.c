@@ -1,5 +1,6 @@
 #include "eventpipe/runtime/standalone/nettrace.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,6 +21,11 @@ enum { BATCH_SIZE = 64 << 10 };
 /* The format numbers events by the thread that wrote them. Here they are one series. */
 enum { CAPTURE_THREAD = 1 };
 #define NO_PROCESSOR UINT32_MAX
+
+/* Each trace may queue the first. Beyond it they share the second, so clients that stall take
+ * little from the program, and leave enough to one that keeps up. */
+enum { OWN_QUEUE_SIZE = 1 << 20, SHARED_QUEUE_SIZE = 32 << 20 };
+static atomic_size_t queued_by_all;
 
 static void add_counted(struct packet *out, const char *text)
 {
@@ -82,6 +88,7 @@ static bool enqueue(struct nettrace *trace, struct packet *bytes)
     trace->end = &chunk->next;
     trace->offset += bytes->size;
     trace->queued_size += bytes->capacity;
+    queued_by_all += bytes->capacity;
     return true;
 }
 
@@ -188,6 +195,12 @@ static uint32_t intern_stack(struct batch *batch, const uint64_t *frames, size_t
     return entry->id;
 }
 
+static bool is_full(const struct nettrace *trace)
+{
+    return trace->queued_size >= trace->size_limit ||
+           (trace->queued_size >= OWN_QUEUE_SIZE && queued_by_all >= SHARED_QUEUE_SIZE);
+}
+
 /* A sample reaches us late, and then takes the time of the event before it: readers that work live
  * wait for events that are marked as sorted. */
 bool nettrace_write(struct nettrace *trace, const struct record *record)
@@ -196,7 +209,7 @@ bool nettrace_write(struct nettrace *trace, const struct record *record)
     if (batch->stacks.size + batch->events.size >= BATCH_SIZE)
         nettrace_seal(trace);
     trace->sequence++;
-    if (trace->queued_size >= trace->size_limit)
+    if (is_full(trace))
         return false;
 
     if (record->time_ns > trace->last_ns)
@@ -247,6 +260,7 @@ bool nettrace_take(struct nettrace *trace, struct packet *out)
     if (!trace->first)
         trace->end = &trace->first;
     trace->queued_size -= chunk->bytes.capacity;
+    queued_by_all -= chunk->bytes.capacity;
     *out = chunk->bytes;
     free(chunk);
     return true;

@@ -5,9 +5,6 @@
 #include "eventpipe/runtime/standalone/process.h"
 #include "eventpipe/runtime/threads.h"
 
-/* Clients ask for 256 by default, which a stalled one would take from the program. */
-enum { MOST_MEGABYTES = 32 };
-
 static bool write_record(struct recorder *recorder, const struct record *record)
 {
     return nettrace_write(&((struct session *)recorder)->trace, record);
@@ -36,8 +33,7 @@ struct session *session_start(const struct request *request, uint32_t buffer_meg
     recorder_init(recorder);
     session->id = ++last_id;
 
-    size_t megabytes = buffer_megabytes < MOST_MEGABYTES ? buffer_megabytes : MOST_MEGABYTES;
-    if (nettrace_open(&session->trace, megabytes << 20)) {
+    if (nettrace_open(&session->trace, (size_t)buffer_megabytes << 20)) {
         write_process_info(recorder);
         introduce_session(recorder);
         session->is_recording = aotsym_outlet_attach(&recorder->outlet);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "eventpipe/runtime/function_index.h"
 #include "eventpipe/runtime/image_file.h"
 #include "eventpipe/runtime/own_memory.h"
 #include "eventpipe/runtime/standalone/nettrace.h"
@@ -71,7 +72,11 @@ static void a_damaged_library_is_not_read_out_of_bounds(void **state)
     struct function_symbol symbol;
     Elf64_Ehdr header;
     memcpy(&header, file.data, sizeof header);
-    assert_true(image_file_find_function(file, header.e_entry + 1, &symbol));
+    struct function_index index;
+    function_index_init(&index, file);
+    assert_true(function_index_find(&index, header.e_entry + 1, &symbol));
+    assert_false(function_index_find(&index, file.size << 8, &symbol));
+    function_index_deinit(&index);
     assert_string_equal(symbol.name, "_start");
     assert_true(image_file_build_id(file).size);
 
@@ -81,7 +86,9 @@ static void a_damaged_library_is_not_read_out_of_bounds(void **state)
         uint8_t *copy = damaged(file, size, 1024, 30, &seed);
         for (int i = 0; i < 30 && size == file.size; i++)
             copy[header.e_shoff + random_below(&seed, size - header.e_shoff)] = 0xff;
-        image_file_find_function((struct bytes){copy, size}, header.e_entry, &symbol);
+        function_index_init(&index, (struct bytes){copy, size});
+        function_index_find(&index, header.e_entry, &symbol);
+        function_index_deinit(&index);
         assert_true(image_file_build_id((struct bytes){copy, size}).size <= size);
         free(copy);
     }
