@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "profile/gzip.h"
@@ -59,13 +59,6 @@ double sentry_rate_limit(const char *header, const char *const *categories)
     return longest;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static double seconds_to_wait(const struct sentry_sender *s, const struct http_response *response)
 {
     const char *limits = http_header(response, "X-Sentry-Rate-Limits");
@@ -82,7 +75,7 @@ enum outcome { SENT, RATE_LIMITED, FAILED };
 
 static enum outcome post(struct sentry_sender *s, struct bytes envelope, struct error *err)
 {
-    if (seconds_now() < s->limited_until)
+    if (clock_seconds() < s->limited_until)
         return RATE_LIMITED;
     struct buffer packed = gzip(envelope);
     struct http_response response = {0};
@@ -92,7 +85,7 @@ static enum outcome post(struct sentry_sender *s, struct bytes envelope, struct 
     for (int tries = 0; tries < 2 && !is_answered; tries++)
         is_answered = http_send(s->http, &s->request, &response, err);
     if (is_answered) {
-        s->limited_until = seconds_now() + seconds_to_wait(s, &response);
+        s->limited_until = clock_seconds() + seconds_to_wait(s, &response);
         if (response.status / 100 == 2)
             outcome = SENT;
         else if (response.status == HTTP_TOO_MANY_REQUESTS)

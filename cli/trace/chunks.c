@@ -3,7 +3,7 @@
 #include "cli/terminal.h"
 #include "profile/core/timeline.h"
 
-enum { CHUNK_MEMORY_LIMIT = 16 << 20 };
+enum { CHUNK_MEMORY_LIMIT = 16 << 20, HOLD_SECONDS = 10 };
 
 bool chunks_open(struct reading *reading, struct error *err)
 {
@@ -47,16 +47,19 @@ static bool deliver_next(struct reading *r, size_t *next)
     return has_items;
 }
 
-void chunks_end_one(struct reading *reading, bool is_last)
+void chunks_end_one(struct reading *reading)
 {
-    if (!is_last && reading->ask_for_names && !reading->names.is_native_aot)
-        reading->ask_for_names(reading->context);
     reading_name_profile(reading);
     timeline_sort(&reading->profile);
     reading->sentry.os_name = reading->names.os_name;
     reading->sentry.architecture = reading->names.architecture;
-    for (size_t next = 0; deliver_next(reading, &next);)
+    size_t next = 0;
+    while (deliver_next(reading, &next))
         reading->chunk_count++;
+    if (next < timeline_count(&reading->profile)) /* a transaction's profile has grown too large */
+        reading->transaction_end =
+            (double)timeline_ticks(&reading->profile)[next].time / NANOSECONDS_PER_SECOND;
+    reading->held_until = 0;
     decoder_restart(&reading->decoder);
 }
 
@@ -66,8 +69,16 @@ void chunks_pass_time(struct reading *reading, int64_t time)
     if (reading->sentry.transaction || !timeline_count(profile))
         return;
     double seconds = (double)(time - timeline_ticks(profile)->time) / NANOSECONDS_PER_SECOND;
-    if (seconds >= reading->options->chunk_seconds || profile_memory(profile) > CHUNK_MEMORY_LIMIT)
-        chunks_end_one(reading, false);
+    bool is_full = profile_memory(profile) > CHUNK_MEMORY_LIMIT;
+    if (!is_full && (seconds < reading->options->chunk_seconds || time < reading->held_until))
+        return;
+    /* A session that is ending gives no names on request, and all of them after its last sample. */
+    bool has_names = !reading->ask_for_names || reading->names.is_native_aot ||
+                     reading->ask_for_names(reading->context);
+    if (has_names || is_full || reading->held_until)
+        chunks_end_one(reading);
+    else
+        reading->held_until = time + HOLD_SECONDS * NANOSECONDS_PER_SECOND;
 }
 
 bool chunks_admit(struct reading *reading, const struct trace_event *event)
@@ -78,15 +89,17 @@ bool chunks_admit(struct reading *reading, const struct trace_event *event)
     chunks_pass_time(reading, event->time);
     bool is_late = reading->sentry.transaction &&
                    event->time > SENTRY_TRANSACTION_SECONDS * NANOSECONDS_PER_SECOND;
-    reading->has_late_samples |= is_late;
+    if (is_late && reading->options->verb == VERB_CONVERT)
+        reading->transaction_end = SENTRY_TRANSACTION_SECONDS;
     return !is_late;
 }
 
 int chunks_finish(struct reading *reading)
 {
-    if (reading->has_late_samples && reading->options->verb == VERB_CONVERT)
-        terminal_line(stderr, "aotsym: %s: a transaction's profile holds only the first %d seconds",
-                      reading->name, SENTRY_TRANSACTION_SECONDS);
+    if (reading->transaction_end)
+        terminal_line(stderr,
+                      "aotsym: %s: a transaction's profile holds only the first %.3g seconds",
+                      reading->name, reading->transaction_end);
     if (!reading->chunk_count) {
         terminal_line(stderr, "aotsym: %s: no thread has the two samples that Sentry needs",
                       reading->name);

@@ -9,6 +9,6 @@ bool chunks_open(struct reading *reading, struct error *err);
 bool chunks_admit(struct reading *reading, const struct trace_event *event);
 /* For when no events arrive: ends the chunk if `time` lies beyond it. */
 void chunks_pass_time(struct reading *reading, int64_t time);
-void chunks_end_one(struct reading *reading, bool is_last);
+void chunks_end_one(struct reading *reading);
 /* Waits for the sender, and returns the exit code. */
 int chunks_finish(struct reading *reading);

@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 #include "cli/trace/child.h"
@@ -31,6 +31,7 @@ struct collector {
     int stream, stop_request; /* or -1 */
     uint64_t session_id, bytes;
     double start, last_heard, last_shown;
+    double stop_failed; /* when, or zero */
     bool is_stopping, has_advised, shows_progress;
 };
 
@@ -40,17 +41,10 @@ static void note_interruption(int signal_number)
     interruptions++;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static bool is_time_up(const struct collector *c)
 {
     return interruptions ||
-           (c->options->seconds && seconds_now() - c->start >= c->options->seconds);
+           (c->options->seconds && clock_seconds() - c->start >= c->options->seconds);
 }
 
 /* Waits a moment for `fd`, which may be -1, and meanwhile serves processes that dial. */
@@ -98,13 +92,16 @@ static void advise_if_silent(struct collector *c, double now)
 /* False if the trace will have no proper end. */
 static bool stop_if_due(struct collector *c, double now)
 {
-    struct error ignored; /* the process has ended, and so will its stream */
+    struct error ignored; /* mostly the process has ended, and so will its stream */
     if (!c->is_stopping && is_time_up(c)) {
         c->is_stopping = true;
         c->last_heard = now;
-        if (endpoint_connect(&c->endpoint, &c->stop_request, &ignored))
-            ipc_stop_tracing(c->stop_request, c->session_id, &ignored);
+        if (!endpoint_connect(&c->endpoint, &c->stop_request, &ignored) ||
+            !ipc_stop_tracing(c->stop_request, c->session_id, &ignored))
+            c->stop_failed = clock_seconds();
     }
+    if (c->stop_failed && now - c->stop_failed > PATIENCE_SECONDS)
+        return false;
     return !c->is_stopping || (interruptions < 2 && now - c->last_heard < IPC_REPLY_SECONDS);
 }
 
@@ -112,7 +109,7 @@ static ssize_t read_stream(void *context, void *out, size_t size)
 {
     struct collector *c = context;
     for (;;) {
-        double now = seconds_now();
+        double now = clock_seconds();
         show_progress(c, now);
         if (!stop_if_due(c, now))
             return 0;
@@ -125,7 +122,7 @@ static ssize_t read_stream(void *context, void *out, size_t size)
     }
     ssize_t got = TEMP_FAILURE_RETRY(read(c->stream, out, size));
     c->bytes += got > 0 ? (size_t)got : 0;
-    c->last_heard = seconds_now();
+    c->last_heard = clock_seconds();
     return got < 0 && errno == ECONNRESET ? 0 : got;
 }
 
@@ -144,7 +141,7 @@ static void close_if_open(int fd)
 
 /* A stock runtime names things only when a session ends, so this starts one just to end it. If that
  * fails, frames keep their addresses, which is told at the end. */
-static void ask_for_names(void *context)
+static bool ask_for_names(void *context)
 {
     struct collector *c = context;
     struct provider loader = {RUNTIME_PROVIDER, 0x8, LEVEL_INFORMATIONAL, ""};
@@ -152,14 +149,17 @@ static void ask_for_names(void *context)
     struct error ignored;
     int stream = -1, stop_request = -1;
     uint64_t id;
-    if (!c->is_stopping && endpoint_connect(&c->endpoint, &stream, &ignored) &&
+    bool ok =
+        !c->is_stopping && endpoint_connect(&c->endpoint, &stream, &ignored) &&
         ipc_start_tracing(stream, &request, &id, &ignored) &&
         endpoint_connect(&c->endpoint, &stop_request, &ignored) &&
         ipc_stop_tracing(stop_request, id, &ignored) &&
-        trace_names_read(&c->reading.names, (struct byte_source){read_rundown, &stream}, &ignored))
+        trace_names_read(&c->reading.names, (struct byte_source){read_rundown, &stream}, &ignored);
+    if (ok)
         reading_find_symbols(&c->reading, &ignored);
     close_if_open(stream);
     close_if_open(stop_request);
+    return ok;
 }
 
 static bool attach(struct collector *c, struct error *err)
@@ -189,7 +189,7 @@ static bool launch(struct collector *c, struct error *err)
                      o->output && text_equal(o->output, "-"), err))
         return false;
     for (bool has_told = false; !c->endpoint.pid;) {
-        double waited = seconds_now() - c->start;
+        double waited = clock_seconds() - c->start;
         if (!child_is_running(&c->child) || (is_time_up(c) && (interruptions || has_told)))
             return fail(err, ERR_UNSUPPORTED, "%s: it did not connect. " ADVICE, c->reading.name);
         if (!has_told && waited > PATIENCE_SECONDS) {
@@ -207,7 +207,7 @@ static bool start_session(struct collector *c, struct error *err)
     int resume_request = -1;
     bool ok = endpoint_connect(&c->endpoint, &c->stream, err) &&
               ipc_start_tracing(c->stream, &c->options->session, &c->session_id, err);
-    c->start = seconds_now();
+    c->start = clock_seconds();
     if (ok && c->options->command)
         ok =
             endpoint_connect(&c->endpoint, &resume_request, err) && ipc_resume(resume_request, err);
@@ -237,7 +237,7 @@ int trace_collect(struct trace_options *options)
     if (options->sentry.transaction &&
         !(options->seconds && options->seconds < SENTRY_TRANSACTION_SECONDS))
         options->seconds = SENTRY_TRANSACTION_SECONDS;
-    struct collector c = {options, .stream = -1, .stop_request = -1, .start = seconds_now(),
+    struct collector c = {options, .stream = -1, .stop_request = -1, .start = clock_seconds(),
                           .shows_progress = isatty(STDERR_FILENO)};
     struct sigaction action = {.sa_handler = note_interruption};
     sigaction(SIGINT, &action, NULL);

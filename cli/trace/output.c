@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 
 static bool drain(void *context, struct bytes bytes)
@@ -21,13 +22,6 @@ static bool drain(void *context, struct bytes bytes)
     return true;
 }
 
-static bool is_same_file(const struct stat *status, const char *path)
-{
-    struct stat other;
-    return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
-           other.st_ino == status->st_ino;
-}
-
 bool output_open(struct output *output, const struct trace_options *options, struct error *err)
 {
     const char *path = options->output;
@@ -41,13 +35,13 @@ bool output_open(struct output *output, const struct trace_options *options, str
                fail(err, ERR_IO, "%s is not for a terminal; give -o FILE", options->format->name);
     }
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists && !S_ISREG(status.st_mode)) {
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         output->stream = open(path, O_WRONLY | O_CLOEXEC);
         return output->stream >= 0 ||
                fail(err, ERR_IO, "%s: cannot be written: %s", path, strerror(errno));
     }
-    if (exists && options->format->id != FORMAT_NETTRACE && is_same_file(&status, options->input))
+    if (options->input && options->format->id != FORMAT_NETTRACE &&
+        file_is_same(path, options->input))
         return fail(err, ERR_IO, "%s: is the input; give another output", path);
     mode_t mask = umask(0);
     umask(mask);

@@ -243,7 +243,7 @@ int reading_finish(struct reading *reading)
     struct error err;
     bool is_sentry = format_of(reading) == FORMAT_SENTRY;
     if (is_sentry)
-        chunks_end_one(reading, true);
+        chunks_end_one(reading);
     else
         reading_name_profile(reading);
     reading->profile.lost = reading_lost(reading);

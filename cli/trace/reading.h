@@ -14,7 +14,7 @@ struct reading {
 
     /* For a live process. */
     const char *root; /* of its files, or NULL */
-    void (*ask_for_names)(void *context);
+    bool (*ask_for_names)(void *context);
     void *context;
 
     struct nettrace trace;
@@ -32,7 +32,8 @@ struct reading {
     struct sentry_options sentry;
     struct sentry_sender *sender;
     size_t chunk_count;
-    bool has_late_samples;
+    int64_t held_until;     /* the time before which this chunk does not end, or zero */
+    double transaction_end; /* in seconds, if its profile leaves later samples out; else zero */
     size_t failures_told;
 };
 

@@ -4,43 +4,54 @@
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "eventpipe/runtime/clock.h"
 #include "eventpipe/runtime/outlet.h"
 #include "profile/core/naming.h"
 #include "profile/core/pprof.h"
 #include "profile/core/sentry.h"
 #include "profile/core/timeline.h"
 
-enum { RUNNING_LIMIT = 1024, MEMORY_LIMIT = 32 << 20, SPAN_LIMIT = 1 << 16 };
+enum { RUNNING_LIMIT = 1024, SPAN_LIMIT = 1 << 16 };
+/* In bytes: for one recording, and for all that have not been freed. */
+enum { MEMORY_LIMIT = 32 << 20, SHARED_MEMORY_LIMIT = 128 << 20 };
 
 struct sampler {
-    struct outlet outlet; /* first, so that one leads to the other */
+    struct outlet outlet;
 };
 
 struct recording {
+    struct recording *next; /* in its list of running ones */
     const struct sampler *sampler;
     int64_t start, end; /* on CLOCK_MONOTONIC */
     struct label narrowed_to;
     struct rowset spans; /* empty unless it is narrowed */
     uint64_t first_thread;
     struct profile profile;
+    size_t counted_memory; /* its part of `memory_of_all` */
     struct loaded_image image;
     bool is_named;
 };
 
 /* Taken inside the core's lock, and so never held while the core is called. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct recording *running[RUNNING_LIMIT];
-static size_t running_count;
+static size_t running_count, memory_of_all;
+/* Those that run. With one for each request, a sample or a span concerns few of them. */
+static struct recording *unnarrowed, *by_trace_id[RUNNING_LIMIT];
 
-static int64_t now_on(clockid_t clock)
+static struct recording **list_of_trace(const void *trace_id)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+    uint64_t halves[2];
+    memcpy(halves, trace_id, sizeof halves);
+    uint64_t hash = (halves[0] ^ halves[1]) * UINT64_C(0x9e3779b97f4a7c15);
+    return &by_trace_id[(hash >> 54) % RUNNING_LIMIT];
+}
+
+static struct recording **list_of(const struct recording *r)
+{
+    return r->spans.count ? list_of_trace(r->narrowed_to.trace_id) : &unnarrowed;
 }
 
 static bool wants(const struct recording *r, const struct event *event)
@@ -51,11 +62,13 @@ static bool wants(const struct recording *r, const struct event *event)
             rowset_find(&r->spans, label->span_id, sizeof label->span_id));
 }
 
-static void add_sample(struct recording *r, const struct event *event, const char *thread_name)
+static void add_sample(struct recording *r, const struct event *event)
 {
     struct profile *profile = &r->profile;
-    if (!profile_has_room(profile))
+    if (r->counted_memory >= MEMORY_LIMIT || memory_of_all >= SHARED_MEMORY_LIMIT) {
+        profile->lost++;
         return;
+    }
     struct label label;
     memcpy(label.trace_id, event->label.trace_id, sizeof label.trace_id);
     memcpy(label.span_id, event->label.span_id, sizeof label.span_id);
@@ -70,7 +83,7 @@ static void add_sample(struct recording *r, const struct event *event, const cha
     };
     if (sample.kind == KIND_WALL && !sample.is_waiting)
         sample.kind = KIND_RUNNING;
-    uint32_t name = profile_string(profile, thread_name);
+    uint32_t name = profile_string(profile, event->thread_name);
     if (profile_lost_parts(profile))
         return;
     ((struct profile_thread *)rowset_row(&profile->threads, sample.thread))->name = name;
@@ -78,22 +91,31 @@ static void add_sample(struct recording *r, const struct event *event, const cha
     timeline_add(profile, &sample, sample.kind == KIND_CPU || r->spans.count);
 }
 
+static void offer(struct recording *list, const struct outlet *outlet, const struct event *event)
+{
+    for (struct recording *r = list; r; r = r->next) {
+        if (&r->sampler->outlet != outlet || !wants(r, event))
+            continue;
+        if (event->kind == EVENT_LOST)
+            r->profile.lost += event->lost_count;
+        else
+            add_sample(r, event);
+        memory_of_all -= r->counted_memory;
+        memory_of_all += r->counted_memory = profile_memory(&r->profile);
+    }
+}
+
 static void receive(struct outlet *outlet, const struct event *event)
 {
-    char thread_name[THREAD_NAME_SIZE + 1] = "";
-    memcpy(thread_name, event->thread_name, THREAD_NAME_SIZE);
     bool is_sample = event->kind == EVENT_CPU_SAMPLE || event->kind == EVENT_WALL_SAMPLE;
     if (is_sample ? !event->sample.weight_ns : event->kind != EVENT_LOST)
         return;
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < running_count; i++) {
-        if (&running[i]->sampler->outlet != outlet || !wants(running[i], event))
-            continue;
-        if (is_sample)
-            add_sample(running[i], event, thread_name);
-        else
-            running[i]->profile.lost += event->lost_count;
-    }
+    offer(unnarrowed, outlet, event);
+    if (is_sample)
+        offer(*list_of_trace(event->label.trace_id), outlet, event);
+    for (size_t i = 0; !is_sample && i < RUNNING_LIMIT; i++) /* a loss may have been anyone's */
+        offer(by_trace_id[i], outlet, event);
     pthread_mutex_unlock(&lock);
 }
 
@@ -134,18 +156,20 @@ struct recording *aotsym_recording_start(struct sampler *sampler, int64_t time_l
     r->sampler = sampler;
     r->narrowed_to = label_of(trace_0, trace_1, span);
     r->first_thread = (uint64_t)aotsym_thread_id();
-    r->profile.memory_limit = MEMORY_LIMIT;
     r->profile.period =
         (int64_t)(sampler->outlet.cpu_interval_ns + sampler->outlet.wall_interval_ns);
-    r->profile.start = now_on(CLOCK_REALTIME);
-    r->start = now_on(CLOCK_MONOTONIC);
+    r->profile.start = (int64_t)clock_read(CLOCK_REALTIME);
+    r->start = (int64_t)clock_now();
     r->end = r->start + time_limit_ns;
     bool ok = !span || rowset_add(&r->spans, &span, sizeof span, sizeof span);
 
     pthread_mutex_lock(&lock);
     ok = ok && running_count < RUNNING_LIMIT;
-    if (ok)
-        running[running_count++] = r;
+    if (ok) {
+        r->next = *list_of(r);
+        *list_of(r) = r;
+        running_count++;
+    }
     pthread_mutex_unlock(&lock);
     if (ok)
         return r;
@@ -155,12 +179,14 @@ struct recording *aotsym_recording_start(struct sampler *sampler, int64_t time_l
 
 void aotsym_recording_stop(struct recording *recording)
 {
-    int64_t now = now_on(CLOCK_MONOTONIC);
+    int64_t now = (int64_t)clock_now();
     aotsym_outlets_flush();
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < running_count; i++)
-        if (running[i] == recording)
-            running[i] = running[--running_count];
+    struct recording **link = list_of(recording);
+    while (*link != recording)
+        link = &(*link)->next;
+    *link = recording->next;
+    running_count--;
     pthread_mutex_unlock(&lock);
     recording->profile.duration = (now < recording->end ? now : recording->end) - recording->start;
 }
@@ -177,6 +203,9 @@ int64_t aotsym_recording_lost_count(const struct recording *recording)
 
 void aotsym_recording_free(struct recording *recording)
 {
+    pthread_mutex_lock(&lock);
+    memory_of_all -= recording->counted_memory;
+    pthread_mutex_unlock(&lock);
     rowset_deinit(&recording->spans);
     profile_deinit(&recording->profile);
     free(recording);
@@ -273,14 +302,12 @@ void aotsym_written_free(struct written *written)
     free(written);
 }
 
-void aotsym_span_adopt(uint64_t parent, uint64_t span)
+void aotsym_span_adopt(uint64_t trace_0, uint64_t trace_1, uint64_t parent, uint64_t span)
 {
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < running_count; i++) {
-        struct rowset *spans = &running[i]->spans;
-        if (spans->count < SPAN_LIMIT && rowset_find(spans, &parent, sizeof parent))
-            rowset_add(spans, &span, sizeof span, sizeof span);
-    }
+    for (struct recording *r = *list_of_trace((uint64_t[]){trace_0, trace_1}); r; r = r->next)
+        if (r->spans.count < SPAN_LIMIT && rowset_find(&r->spans, &parent, sizeof parent))
+            rowset_add(&r->spans, &span, sizeof span, sizeof span);
     pthread_mutex_unlock(&lock);
 }
 

@@ -19,6 +19,7 @@ void aotsym_sampler_close(struct sampler *sampler);
  * that and of its descendants are kept. */
 struct recording *aotsym_recording_start(struct sampler *sampler, int64_t time_limit_ns,
                                          uint64_t trace_0, uint64_t trace_1, uint64_t span);
+/* Once. */
 void aotsym_recording_stop(struct recording *recording);
 /* The rest are for a recording that was stopped. */
 int64_t aotsym_recording_sample_count(const struct recording *recording);
@@ -40,7 +41,7 @@ struct written *aotsym_recording_write_sentry(struct recording *recording, uint6
 void aotsym_written_free(struct written *written);
 
 /* Makes `span` part of each running recording that has `parent`. */
-void aotsym_span_adopt(uint64_t parent, uint64_t span);
+void aotsym_span_adopt(uint64_t trace_0, uint64_t trace_1, uint64_t parent, uint64_t span);
 /* Says what the calling thread is working on; all zeros for nothing. */
 void aotsym_span_enter(uint64_t trace_0, uint64_t trace_1, uint64_t span);
 int32_t aotsym_thread_id(void);

@@ -28,10 +28,11 @@ app.Use(async (context, next) =>
     // Requests overlap, and each profile gets only the samples of its own.
     using Profile profile = Profiler.Start(new() { Activity = Activity.Current });
 
-    // This ties Sentry's transaction to the profile.
+    // This ties Sentry's transaction to the profile, which opens at that thread.
     SentrySdk.ConfigureScope(scope =>
     {
         scope.Contexts["profile"] = new Dictionary<string, string> { ["profiler_id"] = profile.Id };
+        scope.Transaction?.SetData("thread.id", profile.ThreadId.ToString());
     });
 
     await next(context);

@@ -31,13 +31,6 @@ size_t profile_memory(const struct profile *profile)
            profile->ticks.capacity;
 }
 
-bool profile_has_room(struct profile *profile)
-{
-    bool has_room = !profile->memory_limit || profile_memory(profile) < profile->memory_limit;
-    profile->lost += !has_room;
-    return has_room;
-}
-
 static uint32_t add_row(struct profile *profile, struct rowset *set, const void *key,
                         size_t key_size, size_t row_size)
 {

@@ -95,7 +95,6 @@ struct profile {
     bool keeps_order;    /* `totals` are in order of time for each thread; see profile_add */
     bool shows_plumbing; /* for profile_frames */
     bool shows_modules;  /* a frame is displayed as "module!name" */
-    size_t memory_limit; /* samples are lost beyond it; zero for none */
     uint64_t lost;       /* samples, here or before they arrived */
     uint64_t kinds_seen[KIND_COUNT];
 
@@ -109,8 +108,6 @@ void profile_deinit(struct profile *profile);
 /* Forgets all samples, with their stacks and threads, and keeps the settings. */
 void profile_clear(struct profile *profile);
 size_t profile_memory(const struct profile *profile);
-/* Whether to go on adding. If not, this counts a lost sample. */
-bool profile_has_room(struct profile *profile);
 
 /* Each of these gives a row's number. Zero is the empty string, stack or label, and is also given
  * when memory runs out, which makes the next addition lose its sample. */

@@ -191,7 +191,6 @@ static bool write_transaction(const struct profile *profile, const struct sentry
     out->failed |= event.failed || payload.failed;
     sink_deinit(&event);
     sink_deinit(&payload);
-    *next = timeline_count(profile);
     return has_samples;
 }
 
@@ -207,8 +206,10 @@ void sentry_write_header(const struct sentry_options *options, struct sink *out)
 bool sentry_write_next(const struct profile *profile, const struct sentry_options *options,
                        size_t *next, struct sink *out)
 {
+    if (options->transaction)
+        return !*next && timeline_count(profile) && write_transaction(profile, options, next, out);
     while (*next < timeline_count(profile) && !out->failed)
-        if ((options->transaction ? write_transaction : write_chunk)(profile, options, next, out))
+        if (write_chunk(profile, options, next, out))
             return true;
     return false;
 }

@@ -30,6 +30,7 @@ void sentry_write_debug_id(struct bytes build_id, struct sink *out);
 
 void sentry_write_header(const struct sentry_options *options, struct sink *out);
 /* Writes the next chunk, from the sorted timeline's tick `*next` on, or the transaction with its
- * profile, and moves `*next` on. False once nothing is left that Sentry would take. */
+ * profile, and moves `*next` past the ticks that it took. False once nothing is left that Sentry
+ * would take. A transaction has only one profile, which may not hold them all. */
 bool sentry_write_next(const struct profile *profile, const struct sentry_options *options,
                        size_t *next, struct sink *out);

@@ -38,7 +38,7 @@ const tasks = {
     const loader = `${file}.js`, text = fs.readFileSync(file).toString("base64");
     fs.writeFileSync(loader, `speedscope.loadFileFromBase64("trace.speedscope.json", "${text}")`);
     await page.goto(`${pathToFileURL(release).href}/index.html#localProfilePath=${loader}&view=sandwich`);
-    await page.locator("table:visible").last().waitFor();
+    await page.locator("td:visible", { hasText: "%)" }).first().waitFor();
     return { text: await page.innerText("body") };
   },
 };

@@ -1,9 +1,11 @@
 /* Runs the in-process profiler over a stand-in for the tracing core, and lets each of its
- * allocations fail in turn: that one alone, and then all from that one on. The sanitizers watch. */
+ * allocations fail in turn: that one alone, and then all from that one on. The sanitizers watch.
+ * With the argument `shared`, it instead uses up the memory that all recordings share. */
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "eventpipe/in_process/recording.h"
@@ -80,7 +82,7 @@ static void feed(uint64_t count, uint64_t interval)
             .time_ns = (uint64_t)(now.tv_sec * 1000000000 + now.tv_nsec) + i * interval,
             .thread_id = 1 + i % 3,
             .thread_name = "worker",
-            .label.span_id = {SPAN},
+            .label = {.trace_id = {[0] = 1, [8] = 2}, .span_id = {SPAN}},
             .frames = frames,
             .frame_count = 3,
             .sample = {INTERVAL_NS, i % 2},
@@ -109,7 +111,7 @@ static struct outcome run(uint64_t count, uint64_t interval)
     struct recording *r =
         sampler ? aotsym_recording_start(sampler, INT64_MAX / 4, 1, 2, SPAN) : NULL;
     if (r) {
-        aotsym_span_adopt(SPAN, SPAN + 1);
+        aotsym_span_adopt(1, 2, SPAN, SPAN + 1);
         feed(count, interval);
         aotsym_recording_stop(r);
         outcome =
@@ -130,8 +132,30 @@ static struct outcome run(uint64_t count, uint64_t interval)
     return outcome;
 }
 
-int main(void)
+/* Recordings that are stopped and kept count too, until they are freed. */
+static void exhaust_shared_memory(void)
 {
+    struct sampler *sampler = aotsym_sampler_open(false, INTERVAL_NS);
+    struct recording *kept[1000];
+    size_t count = 0;
+    do {
+        kept[count] = aotsym_recording_start(sampler, INT64_MAX / 4, 0, 0, 0);
+        feed(40000, 1000);
+        aotsym_recording_stop(kept[count]);
+    } while (!aotsym_recording_lost_count(kept[count++]) && count < 1000);
+    assert(count > 4 && count < 1000);
+    while (count)
+        aotsym_recording_free(kept[--count]);
+    aotsym_sampler_close(sampler);
+    assert(!run(SAMPLE_COUNT, INTERVAL_NS).lost);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "shared") == 0) {
+        exhaust_shared_memory();
+        return 0;
+    }
     struct outcome whole = run(SAMPLE_COUNT, INTERVAL_NS);
     long needed = allocations;
     assert(whole.kept == SAMPLE_COUNT && !whole.lost && whole.sizes[0] && whole.sizes[1]);

@@ -13,7 +13,7 @@ import pytest
 import recordings  # which puts traced.py on the path
 import relay
 import traced
-from tools import ROOT, run
+from tools import BUILD, ROOT, run
 
 pytestmark = pytest.mark.slow
 EXAMPLE = ROOT / "examples" / "profiling"
@@ -50,6 +50,7 @@ def test_the_example_sends_a_profile_with_each_transaction(tmp_path):
                     envelope = server.requests.get(timeout=120)[2]
                     received[json.loads(envelope.split(b"\n")[1])["type"]] = envelope
                 (tmp_path / "p.pb.gz").write_bytes(get(f"{url}/last-profile"))
+                threads = os.listdir(f"/proc/{app.pid}/task")
             finally:
                 app.kill()
 
@@ -57,8 +58,19 @@ def test_the_example_sends_a_profile_with_each_transaction(tmp_path):
     assert relay.frames_by_name([chunk])["Primes.Count"]["in_app"]
     _, ((_, event),) = relay.items_of(received["transaction"])
     assert event["contexts"]["profile"]["profiler_id"] == chunk["profiler_id"]
+    assert event["contexts"]["trace"]["data"]["thread.id"] in threads
     samples = consumers.pprof_samples(tmp_path / "p.pb.gz", "wall")
     assert {(s[1]["trace_id"], s[1]["span_id"]) for s in samples} == {(TRACE_ID, span)}
+
+
+@pytest.mark.parametrize("framework", ["netstandard2.0", "net8.0"])
+def test_only_a_project_that_can_compile_the_class_gets_it(framework, tmp_path):
+    targets = BUILD / "share" / "aotsym" / "AotSym.targets"
+    (tmp_path / "a.csproj").write_text('<Project Sdk="Microsoft.NET.Sdk" />')
+    properties = [f"TargetFramework={framework}", f"CustomAfterMicrosoftCommonTargets={targets}"]
+    options = [f"-p:{item}" for item in (*properties, "AotSymTracing=true")]
+    listed = run("dotnet", "msbuild", tmp_path / "a.csproj", "-getItem:Compile", *options).stdout
+    assert ("AotSym.Profiling.cs" in listed) == (framework == "net8.0")
 
 
 def test_the_profiler_is_linked_only_where_it_is_called():

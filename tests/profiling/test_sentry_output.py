@@ -74,12 +74,16 @@ def test_a_long_trace_makes_named_chunks_or_one_short_transaction(tmp_path):
     assert relay.timeline(profile)[-1][0] == 30_000 * MS
 
 
-def test_a_chunk_that_would_be_too_large_is_split(tmp_path):
+def test_a_chunk_that_would_be_too_large_is_split_and_a_transaction_cut(tmp_path):
     trace = Trace()
     for i in range(1, 3001):
         trace.sample(1, i * 10 * MS, [f"{i}{'x' * 4000}"])
     chunks = relay.chunks(envelope(trace.save(tmp_path / "t")))
     assert len(chunks) > 1 and sum(len(chunk["profile"]["samples"]) for chunk in chunks) == 3000
+
+    done = aotsym("trace", "convert", tmp_path / "t", "--format", "sentry", "--transaction", "T")
+    last = relay.timeline(relay.transaction(done.stdout.encode())[1])[-1][0]
+    assert f"holds only the first {last / 1e9 + 0.01:.3g} seconds" in done.stderr
 
 
 def test_the_longest_prefix_decides_what_is_in_the_app(tmp_path):

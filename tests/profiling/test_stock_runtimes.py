@@ -208,6 +208,15 @@ def test_chunks_have_names_while_the_trace_goes_on(runtime):
     assert any("Profiled.Program.Main" in str(name) for name in relay.frames_by_name([chunk]))
 
 
+@pytest.mark.slow
+def test_a_chunk_that_ends_with_the_trace_has_names_too(tmp_path):
+    output = tmp_path / "t.envelope"
+    with recordings.running(recordings.coreclr(), "work") as target:
+        collect(output, "-p", target.pid, "--duration", 2, "--chunk", 1.97)
+    first = relay.chunks(output.read_bytes())[0]
+    assert any("Profiled.Program.Main" in str(name) for name in relay.frames_by_name([first]))
+
+
 def test_stray_characters_after_the_programs_path_are_passed_over(stock_trace):
     shorter = stock_trace.with_name("profil")
     shorter.symlink_to(f"{recordings.stock()}.dbg")
