@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "cli/progress.h"
 #include "cli/terminal.h"
 #include "cli/trace/child.h"
 #include "cli/trace/chunks.h"
@@ -30,9 +31,10 @@ struct collector {
     struct child child;
     int stream, stop_request; /* or -1 */
     uint64_t session_id, bytes;
-    double start, last_heard, last_shown;
+    double start, last_heard;
     double stop_failed; /* when, or zero */
-    bool is_stopping, has_advised, shows_progress;
+    bool is_stopping, has_advised;
+    struct progress progress;
 };
 
 static void note_interruption(int signal_number)
@@ -57,23 +59,13 @@ static bool is_readable(struct collector *c, int fd)
     return watched[0].revents;
 }
 
-static void clear_progress(struct collector *c)
-{
-    if (c->last_shown)
-        fputs("\r\033[K", stderr);
-    c->last_shown = 0;
-}
-
 static void show_progress(struct collector *c, double now)
 {
-    if (!c->shows_progress || now - c->last_shown < 0.25)
-        return;
     uint64_t samples = 0;
     for (enum sample_kind kind = 0; kind < KIND_COUNT; kind++)
         samples += c->reading.profile.kinds_seen[kind];
-    c->last_shown = now;
-    fprintf(stderr, "%.0f s, %.1f MB, %" PRIu64 " samples; %s\033[K\r", now - c->start,
-            (double)c->bytes / 1e6, samples, c->is_stopping ? "finishing" : "Ctrl-C stops");
+    progress_draw(&c->progress, "%.0f s, %.1f MB, %" PRIu64 " samples; %s", now - c->start,
+                  (double)c->bytes / 1e6, samples, c->is_stopping ? "finishing" : "Ctrl-C stops");
 }
 
 static void advise_if_silent(struct collector *c, double now)
@@ -82,7 +74,7 @@ static void advise_if_silent(struct collector *c, double now)
         c->reading.names.is_from_core || profile_time_samples(&c->reading.profile))
         return;
     c->has_advised = true;
-    clear_progress(c);
+    progress_erase(&c->progress);
     terminal_line(stderr,
                   "aotsym: %s has given no samples yet. On .NET 8 and 9, a NativeAOT program "
                   "must be published with AotSymTracing=true",
@@ -238,7 +230,7 @@ int trace_collect(struct trace_options *options)
         !(options->seconds && options->seconds < SENTRY_TRANSACTION_SECONDS))
         options->seconds = SENTRY_TRANSACTION_SECONDS;
     struct collector c = {options, .stream = -1, .stop_request = -1, .start = clock_seconds(),
-                          .shows_progress = isatty(STDERR_FILENO)};
+                          .progress = progress_start()};
     struct sigaction action = {.sa_handler = note_interruption};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
@@ -252,7 +244,7 @@ int trace_collect(struct trace_options *options)
     c.reading.context = &c;
     ok = ok && (options->command ? launch : attach)(&c, &err) && start_session(&c, &err) &&
          reading_run(&c.reading, (struct byte_source){read_stream, &c}, &err);
-    clear_progress(&c);
+    progress_erase(&c.progress);
     close_if_open(c.stream);
     int code = ok ? reading_finish(&c.reading) : command_fail(&err);
     see_child_out(&c, ok);

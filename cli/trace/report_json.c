@@ -79,10 +79,10 @@ static json_t *type_row(const struct reading *r, enum view view, const struct ra
 
 static void add_ranking(json_t *object, const struct reading *r, enum view view, enum rank_by by)
 {
-    static const char *const keys[] = {[RANK_BY_SELF] = "by_self",
-                                       [RANK_BY_TOTAL] = "by_total",
-                                       [RANK_BY_TYPE] = "by_type",
-                                       [RANK_BY_STACK] = "by_stack"};
+    static const char *const keys[] = {[RANK_BY_SELF] = "bySelf",
+                                       [RANK_BY_TOTAL] = "byTotal",
+                                       [RANK_BY_TYPE] = "byType",
+                                       [RANK_BY_STACK] = "byStack"};
     struct ranking ranking;
     ranking_init(&ranking, &r->profile, view, by, r->options->top);
     json_t *rows = json_array();
@@ -127,8 +127,8 @@ static json_t *events(const struct nettrace *trace)
 
 static json_t *gc(const struct gc_summary *summary)
 {
-    return json_pack("{so so so s[ooo]}", "pauses", number(summary->pauses), "paused_ns",
-                     number((uint64_t)summary->paused), "longest_pause_ns",
+    return json_pack("{so so so s[ooo]}", "pauses", number(summary->pauses), "pausedNs",
+                     number((uint64_t)summary->paused), "longestPauseNs",
                      number((uint64_t)summary->longest_pause), "collections",
                      number(summary->collections[0]), number(summary->collections[1]),
                      number(summary->collections[2]));
@@ -142,10 +142,10 @@ static int add_to_sink(const char *text, size_t size, void *sink)
 
 void report_write_json(struct reading *reading, unsigned views)
 {
-    json_t *root = json_pack("{si so so so sb so so so}", "version", 1, "process_id",
-                             number(reading->trace.header.process_id), "duration_ns",
+    json_t *root = json_pack("{si so so so sb so so so}", "schema", 1, "processId",
+                             number(reading->trace.header.process_id), "durationNs",
                              number((uint64_t)reading->profile.duration), "lost",
-                             number(reading_lost(reading)), "cut_off",
+                             number(reading_lost(reading)), "cutOff",
                              reading->trace.blocks.is_cut_off, "profiles", profiles(reading, views),
                              "gc", gc(&reading->decoder.gc), "events", events(&reading->trace));
     if (json_dump_callback(root, add_to_sink, &reading->output.sink, JSON_INDENT(2)) != 0)

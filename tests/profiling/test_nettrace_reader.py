@@ -92,11 +92,11 @@ def test_a_cut_off_trace_gives_its_whole_blocks(version, tmp_path):
         found = json.loads(done.stdout)
         expected = max(count for end, count in trace.boundaries if end <= size)
         assert consumers.event_counts(found).total() == expected
-        assert found["cut_off"] and "the trace is cut off" in done.stderr
+        assert found["cutOff"] and "the trace is cut off" in done.stderr
         assert done.returncode == (0 if expected else 1)
 
     aotsym("trace", "convert", cut, "--format", "nettrace", "-o", cut)
-    assert not consumers.report(cut)["cut_off"]
+    assert not consumers.report(cut)["cutOff"]
 
 
 def damage(path, formats, rounds):

@@ -134,12 +134,12 @@ def test_the_report_counts_recursion_once_and_only_pauses_for_gc(tmp_path):
     trace.event(RUNTIME, 1, struct.pack("<II", 1, 2))
     path = trace.save(tmp_path / "t")
     found = consumers.report(path)
-    rows = [(r["name"], r["self"], r["total"]) for r in found["profiles"]["wall"]["by_total"]]
+    rows = [(r["name"], r["self"], r["total"]) for r in found["profiles"]["wall"]["byTotal"]]
     assert rows == [("Main", MS, 4 * MS), ("Again", 3 * MS, 3 * MS)]
     assert found["gc"] == {
         "pauses": 2,
-        "paused_ns": 7 * MS,
-        "longest_pause_ns": 5 * MS,
+        "pausedNs": 7 * MS,
+        "longestPauseNs": 5 * MS,
         "collections": [0, 0, 1],
     }
     text = aotsym("trace", "report", path, "--profile", "wall").stdout

@@ -66,7 +66,7 @@ def test_events_equal_trace_events(coreclr_trace, stock_trace):
         ours = consumers.report(trace)
         profiles = ours["profiles"]
         assert sorted(consumers.event_counts(ours).values()) == sorted(theirs["events"].values())
-        assert {r["type"]: r["value"] for r in profiles["exceptions"]["by_type"]} == theirs[
+        assert {r["type"]: r["value"] for r in profiles["exceptions"]["byType"]} == theirs[
             "exceptions"
         ]
         assert profiles["alloc"]["samples"] == sum(theirs["allocations"].values())
@@ -77,13 +77,13 @@ def test_events_equal_trace_events(coreclr_trace, stock_trace):
 def test_a_stock_trace_gets_names_and_lines_from_its_program(stock_trace):
     assert "no names" in aotsym("trace", "report", stock_trace).stderr
     profiles = consumers.report(stock_trace, "--program", recordings.stock())["profiles"]
-    methods = {row["name"]: row for row in profiles["wall"]["by_total"]}
+    methods = {row["name"]: row for row in profiles["wall"]["byTotal"]}
     assert not [name for name in methods if name.startswith("0x")]
     spin = methods["Profiled.Program.Spin"]
     assert (spin["module"], spin["line"]) == ("profiled", line_of("spins"))
     assert spin["file"].endswith("/Program.cs")
-    assert profiles["alloc"]["by_type"][0]["type"] == "Crumb[]"
-    assert profiles["exceptions"]["by_type"][0]["value"] == 60
+    assert profiles["alloc"]["byType"][0]["type"] == "Crumb[]"
+    assert profiles["exceptions"]["byType"][0]["value"] == 60
 
 
 def test_symbols_of_another_build_are_refused(stock_trace, tmp_path):
@@ -114,7 +114,7 @@ def test_the_trace_is_written_again_with_names_for_other_tools(stock_trace, tmp_
 
 def count_within_intervals(program, trace):
     lines = collect(trace, "--profile", "alloc", "--", program, "allocate").stdout.splitlines()
-    rows = consumers.report(trace)["profiles"]["alloc"]["by_type"]
+    rows = consumers.report(trace)["profiles"]["alloc"]["byType"]
     by_digits = {tuple(re.findall(r"\bD\d\b", r["type"])): r for r in rows if "Cell" in r["type"]}
     pairs = [(int(size), by_digits[a, b]) for a, b, size in map(str.split, lines)]
     assert len(pairs) == 100
@@ -145,7 +145,8 @@ def test_ctrl_c_ends_the_trace_and_then_the_command(tmp_path):
     ours, theirs = pty.openpty()
     command = [AOTSYM, "trace", "collect", "-o", output, "--", recordings.coreclr(), "work"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": theirs}
-    with subprocess.Popen(command, **pipes, start_new_session=True) as tool:
+    env = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, **pipes, env=env, start_new_session=True) as tool:
         try:
             assert tool.stdout.readline() == b"ready\n"
             shown = b""

@@ -39,29 +39,29 @@ def build_id(program):
 
 
 def top_stack(profile):
-    return [(frame["name"], frame["line"]) for frame in profile["by_stack"][0]["frames"]]
+    return [(frame["name"], frame["line"]) for frame in profile["byStack"][0]["frames"]]
 
 
 def test_the_report_finds_what_the_program_does(trace):
     found = consumers.report(trace)
     cpu, wall, alloc = (found["profiles"][name] for name in ("cpu", "wall", "alloc"))
-    assert (cpu["by_self"][0]["name"], cpu["by_self"][0]["line"]) == (
+    assert (cpu["bySelf"][0]["name"], cpu["bySelf"][0]["line"]) == (
         PROGRAM + "Spin",
         line_of("spins"),
     )
-    totals = {row["name"]: row["total"] for row in cpu["by_total"]}
+    totals = {row["name"]: row["total"] for row in cpu["byTotal"]}
     # The true ratio is three, but a round may keep step with the kernel's tick.
     assert totals[PROGRAM + "Hot"] > max(totals.get(PROGRAM + "Cool", 0), cpu["value"] / 3)
     assert totals.get(PROGRAM + "Sleep", 0) < 0.02 * cpu["value"]
-    slept = next(row["total"] for row in wall["by_total"] if row["name"] == PROGRAM + "Sleep")
-    assert 0.5 * found["duration_ns"] < slept <= 1.01 * found["duration_ns"]
+    slept = next(row["total"] for row in wall["byTotal"] if row["name"] == PROGRAM + "Sleep")
+    assert 0.5 * found["durationNs"] < slept <= 1.01 * found["durationNs"]
 
-    assert alloc["by_type"][0]["type"] == "Crumb[]"
-    assert alloc["by_type"][0]["value"] == pytest.approx(200 * 1000 * 824, rel=0.15)
+    assert alloc["byType"][0]["type"] == "Crumb[]"
+    assert alloc["byType"][0]["value"] == pytest.approx(200 * 1000 * 824, rel=0.15)
     # The compiler may give the loop's line to its whole body.
     assert top_stack(alloc)[0] in [(PROGRAM + "Litter", line_of("litters") - up) for up in (0, 1)]
     exceptions = found["profiles"]["exceptions"]
-    assert exceptions["by_type"] == [
+    assert exceptions["byType"] == [
         {"type": "Profiled.SpoiledException", "value": 200, "samples": 200}
     ]
     assert top_stack(exceptions)[0] == (PROGRAM + "Fail", line_of("throws"))
@@ -133,7 +133,16 @@ def test_a_trace_that_cannot_be_stopped_is_cut_off(program):
         tempfile.TemporaryDirectory(dir="/tmp") as folder,
         recordings.running(program, "work", env={"TMPDIR": folder}) as target,
     ):
-        command = [AOTSYM, "trace", "collect", "-p", str(target.pid), "-o", "-", "--format=nettrace"]
+        command = [
+            AOTSYM,
+            "trace",
+            "collect",
+            "-p",
+            str(target.pid),
+            "-o",
+            "-",
+            "--format=nettrace",
+        ]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
             try:
                 assert tool.stdout.read(1)

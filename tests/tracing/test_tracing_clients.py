@@ -26,7 +26,16 @@ from diagnostics import (
     string,
     wait_until,
 )
-from subject import USUAL, is_feed, launched, on_x64, running, short_folder, with_own_server, with_runtime_server
+from subject import (
+    USUAL,
+    is_feed,
+    launched,
+    on_x64,
+    running,
+    short_folder,
+    with_own_server,
+    with_runtime_server,
+)
 from traced import traced
 
 

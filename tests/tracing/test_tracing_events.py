@@ -53,7 +53,9 @@ def test_contention_has_its_stack_and_duration(variant):
         trace = subject.trace([runtime(CONTENTION)], "contend 400")
     (start,) = (e for e in trace.named("Contention/Start") if "Traced.Faults.Enter" in e.frames)
     stop = next(
-        e for e in trace.named("Contention/Stop") if e.thread == start.thread and e.time > start.time
+        e
+        for e in trace.named("Contention/Stop")
+        if e.thread == start.thread and e.time > start.time
     )
     assert start.frames[0].startswith("System.Threading.Lock.")
     assert trace.thread_names[start.thread] == "waiter"
