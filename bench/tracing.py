@@ -2,12 +2,19 @@
 """Measures what the tracing core costs a program that allocates and sorts on two threads, in CPU
 time for the same work: while nobody traces, at 100 Hz by CPU time, and at 1 kHz beside .NET 10's
 own sampler. Also gives its size, or the error of its allocation samples. Exits with 1 if a bar is
-missed."""
+missed.
+
+A machine's speed drifts by more than the bars allow. So where the cost is small, the two programs of
+a comparison work at the same time on one processor. At 1 kHz they take turns on all, since the
+stock sampler would wait for threads that are not running."""
 
 import argparse
+import math
+import os
 import statistics
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from measuring import Ratio, judge
@@ -18,44 +25,82 @@ import diagnostics  # type: ignore[import]
 import subject  # type: ignore[import]
 import trace_event  # type: ignore[import]
 import traced  # type: ignore[import]
+from builds import Build
+from tools import run
 
-WORK = 600  # rounds on each thread, which take about a fifth of a second
-RATES = {"100 Hz": "Clock=cpu;SampleProfilerIntervalMS=10", "1 kHz": ""}
-
-
-def cpu_time(program: subject.Subject, rate: str | None) -> int:
-    if rate is None:
-        return int(program.tell("work", WORK))
-    session = program.client.start(diagnostics.samples(RATES[rate])).read()
-    nanoseconds = int(program.tell("work", WORK))
-    session.stop()
-    return nanoseconds
+WORK = 300  # rounds on each thread, which take about a tenth of a second
+AT_100_HZ, AT_1_KHZ = "Clock=cpu;SampleProfilerIntervalMS=10", ""
+HEAP = {"DOTNET_GCgen0size": "1000000", "DOTNET_gcConcurrent": "0"}
+Cost = tuple[float, float]  # in percent, and the half-width of its 95% interval
 
 
-def cost(program: subject.Subject, rate: str | None, base: subject.Subject, rounds: int) -> float:
-    """In percent: the median over pairs of runs, which take turns to go first."""
-    ratios = []
-    for i in range(rounds):
-        turns = [(program, rate), (base, None)]
-        times = {turn: cpu_time(*turn) for turn in (turns if i % 2 else turns[::-1])}
-        ratios.append(times[turns[0]] / times[turns[1]])
-    return 100 * (statistics.median(ratios) - 1)
+def work_together(programs: list[subject.Subject], rounds: int) -> list[int]:
+    for program in programs:
+        print("work", rounds, file=program.process.stdin, flush=True)
+    return [int(program.line()) for program in programs]
+
+
+def log_ratio(build: Build, base: Build, rate: str | None, processors: set[int]) -> float:
+    """Of two fresh processes, since each has a speed of its own."""
+    with subject.running(build, HEAP) as first, subject.running(base, HEAP) as second:
+        programs = [first, second]
+        session = rate is not None and first.client.start(diagnostics.samples(rate)).read()
+        for program in programs:
+            for thread in os.listdir(f"/proc/{program.pid}/task"):
+                os.sched_setaffinity(int(thread), processors)
+        groups = [programs] if len(processors) == 1 else [[first], [second]]
+        for rounds in (WORK // 3, WORK):  # the first warms them up
+            times = [time for group in groups for time in work_together(group, rounds)]
+        if session:
+            session.stop()
+    return math.log(times[0] / times[1])
+
+
+def cost(build: Build, base: Build, rate: str | None, rounds: int) -> Cost:
+    processors = os.sched_getaffinity(0)
+    places = [processors] if rate == AT_1_KHZ else [{one} for one in sorted(processors)[:2]]
+
+    def measure(place: set[int]) -> list[float]:
+        return [log_ratio(build, base, rate, place) for _ in range(rounds // len(places))]
+
+    with ThreadPoolExecutor() as pool:
+        logs = [log for part in pool.map(measure, places) for log in part]
+    error = 2 * statistics.stdev(logs) / math.sqrt(len(logs))
+    return 100 * math.expm1(statistics.mean(logs)), 100 * error
+
+
+def managed_code_address(build: Build) -> int:
+    listing = run("readelf", "-SW", build.binary).stdout
+    return int(listing.split(" __managedcode ")[1].split()[1], 16)
+
+
+def link_alike(build: Build, plain: Build, mode: str, folder: Path) -> Build:
+    """Without the core, but with as much padding. Merely moving code changes its speed."""
+    size = managed_code_address(build) - managed_code_address(plain)
+    padding = folder / f"{mode}-padding.o"
+    run("as", "--noexecstack", "-o", padding, input=f'.section .text.pad,"axR"\n.skip {size}\n')
+    archives = [padding, *traced.runtime_archives(build, mode)]
+    return traced.link(build, mode, folder / f"{mode}-padded", archives, core=False)
 
 
 def measure_mode(mode: str, scratch: Path, rounds: int) -> dict[str, float]:
-    build = traced.traced(traced.variant(10, mode))
+    published = traced.traced(traced.variant(10, mode))
+    build = traced.relinked(published, mode)
     plain = traced.link(build, mode, scratch / mode, core=False)
-    with subject.running(build) as ours, subject.running(plain) as stock:
-        figures = {rate: cost(ours, rate, ours, rounds) for rate in RATES}
-        figures["idle"] = cost(ours, None, stock, rounds)
-        if mode == "feed":
-            figures["1 kHz, stock"] = cost(stock, "1 kHz", stock, rounds)
-    for name, percent in figures.items():
-        print(f"{mode}, {name}: {percent:+.2f}% CPU time")
-    sizes, plain_sizes = (traced.sections(b.binary)[0] for b in (build, plain))
+    costs = {
+        "idle": cost(build, link_alike(build, plain, mode, scratch), None, rounds),
+        "100 Hz": cost(build, build, AT_100_HZ, rounds),
+        "1 kHz": cost(build, build, AT_1_KHZ, rounds // 4),
+    }
+    if mode == "feed":
+        costs["1 kHz, stock"] = cost(plain, plain, AT_1_KHZ, rounds // 4)
+    for name, (percent, error) in costs.items():
+        print(f"{mode}, {name}: {percent:+.2f}% CPU time, within {error:.2f}")
+    figures = {name: percent for name, (percent, _) in costs.items()}
+    sizes, plain_sizes = (traced.sections(b.binary)[0] for b in (published, plain))
     table = sizes[".aotsym.names"]
     figures["code"] = (sizes[".text"] - plain_sizes[".text"]) / 1000
-    figures["table"] = 100 * table / (build.binary.stat().st_size - table)
+    figures["table"] = 100 * table / (published.binary.stat().st_size - table)
     return figures
 
 
@@ -72,7 +117,7 @@ def print_allocation_errors(net: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=25)
+    parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--allocations", action="store_true", help="measure only their error")
     options = parser.parse_args()
     if options.allocations:

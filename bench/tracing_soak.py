@@ -5,6 +5,7 @@ wrk. Exits with 1 if one is harmed, its memory grows, or too many of its stacks 
 
 import argparse
 import contextlib
+import json
 import re
 import statistics
 import subprocess
@@ -12,7 +13,7 @@ import sys
 import time
 from pathlib import Path
 
-from measuring import Ratio, judge
+from measuring import AOTSYM, Ratio, judge
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "tracing"))
 
@@ -27,6 +28,7 @@ EVENTS = diagnostics.GC | diagnostics.CONTENTION | diagnostics.EXCEPTIONS | diag
 SAMPLES = diagnostics.samples("Clock=both")
 # A small nursery, so that the collector's own appetite does not hide a leak.
 SMALL_HEAP = {"DOTNET_GCgen0size": "400000"}
+Reporter = subprocess.Popen[bytes]
 
 
 def start_web(stack: contextlib.ExitStack) -> tuple[subject.Subject, str]:
@@ -38,15 +40,28 @@ def start_web(stack: contextlib.ExitStack) -> tuple[subject.Subject, str]:
     return web, url[0]
 
 
-def cut_percent(program: subject.Subject, name: str) -> float:
-    """Of running threads, in a second trace beside the long one."""
-    session = program.client.start(SAMPLES).read()
-    time.sleep(5)
-    trace = trace_event.read(session.stop())
-    stacks = [s.frames for s in trace.samples() if s.state == trace_event.RUNNING]
-    cut: int = sum(frames[-1] == trace_event.CUT for frames in stacks)
-    print(f"{name}: {cut} of {len(stacks)} stacks cut, {len(trace.unnamed())} not all named")
-    return 100 * cut / len(stacks)
+def start_report(stack: contextlib.ExitStack, session: diagnostics.Session) -> Reporter:
+    """Sums the trace up as it comes, so that none of it is kept."""
+    command = [str(AOTSYM), "trace", "report", "-", "--format", "json", "--top", "10000"]
+    tool = stack.enter_context(
+        subprocess.Popen([*command, "--plumbing"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    )
+    stack.callback(tool.kill)
+    assert tool.stdin
+    session.take = tool.stdin.write
+    session.read()
+    return tool
+
+
+def cut_percent(name: str, tool: Reporter) -> float:
+    """Of the CPU time. Also prints how much was really sampled."""
+    report = json.loads(tool.communicate()[0])
+    profiles, cpu = report["profiles"], report["profiles"]["cpu"]
+    counts = ", ".join(f"{found['samples']} {kind}" for kind, found in profiles.items())
+    print(f"{name}: {cpu['value'] / 1e9:.0f} s of CPU time; samples: {counts}")
+    print(f"{name}: {report['gc']['pauses']} GC pauses, {report['lost']} events lost")
+    cut = sum(row["total"] for row in cpu["byTotal"] if row["name"] == trace_event.CUT)
+    return float(100 * cut / cpu["value"])
 
 
 def growth(kilobytes: list[int]) -> float:
@@ -69,21 +84,15 @@ def main() -> int:
             loaded[f".NET {net} {mode} {gc}"] = stack.enter_context(program)
         web, url = start_web(stack)
         programs = loaded | {"web": web}
-        sessions = {}
-        for name, program in programs.items():
-            sessions[name] = program.client.start(SAMPLES, diagnostics.runtime(EVENTS))
-            sessions[name].keeps = False
-            sessions[name].read()
+        providers = SAMPLES, diagnostics.runtime(EVENTS)
+        sessions = {name: program.client.start(*providers) for name, program in programs.items()}
+        reports = {name: start_report(stack, session) for name, session in sessions.items()}
         for program in loaded.values():
             program.tell("load")
         command = ["wrk", "-t1", "-c16", "--timeout", "60s", f"-d{seconds}s", f"{url}/todos/1"]
         wrk = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         stack.callback(wrk.kill)
 
-        ratios: list[Ratio] = [
-            (f"{name}: % of stacks cut", cut_percent(program, name), 0.5)
-            for name, program in programs.items()
-        ]
         memory: dict[str, list[int]] = {name: [] for name in programs}
         while wrk.poll() is None or len(memory["web"]) < 4:
             for name, program in programs.items():
@@ -93,7 +102,9 @@ def main() -> int:
         report = wrk.communicate()[0]
         print(report)
         failures = re.findall(r"\d+", "".join(re.findall("(?:errors|responses):(.*)", report)))
-        ratios.append(("web: failed requests", sum(map(int, failures)) + wrk.returncode, 0))
+        ratios: list[Ratio] = [
+            ("web: failed requests", sum(map(int, failures)) + wrk.returncode, 0)
+        ]
         for name, program in loaded.items():
             print(f"{name}: {program.tell('rest')} rounds of the load")
         for name, session in sessions.items():
@@ -101,6 +112,7 @@ def main() -> int:
             session.stop()
             print(f"{name}: {session.size / 1e6:.0f} MB traced, {memory[name][-1] // 1024} MB used")
             ratios.append((f"{name}: MB of growth", growth(memory[name]), 4))
+            ratios.append((f"{name}: % of stacks cut", cut_percent(name, reports[name]), 0.5))
     return judge(ratios)
 
 

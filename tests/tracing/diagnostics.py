@@ -137,14 +137,14 @@ def dial(path):
 class Session:
     def __init__(self, client, connection, identifier):
         self.client, self.connection, self.identifier = client, connection, identifier
-        self.parts, self.size, self.keeps = [], 0, True
+        self.parts, self.size = [], 0
+        self.take = self.parts.append  # which may be replaced before reading
         self.reader = threading.Thread(target=self.read_to_end, daemon=True)
 
     def read_some(self, size=1 << 16):
         part = self.connection.recv(size)
         self.size += len(part)
-        if self.keeps:
-            self.parts.append(part)
+        self.take(part)
         return part
 
     def read_to_end(self):
