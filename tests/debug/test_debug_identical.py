@@ -27,6 +27,7 @@ def test_the_same_text_live_and_from_a_core(kind, variant, tmp_path):
         threads, core = parked.threads(), parked.gcore()
         parked.settle()
         expected = aotsym("stack", "-p", parked.pid).stdout.strip()
+        parked.settle()
         with debug(kind, build, extension=True, pid=parked.pid) as d:
             assert d.dotnet("stack --all") == expected
             stacks = {}

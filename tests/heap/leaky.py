@@ -1,18 +1,15 @@
 """Runs tests/programs/leaky, and reads what `aotsym heap` prints."""
 
-import contextlib
 import functools
-import os
 import re
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from builds import PROGRAMS, Variant, repaired, scratch
-from tools import ENVIRONMENT, aotsym, run
+from stack.puppet import Puppet, wait_until
+from tools import aotsym
 
 WITH_SERVER = ("ServerGarbageCollection=true",)
 NEWEST, OLDEST = (
@@ -48,57 +45,34 @@ setups = pytest.mark.parametrize(
 )
 
 
-class Leaky:
-    def __init__(self, build, process):
-        self.build, self.process, self.pid = build, process, process.pid
-        assert self.process.stdout.readline() == "ready\n"
-
-    def ask(self, command):
-        print(command, file=self.process.stdin, flush=True)
-        line = self.process.stdout.readline()
-        assert line, f"the program ended with {self.process.wait()}"
-        return line.strip()
+class Leaky(Puppet):
+    def __init__(self, build, process, folder):
+        super().__init__(build, process, folder)
+        assert self.line() == "ready"
 
     def settle(self):
-        """Waits until the main thread reads its next command."""
-        deadline = time.monotonic() + 120
-        while not Path(f"/proc/{self.pid}/syscall").read_text().startswith("0 "):  # read
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        """Waits until the main thread reads its next command, and so allocates no more."""
+        call = Path(f"/proc/{self.pid}/syscall")
+        wait_until(lambda: call.read_text().startswith("0 "), "it calls read")
 
     def heap(self, *words, **options):
+        self.settle()
         return aotsym("heap", "-p", self.pid, *words, **options).stdout
-
-    def gdb(self, *lines):
-        quick = ["--readnever", "-iex", "set auto-solib-add off", "-iex", "set auto-load off"]
-        commands = [word for line in lines for word in ("-ex", line)]
-        run("gdb", "-nx", "-batch", *quick, "-p", self.pid, *commands)
 
     def gcore(self, core, *first):
         """Writes a core after the gdb commands `first`, and leaves the program running."""
+        self.settle()
         self.gdb(*first, f"gcore {core}")
         return Core(self.build.binary, core)
 
+    def crash(self):
+        return Core(self.build.binary, self.core_after(lambda: self.tell("crash")))
 
-@contextlib.contextmanager
-def running(setup, env=None, launcher=(), **options):
-    build = repaired(setup.variant)
-    # A core holds the collector's reserved range, and a stack for each thread.
-    small = {"DOTNET_GCHeapHardLimit": "0x10000000", "MALLOC_ARENA_MAX": "1"}
+
+def running(setup, env=None, launcher=(), folder=None):
+    small = {"DOTNET_GCHeapHardLimit": "0x10000000"}  # a core holds all that is reserved
     collector = SERVER if setup.is_server else WORKSTATION
-    with subprocess.Popen(
-        [*launcher, build.binary],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        encoding="utf-8",
-        env=os.environ | ENVIRONMENT | small | collector | (env or {}),
-        **options,
-    ) as process:
-        try:
-            yield Leaky(build, process)
-        finally:
-            process.kill()
+    return Leaky.started(repaired(setup.variant), folder, small | collector | (env or {}), launcher)
 
 
 class Core(NamedTuple):
@@ -117,7 +91,6 @@ def littered(setup):
     """A core with garbage in it, and with objects that wait for a finalizer."""
     with running(setup) as leaky:
         leaky.ask(f"litter {GARBAGE}")
-        leaky.settle()
         return leaky.gcore(Path(tempfile.mkdtemp(dir=scratch().name)) / "core")
 
 

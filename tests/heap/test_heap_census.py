@@ -2,7 +2,6 @@
 
 import os
 import re
-import resource
 
 import pytest
 from builds import Variant
@@ -95,10 +94,8 @@ def test_createdump_writes_the_heap_or_its_lack_is_said(kind, tmp_path):
 def test_a_core_from_arm64(tmp_path):
     setup = Setup(Variant("leaky", arch="arm64"), False)
     qemu = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT]
-    with running(setup, {"DOTNET_GCHeapHardLimit": "0x4000000"}, qemu, cwd=tmp_path) as leaky:
-        resource.prlimit(leaky.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
-        leaky.process.communicate("crash\n", timeout=300)
-    core = Core(leaky.build.binary, next(tmp_path.glob("qemu_*.core")))
+    with running(setup, {"DOTNET_GCHeapHardLimit": "0x4000000"}, qemu, folder=tmp_path) as leaky:
+        core = leaky.crash()
     assert_planted(types(core.heap("--sysroot", SYSROOT, "--top", "all")))
     for name, root in (("Subscriber", "static Leaky.Ticker.Ticked"), ("ByStack", "Holders.Park")):
         assert root in routes(core.heap("--sysroot", SYSROOT, "--why", name))[0][0]
@@ -110,7 +107,6 @@ def test_totals_agree_with_the_collector(setup):
         leaky.ask("fill 100000")
         leaky.ask("measure")  # the first answer fills caches
         is_server, *generations = map(int, leaky.ask("measure").split())
-        leaky.settle()
         summary = parts(leaky.heap())
     assert is_server == setup.is_server
     # The answer itself was allocated in generation 0, after the collection.

@@ -5,7 +5,6 @@ import os
 import pty
 import random
 import re
-import resource
 import shutil
 import signal
 import struct
@@ -50,7 +49,8 @@ def test_a_process_in_a_collection_is_waited_for_with_progress():
         leaky.gdb(*into_collection(leaky, MAIN), f"shell kill -STOP {leaky.pid}")
         screen, terminal = pty.openpty()
         command = [AOTSYM, "heap", "-p", str(leaky.pid)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True) as heap:
+        streams = {"stdout": subprocess.PIPE, "stderr": terminal, "text": True}
+        with subprocess.Popen(command, env=os.environ | {"TERM": "xterm"}, **streams) as heap:
             os.close(terminal)
             shown = os.read(screen, 1000)
             leaky.process.send_signal(signal.SIGCONT)
@@ -149,10 +149,8 @@ def test_random_damage_is_survived(copy, seed, tmp_path):
 
 def test_a_truncated_core_gives_what_is_there(tmp_path):
     """The kernel's, because gdb puts the threads at the end of its cores."""
-    with running(MAIN, cwd=tmp_path) as leaky:
-        resource.prlimit(leaky.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
-        leaky.process.communicate("crash\n", timeout=300)
-    core = Core(leaky.build.binary, next(tmp_path.glob("core*")))
+    with running(MAIN, folder=tmp_path) as leaky:
+        core = leaky.crash()
     whole = core.heap("--top", "all")
     assert types(whole)["Leaky.Link"].alive == 100_000
 

@@ -10,18 +10,15 @@ A tool joins the identical-stacks test like this:
 
 import contextlib
 import json
-import os
 import re
-import resource
 import signal
-import subprocess
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from builds import Variant
-from tools import ENVIRONMENT, aotsym, run
+from stack.puppet import Puppet, wait_until
+from tools import aotsym, run
 
 NEWEST, OLDEST = Variant("parked", 10, "Release"), Variant("parked", 8, "Debug")
 X64 = [Variant("parked", net, config) for net in (8, 9, 10) for config in ("Debug", "Release")]
@@ -128,16 +125,11 @@ def createdump_tool():
     return Path(folder, version, "createdump")
 
 
-def wait_until(condition, what, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.01)
+class Parked(Puppet):
+    """It answers "ping" with "pong". "busy" starts threads that allocate, throw and collect."""
 
-
-class Parked:
     def __init__(self, build, process, folder):
-        self.build, self.process, self.pid, self.folder = build, process, process.pid, folder
+        super().__init__(build, process, folder)
         self.managed_ids = {}  # by thread name, as is the next
         self.traces = {}  # the lines of the runtime's own StackTrace
         while (line := self.line()) != "ready":
@@ -147,11 +139,6 @@ class Parked:
             else:
                 self.traces[name].append(line.strip())
         self.settle()
-
-    def line(self):
-        line = self.process.stdout.readline()
-        assert line, f"the program ended with {self.process.wait()}"
-        return line.removesuffix("\n")
 
     def task_files(self, name):
         """The text of /proc/PID/task/*/NAME, by thread id."""
@@ -174,11 +161,6 @@ class Parked:
 
         wait_until(is_still, "all threads sleep")
 
-    def ask(self, command):
-        """Gives "pong" for "ping". "busy" starts threads that allocate, throw and collect."""
-        print(command, file=self.process.stdin, flush=True)
-        return self.line()
-
     def threads(self):
         threads = named_threads(report("-p", self.pid))
         self.settle()
@@ -187,40 +169,18 @@ class Parked:
     def gcore(self):
         """Writes a core into the folder, and leaves the program running."""
         core = self.folder / "gcore"
-        quick = ["--readnever", "-iex", "set auto-solib-add off", "-iex", "set auto-load off"]
-        run("gdb", "-nx", "-batch", *quick, "-p", self.pid, "-ex", f"gcore {core}")
+        self.gdb(f"gcore {core}")
         return core
 
     def die(self, how):
         """Gives the kernel's core of one of the deaths in Deaths.cs."""
-        return self.core_after(lambda: print(how, file=self.process.stdin, flush=True))
+        return self.core_after(lambda: self.tell(how))
 
     def abort(self):
         """Gives the kernel's core of the program as it is."""
         return self.core_after(lambda: self.process.send_signal(signal.SIGABRT))
 
-    def core_after(self, ending):
-        resource.prlimit(self.pid, resource.RLIMIT_CORE, (resource.RLIM_INFINITY,) * 2)
-        ending()
-        self.process.wait(300)
-        cores = sorted(self.folder.glob("qemu_*.core")) + sorted(self.folder.glob("core*"))
-        assert cores, "no core was written; /proc/sys/kernel/core_pattern must be `core`"
-        return cores[0]
 
-
-@contextlib.contextmanager
 def running(build, folder=None, env=None, launcher=()):
     """The program with all its threads parked. `folder` is where it runs and leaves its cores."""
-    with subprocess.Popen(
-        [*launcher, build.binary],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        encoding="utf-8",
-        cwd=folder,
-        env=os.environ | ENVIRONMENT | {"MALLOC_ARENA_MAX": "1"} | (env or {}),
-    ) as process:
-        try:
-            yield Parked(build, process, folder)
-        finally:
-            process.kill()
+    return Parked.started(build, folder, env, launcher)

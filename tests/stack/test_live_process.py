@@ -16,8 +16,8 @@ from stack.parked import (
     report,
     running,
     variants,
-    wait_until,
 )
+from stack.puppet import wait_until
 from tools import AOTSYM, aotsym, run
 
 
@@ -32,10 +32,16 @@ def tracers(parked):
     return {re.search(r"TracerPid:\s*(\d+)", s)[1] for s in parked.task_files("status").values()}
 
 
+def churning(parked):
+    stacks = (thread["frames"] for thread in report("-p", parked.pid)["threads"])
+    return sum(any(f["name"] == "Parked.Program.Churn" for f in frames) for frames in stacks)
+
+
 @variants
 def test_a_busy_process_has_whole_stacks_and_runs_on(variant):
     with running(repaired(variant)) as parked:
         parked.ask("busy")
+        wait_until(lambda: churning(parked) == 3, "both threads and the pool's have started")
         for _ in range(25):
             document = report("-p", parked.pid)
             assert named_threads(document).keys() == PLACES.keys()
@@ -45,10 +51,7 @@ def test_a_busy_process_has_whole_stacks_and_runs_on(variant):
                 names = [frame["name"] for frame in thread["frames"]]
                 assert thread["complete"] and "Parked.Program.Churn" in names, names
             assert document["pausedSeconds"] > 0
-        wait_until(
-            lambda: any(t["threadPool"] for t in report("-p", parked.pid)["threads"]),
-            "the thread pool has a thread",
-        )
+        assert any(thread["threadPool"] for thread in document["threads"])
         assert parked.ask("ping") == "pong"
         assert tracers(parked) == {"0"}
 

@@ -173,7 +173,7 @@ public static class Program
             case "wild": return Marshal.ReadInt32(0x7000_0000);
             case "collect": Collect(int.MaxValue); break;
         }
-        Collect(3);
+        if (Environment.Version.Major > 8) Collect(3); // whose signals can outrun a debugger
         all = new Exhibits();
         (Registry.Badge, Registry.Shift, Crate<int>.Made, Crate<string>.Made) = (77, "night", 3, 6);
         Registry.Visitors += 2;
