@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "inspect/note.h"
 
@@ -100,20 +101,13 @@ static enum candidate try_file(struct target_module *module, const char *path)
     return result;
 }
 
-bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 const char *modules_local_path(struct target *target, const char *path)
 {
     if (!target->sysroot)
         return path;
     const char *rooted =
         arena_printf(&target->arena, "%s/%s", target->sysroot, path + (*path == '/'));
-    return is_same_file(rooted, path) ? path : rooted;
+    return file_is_same(rooted, path) ? path : rooted;
 }
 
 /* The program that the user named comes first, then the process's own path, then the program's

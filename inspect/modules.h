@@ -39,8 +39,6 @@ void modules_add_linked(struct target *target, const struct target_module *execu
 /* Brings `space` up to date with `modules`. */
 void modules_publish(struct target *target);
 void modules_close(struct target *target);
-
-bool is_same_file(const char *a, const char *b);
 /* Where a path of the process is on this machine. */
 const char *modules_local_path(struct target *target, const char *path);
 

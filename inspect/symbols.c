@@ -1,4 +1,5 @@
 /* symbols.c: the symbols of a target's modules: name tables, and the ELF symbols of the others. */
+#include "base/file.h"
 #include "base/search.h"
 #include "base/text.h"
 #include "image/demangle.h"
@@ -133,7 +134,7 @@ static bool open_symbols_of_executable(struct target *target, struct target_modu
                                        struct error *err)
 {
     const char *path = modules_local_path(target, module->path);
-    if (is_same_file(path, target->binary_hint))
+    if (file_is_same(path, target->binary_hint))
         return try_symbols(target, module, path, err);
     return try_symbols(target, module, arena_printf(&target->arena, "%s.dbg", path), err) ||
            try_symbols(target, module, target->binary_hint, err) ||

@@ -41,6 +41,7 @@ void target_open_debugger(struct target *target, enum arch arch, target_reader *
 void target_forget(struct target *target)
 {
     target->threads.count = 0;
+    target->is_interrupted = false;
     target->signal = (struct target_signal){0};
     if (target->cache)
         memset(target->cache->slots, 0, sizeof target->cache->slots);

@@ -56,6 +56,7 @@ struct target {
 
     /* What is missing, a sentence each: the end of a core, a library, symbols. */
     VEC(const char *) warnings;
+    bool is_interrupted;   /* the user has made reads fail, so no result is to be kept */
     double paused_seconds; /* of a process, over all pauses that have ended */
 
     /* Private. */

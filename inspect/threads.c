@@ -3,6 +3,7 @@
 
 #include "base/search.h"
 #include "base/text.h"
+#include "inspect/thread_records.h"
 #include "inspect/value.h"
 #include "inspect/waits.h"
 
@@ -14,38 +15,6 @@ enum { STATE_BACKGROUND = 0x4, STATE_WAIT_SLEEP_JOIN = 0x20, STATE_THREAD_POOL =
 static const char THREAD[] = "System.Threading.Thread";
 static const char THREAD_ID[] = "System.Threading.ManagedThreadId";
 
-static struct value first_runtime_thread(struct target *target)
-{
-    uint64_t cell = target_symbol(target, "g_pTheRuntimeInstance");
-    struct value instance = value_native(target, "RuntimeInstance", target_uint(target, cell, 8));
-    return value_field(target, instance, "m_pThreadStore.m_ThreadList.m_pHead");
-}
-
-struct runtime_threads threads_of_runtime(struct target *target, struct arena *arena)
-{
-    VEC(uint64_t) found = {0};
-    struct intmap seen = {0};
-    uint64_t address, id;
-    bool is_read = value_read(target, first_runtime_thread(target), &address);
-    while (is_read && address) {
-        struct value thread = value_native(target, "Thread", address);
-        is_read = !intmap_slot(&seen, address)->number++ &&
-                  value_read(target, value_field(target, thread, "m_threadId"), &id);
-        if (is_read)
-            vec_push(&found, address);
-        is_read = is_read && value_read(target, value_field(target, thread, "m_pNext"), &address);
-    }
-    /* Before the runtime has started there is no instance, and so no thread. */
-    uint64_t instance;
-    is_read |= target_read(target, target_symbol(target, "g_pTheRuntimeInstance"), &instance, 8) &&
-               !instance;
-    struct runtime_threads threads = {
-        arena_copy(arena, found.items, found.count, sizeof *found.items), found.count, is_read};
-    intmap_deinit(&seen);
-    vec_deinit(&found);
-    return threads;
-}
-
 void threads_prepare(struct target *target)
 {
     static const char *const managed[] = {THREAD,   THREAD_ID, "System.Exception",
@@ -54,7 +23,9 @@ void threads_prepare(struct target *target)
         layouts_managed(target->layouts, managed[i]);
     layouts_native(target->layouts, "MethodTable");
     layouts_native(target->layouts, "ExInfo");
-    first_runtime_thread(target);
+    struct arena rehearsal = {0};
+    thread_records_read(target, &rehearsal);
+    arena_deinit(&rehearsal);
     waits_prepare(target);
 }
 
@@ -146,67 +117,6 @@ static void read_managed_state(struct target *target, struct thread *out, struct
                                                                         : THREAD_RUNNING;
 }
 
-struct record {
-    uint64_t address, stack_low, stack_high;
-    uint32_t id;
-    bool is_taken;
-};
-
-struct records {
-    struct record *items; /* by their stacks */
-    size_t count;
-};
-
-static int by_stack(const void *a, const void *b)
-{
-    return ORDER(((const struct record *)a)->stack_low, ((const struct record *)b)->stack_low);
-}
-
-static struct records read_records(struct target *target, const struct runtime_threads *list,
-                                   struct arena *arena)
-{
-    struct records records = {arena_array(arena, struct record, list->count), list->count};
-    for (size_t i = 0; i < list->count; i++) {
-        struct value thread = value_native(target, "Thread", list->items[i]);
-        records.items[i] = (struct record){
-            list->items[i],
-            value_number(target, thread, "m_pStackLow"),
-            value_number(target, thread, "m_pStackHigh"),
-            (uint32_t)value_number(target, thread, "m_threadId"),
-        };
-    }
-    vec_sort(&records, by_stack);
-    return records;
-}
-
-static void take(struct thread *thread, struct record *record)
-{
-    if (record && !record->is_taken && !thread->runtime_thread) {
-        thread->runtime_thread = record->address;
-        record->is_taken = true;
-    }
-}
-
-/* Seen from outside its container, a thread has another id than the runtime knows, so the stack
- * pointer decides. The id serves for a thread that is on a signal stack. */
-static void match_records(const struct target *target, struct thread *threads,
-                          struct records *records)
-{
-    for (size_t i = 0; i < target->threads.count; i++) {
-        uint64_t sp =
-            target->threads.items[i].registers.values[stack_pointer_of(target->space.arch)];
-        size_t next = first_index(r, records->count, records->items[r].stack_low > sp);
-        if (next && sp < records->items[next - 1].stack_high)
-            take(&threads[i], &records->items[next - 1]);
-    }
-    struct intmap by_id = {0};
-    vec_each (record, records)
-        intmap_slot(&by_id, record->id)->pointer = record;
-    for (size_t i = 0; i < target->threads.count; i++)
-        take(&threads[i], intmap_get(&by_id, threads[i].id).pointer);
-    intmap_deinit(&by_id);
-}
-
 static int by_id(const void *a, const void *b)
 {
     return ORDER(((const struct thread *)a)->id, ((const struct thread *)b)->id);
@@ -214,22 +124,23 @@ static int by_id(const void *a, const void *b)
 
 struct threads threads_read(struct target *target, struct arena *arena)
 {
-    struct runtime_threads list = threads_of_runtime(target, arena);
-    struct records records = read_records(target, &list, arena);
+    struct thread_records records = thread_records_read(target, arena);
     struct threads threads = {
         arena_array(arena, struct thread, target->threads.count + records.count)};
-    if (!list.is_complete && target->layouts)
+    if (!records.is_complete && target->layouts)
         target_warn(target,
                     "the runtime's list of threads cannot be read%s, so names, exceptions and "
                     "locks are missing",
-                    list.count ? " to its end" : "");
+                    records.count ? " to its end" : "");
     vec_each (thread, &target->threads)
-        threads.items[threads.count++] =
-            (struct thread){thread->id, .state = list.is_complete ? THREAD_NATIVE : THREAD_UNKNOWN};
-    match_records(target, threads.items, &records);
-    vec_each (record, &records)
-        if (target->lacks_threads && !record->is_taken)
+        threads.items[threads.count++] = (struct thread){
+            thread->id, .state = records.is_complete ? THREAD_NATIVE : THREAD_UNKNOWN};
+    vec_each (record, &records) {
+        if (record->thread)
+            threads.items[record->thread - target->threads.items].runtime_thread = record->address;
+        else if (target->lacks_threads)
             threads.items[threads.count++] = (struct thread){record->id, record->address};
+    }
 
     for (size_t i = 0; i < threads.count; i++) {
         struct thread *thread = &threads.items[i];

@@ -54,12 +54,3 @@ struct threads threads_read(struct target *target, struct arena *arena);
 void threads_prepare(struct target *target);
 /* NULL if there is none with this id. */
 const struct thread *threads_find(const struct threads *threads, uint32_t id);
-
-struct runtime_threads {
-    uint64_t *items;
-    size_t count;
-    bool is_complete;
-};
-
-/* The addresses of all the runtime's `Thread` records, for value_native(target, "Thread", ...). */
-struct runtime_threads threads_of_runtime(struct target *target, struct arena *arena);

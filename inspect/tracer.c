@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "inspect/backends.h"
 
 enum { POLL_NANOSECONDS = 50000, PATIENCE_SECONDS = 5 };
@@ -81,14 +82,7 @@ static void look_at(const struct tracer *tracer, struct tracee *tracee)
     }
 }
 
-static time_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec;
-}
-
-static void await_stops(struct tracer *tracer, time_t deadline)
+static void await_stops(struct tracer *tracer, double deadline)
 {
     for (;;) {
         bool is_waiting = false;
@@ -97,7 +91,7 @@ static void await_stops(struct tracer *tracer, time_t deadline)
                 look_at(tracer, tracee);
             is_waiting |= tracee->state == TRACEE_STOPPING;
         }
-        if (!is_waiting || now() >= deadline)
+        if (!is_waiting || clock_seconds() >= deadline)
             return;
         nanosleep(&(struct timespec){0, POLL_NANOSECONDS}, NULL);
     }
@@ -114,7 +108,7 @@ static void *trace(void *context)
 {
     struct tracer *tracer = context;
     struct intmap seen = {0};
-    time_t deadline = now() + PATIENCE_SECONDS;
+    double deadline = clock_seconds() + PATIENCE_SECONDS;
     for (size_t known = SIZE_MAX; !tracer->error && known != tracer->tracees.count;) {
         known = tracer->tracees.count;
         tracer->error = seize_new_threads(tracer, &seen);

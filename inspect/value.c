@@ -33,11 +33,6 @@ struct value value_managed(struct target *target, const char *type, uint64_t add
     return value_at(layouts_managed(target->layouts, type), address);
 }
 
-struct value value_object(struct target *target, uint64_t address)
-{
-    return value_at(method_table_layout(target, object_method_table(target, address)), address);
-}
-
 struct value value_static(struct target *target, const char *type, const char *field)
 {
     const struct layout *owner = layouts_managed(target->layouts, type);

@@ -16,8 +16,6 @@ struct value {
 /* Names are as in layout.h. */
 struct value value_global(struct target *target, const char *name);
 struct value value_native(struct target *target, const char *type, uint64_t address);
-/* The object at `address`, as its run-time type. A box is not looked into. */
-struct value value_object(struct target *target, uint64_t address);
 /* The object at `address`, taken to be of this class or one derived from it. */
 struct value value_managed(struct target *target, const char *type, uint64_t address);
 /* A static field that is not per thread. */

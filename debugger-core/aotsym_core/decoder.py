@@ -73,6 +73,10 @@ class Decoder:
         for owner in value.type.lineage:
             known = KNOWN_TYPES.get(names.definition(owner.name))
             if known:
+                if (
+                    owner.name != "System.Array"
+                ):  # so that no field of a derived class hides its own
+                    reading.value = value._replace(type=owner)
                 view = known(reading)
                 if added:
                     view.children = view.children + listed(added)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 
 from . import names, spelling
+from .errors import Refusal
 from .host import Kind, Value
 from .memory import member
 from .reading import Reading
@@ -127,11 +129,12 @@ def _task(r: Reading) -> View:
 
 def _exception(r: Reading) -> View:
     fields = {"Message": "_message", "InnerException": "_innerException", "HResult": "_HResult"}
-    message = r.decoder.view(r.get("_message"), r.text_limit).summary
-    return View(
-        r.full_name if message == "null" else f"{r.full_name}: {message}",
-        listed([Child(name, r.get(field)) for name, field in fields.items()]),
-    )
+    view = View(r.full_name, listed([Child(name, r.get(field)) for name, field in fields.items()]))
+    with contextlib.suppress(Refusal):  # the child says why
+        message = r.decoder.resolve(r.get("_message"))
+        if message and message[0] == "string":
+            view.summary += f": {r.decoder.view(message[1], r.text_limit).summary}"
+    return view
 
 
 VIEWS: dict[str, Callable[[Reading], View]] = {

@@ -21,6 +21,7 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result's type, then the parameters'
     "check_symbols": [c_char_p, c_char_p, c_char_p, c_size_t],
     "open": [c_void_p, c_bool, _Reader],
     "close": [None, c_void_p],
+    "interrupt": [None, c_void_p],
     "add_module": [None, c_void_p, c_char_p, c_uint64],
     "load_symbols": [c_char_p, c_void_p, c_char_p],
     "begin_stop": [None, c_void_p, c_uint32, c_uint32, c_int, POINTER(c_uint64)],
@@ -29,7 +30,7 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result's type, then the parameters'
     "code_name": [c_char_p, c_void_p, c_uint64, POINTER(c_bool)],
     "global_address": [c_uint64, c_void_p, c_char_p],
     "current_exception": [c_uint64, c_void_p, c_uint32],
-    "hijacked_return": [c_uint64, c_void_p, c_uint32],
+    "hijacked_return": [c_uint64, c_void_p, c_uint64],
     "find_statics": [None, c_void_p, c_char_p, c_bool, c_char_p, c_uint32, _StaticVisitor],
     "stack": [c_char_p, c_void_p, c_uint32, c_bool],
     "all_stacks": [c_char_p, c_void_p, c_bool],
@@ -97,6 +98,7 @@ class Inspector:
                 step = max(step // 2, to_page_end)
         except BaseException as error:  # such as Ctrl-C, which cannot pass through C
             self._interruption = error
+            _functions()["interrupt"](self._handle)
         return done
 
     def call(self, name: str, *arguments: object) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from .decoder import Decoder
 from .errors import Refusal
 from .view import Child, Shape, View
@@ -11,14 +13,18 @@ TEXT_LIMIT = 10_000  # characters of a string that is asked for itself
 _LINE_DEPTH, _LINE_CHILDREN, _LINE_VALUES = 3, 10, 24
 
 
-def label(decoder: Decoder, child: Child) -> str:
-    """Its name, or its key in brackets."""
+def _label(decoder: Decoder, child: Child, spell: Callable[[View], str]) -> str:
     if child.key is None:
         return child.name
     key = decoder.view(child.key)
     if key.address and key.children.total:
         return f"[{key.summary} at {key.address:#x}]"
-    return f"[{line(decoder, key)}]"
+    return f"[{spell(key)}]"
+
+
+def label(decoder: Decoder, child: Child) -> str:
+    """Its name, or its key in brackets."""
+    return _label(decoder, child, lambda key: line(decoder, key))
 
 
 def line(decoder: Decoder, view: View) -> str:
@@ -29,7 +35,7 @@ def line(decoder: Decoder, view: View) -> str:
         nonlocal budget
         if not view.children.total:
             return view.summary
-        items = []
+        items, inside = [], (*around, view.address)
         is_open = len(around) < _LINE_DEPTH and not (view.address and view.address in around)
         try:
             for index in range(min(view.children.total, _LINE_CHILDREN) if is_open else 0):
@@ -37,9 +43,10 @@ def line(decoder: Decoder, view: View) -> str:
                     break
                 budget -= 1
                 child = view.children.at(index)
-                text = spell(decoder.view(child.value, 80), (*around, view.address))
-                is_named = view.shape in (Shape.FIELDS, Shape.ENTRIES)
-                items.append(f"{label(decoder, child)} = {text}" if is_named else text)
+                text = spell(decoder.view(child.value, 80), inside)
+                if view.shape in (Shape.FIELDS, Shape.ENTRIES):
+                    text = f"{_label(decoder, child, lambda key: spell(key, inside))} = {text}"
+                items.append(text)
             if len(items) < view.children.total:
                 items.append("...")
         except Refusal as reason:

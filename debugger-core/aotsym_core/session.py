@@ -131,12 +131,12 @@ class Session:
         except Refusal as reason:
             return f"Thrown: <{reason}>"
 
-    def hijacked_return(self, thread_id: int) -> int:
-        """The return address that the collector has taken from a thread, or zero. This asks the
+    def hijacked_return(self, sp: int) -> int:
+        """The return address that the collector has taken from a stack, or zero. This asks the
         debugger for no frame, so that its unwinder may call it."""
         try:
             inspector = self.inspector()
         except Refusal:
             return 0
         inspector.begin_stop([])
-        return int(inspector.call("hijacked_return", thread_id))
+        return int(inspector.call("hijacked_return", sp))

@@ -50,14 +50,15 @@ def enumeration(number: int, size: int, enumerators: list[tuple[str, int]]) -> s
     """A name, several joined by `|`, or the number.
 
     The DWARF has no [Flags], so an enum counts as flags when each of its values is made of its
-    single bits."""
+    single bits, unless they simply count up through 3."""
     mask = (1 << 8 * size) - 1
     named = {value & mask: name for name, value in reversed(enumerators)}
     rest = number & mask
     if rest in named:
         return named[rest]
     bits = sum(value for value in named if value & (value - 1) == 0)
-    if rest and all(value & ~bits == 0 or value == mask for value in named):
+    counts_up = 3 in named and max(named) - min(named) + 1 == len(named)
+    if rest and not counts_up and all(value & ~bits == 0 or value == mask for value in named):
         chosen = []
         for value in sorted(named, reverse=True):
             if value and value & rest == value:

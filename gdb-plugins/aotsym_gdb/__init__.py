@@ -49,6 +49,8 @@ def find_printer(value: Any) -> Any:
 find_printer.name = "aotsym"  # type: ignore[attr-defined]
 find_printer.enabled = True  # type: ignore[attr-defined]
 
+if gdb.host_charset() in ("ANSI_X3.4-1968", "ASCII"):  # in which gdb would decode names and paths
+    control.quietly("set host-charset UTF-8")
 DotnetCommand()
 gdb.pretty_printers.append(find_printer)
 modules.watch()

@@ -40,10 +40,10 @@ class HijackUnwinder(gdb.unwinder.Unwinder):  # type: ignore[misc]
             return None
         from .host import current_session
 
-        caller = current_session().hijacked_return(gdb.selected_thread().ptid[1])
+        sp = frame.read_register("sp")
+        caller = current_session().hijacked_return(int(sp))
         if not caller:
             return None
-        sp = frame.read_register("sp")
         info = frame.create_unwind_info(FrameId(sp, pc))
         info.add_saved_register("pc", gdb.Value(caller).cast(pc.type))
         info.add_saved_register("sp", sp)

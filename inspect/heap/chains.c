@@ -14,24 +14,54 @@ static uint32_t find_link(const struct chains *chains, uint64_t box)
                                                                                 : NO_LINK;
 }
 
+static void link_awaiters(struct tasks *tasks, struct chains *chains)
+{
+    struct awaiters awaiters = {0};
+    vec_each (link, &chains->links) {
+        tasks_find_awaiters(tasks, link->box, &awaiters);
+        link->has_blocked_thread = awaiters.has_blocked_thread;
+        vec_each (box, &awaiters.boxes) {
+            uint32_t awaiter = find_link(chains, *box);
+            if (awaiter != NO_LINK)
+                chains->links.items[awaiter].awaited = (uint32_t)(link - chains->links.items);
+            link->next = link->next == NO_LINK ? awaiter : link->next;
+        }
+    }
+    vec_deinit(&awaiters.boxes);
+}
+
+/* Of several awaiters, the one that closes a cycle goes first, so that the deadlock shows. */
+static void prefer_cycles(struct link *links, size_t count)
+{
+    uint32_t *walks = memory_zeroed(count + 1, sizeof *walks); /* which reached each link, from 1 */
+    for (uint32_t start = 0; start < count; start++) {
+        uint32_t at = start;
+        for (; at != NO_LINK && !walks[at]; at = links[at].awaited)
+            walks[at] = start + 1;
+        for (; at != NO_LINK && walks[at] == start + 1; at = links[at].awaited) {
+            links[links[at].awaited].next = at;
+            walks[at] = NO_LINK;
+        }
+    }
+    free(walks);
+}
+
 void chains_read(struct tasks *tasks, const uint64_t *boxes, size_t count, struct chains *out)
 {
     *out = (struct chains){0};
     for (size_t i = 0; i < count; i++) {
-        struct link link = {boxes[i], .next = NO_LINK};
+        struct link link = {boxes[i], .next = NO_LINK, .awaited = NO_LINK};
         if (tasks_read(tasks, link.box, &link.call))
             vec_push(&out->links, link);
     }
-    struct awaiters awaiters = {0};
-    vec_each (link, &out->links) {
-        tasks_find_awaiters(tasks, link->box, &awaiters);
-        link->has_blocked_thread = awaiters.has_blocked_thread;
-        for (size_t i = 0; i < awaiters.boxes.count && link->next == NO_LINK; i++)
-            link->next = find_link(out, awaiters.boxes.items[i]);
+    link_awaiters(tasks, out);
+    prefer_cycles(out->links.items, out->links.count);
+    vec_each (link, &out->links)
         if (link->next != NO_LINK)
             out->links.items[link->next].is_continued = true;
-    }
-    vec_deinit(&awaiters.boxes);
+    vec_each (link, &out->links)
+        if (!link->is_continued && link->awaited != NO_LINK && !link->call.awaited)
+            link->call.awaited = out->links.items[link->awaited].call.name;
 }
 
 void chains_deinit(struct chains *chains)

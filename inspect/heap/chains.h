@@ -10,6 +10,7 @@ struct link {
     uint64_t box;
     struct async_call call;
     uint32_t next;           /* the first that awaits it, or NO_LINK */
+    uint32_t awaited;        /* one that it awaits, or NO_LINK */
     bool is_continued;       /* it is the `next` of another */
     bool has_blocked_thread; /* waiting for it */
 };

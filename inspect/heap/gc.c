@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/search.h"
-#include "inspect/threads.h"
+#include "inspect/thread_records.h"
 
 /* From the runtime's gcinterface.h and gcpriv.h. */
 enum {
@@ -62,16 +62,16 @@ static void add_context(struct reader *r, struct value context)
 {
     uint64_t start = value_number(r->target, context, "alloc_ptr");
     uint64_t limit = value_number(r->target, context, "alloc_limit");
-    if (start && start <= limit)
+    if (start && start <= limit && limit < limit + min_obj_size)
         vec_push(&r->gc->unused, (struct address_range){start, limit + min_obj_size});
 }
 
 static void add_thread_contexts(struct reader *r)
 {
     struct arena arena = {0};
-    struct runtime_threads threads = threads_of_runtime(r->target, &arena);
-    vec_each (address, &threads) {
-        struct value thread = value_native(r->target, "Thread", *address);
+    struct thread_records records = thread_records_read(r->target, &arena);
+    vec_each (record, &records) {
+        struct value thread = value_native(r->target, "Thread", record->address);
         struct value wrapper = value_field(r->target, thread, "m_eeAllocContext"); /* .NET 10 */
         struct value bytes =
             value_field(r->target, wrapper.layout ? wrapper : thread, "m_rgbAllocContextBuffer");
@@ -159,6 +159,19 @@ static void drop_overlaps(struct gc *gc)
     gc->regions.count = kept;
 }
 
+/* A context that leaves its region is damaged, or half written. The scan then finds no object
+ * there, and says so. */
+static void drop_stray_contexts(struct gc *gc)
+{
+    size_t kept = 0;
+    vec_each (range, &gc->unused) {
+        size_t index = gc_region_at(gc, range->start);
+        if (index < gc->regions.count && range->end - min_obj_size <= gc->regions.items[index].end)
+            gc->unused.items[kept++] = *range;
+    }
+    gc->unused.count = kept;
+}
+
 static bool check_collector(struct target *target, struct error *err)
 {
     const char *path = target->program->path;
@@ -198,6 +211,7 @@ bool gc_read(struct target *target, struct gc *out, struct error *err)
     vec_sort(&out->regions, compare_starts);
     vec_sort(&out->unused, compare_starts);
     drop_overlaps(out);
+    drop_stray_contexts(out);
     return true;
 }
 

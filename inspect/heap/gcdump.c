@@ -239,7 +239,8 @@ bool gcdump_save(const struct heap *heap, const char *path, const struct heap_pr
     add_roots(&w);
     bool ok = check_size(w.records.size + w.starts.count * (4 + 8), path, err) &&
               staged_open(&w.file, path, 0666, err) && write_file(&w, err) &&
-              check_size(w.flushed, path, err) && staged_commit(&w.file, err);
+              check_size(w.flushed, path, err) && heap_may_be_saved(heap, path, err) &&
+              staged_commit(&w.file, err);
     staged_close(&w.file);
     buffer_deinit(&w.out);
     buffer_deinit(&w.records);

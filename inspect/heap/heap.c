@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "inspect/threads.h"
 
@@ -170,21 +171,14 @@ static bool read_stopped(struct heap *heap, bool may_give_up, const struct heap_
     return read_objects(heap, may_give_up, progress, err);
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* Pauses the process at a moment when it is not collecting, if one comes in time. */
 static bool pause_between_collections(struct heap *heap, const struct heap_progress *progress,
                                       struct error *err)
 {
     struct target *target = heap->target;
-    double start = seconds_now();
+    double start = clock_seconds();
     for (;; nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL)) {
-        double waited = seconds_now() - start;
+        double waited = clock_seconds() - start;
         target_forget(target);
         bool is_late = waited >= COLLECTION_WAIT_SECONDS;
         if (is_late || !gc_is_collecting(target)) {
@@ -244,6 +238,11 @@ bool heap_read(struct heap *heap, struct target *target, struct heap_needs needs
         roots_finish(&heap->roots, &heap->graph);
     }
     return true;
+}
+
+bool heap_may_be_saved(const struct heap *heap, const char *path, struct error *err)
+{
+    return !heap->target->is_interrupted || fail(err, ERR_IO, "%s: not written: interrupted", path);
 }
 
 void heap_deinit(struct heap *heap)

@@ -49,4 +49,6 @@ struct heap {
  * object. In the end, and from any other target, it takes what can be read. */
 bool heap_read(struct heap *heap, struct target *target, struct heap_needs needs,
                const struct heap_progress *progress, struct error *err);
+/* Fails if the user interrupted the reading. */
+bool heap_may_be_saved(const struct heap *heap, const char *path, struct error *err);
 void heap_deinit(struct heap *heap);

@@ -113,7 +113,9 @@ static enum heap_outcome run(struct job *job, struct target *target, struct buff
     if (has_gaps || job->heap.pause_count)
         buffer_u8(out, '\n');
     buffer_add(out, job->answer.data, job->answer.size);
-    if (request->save && !snapshot_save(&job->census, job->program, !has_gaps, request->save, err))
+    if (request->save &&
+        !(heap_may_be_saved(&job->heap, request->save, err) &&
+          snapshot_save(&job->census, job->program, !has_gaps, request->save, err)))
         return HEAP_FAILED;
     return !is_found ? HEAP_NOT_FOUND : has_gaps ? HEAP_PARTIAL : HEAP_ANSWERED;
 }

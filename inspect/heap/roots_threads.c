@@ -1,7 +1,7 @@
 /* What each thread holds: its thread statics, and the words of its stack and registers. */
 #include "inspect/heap/roots.h"
 #include "inspect/stack.h"
-#include "inspect/threads.h"
+#include "inspect/thread_records.h"
 #include "stacks/walk.h"
 
 enum {
@@ -120,12 +120,12 @@ static bool add_stack(struct reader *r, struct value thread, const struct regist
 void roots_read_threads(struct target *target, const struct gc *gc, struct roots *out)
 {
     struct arena arena = {0};
-    struct runtime_threads threads = threads_of_runtime(target, &arena);
-    out->lacks_threads = !threads.is_complete;
-    vec_each (address, &threads) {
-        struct value thread = value_native(target, "Thread", *address);
-        struct reader r = {target, gc, out, (uint32_t)value_number(target, thread, "m_threadId")};
-        const struct target_thread *stopped = target_thread(target, r.thread_id);
+    struct thread_records records = thread_records_read(target, &arena);
+    out->lacks_threads = !records.is_complete;
+    vec_each (record, &records) {
+        struct value thread = value_native(target, "Thread", record->address);
+        struct reader r = {target, gc, out, record->id};
+        const struct target_thread *stopped = record->thread;
         add_thread_statics(&r, thread);
         out->lacking_stacks +=
             !add_stack(&r, thread, stopped ? &stopped->registers : &(struct registers){0});

@@ -14,6 +14,8 @@ const char *aotsym_check_symbols(const char *path, char *out, size_t size);
 
 struct session *aotsym_open(bool is_arm64, target_reader *read);
 void aotsym_close(struct session *s);
+/* For the reader, when it will fail from now on: until the next stop, no file is written. */
+void aotsym_interrupt(struct session *s);
 void aotsym_add_module(struct session *s, const char *path, uint64_t bias);
 /* NULL, or why it failed. Nothing below may be called before this has succeeded. */
 const char *aotsym_load_symbols(struct session *s, const char *symbol_file);
@@ -30,8 +32,9 @@ const char *aotsym_type_name(struct session *s, uint64_t method_table);
 const char *aotsym_code_name(struct session *s, uint64_t address, bool *is_plumbing);
 uint64_t aotsym_global_address(struct session *s, const char *name);
 uint64_t aotsym_current_exception(struct session *s, uint32_t thread_id);
-/* The true return address, while the collector has replaced one. The thread need not be added. */
-uint64_t aotsym_hijacked_return(struct session *s, uint32_t thread_id);
+/* The true return address, while the collector has replaced one on this stack. The thread need not
+ * be added. */
+uint64_t aotsym_hijacked_return(struct session *s, uint64_t sp);
 
 /* `address` is zero if the field has none, and `problem` then says why. `type` is NULL for a
  * reference to an object. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "inspect/thread_records.h"
 #include "inspect/value.h"
 #include "stacks/type_name.h"
 
@@ -57,6 +58,11 @@ void aotsym_close(struct session *s)
     arena_deinit(&s->stop_arena);
     buffer_deinit(&s->text);
     free(s);
+}
+
+void aotsym_interrupt(struct session *s)
+{
+    s->target.is_interrupted = true;
 }
 
 void aotsym_add_module(struct session *s, const char *path, uint64_t bias)
@@ -119,13 +125,10 @@ uint64_t aotsym_current_exception(struct session *s, uint32_t thread_id)
     return thread && thread->exception ? thread->exception->address : 0;
 }
 
-uint64_t aotsym_hijacked_return(struct session *s, uint32_t thread_id)
+uint64_t aotsym_hijacked_return(struct session *s, uint64_t sp)
 {
-    struct runtime_threads threads = threads_of_runtime(&s->target, &s->stop_arena);
-    vec_each (address, &threads) {
-        struct value thread = value_native(&s->target, "Thread", *address);
-        if (value_number(&s->target, thread, "m_threadId") == thread_id)
-            return value_number(&s->target, thread, "m_pvHijackedReturnAddress");
-    }
-    return 0;
+    struct thread_records records = thread_records_read(&s->target, &s->stop_arena);
+    const struct thread_record *record = thread_records_find(&records, sp);
+    struct value thread = value_native(&s->target, "Thread", record ? record->address : 0);
+    return record ? value_number(&s->target, thread, "m_pvHijackedReturnAddress") : 0;
 }

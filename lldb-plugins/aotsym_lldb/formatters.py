@@ -91,7 +91,10 @@ class ChildProvider:
             child = children.at(index) if listed else self.unlisted[index - children.total]
         except Refusal:
             return None
-        native = to_native(self.native, render.label(decoder, child), child.value)
+        name = render.label(decoder, child)
+        if child.key and name[1:-1].isdecimal():  # to lldb, `map[7]` is the child at that position
+            name = f"[{index}] key {name[1:-1]}"
+        native = to_native(self.native, name, child.value)
         if child.value.type.size == 1 and child.value.type.kind in (Kind.SIGNED, Kind.UNSIGNED):
             is_signed = child.value.type.kind is Kind.SIGNED  # lldb takes bytes for characters
             native.SetFormat(lldb.eFormatDecimal if is_signed else lldb.eFormatUnsigned)

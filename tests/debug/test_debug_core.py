@@ -69,6 +69,8 @@ def test_impossible_values_are_refused(garbage):
         (9, {"A": 1, "B": 2}, "9"),
         (0, {"A": 1}, "0"),
         (3, {"A": 1, "B": 2, "Far": 20}, "3"),
+        (7, {f"Day{n}": n for n in range(7)}, "7"),
+        (3, {"None": 0, "Read": 1, "Write": 2}, "Read | Write"),
         (1, {"First": 1, "Alias": 1}, "First"),
     ],
 )

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from builds import Variant, repaired, stock
-from debug.exhibits import RELEASE, USUAL, assert_calm
+from debug.exhibits import RELEASE, USUAL, assert_calm, run_to_values
 from debuggers import PROGRAMS, debug, through_launcher
 from tools import AOTSYM, BUILD, aotsym, run
 
@@ -96,6 +96,15 @@ def test_unrepaired_symbols_get_advice_and_signals_still_pass(kind):
     with debug(kind, stock(RELEASE), extension=True) as d:
         d.run_to_entry("exhibits_Museum_Program__Stroll")
         assert "run `aotsym fix`" in d.dotnet("stack")
+        assert_calm(d)
+
+
+def test_gdb_takes_any_path_in_the_c_locale(tmp_path):
+    build = repaired(RELEASE).copy_to(tmp_path / "josé")
+    with debug("gdb", build, extension=True, env={"LC_ALL": "C"}) as d:
+        run_to_values(d)
+        assert "at Museum.Program.Main" in d.dotnet("stack")
+        assert d.dotnet("print Program.all.Letter") == "'é'"
         assert_calm(d)
 
 

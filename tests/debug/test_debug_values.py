@@ -115,6 +115,12 @@ FIELDS = {
     "Failed": 'Task (Faulted) {Exception = Museum.TheftException: "late" '
     '{Message = "late", InnerException = null, HResult = -2146233079, Pieces = 2}}',
     "Pointer": "0x1230",
+    "Waitlist": "Museum.Waitlist (1 item) {[0] = 5, _size = 99}",
+    "Couple": "Museum.Couple {1, 2}",
+    "Gallery": "Museum.Gallery {Sold = Dictionary<Ticket, int> (1 item) "
+    "{[{Owner = Museum.Gallery {...}}] = 1}}",
+    "Vain": "System.Exception {Message = System.Exception {...}, InnerException = null, "
+    "HResult = -2146233088}",
     "Itself": "object[1] {object[1] {...}}",
     "Wild": "<cannot read memory at 0x7000>",
     "Overlong": "<damaged: 2000000000 items do not fit in memory>",
@@ -220,6 +226,7 @@ NATIVE = {
     "generic": r'Museum\.Painting.*Title = .*"Dawn",? Year = 1890',
     "generics": r"List<Piece> \(2 items\).*Museum\.Painting.*Museum\.Copy",
     "e.Map": r'\["one"\] = 1,? \["two"\] = 2',
+    "e.ByNumber": r'(\{\[7\]|\[0\] key 7) = .*"seven"',
     "e.Grid": r"\[1,2\] = 6",
     "e.Bytes": r"\b1\b.*\b2\b.*\b255\b",
     "e.Price": r"= -12\.340$",
@@ -340,3 +347,29 @@ def test_the_heap(d):
     assert re.search(r"\b1\b.*Museum\.Exhibits", d.dotnet("heap --top all"))
     assert "Museum.Program.all" in d.dotnet("heap --why Museum.Loan")
     assert d.dotnet("heap --nonsense").startswith("error: ")
+
+
+# Ctrl-C comes as this exception, from the read that is under way.
+INTERRUPTING = """
+from aotsym_gdb.host import GdbHost
+def read(host, address, size, read=GdbHost.read):
+    if size > 1 << 16:
+        raise KeyboardInterrupt
+    return read(host, address, size)
+GdbHost.read = read
+try:
+    gdb.execute({!r})
+except KeyboardInterrupt:
+    print("interrupted")
+GdbHost.read = read.__defaults__[0]
+"""
+
+
+def test_an_interrupted_heap_writes_no_file(d, tmp_path):
+    if d.is_gdb:
+        for option in ("--save", "--gcdump"):
+            script = INTERRUPTING.format(f"dotnet heap {option} {tmp_path}/file")
+            assert d.command(f"python exec({script!r})").endswith("interrupted\n")
+        assert list(tmp_path.iterdir()) == []
+        d.dotnet(f"heap --counts --save {tmp_path}/file")
+        assert (tmp_path / "file").exists()

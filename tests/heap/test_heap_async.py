@@ -2,7 +2,7 @@
 
 import re
 
-from leaky import MAIN, line_of, littered, running, setups, without_folders
+from heap.leaky import MAIN, line_of, littered, running, setups, without_folders
 from tools import BUILD, run
 
 ASK_HEAP = BUILD / "tests" / "heap" / "ask_heap"
@@ -27,6 +27,8 @@ def chains(text):
 AWAITERS = [call("MiddleAsync", "middle"), call("OuterAsync", "outer")]
 CYCLE = {call("FirstOfCycleAsync", "cycle-first"), call("SecondOfCycleAsync", "cycle-second")}
 WORKER = "Worker<T>.WorkAsync<int>"
+CONTINUATION = "System.Threading.Tasks.ContinuationTaskFromTask"
+WHEN_ANY = f"{TASK}.TwoTaskWhenAnyPromise<Task>"
 EXPECTED = [
     (
         7,
@@ -36,6 +38,7 @@ EXPECTED = [
             call("HandleAsync", "handle-load"),
         ],
     ),
+    (4, [call("UseCachedAsync", "use-cached", "Leaky.Hangs.CachedAsync")]),
     (
         3,
         [
@@ -45,11 +48,15 @@ EXPECTED = [
     ),
     (2, [call("HandleAsync", "handle-gate", "System.Threading.SemaphoreSlim.TaskNode")]),
     (1, [never("BlockingAsync", "blocking"), "a thread that is blocked in Wait or Result"]),
+    (1, [call("BystanderAsync", "bystander", "Leaky.Hangs.FirstOfCycleAsync")]),
+    (1, [never("CachedAsync", "cached"), call("UseCachedAsync", "use-cached")]),
     (1, [never("EleventhAsync", "eleventh")]),
     (1, [never("FireAndForget", "forget")]),
     (1, ["Leaky.Hangs.InnerAsync, running", *AWAITERS]),
+    (1, [never("LeadAsync", "lead"), call("FollowAsync", "follow", CONTINUATION)]),
     (1, [never("PooledAsync", "pooled"), call("UsePooledAsync", "use-pooled")]),
     (1, [never("ProduceAsync", "produce"), call("ConsumeAsync", "consume")]),
+    (1, [never("RivalAsync", "rival"), call("RaceAsync", "race", WHEN_ANY)]),
     (1, [never("StartedByRunAsync", "run")]),
     (1, [never(f"{WORKER}.lambda_0", "lambda"), call(WORKER, "work")]),
     (1, [f"Leaky.Wrapper<T>.StartAsync at {line_of('built', 'Holders.cs')}, awaiting {TASK}<int>"]),
@@ -68,7 +75,7 @@ def test_a_process_has_the_same_chains():
     with running(MAIN) as leaky:
         text = leaky.heap("--async", "--top", "3")
     assert chains(text) == EXPECTED[:3]
-    assert "43 async methods pending in 22 chains" in text and "3 of 13 kinds" in text
+    assert "54 async methods pending in 30 chains" in text and "3 of 18 kinds" in text
 
 
 @setups

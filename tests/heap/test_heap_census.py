@@ -6,7 +6,7 @@ import re
 import pytest
 from builds import Variant
 from debuggers import QEMU_CPU, SYSROOT
-from leaky import (
+from heap.leaky import (
     GARBAGE,
     MAIN,
     Core,

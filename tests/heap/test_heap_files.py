@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from leaky import GARBAGE, MAIN, littered, number, parts, rows, running, setups, types
+from heap.leaky import GARBAGE, MAIN, littered, number, parts, rows, running, setups, types
 from tools import CACHE, aotsym, run
 
 

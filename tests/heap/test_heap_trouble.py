@@ -9,9 +9,10 @@ import shutil
 import signal
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
-from leaky import MAIN, Core, littered, parts, routes, running, setups, types
+from heap.leaky import MAIN, Core, littered, parts, routes, running, setups, types
 from tools import AOTSYM, AOTSYM_SANITIZED, run
 
 
@@ -25,6 +26,14 @@ def test_a_process_that_collects_all_the_time_is_read_between_collections(setup)
             assert "garbage collection" not in text
             assert [found[f"Leaky.{name}"].alive for name in ("Order", "Link")] == [1234, 100_000]
         assert leaky.ask("subscribe 1") == "done"
+
+
+def test_a_process_in_another_pid_namespace_keeps_its_stack_roots():
+    with running(MAIN, launcher=["unshare", "--map-root-user", "--pid", "--kill-child"]) as leaky:
+        leaky.pid = int(Path(f"/proc/{leaky.pid}/task/{leaky.pid}/children").read_text())
+        ((root, _),) = routes(leaky.heap("--why", "ByStack"))
+        thread = re.match(r"stack of thread (\d+) .* in Leaky.Holders.Park", root)[1]
+        assert Path(f"/proc/{leaky.pid}/task/{thread}").exists()
 
 
 def into_collection(leaky, setup):
@@ -124,6 +133,27 @@ def test_a_length_beyond_the_region_is_damage(copy):
     with changed(copy, {slots + 8: struct.pack("<I", 2_000_000_000)}):
         text = copy.heap("--top", "all", code=1)
     assert f"from {slots:#x}" in text and "Slot[]" not in types(text)
+
+
+@pytest.mark.parametrize("limit", [1 << 46, 2**64 - 1])
+def test_an_allocation_context_beyond_its_region_is_damage(copy, limit):
+    thread = "$thread = g_pTheRuntimeInstance->m_pThreadStore->m_ThreadList.m_pHead"
+    script = copy.path.with_name("contexts.gdb")
+    script.write_text(
+        f"set {thread}\nwhile $thread\n"
+        "x/2gx &$thread->m_eeAllocContext.m_rgbAllocContextBuffer\n"
+        "set $thread = $thread->m_pNext\nend\n"
+    )
+    listing = run("gdb", "-nx", "-batch", "-x", script, *copy).stdout
+    contexts = [
+        [int(n, 16) for n in row]
+        for row in re.findall(r"^(0x\w+):\s+(\w+)\s+(\w+)$", listing, re.M)
+    ]
+    place, start, _ = min((row for row in contexts if row[1]), key=lambda row: row[1])
+    with changed(copy, {place + 8: struct.pack("<Q", limit)}):
+        text = copy.heap("--top", "all", code=1)
+    assert f"from {start:#x}" in text
+    assert types(text) == types(copy.heap("--top", "all"))
 
 
 @pytest.mark.parametrize(

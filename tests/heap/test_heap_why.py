@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from leaky import GARBAGE, MAIN, littered, routes, setups
+from heap.leaky import GARBAGE, MAIN, littered, routes, setups
 
 LIST = "System.Collections.Generic.List<Order>  ._items"
 

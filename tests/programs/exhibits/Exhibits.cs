@@ -42,6 +42,10 @@ public sealed class Copy : Piece { public new string Title = "copy"; }
 public class Crate<T> { public T? Content; public int Number = 4; public static int Made; }
 public class Room { public int Number; public Room? Left, Right, Up, Down; }
 public class Tour : List<int> { public string Guide = "Ann"; }
+public class Waitlist : Queue<int> { public int _size = 99; }
+public class Couple() : Tuple<int, int>(1, 2);
+public struct Ticket { public Gallery Owner; }
+public class Gallery { public Dictionary<Ticket, int> Sold = new(); }
 public class TheftException(string message, Exception? inner = null) : InvalidOperationException(message, inner)
 {
     public int Pieces = 2;
@@ -139,6 +143,10 @@ public class Exhibits
     public Dictionary<object, int> ByObject = new() { ["text"] = 1, [2] = 2 };
     public unsafe int* Pointer;
 
+    public Waitlist Waitlist = new();
+    public Couple Couple = new();
+    public Gallery Gallery = new();
+    public Exception Vain = new();
     public Room Maze = new();
     public object[] Itself = new object[1];
     public string Wild, Overlong;
@@ -171,6 +179,9 @@ public class Exhibits
     [UnsafeAccessor(UnsafeAccessorKind.Field, Name = "m_ChunkPrevious")]
     static extern ref StringBuilder? PreviousOf(StringBuilder builder);
 
+    [UnsafeAccessor(UnsafeAccessorKind.Field, Name = "_message")]
+    static extern ref string MessageOf(Exception exception);
+
     public unsafe Exhibits()
     {
         var painting = (Painting)Piece;
@@ -192,6 +203,9 @@ public class Exhibits
         Builder.Append("one ").Append("two ").Append("three");
 
         (Maze.Left, Maze.Right, Maze.Up, Maze.Down) = (Maze, Maze, Maze, Maze);
+        Waitlist.Enqueue(5);
+        Gallery.Sold[new() { Owner = Gallery }] = 1;
+        MessageOf(Vain) = Unsafe.As<string>(Vain);
         Pointer = (int*)0x1230;
         Itself[0] = Itself;
         nint wild = 0x7000;

@@ -22,11 +22,17 @@ static class Hangs
         Kept.Add(new Worker<string>().WorkAsync(1));
         Kept.Add(FinishedAsync());
         Kept.Add(EleventhAsync());
+        Task cached = CachedAsync();
+        for (int i = 0; i < 5; i++)
+            Kept.Add(UseCachedAsync(cached));
+        Kept.Add(RaceAsync());
+        Kept.Add(FollowAsync());
         FireAndForget();
 
         var start = new TaskCompletionSource<Task>();
         Task first = FirstOfCycleAsync(start.Task);
         Kept.Add(first);
+        Kept.Add(BystanderAsync(first)); // the first to await it, but not in the cycle
         // A thread without a context of its own resumes a method before SetResult returns.
         start.SetResult(SecondOfCycleAsync(first));
 
@@ -154,6 +160,41 @@ static class Hangs
     static async Task SecondOfCycleAsync(Task other)
     {
         await other; // cycle-second
+    }
+
+    static async Task BystanderAsync(Task other)
+    {
+        await other; // bystander
+    }
+
+    static async Task CachedAsync()
+    {
+        await Never(); // cached
+    }
+
+    static async Task UseCachedAsync(Task cached)
+    {
+        await cached; // use-cached
+    }
+
+    static async Task RaceAsync()
+    {
+        await Task.WhenAny(RivalAsync(), Never()); // race
+    }
+
+    static async Task RivalAsync()
+    {
+        await Never(); // rival
+    }
+
+    static async Task FollowAsync()
+    {
+        await LeadAsync().ContinueWith(_ => { }); // follow
+    }
+
+    static async Task LeadAsync()
+    {
+        await Never(); // lead
     }
 
     static async Task BlockingAsync()
