@@ -21,7 +21,7 @@ static void *advised(void *block, size_t size)
 {
     if (!block)
         memory_exhausted();
-    if (size >= 2 * HUGE_PAGE_SIZE) {
+    if (size >= 4 * HUGE_PAGE_SIZE) {
         size_t slack = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
         madvise((char *)block - slack, malloc_usable_size(block) + slack, MADV_HUGEPAGE);
     }

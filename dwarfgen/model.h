@@ -179,6 +179,7 @@ struct model {
     VEC(const char *) files;
     VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */
 
+    struct type *unknown_type; /* for variables of which only the name is known */
     bool is_optimized;
     struct labels labels;
     struct runtime_facts runtime;

@@ -15,7 +15,9 @@
 struct job {
     const struct image *image;
     struct catalog *catalog;
+    const struct stamp *stamp;
     struct report *report;
+    _Atomic size_t dwarf_readers;
     struct model model;
     struct rewrite file;
     struct sections sections;
@@ -57,12 +59,6 @@ static bool read_symbols(void *context, struct error *err)
     return true;
 }
 
-static bool carry_native(void *context, struct error *err)
-{
-    struct job *job = context;
-    return native_carry(job->image, &job->sections, &job->native_files, &job->native, err);
-}
-
 static bool read_managed(void *context, struct error *err)
 {
     struct job *job = context;
@@ -72,10 +68,41 @@ static bool read_managed(void *context, struct error *err)
     return true;
 }
 
-static bool read_everything(struct job *job, struct error *err)
+static void leave_dwarf(struct job *job)
 {
-    static parallel_step *const steps[] = {read_symbols, carry_native, read_managed};
-    return parallel_steps(steps, COUNT_OF(steps), job, err);
+    if (--job->dwarf_readers == 0)
+        elf_file_evict(job->image->debug, ".debug_");
+}
+
+static bool repair_managed(void *context, struct error *err)
+{
+    static parallel_step *const steps[] = {read_symbols, read_managed};
+    struct job *job = context;
+    if (!parallel_steps(steps, COUNT_OF(steps), job, err))
+        return false;
+    passes_run_program(&job->model, &job->build, job->report);
+    leave_dwarf(job);
+    passes_run_methods(&job->model, job->catalog, job->stamp->keep_unproven, job->report);
+    awaits_write(&job->model, job->catalog, &job->awaits);
+    return true;
+}
+
+static bool carry_native(void *context, struct error *err)
+{
+    struct job *job = context;
+    bool ok = native_carry(job->image, &job->sections, &job->native_files, &job->native, err);
+    leave_dwarf(job);
+    return ok;
+}
+
+static bool repair_everything(struct job *job, struct error *err)
+{
+    static parallel_step *const steps[] = {repair_managed, carry_native};
+    job->dwarf_readers = COUNT_OF(steps);
+    if (!parallel_steps(steps, COUNT_OF(steps), job, err))
+        return false;
+    build_sources_link_runtime(&job->build, &job->native_files, &job->links.runtime);
+    return catalog_status(job->catalog, err);
 }
 
 /* The repairs that reading and writing make by themselves. */
@@ -120,7 +147,7 @@ static void report_rest(const struct job *job, struct report *out)
         report_add(out, rest[i].repair, rest[i].count);
 }
 
-static bool save(struct job *job, const struct stamp *stamp, struct error *err)
+static bool save(struct job *job, struct error *err)
 {
     /* These point into the sections that were rewritten. */
     static const char *const outdated[] = {
@@ -133,7 +160,7 @@ static bool save(struct job *job, const struct stamp *stamp, struct error *err)
     bool compress = elf_file_section(source, ".debug_info")->header.sh_flags & SHF_COMPRESSED;
     bool fits = true;
     struct buffer stamp_text = {0};
-    stamp_write(stamp, &stamp_text);
+    stamp_write(job->stamp, &stamp_text);
 
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         vec_push(&file->changes,
@@ -194,6 +221,7 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     const struct elf_file *binary = image->binary;
     struct job job = {.image = image,
                       .catalog = catalog,
+                      .stamp = stamp,
                       .report = out,
                       .model = {image},
                       .build = {catalog},
@@ -203,17 +231,12 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
                       .symbols = {&job.file}};
     *out = (struct report){0};
     bool ok = check_supported(image, err) && rewrite_open(&job.file, path, err) &&
-              read_everything(&job, err);
-    if (ok) {
-        passes_run(&job.model, &job.build, stamp->keep_unproven, out);
-        build_sources_link_runtime(&job.build, &job.native_files, &job.links.runtime);
-        awaits_write(&job.model, catalog, &job.awaits);
-    }
-    ok = ok && catalog_status(catalog, err) && write_everything(&job, err);
+              repair_everything(&job, err);
+    ok = ok && write_everything(&job, err);
     if (ok)
         report_rest(&job, out);
     model_deinit(&job.model);
-    ok = ok && save(&job, stamp, err);
+    ok = ok && save(&job, err);
     rewrite_close(&job.file);
     sections_deinit(&job.sections);
     symbols_deinit(&job.symbols);

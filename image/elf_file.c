@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <libdeflate.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 
 enum { DEFLATE_BEST_RATIO = 1032, SECTION_COUNT_LIMIT = 4096 };
@@ -147,11 +148,15 @@ static bool inflate_section(struct section *section, struct error *err)
     if (!inflater)
         memory_exhausted();
     uint8_t *data = memory_resize(NULL, size, 1);
-    section->data = (struct bytes){data, size};
     enum libdeflate_result result =
         libdeflate_zlib_decompress(inflater, stream.data, stream.size, data, size, NULL);
     libdeflate_free_decompressor(inflater);
-    return result == LIBDEFLATE_SUCCESS || fail_damaged(err, section->name);
+    if (result != LIBDEFLATE_SUCCESS) {
+        free(data);
+        return fail_damaged(err, section->name);
+    }
+    section->data = (struct bytes){data, size};
+    return true;
 }
 
 static bool inflate_once(const struct elf_file *file, struct section *section, struct error *err)
@@ -169,11 +174,28 @@ bool elf_file_inflate_one(const struct elf_file *file, const char *name, struct 
     return inflate_once(file, elf_file_section(file, name), err);
 }
 
+struct inflation {
+    const struct elf_file *file;
+    _Atomic bool has_failed;
+};
+
+static void inflate_task(void *context, size_t index, unsigned worker)
+{
+    (void)worker;
+    struct inflation *inflation = context;
+    struct error unused;
+    if (!inflate_once(inflation->file, &inflation->file->sections.items[index], &unused))
+        inflation->has_failed = true;
+}
+
 bool elf_file_inflate(struct elf_file *file, struct error *err)
 {
-    vec_each (section, &file->sections)
-        if (!inflate_once(file, section, err))
-            return false;
+    struct inflation inflation = {file};
+    parallel_for(file->sections.count, inflate_task, &inflation);
+    if (inflation.has_failed) /* again, for the first error */
+        vec_each (section, &file->sections)
+            if (!inflate_once(file, section, err))
+                return false;
     return true;
 }
 
@@ -183,7 +205,7 @@ void elf_file_evict(const struct elf_file *file, const char *prefix)
         if (!text_after(section->name, prefix))
             continue;
         mapping_evict(&file->mapping, section->stored);
-        if (section->header.sh_flags & SHF_COMPRESSED) {
+        if ((section->header.sh_flags & SHF_COMPRESSED) && text_after(section->name, ".debug_")) {
             free((void *)section->data.data);
             section->data = (struct bytes){0};
         }

@@ -49,8 +49,8 @@ struct bytes elf_file_data(const struct elf_file *file, const char *name);
 bool elf_file_inflate_one(const struct elf_file *file, const char *name, struct error *err);
 /* Inflates every compressed section. */
 bool elf_file_inflate(struct elf_file *file, struct error *err);
-/* Hands back the memory under the sections whose names start so. Those that were inflated are empty
- * afterwards. */
+/* Hands back the memory under the sections whose names start so. Inflated `.debug_` sections are
+ * empty afterwards. */
 void elf_file_evict(const struct elf_file *file, const char *prefix);
 /* Appends the entries of `.symtab`, if there is one. */
 bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct error *err);

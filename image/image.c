@@ -60,8 +60,14 @@ bool image_crc_matches(const struct image *image)
 {
     if (image->binary == image->debug || !image->binary->debuglink)
         return true;
-    struct bytes bytes = image->debug->mapping.bytes;
-    return libdeflate_crc32(0, bytes.data, bytes.size) == image->binary->debuglink_crc;
+    enum { CHUNK = 2 << 20 }; /* so that the file need not stay in memory */
+    uint32_t crc = 0;
+    for (struct cursor c = cursor_at(image->debug->mapping.bytes, 0); cursor_left(&c);) {
+        struct bytes chunk = cursor_bytes(&c, cursor_left(&c) < CHUNK ? cursor_left(&c) : CHUNK);
+        crc = libdeflate_crc32(crc, chunk.data, chunk.size);
+        mapping_evict(&image->debug->mapping, chunk);
+    }
+    return crc == image->binary->debuglink_crc;
 }
 
 static bool same_build(const struct image *image)

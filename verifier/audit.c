@@ -8,19 +8,32 @@
 #include "base/text.h"
 #include "verifier/naming.h"
 
+/* A mangled name and the name of a repaired unit both start with the assembly, and the program is
+ * named after its main one. Only the order of examples depends on this guess. */
+static bool is_own(const struct audit *audit, const char *subject, const struct entry *entry)
+{
+    const char *program = path_file_name(audit->image->binary->path);
+    if (entry && audit->findings->repaired && audit_is_managed(audit, entry)) {
+        const char *unit = info_entry(&audit->info, info_unit(&audit->info, entry)->root)->name;
+        subject = unit && !text_after(unit, "managed/") ? unit : subject;
+    }
+    size_t length = strcspn(program, ".-_ ");
+    return strncmp(subject, program, length) == 0 && !isalnum((unsigned char)subject[length]);
+}
+
 void audit_index_symbols(struct audit *audit)
 {
     const struct elf_file *file = audit->image->debug;
     vec_each (symbol, &audit->image->symbols) {
         const Elf64_Sym *entry = &symbol->entry;
         unsigned type = ELF64_ST_TYPE(entry->st_info);
-        bool in_code = entry->st_shndx < file->sections.count &&
-                       (file->sections.items[entry->st_shndx].header.sh_flags & SHF_EXECINSTR);
         /* .NET 8 gives stubs no type. On arm64, $x and $d only mark the kind of contents. */
-        if (in_code && (type == STT_FUNC || (type == STT_NOTYPE && symbol->name[0] != '$')))
-            vec_push(
-                &audit->code_symbols,
-                (struct landmark){{entry->st_value, entry->st_value + entry->st_size}, symbol});
+        if (elf_file_holds_code(file, entry) &&
+            (type == STT_FUNC || (type == STT_NOTYPE && symbol->name[0] != '$')))
+            vec_push(&audit->code_symbols,
+                     (struct landmark){{entry->st_value, entry->st_value + entry->st_size},
+                                       symbol,
+                                       is_own(audit, symbol->name, NULL)});
     }
     vec_sort(&audit->code_symbols, extent_order);
     if (audit->code_symbols.count &&
@@ -43,35 +56,33 @@ void audit_deinit(struct audit *audit)
     info_deinit(&audit->info);
     frames_deinit(&audit->frames);
     sources_deinit(&audit->sources);
+    method_tables_deinit(&audit->method_tables);
+    intmap_deinit(&audit->static_blocks);
     vec_deinit(&audit->functions);
     vec_deinit(&audit->code_symbols);
     buffer_deinit(&audit->scratch);
 }
 
-/* A mangled name and the name of a repaired unit both start with the assembly, and the program is
- * named after its main one. Only the order of examples depends on this guess. */
-static bool is_own(const struct audit *audit, const char *subject, const struct entry *entry)
+struct audit audit_fork(const struct audit *audit)
 {
-    const char *program = path_file_name(audit->image->binary->path);
-    if (entry && audit->findings->repaired && audit_is_managed(audit, entry)) {
-        const char *unit = info_entry(&audit->info, info_unit(&audit->info, entry)->root)->name;
-        subject = unit && !text_after(unit, "managed/") ? unit : subject;
-    }
-    size_t length = strcspn(program, ".-_ ");
-    return strncmp(subject, program, length) == 0 && !isalnum((unsigned char)subject[length]);
+    struct audit fork = *audit;
+    fork.scratch = (struct buffer){0};
+    fork.findings = memory_zeroed(1, sizeof *fork.findings);
+    fork.findings->managed = audit->findings->managed;
+    fork.findings->repaired = audit->findings->repaired;
+    return fork;
 }
 
-/* Without a subject, the entry's name is taken. */
-static void flag(struct audit *audit, enum rule_id rule, const char *subject,
-                 const struct entry *entry, uint64_t vaddr, const char *format, va_list args)
+void audit_join(struct audit *audit, struct audit *fork)
 {
-    if (!subject) {
-        audit->scratch.size = 0;
-        naming_describe(&audit->info, entry, &audit->scratch);
-        subject = buffer_cstring(&audit->scratch);
-    }
-    struct example *example =
-        findings_add(audit->findings, rule, subject, is_own(audit, subject, entry));
+    findings_merge(audit->findings, fork->findings);
+    free(fork->findings);
+    buffer_deinit(&fork->scratch);
+}
+
+static void record(struct audit *audit, struct example *example, const struct entry *entry,
+                   uint64_t vaddr, const char *format, va_list args)
+{
     if (!example)
         return;
     char detail[2 * sizeof example->detail];
@@ -81,12 +92,20 @@ static void flag(struct audit *audit, enum rule_id rule, const char *subject,
     example->entry_off = entry ? audit->info.offsets.items[info_index(&audit->info, entry)] : 0;
 }
 
+static struct example *add_about(struct audit *audit, enum rule_id rule, const struct entry *entry)
+{
+    audit->scratch.size = 0;
+    naming_describe(&audit->info, entry, &audit->scratch);
+    const char *subject = buffer_cstring(&audit->scratch);
+    return findings_add(audit->findings, rule, subject, is_own(audit, subject, entry));
+}
+
 void flag_entry(struct audit *audit, enum rule_id rule, const struct entry *entry, uint64_t vaddr,
                 const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    flag(audit, rule, NULL, entry, vaddr, format, args);
+    record(audit, add_about(audit, rule, entry), entry, vaddr, format, args);
     va_end(args);
 }
 
@@ -95,7 +114,8 @@ void flag_named(struct audit *audit, enum rule_id rule, const char *subject, uin
 {
     va_list args;
     va_start(args, format);
-    flag(audit, rule, subject, NULL, vaddr, format, args);
+    record(audit, findings_add(audit->findings, rule, subject, is_own(audit, subject, NULL)), NULL,
+           vaddr, format, args);
     va_end(args);
 }
 
@@ -105,10 +125,12 @@ void flag_code(struct audit *audit, enum rule_id rule, uint64_t vaddr, const cha
     const struct landmark *nearest = audit_symbol_before(audit, vaddr);
     va_list args;
     va_start(args, format);
-    if (function)
-        flag(audit, rule, NULL, info_entry(&audit->info, function->entry), vaddr, format, args);
-    else
-        flag(audit, rule, nearest ? nearest->symbol->name : "code", NULL, vaddr, format, args);
+    const struct entry *entry = function ? info_entry(&audit->info, function->entry) : NULL;
+    struct example *example =
+        entry ? add_about(audit, rule, entry)
+              : findings_add(audit->findings, rule, nearest ? nearest->symbol->name : "code",
+                             nearest && nearest->is_own);
+    record(audit, example, entry, vaddr, format, args);
     va_end(args);
 }
 

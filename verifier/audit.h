@@ -8,11 +8,13 @@
 #include "sourcelink/sources.h"
 #include "verifier/findings.h"
 #include "verifier/info.h"
+#include "verifier/method_tables.h"
 
 /* A symbol, in an array that is sorted by address. */
 struct landmark {
     struct extent extent; /* may be empty */
     const struct symbol *symbol;
+    bool is_own; /* it seems to be the user's code */
 };
 
 struct audit {
@@ -22,7 +24,10 @@ struct audit {
     struct frames frames;   /* from .eh_frame */
     struct sources sources; /* empty without sound Source Link */
 
+    struct method_tables method_tables;
+
     /* Indexes, by address. */
+    struct intmap static_blocks; /* see checks/statics.c */
     VEC(struct claim) functions; /* one for each extent of each live function */
     VEC(struct landmark) code_symbols;
 
@@ -36,6 +41,11 @@ struct audit {
 void audit_index_symbols(struct audit *audit);
 void audit_index_functions(struct audit *audit);
 void audit_deinit(struct audit *audit);
+
+/* A copy for another thread, which shares all but the findings. Joining adds those to the
+ * original's, so the report depends on the order of the joins, and not on that of the threads. */
+struct audit audit_fork(const struct audit *audit);
+void audit_join(struct audit *audit, struct audit *fork);
 
 /* Each records a finding: about an entry, about the code at an address, or about something that
  * only has a name. `vaddr` may be 0. */

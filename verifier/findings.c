@@ -22,3 +22,16 @@ struct example *findings_add(struct findings *findings, enum rule_id rule, const
     printable_copy(example->subject, sizeof example->subject, subject);
     return example;
 }
+
+void findings_merge(struct findings *findings, const struct findings *later)
+{
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        const struct tally *tally = &later->tallies[rule];
+        for (size_t i = 0; i < tally->example_count; i++) {
+            struct example *example = findings_add(findings, rule, "", i < tally->own_count);
+            if (example)
+                *example = tally->examples[i];
+        }
+        findings->tallies[rule].count += tally->count - tally->example_count;
+    }
+}

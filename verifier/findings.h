@@ -39,6 +39,9 @@ struct findings {
     struct coverage assemblies[ASSEMBLY_LIMIT]; /* those with most methods lacking lines first */
 };
 
+/* Adds the tallies of `later`, as if they had been counted after those of `findings`. */
+void findings_merge(struct findings *findings, const struct findings *later);
+
 /* Counts a finding. Returns the example to fill in, its subject set, or NULL if there are enough.
  */
 struct example *findings_add(struct findings *findings, enum rule_id rule, const char *subject,

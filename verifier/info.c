@@ -18,17 +18,16 @@ void info_deinit(struct debug_info *info)
     vec_deinit(&info->address_table);
 }
 
-static int offset_order(const void *key, const void *item)
-{
-    return ORDER(*(const uint64_t *)key, *(const uint32_t *)item);
-}
-
 uint32_t info_find(const struct debug_info *info, uint64_t offset)
 {
     const uint32_t *offsets = info->offsets.items;
-    const uint32_t *found =
-        bsearch(&offset, offsets, info->offsets.count, sizeof *offsets, offset_order);
-    return found ? (uint32_t)(found - offsets) : 0;
+    /* Most references lead not far back, so the search widens from the end. */
+    size_t count = info->offsets.count, reach = 64;
+    while (reach < count && offsets[count - reach] > offset)
+        reach *= 8;
+    size_t start = reach < count ? count - reach : 0;
+    size_t index = start + first_index(i, count - start, offsets[start + i] >= offset);
+    return index < count && offsets[index] == offset ? (uint32_t)index : 0;
 }
 
 const struct entry *info_enclosing(const struct debug_info *info, const struct entry *entry,
@@ -49,10 +48,12 @@ size_t info_count_children(const struct debug_info *info, const struct entry *en
 
 bool info_covers(const struct debug_info *info, const struct entry *entry, struct extent extent)
 {
-    size_t count = entry->extents.count;
-    if (!count)
-        return false;
-    const struct extent *own = &info->extents.items[entry->extents.first];
+    return entry->extents.count &&
+           extents_cover(&info->extents.items[entry->extents.first], entry->extents.count, extent);
+}
+
+bool extents_cover(const struct extent *own, size_t count, struct extent extent)
+{
     size_t before = count_up_to(own, count, sizeof *own, extent.start);
     uint64_t reached = extent.start;
     for (size_t i = before ? before - 1 : 0; i < count && own[i].start <= reached; i++) {

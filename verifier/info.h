@@ -72,6 +72,7 @@ struct unit {
 };
 
 struct line_table {
+    uint64_t offset;               /* in .debug_line */
     uint64_t first_file, file_end; /* the valid indexes */
     uint32_t unit_root;            /* of the compile unit that owns it, or 0 */
     struct run paths;              /* of its files, if that unit is managed */
@@ -158,6 +159,8 @@ const struct entry *info_enclosing(const struct debug_info *info, const struct e
 size_t info_count_children(const struct debug_info *info, const struct entry *entry, unsigned tag);
 /* Whether the entry's extents, taken together, cover `extent`. */
 bool info_covers(const struct debug_info *info, const struct entry *entry, struct extent extent);
+/* The same for any that are sorted. */
+bool extents_cover(const struct extent *own, size_t count, struct extent extent);
 
 /* For arrays whose items begin with an address, and are sorted by it: how many of them begin at or
  * before `vaddr`. */

@@ -1,5 +1,7 @@
 #include "verifier/method_tables.h"
 
+#include <xxhash.h>
+
 #include "base/text.h"
 #include "image/static_data.h"
 #include "verifier/hydration.h"
@@ -45,6 +47,12 @@ static void hydrate(struct method_tables *tables, uint64_t stream_vaddr)
     }
 }
 
+/* Stands for the name, which then need not stay in memory. */
+static uint64_t name_key(const char *name, size_t length)
+{
+    return XXH3_64bits(name, length) >> 1;
+}
+
 void method_tables_init(struct method_tables *tables, const struct image *image)
 {
     *tables = (struct method_tables){.image = image};
@@ -52,10 +60,10 @@ void method_tables_init(struct method_tables *tables, const struct image *image)
         uint64_t vaddr = symbol->entry.st_value;
         const char *name = method_table_typeof_name(symbol->name);
         if (name)
-            strmap_slot(&tables->by_name, name, strlen(name) - 1)->number = vaddr;
+            intmap_slot(&tables->by_name, name_key(name, strlen(name) - 1))->number = vaddr;
         name = method_table_mangled_name(symbol->name);
         if (name)
-            strmap_slot(&tables->by_name, name, strlen(name))->number = vaddr;
+            intmap_slot(&tables->by_name, name_key(name, strlen(name)))->number = vaddr;
         if (!tables->hydrated && text_equal(symbol->name, "__dehydrated_data"))
             hydrate(tables, vaddr);
     }
@@ -63,7 +71,7 @@ void method_tables_init(struct method_tables *tables, const struct image *image)
 
 void method_tables_deinit(struct method_tables *tables)
 {
-    strmap_deinit(&tables->by_name);
+    intmap_deinit(&tables->by_name);
     free(tables->hydrated);
     *tables = (struct method_tables){0};
 }
@@ -71,7 +79,7 @@ void method_tables_deinit(struct method_tables *tables)
 bool method_tables_find(const struct method_tables *tables, const char *type_name,
                         struct method_table *out)
 {
-    uint64_t vaddr = strmap_get(&tables->by_name, type_name, strlen(type_name)).number;
+    uint64_t vaddr = intmap_get(&tables->by_name, name_key(type_name, strlen(type_name))).number;
     if (!vaddr)
         return false;
     struct bytes hydrated = {tables->hydrated, tables->hydrated_size};

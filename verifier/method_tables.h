@@ -9,7 +9,7 @@
 
 struct method_tables {
     const struct image *image;
-    struct strmap by_name; /* addresses */
+    struct intmap by_name; /* addresses */
     uint64_t hydrated_vaddr;
     uint8_t *hydrated;
     size_t hydrated_size;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/parallel.h"
 #include "base/printable.h"
 #include "base/text.h"
 #include "verifier/checks/checks.h"
@@ -28,39 +29,74 @@ static void check_debuglink(struct audit *audit)
         flag_named(audit, RULE_DEBUGLINK_MISMATCH, path_file_name(debug->path), 0,
                    "it was changed after the link, and no longer has the CRC %#x",
                    audit->image->binary->debuglink_crc);
-    mapping_evict(&debug->mapping, debug->mapping.bytes);
 }
 
-/* In a NativeAOT program they are most of the file, and few are needed again. */
-static void forget_symbol_names(const struct audit *audit)
+/* Each task adds to another part of the audit. */
+static void read_symbols(void *context, size_t task, unsigned worker)
 {
-    const struct elf_file *debug = audit->image->debug;
-    mapping_evict(&debug->mapping, elf_file_data(debug, ".strtab"));
+    (void)worker;
+    struct audit *audit = context;
+    if (task == 0) {
+        audit_index_symbols(audit);
+    } else if (task == 1 && audit->findings->managed) {
+        method_tables_init(&audit->method_tables, audit->image);
+    } else if (task == 2 && audit->findings->managed) {
+        check_type_symbols(audit);
+        index_static_blocks(audit);
+    }
+}
+
+/* These only read the audit, so each runs on a fork of its own. */
+static const struct {
+    void (*run)(struct audit *audit);
+    bool needs_managed;
+} checks[] = {
+    {check_name_table, true},
+    {check_runtime_types, true},
+    {check_locations},
+    {check_methods, true},
+    {check_statics, true},
+    {check_scopes},
+    {check_lines},
+    {check_debuglink},
+};
+
+struct checking {
+    struct audit *audit, forks[COUNT_OF(checks)];
+    struct unwind_table debug_frame;
+};
+
+/* The first task has the audit itself, for the checks that add to it. */
+static void run_check(void *context, size_t task, unsigned worker)
+{
+    (void)worker;
+    struct checking *c = context;
+    bool is_managed = c->audit->findings->managed;
+    if (task == 0) {
+        unwind_open_debug_frame(&c->debug_frame, c->audit);
+        check_functions(c->audit, &c->debug_frame);
+        check_source_links(c->audit);
+        if (is_managed)
+            measure_coverage(c->audit);
+    } else if (is_managed || !checks[task - 1].needs_managed) {
+        checks[task - 1].run(&c->forks[task - 1]);
+    }
 }
 
 static void run_checks(struct audit *audit, struct disassembler *disassembler)
 {
-    struct unwind_table debug_frame;
-    unwind_open_debug_frame(&debug_frame, audit);
-    check_scopes(audit);
-    check_functions(audit, &debug_frame);
-    check_lines(audit);
+    struct checking c = {audit};
     check_layouts(audit);
-    check_locations(audit);
-    check_source_links(audit);
-    if (audit->findings->managed) {
-        check_runtime_types(audit);
-        check_statics(audit);
-        forget_symbol_names(audit);
-        check_methods(audit);
-        check_name_table(audit);
-        measure_coverage(audit);
-    }
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        c.forks[i] = audit_fork(audit);
+    parallel_for(1 + COUNT_OF(checks), run_check, &c);
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        audit_join(audit, &c.forks[i]);
     if (disassembler) {
-        check_code(audit, disassembler, &debug_frame);
+        check_code(audit, disassembler, &c.debug_frame);
         check_arguments(audit);
     }
-    unwind_close(&debug_frame);
+    unwind_close(&c.debug_frame);
 }
 
 bool verify_image(const struct image *image, const struct verify_options *options,
@@ -70,13 +106,14 @@ bool verify_image(const struct image *image, const struct verify_options *option
     struct disassembler *disassembler = NULL;
     bool ok = false;
 
+    memory_return_promptly();
     note_paths(out, image->binary->path, image->debug->path);
     out->managed = image_is_managed(image->binary);
     out->repaired = elf_file_section(image->debug, ".aotsym.stamp");
     if (options->deep && !disassembler_open(image->arch, options->llvm_path, &disassembler, err))
         goto done;
-    check_debuglink(&audit);
-    audit_index_symbols(&audit);
+    parallel_for(3, read_symbols, &audit);
+    elf_file_evict(image->debug, ".strtab"); /* most of the file, and seldom needed again */
     if (!load_debug_info(&audit, err))
         goto done;
     audit_index_functions(&audit);

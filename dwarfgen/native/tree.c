@@ -1,9 +1,10 @@
 #include "dwarfgen/native/tree.h"
 
-#include "base/search.h"
 #include "dwarfgen/read/loclist.h"
 
 #define IN_DEBUG_TYPES ((uint64_t)1 << 40)
+
+enum { BLOCK_SIZE = 128 };
 
 struct walk {
     struct tree *tree;
@@ -22,7 +23,9 @@ uint64_t tree_key(const struct native_unit *unit, uint64_t section_off)
 uint32_t tree_find(const struct tree *tree, uint64_t key)
 {
     const struct node *nodes = tree->nodes.items;
-    size_t index = first_index(i, tree->nodes.count, nodes[i].key >= key);
+    size_t index = intmap_get(&tree->first_in_block, key / BLOCK_SIZE).number;
+    while (index && index < tree->nodes.count && nodes[index].key < key)
+        index++;
     return index < tree->nodes.count && nodes[index].key == key ? (uint32_t)index : 0;
 }
 
@@ -136,6 +139,8 @@ static bool index_entry(struct walk *w, Dwarf_Die *die, uint32_t parent, unsigne
         dwarf_getattrs(die, note_attribute, w, 0) != 1)
         return fail_at(w, die, "an entry cannot be read");
     node.is_dead = is_dead(w, die, node.tag, tree->nodes.items[parent].is_dead);
+    if (index == 1 || node.key / BLOCK_SIZE != vec_last(&tree->nodes)->key / BLOCK_SIZE)
+        intmap_slot(&tree->first_in_block, node.key / BLOCK_SIZE)->number = index;
     vec_push(&tree->nodes, node);
 
     Dwarf_Die child;
@@ -257,4 +262,5 @@ void tree_deinit(struct tree *tree)
     vec_deinit(&tree->nodes);
     vec_deinit(&tree->edges);
     intmap_deinit(&tree->claims);
+    intmap_deinit(&tree->first_in_block);
 }

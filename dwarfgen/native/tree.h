@@ -34,9 +34,10 @@ struct native_unit {
 struct tree {
     struct input input;
     VEC(struct native_unit) units;
-    VEC(struct node) nodes; /* by key */
-    VEC(uint64_t) edges;    /* keys */
-    struct intmap claims;   /* the owner of each address at which code starts */
+    VEC(struct node) nodes;       /* by key */
+    VEC(uint64_t) edges;          /* keys */
+    struct intmap first_in_block; /* for each small block of keys, where its nodes start */
+    struct intmap claims;         /* the owner of each address at which code starts */
 };
 
 bool tree_read(struct tree *tree, const struct image *image, struct error *err);

@@ -14,8 +14,7 @@ struct program {
     struct catalog *catalog;
     struct build_sources *build;
     struct static_data data;
-    struct intmap helpers;     /* see code.h */
-    struct type *unknown_type; /* for variables of which only the name is known */
+    struct intmap helpers; /* see code.h */
     bool keep_unproven;
 };
 

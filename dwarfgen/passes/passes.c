@@ -213,23 +213,25 @@ void passes_run_early(struct model *model, struct report *out)
         report_add(out, early_passes[i].repair, early_passes[i].run(&p));
 }
 
-void passes_run(struct model *model, struct build_sources *build, bool keep_unproven,
-                struct report *out)
+void passes_run_program(struct model *model, struct build_sources *build, struct report *out)
 {
-    struct program p = {model, build->catalog, build, .keep_unproven = keep_unproven};
-    p.unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
-    p.unknown_type->size = 8;
-    p.unknown_type->encoding = DW_ATE_unsigned;
+    struct program p = {model, build->catalog, build};
+    model->unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
+    model->unknown_type->size = 8;
+    model->unknown_type->encoding = DW_ATE_unsigned;
 
     identify_methods(&p);
     static_data_init(&p.data, model->image, &model->labels.others);
-    for (size_t i = 0; i < COUNT_OF(program_passes); i++) {
+    for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
-    }
     static_data_deinit(&p.data);
     model_drop_mangled_names(model);
-    elf_file_evict(model->image->debug, ".debug_");
+}
 
+void passes_run_methods(struct model *model, struct catalog *catalog, bool keep_unproven,
+                        struct report *out)
+{
+    struct program p = {model, catalog, .keep_unproven = keep_unproven};
     code_find_helpers(&model->labels.others, &p.helpers);
     run_method_passes(&p, out);
     intmap_deinit(&p.helpers);

@@ -102,7 +102,7 @@ size_t list_absent_locals(struct method_work *w)
             continue;
         *end = arena_new(w->arena, struct variable);
         **end = (struct variable){.name = arena_strdup(w->arena, local->name),
-                                  .type = w->program->unknown_type,
+                                  .type = w->program->model->unknown_type,
                                   .source = local};
         end = &(*end)->next;
         count++;

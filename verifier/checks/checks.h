@@ -14,7 +14,10 @@ void check_locations(struct audit *audit);
 /* Also reads the sources that coverage counts. */
 void check_source_links(struct audit *audit);
 
-/* For NativeAOT programs. */
+/* For NativeAOT programs. The first two need only the symbols; they are in statics.c and
+ * runtime_types.c. */
+void index_static_blocks(struct audit *audit);
+void check_type_symbols(struct audit *audit);
 void check_runtime_types(struct audit *audit);
 void check_statics(struct audit *audit);
 void check_methods(struct audit *audit);

@@ -85,33 +85,29 @@ static int claim_order(const void *a, const void *b)
     return x->entry != y->entry ? ORDER(x->entry, y->entry) : extent_order(a, b);
 }
 
-/* Returns a unit's root as it would be if its extents were those of the address table. */
-static struct entry as_listed(struct debug_info *info, uint32_t root, size_t *next)
-{
-    struct entry listed = {.extents.first = (uint32_t)info->extents.count};
-    for (; *next < info->address_table.count && info->address_table.items[*next].entry == root;
-         ++*next, listed.extents.count++)
-        vec_push(&info->extents, info->address_table.items[*next].extent);
-    return listed;
-}
-
 /* Clang writes no table unless asked, so a native unit may be absent from it altogether. */
 static void check_address_table(struct audit *audit)
 {
     struct debug_info *info = &audit->info;
     vec_sort(&info->address_table, claim_order);
+    const struct claim *claims = info->address_table.items;
+    VEC(struct extent) listed = {0};
     size_t next = 0;
     vec_each (unit, &info->units) {
-        struct entry listed = as_listed(info, unit->root, &next);
-        if (!listed.extents.count && !unit->is_managed)
+        for (listed.count = 0; next < info->address_table.count && claims[next].entry == unit->root;
+             next++)
+            vec_push(&listed, claims[next].extent);
+        if (!listed.count && !unit->is_managed)
             continue;
         const struct entry *root = info_entry(info, unit->root);
         for (const struct entry *entry = root; entry < info_entry(info, root->end); entry++)
             run_each (extent, &info->extents, entry->extents)
-                if (entry->tag == DW_TAG_subprogram && !info_covers(info, &listed, *extent))
+                if (entry->tag == DW_TAG_subprogram &&
+                    !extents_cover(listed.items, listed.count, *extent))
                     flag_entry(audit, RULE_ADDRESS_TABLE_MISMATCH, entry, extent->start,
                                ".debug_aranges does not list it under its unit");
     }
+    vec_deinit(&listed);
 }
 
 void check_functions(struct audit *audit, const struct unwind_table *debug_frame)

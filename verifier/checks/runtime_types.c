@@ -1,7 +1,6 @@
 /* runtime_types.c: managed classes and arrays agree with their MethodTables, and can be shown. */
 #include "base/text.h"
 #include "verifier/checks/checks.h"
-#include "verifier/method_tables.h"
 #include "verifier/naming.h"
 #include "verifier/types.h"
 
@@ -58,8 +57,7 @@ static bool has_length(const struct debug_info *info, const struct entry *elemen
     return false;
 }
 
-static void check_class(struct audit *audit, const struct entry *type,
-                        const struct method_tables *tables)
+static void check_class(struct audit *audit, const struct entry *type)
 {
     const struct debug_info *info = &audit->info;
     struct shape shape = shape_of(info, type);
@@ -69,7 +67,7 @@ static void check_class(struct audit *audit, const struct entry *type,
     struct method_table table;
     audit->scratch.size = 0;
     naming_qualify(info, type, &audit->scratch);
-    if (!method_tables_find(tables, buffer_cstring(&audit->scratch), &table))
+    if (!method_tables_find(&audit->method_tables, buffer_cstring(&audit->scratch), &table))
         table = (struct method_table){0};
 
     if (table.component_size && elements)
@@ -86,7 +84,7 @@ static void check_class(struct audit *audit, const struct entry *type,
 }
 
 /* The compiler's MethodTable symbols have no size, which tells them from C++ vtables. */
-static void check_type_symbols(struct audit *audit)
+void check_type_symbols(struct audit *audit)
 {
     struct intmap named = {0};
     vec_each (symbol, &audit->image->symbols)
@@ -104,12 +102,8 @@ static void check_type_symbols(struct audit *audit)
 
 void check_runtime_types(struct audit *audit)
 {
-    struct method_tables tables;
-    method_tables_init(&tables, audit->image);
     vec_each (entry, &audit->info.entries)
         if (type_is_aggregate(entry) && entry->has_size && !entry->is_declaration &&
             audit_is_managed(audit, entry))
-            check_class(audit, entry, &tables);
-    method_tables_deinit(&tables);
-    check_type_symbols(audit);
+            check_class(audit, entry);
 }

@@ -20,8 +20,7 @@ static enum block block_named(const char *symbol)
     return BLOCK_NONE;
 }
 
-static void check_static(struct audit *audit, const struct entry *variable,
-                         const struct intmap *blocks)
+static void check_static(struct audit *audit, const struct entry *variable)
 {
     const struct debug_info *info = &audit->info;
     struct run operations = info->places.items[variable->places.first].operations;
@@ -36,7 +35,7 @@ static void check_static(struct audit *audit, const struct entry *variable,
                          operation->code == DW_OP_GNU_push_tls_address;
     }
 
-    enum block block = (enum block)intmap_get(blocks, vaddr).number;
+    enum block block = (enum block)intmap_get(&audit->static_blocks, vaddr).number;
     if (block == BLOCK_THREAD && !is_per_thread)
         flag_entry(audit, RULE_THREAD_STATIC_MISPLACED, variable, vaddr,
                    "it is located without regard to the thread");
@@ -48,17 +47,20 @@ static void check_static(struct audit *audit, const struct entry *variable,
                    "it is an object reference, but is located among the non-GC statics");
 }
 
-void check_statics(struct audit *audit)
+void index_static_blocks(struct audit *audit)
 {
     /* A non-GC block can be empty, and then shares its address with whatever follows. */
-    struct intmap blocks = {0};
+    struct intmap *blocks = &audit->static_blocks;
     vec_each (symbol, &audit->image->symbols) {
         enum block block = block_named(symbol->name);
-        if (block > intmap_get(&blocks, symbol->entry.st_value).number)
-            intmap_slot(&blocks, symbol->entry.st_value)->number = block;
+        if (block > intmap_get(blocks, symbol->entry.st_value).number)
+            intmap_slot(blocks, symbol->entry.st_value)->number = block;
     }
+}
+
+void check_statics(struct audit *audit)
+{
     vec_each (entry, &audit->info.entries)
         if (entry->tag == DW_TAG_variable && entry->places.count && audit_is_managed(audit, entry))
-            check_static(audit, entry, &blocks);
-    intmap_deinit(&blocks);
+            check_static(audit, entry);
 }

@@ -107,7 +107,7 @@ static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
     return first_row == info->rows.count ? NULL : "its last sequence has no end";
 }
 
-static const char *load_table(struct loader *l, Dwarf_Die die, uint64_t table_off,
+static const char *load_table(struct loader *l, Dwarf_Die die, bool with_rows,
                               struct line_table *table)
 {
     Dwarf_Unsigned version;
@@ -115,7 +115,7 @@ static const char *load_table(struct loader *l, Dwarf_Die die, uint64_t table_of
     Dwarf_Line_Context context;
     table->is_unreadable = true;
     const char *problem =
-        line_framing_problem(elf_file_data(l->audit->image->debug, ".debug_line"), table_off);
+        line_framing_problem(elf_file_data(l->audit->image->debug, ".debug_line"), table->offset);
     if (problem)
         return problem;
     if (dwarf_srclines_b(die, &version, &table_count, &context, &l->library.error) != DW_DLV_OK)
@@ -123,7 +123,7 @@ static const char *load_table(struct loader *l, Dwarf_Die die, uint64_t table_of
     problem = load_files(l, context, version, table);
     table->is_unreadable = problem;
     size_t rows_before = l->info->rows.count;
-    if (!problem)
+    if (!problem && with_rows)
         problem = load_rows(l, context, table);
     dwarf_srclines_dealloc_b(context);
     if (l->info->rows.count - rows_before > MANY_ROWS)
@@ -131,6 +131,26 @@ static const char *load_table(struct loader *l, Dwarf_Die die, uint64_t table_of
     return problem;
 }
 
+static void flag_table(struct loader *l, const struct entry *root, uint64_t table_off,
+                       const char *problem)
+{
+    flag_entry(l->audit, RULE_LINE_TABLE_INVALID, root, 0, ".debug_line+%#" PRIx64 ": %s",
+               table_off, problem);
+}
+
+bool claim_line_table(struct loader *l, uint32_t index)
+{
+    struct line_table *table = &l->info->line_tables.items[index];
+    union map_value *owned = intmap_slot(&l->owned_line_tables, table->offset);
+    if (!owned->number++)
+        return true;
+    flag_table(l, info_entry(l->info, table->unit_root), table->offset,
+               "it belongs to another unit");
+    table->unit_root = 0;
+    return false;
+}
+
+/* Type units and partial units borrow the table of a compile unit, and only for its files. */
 void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
 {
     struct debug_info *info = l->info;
@@ -138,33 +158,27 @@ void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
     if (root->parent)
         return;
 
-    const char *problem = NULL;
     struct unit *unit = loader_unit(l);
-    unit->line_table = (uint32_t)intmap_get(&l->line_tables, table_off).number;
-    if (!unit->line_table) {
-        unit->line_table = (uint32_t)info->line_tables.count;
-        intmap_slot(&l->line_tables, table_off)->number = unit->line_table;
-        vec_push(&info->line_tables, (struct line_table){0});
-        problem = load_table(l, die, table_off, vec_last(&info->line_tables));
+    bool is_owner = root->tag == DW_TAG_compile_unit || root->tag == DW_TAG_skeleton_unit;
+    union map_value *known = intmap_slot(&l->line_tables, table_off);
+    if (is_owner || !known->number) {
+        known->number = info->line_tables.count;
+        vec_push(&info->line_tables,
+                 (struct line_table){table_off, .unit_root = is_owner ? unit->root : 0});
+        unit->line_table = (uint32_t)known->number;
+        bool with_rows = is_owner && claim_line_table(l, unit->line_table);
+        const char *problem = load_table(l, die, with_rows, vec_last(&info->line_tables));
+        if (problem)
+            flag_table(l, root, table_off, problem);
     }
-
-    /* Type units and partial units borrow the table of a compile unit, for its files. */
-    struct line_table *table = &info->line_tables.items[unit->line_table];
-    if (root->tag == DW_TAG_compile_unit || root->tag == DW_TAG_skeleton_unit) {
-        if (table->unit_root)
-            problem = "it belongs to another unit";
-        else
-            table->unit_root = unit->root;
-    }
-    if (problem)
-        flag_entry(l->audit, RULE_LINE_TABLE_INVALID, root, 0, ".debug_line+%#" PRIx64 ": %s",
-                   table_off, problem);
+    unit->line_table = (uint32_t)known->number;
 }
 
 void sort_lines(struct debug_info *info)
 {
     vec_sort(&info->sequences, extent_order);
     __typeof__(info->rows) sorted = {0};
+    vec_reserve(&sorted, info->rows.count);
     vec_each (sequence, &info->sequences) {
         uint32_t first = (uint32_t)sorted.count;
         run_each (row, &info->rows, sequence->rows)

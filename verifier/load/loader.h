@@ -29,9 +29,9 @@ struct loader {
         Dwarf_Bool strings, addresses, ranges, locations;
     } has_base; /* whether it says where its part of each indexed table starts */
 
-    VEC(struct reference) forward_references;
+    VEC(struct reference) pending_references;
 
-    struct intmap line_tables; /* index by offset */
+    struct intmap line_tables, owned_line_tables; /* by offset: the index; whether a unit owns it */
 };
 
 /* The attributes that together give an entry's extents. */
@@ -47,12 +47,23 @@ void load_extents(struct loader *loader, Dwarf_Die die, const struct extent_attr
 void load_places(struct loader *loader, Dwarf_Attribute attribute, bool is_list);
 void load_line_table(struct loader *loader, Dwarf_Die die, uint64_t table_off);
 
+/* False, after a finding, if another unit than this table's owns what is at its offset. */
+bool claim_line_table(struct loader *loader, uint32_t index);
+
+/* Loads the units that start at `start` or later, and before `end`, of the section at
+ * `section_off`. */
+void load_units(struct loader *loader, uint64_t section_off, uint64_t section_size, uint64_t start,
+                uint64_t end);
+/* Moves over what `later` has loaded, which follows in the file. */
+void loader_append(struct loader *loader, struct loader *later);
+
 /* Puts the sequences in the order of their addresses, and the rows in that of the sequences. */
 void sort_lines(struct debug_info *info);
 /* What is wrong with the lengths in a table of .debug_line, or NULL. */
 const char *line_framing_problem(struct bytes section, uint64_t table_off);
 
-/* Links a reference from the last entry: at once if it leads back, else in `load_references`. */
+/* Links a reference from the last entry: at once if it leads back in its unit, else in
+ * `load_references`. */
 void load_reference(struct loader *loader, unsigned attribute, uint64_t target_off);
 void load_references(struct loader *loader);
 

@@ -109,14 +109,14 @@ void load_reference(struct loader *l, unsigned attribute, uint64_t target_off)
 {
     struct reference reference = {info_index(l->info, loader_entry(l)), (uint16_t)attribute,
                                   target_off};
-    if (target_off > *vec_last(&l->info->offsets))
-        vec_push(&l->forward_references, reference);
+    if (target_off > *vec_last(&l->info->offsets) || target_off < l->unit_off)
+        vec_push(&l->pending_references, reference);
     else
         link_reference(l, reference);
 }
 
 void load_references(struct loader *l)
 {
-    vec_each (reference, &l->forward_references)
+    vec_each (reference, &l->pending_references)
         link_reference(l, *reference);
 }

@@ -1,5 +1,4 @@
 /* units.c: walks the units and their trees of entries. */
-#include "verifier/load/load.h"
 #include "verifier/load/loader.h"
 
 struct unit_header {
@@ -135,10 +134,11 @@ static void load_unit(struct loader *l, const struct unit_header *header)
         flag_unit(l, "it is a skeleton, yet has children");
 }
 
-static void load_section(struct loader *l, uint64_t section_off, uint64_t size)
+void load_units(struct loader *l, uint64_t section_off, uint64_t section_size, uint64_t start,
+                uint64_t end)
 {
     l->section_off = section_off;
-    for (l->unit_off = section_off; l->unit_off < section_off + size; l->unit_off = l->unit_end) {
+    for (l->unit_off = section_off; l->unit_off < end; l->unit_off = l->unit_end) {
         struct unit_header header = {0};
         Dwarf_Unsigned length, type_off;
         Dwarf_Half offset_size, extension_size;
@@ -147,49 +147,15 @@ static void load_section(struct loader *l, uint64_t section_off, uint64_t size)
             l->library.debug, !section_off, &length, &header.version, &header.abbreviations_off,
             &header.address_size, &offset_size, &extension_size, &signature, &type_off,
             &header.next_off, &header.type, &l->library.error);
-        if (status == DW_DLV_ERROR) {
-            flag_unit(l, library_problem(&l->library));
-            return;
-        }
         l->unit_end = section_off + header.next_off;
-        if (status != DW_DLV_OK || header.next_off > size || l->unit_end <= l->unit_off) {
-            flag_unit(l, "its length does not fit the section");
+        if (status != DW_DLV_OK || header.next_off > section_size || l->unit_end <= l->unit_off) {
+            const char *problem = status == DW_DLV_ERROR ? library_problem(&l->library)
+                                                         : "its length does not fit the section";
+            if (l->unit_off >= start)
+                flag_unit(l, problem);
             return;
         }
-        load_unit(l, &header);
+        if (l->unit_off >= start)
+            load_unit(l, &header);
     }
-}
-
-bool load_debug_info(struct audit *audit, struct error *err)
-{
-    const struct elf_file *file = audit->image->debug;
-    uint64_t info_size = elf_file_data(file, ".debug_info").size;
-    uint64_t types_size = elf_file_data(file, ".debug_types").size;
-    if (info_size + types_size > UINT32_MAX)
-        return fail(err, ERR_UNSUPPORTED, "%s: has more than the limit of 4 GiB of debug entries",
-                    file->path);
-
-    struct loader l = {
-        .audit = audit, .info = &audit->info, .debug_loc = elf_file_data(file, ".debug_loc")};
-    if (!library_open(&l.library, file, err))
-        return false;
-    vec_push(&l.info->entries, (struct entry){.end = 1});
-    vec_push(&l.info->offsets, 0);
-    vec_push(&l.info->line_tables, (struct line_table){0});
-
-    load_abbreviations(&l);
-    l.has_range_lists = check_list_tables(&l, ".debug_rnglists", RULE_RANGE_INVALID);
-    l.has_location_lists = check_list_tables(&l, ".debug_loclists", RULE_LOCATION_INVALID);
-    load_section(&l, 0, info_size);
-    load_section(&l, info_size, types_size);
-    load_references(&l);
-    load_string_offsets(&l);
-    load_address_table(&l);
-    sort_lines(l.info);
-
-    vec_deinit(&l.forward_references);
-
-    intmap_deinit(&l.line_tables);
-    library_close(&l.library);
-    return true;
 }
