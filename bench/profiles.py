@@ -3,12 +3,12 @@
 as long, and the memory of continuous collection. Exits with 1 if a bar is missed."""
 
 import argparse
+import json
 import re
 import struct
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -102,26 +102,43 @@ def against_peer(trace: Path, folder: Path) -> tuple[Cost, list[Ratio]]:
     ]
 
 
-def continuous_growth(seconds: int) -> float:
-    """Peak memory at the end, to that after a quarter of the time."""
+def peak_megabytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def continuous_growth(seconds: int) -> list[Ratio]:
+    """Peak memory at the end, to that after a quarter of the chunks, of which each takes a second.
+    The program has 16 million different stacks."""
     program = recordings.with_core()  # type: ignore[no-untyped-call]
+    peaks: dict[str, list[float]] = {"aotsym": [], "the program": []}
+    stacks = 0
     with recordings.running(program, "wander", "16") as target:
-        options = ["-p", str(target.pid), "--format", "sentry", "--chunk", "1", "-o", "/dev/null"]
-        with subprocess.Popen([AOTSYM, "trace", "collect", *options]) as tool:
-            peaks = []
+        options = ["-p", str(target.pid), "--format", "sentry", "--chunk", "1", "-o", "-"]
+        with subprocess.Popen(
+            [AOTSYM, "trace", "collect", *options], stdout=subprocess.PIPE
+        ) as tool:
+            assert tool.stdout
+            chunks = (line for line in tool.stdout if b'"stacks":' in line)
             for _ in range(4):
-                time.sleep(seconds / 4)
-                status = Path(f"/proc/{tool.pid}/status").read_text()
-                peaks.append(int(status.split("VmHWM:")[1].split()[0]) / 1024)
+                for _ in range(seconds // 4):
+                    stacks += len(json.loads(next(chunks))["profile"]["stacks"])
+                peaks["aotsym"].append(peak_megabytes(tool.pid))
+                peaks["the program"].append(peak_megabytes(target.pid))
             tool.terminate()
-    print("continuous, by quarter      ", *(f"{peak:.1f} MiB" for peak in peaks))
-    return peaks[-1] / peaks[0]
+            tool.stdout.read()
+    print(f"continuous collection: {stacks} stacks in {seconds} chunks; peak memory by quarter:")
+    for name, found in peaks.items():
+        print(f"{name:28}", *(f"{peak:6.1f} MiB" for peak in found))
+    return [
+        (f"continuous: late memory of {name}, to early", found[-1] / found[0], 1.1)
+        for name, found in peaks.items()
+    ]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traces", type=Path, nargs="*", help="more traces to convert")
-    parser.add_argument("--seconds", type=int, default=24, help="of continuous collection")
+    parser.add_argument("--seconds", type=int, default=40, help="of continuous collection")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder, recorded = Path(scratch), Path(scratch, "recorded.nettrace")
@@ -133,8 +150,7 @@ def main() -> int:
         ratios.append(("memory at 300 MB, to that at 30", long.megabytes / short.megabytes, 1.1))
         for trace in options.traces:
             ratios += against_peer(trace, folder)[1]
-    growth = continuous_growth(options.seconds)
-    return judge([*ratios, ("continuous collection: late memory, to early", growth, 1.1)])
+    return judge(ratios + continuous_growth(options.seconds))
 
 
 if __name__ == "__main__":
