@@ -51,28 +51,52 @@ static bool has_ended(pid_t pid)
     return is_gone;
 }
 
-/* Earlier processes with the same id may have left theirs, so the newest counts. */
+static pid_t peer_of(int fd)
+{
+    struct ucred peer = {0};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return peer.pid;
+}
+
+/* Goes through a descriptor, because the path may be longer than a socket's address. */
+static bool dial(const struct endpoint *endpoint, int *fd, struct error *err)
+{
+    struct sockaddr_un address = {AF_UNIX};
+    int file = open(endpoint->path, O_PATH | O_CLOEXEC);
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
+    *fd = file < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool ok = (*fd >= 0 && connect(*fd, (struct sockaddr *)&address, sizeof address) == 0) ||
+              fail(err, ERR_IO, "cannot connect to %s: %s", endpoint->path, strerror(errno));
+    if (file >= 0)
+        close(file);
+    if (!ok && *fd >= 0) {
+        close(*fd);
+        *fd = -1;
+    }
+    return ok;
+}
+
+/* An earlier process with the same id may have left one, or one in another container may have it.
+ */
 static bool find_in(struct endpoint *endpoint, const char *folder)
 {
-    char prefix[64], path[PATH_MAX];
+    char prefix[64];
     snprintf(prefix, sizeof prefix, "dotnet-diagnostic-%ld-", inner_pid(endpoint->pid));
     DIR *entries = opendir(folder);
-    double newest = -1;
-    for (const struct dirent *entry; entries && (entry = readdir(entries));) {
-        struct stat status;
+    bool is_found = false;
+    for (const struct dirent *entry; entries && !is_found && (entry = readdir(entries));) {
+        struct error ignored;
+        int fd;
         if (!text_after(entry->d_name, prefix) || !text_ends_with(entry->d_name, "-socket") ||
-            snprintf(path, sizeof path, "%s/%s", folder, entry->d_name) >= (int)sizeof path ||
-            lstat(path, &status) != 0 || !S_ISSOCK(status.st_mode))
+            snprintf(endpoint->path, PATH_MAX, "%s/%s", folder, entry->d_name) >= PATH_MAX ||
+            !dial(endpoint, &fd, &ignored))
             continue;
-        double time = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-        if (time > newest) {
-            newest = time;
-            memcpy(endpoint->path, path, sizeof path);
-        }
+        is_found = peer_of(fd) == endpoint->pid;
+        close(fd);
     }
     if (entries)
         closedir(entries);
-    return newest >= 0;
+    return is_found;
 }
 
 bool endpoint_find(struct endpoint *endpoint, pid_t pid, struct error *err)
@@ -106,31 +130,6 @@ bool endpoint_has_own_root(const struct endpoint *endpoint)
     snprintf(path, sizeof path, "/proc/%d/root", endpoint->pid);
     return stat("/", &ours) == 0 && stat(path, &theirs) == 0 &&
            (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
-}
-
-static pid_t peer_of(int fd)
-{
-    struct ucred peer = {0};
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer.pid;
-}
-
-/* Goes through a descriptor, because the path may be longer than a socket's address. */
-static bool dial(const struct endpoint *endpoint, int *fd, struct error *err)
-{
-    struct sockaddr_un address = {AF_UNIX};
-    int file = open(endpoint->path, O_PATH | O_CLOEXEC);
-    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", file);
-    *fd = file < 0 ? -1 : socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    bool ok = (*fd >= 0 && connect(*fd, (struct sockaddr *)&address, sizeof address) == 0) ||
-              fail(err, ERR_IO, "cannot connect to %s: %s", endpoint->path, strerror(errno));
-    if (file >= 0)
-        close(file);
-    if (!ok && *fd >= 0) {
-        close(*fd);
-        *fd = -1;
-    }
-    return ok;
 }
 
 bool endpoint_listen(struct endpoint *endpoint, struct error *err)

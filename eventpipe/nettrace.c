@@ -10,6 +10,8 @@
 enum { REMEMBERED_THREAD_LIMIT = 1 << 16 };
 
 enum { THREAD_NAME_LIMIT = 64 };
+/* For the stacks between two sequence points, which a runtime writes every 10 MB. */
+enum { STACK_BYTES_LIMIT = 256 << 20 };
 
 struct thread_row {
     uint64_t index, id;
@@ -144,6 +146,11 @@ static void read_stacks(struct nettrace *t, struct cursor *c)
                      t->header.pointer_size == 8 ? cursor_u64(&addresses) : cursor_u32(&addresses));
         vec_push(&t->stacks, stack);
         intmap_slot(&t->stacks_by_id, id++)->number = t->stacks.count;
+        if (t->stacks.count * sizeof stack + t->addresses.count * sizeof(uint64_t) >
+            STACK_BYTES_LIMIT) {
+            t->problem = "over 256 MiB of stacks have come without a sequence point";
+            return;
+        }
     }
 }
 
