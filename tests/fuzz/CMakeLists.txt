@@ -1,0 +1,19 @@
+if(NOT AOTSYM_SANITIZE)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS targets/*.c)
+add_library(fuzz_targets OBJECT harness.c surroundings.c ${sources})
+target_link_libraries(fuzz_targets PUBLIC dwarfgen eventpipe runtime symbolize)
+foreach(function fsync mapping_close mapping_evict mapping_open memory_exhausted sched_getaffinity)
+  target_link_options(fuzz_targets INTERFACE LINKER:--wrap=${function}) # see surroundings.c
+endforeach()
+
+add_executable(replay replay.c)
+target_link_libraries(replay fuzz_targets)
+
+if(CMAKE_C_FLAGS MATCHES fuzzer-no-link) # as scripts/fuzz sets them
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,34 @@
+/* The input is an unstripped program. Its last byte chooses the options. */
+#include "dwarfgen/fix.h"
+
+#include <assert.h>
+
+#include "base/text.h"
+#include "image/symbol_file.h"
+#include "tests/fuzz/harness.h"
+#include "tests/fuzz/surroundings.h"
+
+enum { WITH_INPUTS = 1, KEEP_UNPROVEN = 2 };
+
+void fuzz_fix(struct bytes input)
+{
+    unsigned options = input.size ? input.data[input.size - 1] : 0;
+    struct fix_request request = {
+        .program = "tiny/app",
+        .rsp = options & WITH_INPUTS ? "tiny/unlisted.ilc.rsp" : NULL,
+        .output_dir = "repaired",
+        .keep_unproven = options & KEEP_UNPROVEN,
+    };
+    struct fix_result result;
+    struct error err = {0};
+    surroundings_replace("app", input);
+    bool ok = fix_program(&request, &result, &err);
+    assert(ok || err.text[0]);
+    surroundings_restore();
+
+    struct symbol_file symbols = {0};
+    if (ok && !result.was_current)
+        assert(symbol_file_open(&symbols, &(struct symbol_search){result.path}, &err));
+    symbol_file_close(&symbols);
+    arena_deinit(&result.arena);
+}
