@@ -63,7 +63,8 @@ static bool has_bad_port(const char *url)
     struct bytes host = url_host(url);
     const char *end = (const char *)host.data + host.size;
     const char *colon = memrchr(host.data, ':', host.size);
-    return colon && end[-1] != ']' && colon + 1 + strspn(colon + 1, "0123456789*") != end;
+    return colon && end[-1] != ']' &&
+           (colon + 1 == end || colon + 1 + strspn(colon + 1, "0123456789*") != end);
 }
 
 static const char *entry_problem(const char *key, const char *url)

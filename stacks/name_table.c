@@ -226,13 +226,25 @@ static struct line_row row_at(const struct name_table *table, uint64_t vaddr)
     return block.c.failed ? (struct line_row){0, LINE_IS_NONE} : row;
 }
 
-bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out)
+static bool line_of(const struct name_table *table, struct line_row row, struct source_line *out)
 {
-    struct line_row row = row_at(table, vaddr);
     if (row.flags & LINE_IS_NONE)
         return false;
     *out = (struct source_line){list_string(table->parts[PART_FILES], row.file), row.line};
     return true;
+}
+
+bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out)
+{
+    return line_of(table, row_at(table, vaddr), out);
+}
+
+bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
+                               struct source_line *out)
+{
+    struct line_row row = row_at(table, vaddr);
+    bool follows_call = row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL);
+    return line_of(table, follows_call ? row_at(table, vaddr - 1) : row, out);
 }
 
 bool name_table_follows_call(const struct name_table *table, uint64_t vaddr)

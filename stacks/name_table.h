@@ -61,6 +61,10 @@ struct source_line {
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
 /* Whether the line changes at `vaddr`, right after a call. */
 bool name_table_follows_call(const struct name_table *table, uint64_t vaddr);
+/* For an address that may be a return address: where the line changes right after a call, this
+ * gives the call's. */
+bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
+                               struct source_line *out);
 
 /* The name of the type whose MethodTable is at `vaddr`, as name_table_code_name writes it; zero if
  * there is none. type_name.h also names the types that are built at run time. */

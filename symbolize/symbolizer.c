@@ -44,8 +44,7 @@ static bool locate(const struct name_table *names, uint64_t vaddr, bool is_exact
     *out = (struct place_in_code){vaddr};
     if (!name_table_find_code(names, vaddr, &out->code))
         return false;
-    bool is_return = !is_exact && name_table_follows_call(names, vaddr);
-    name_table_find_line(names, vaddr - is_return, &out->source);
+    (is_exact ? name_table_find_line : name_table_find_call_line)(names, vaddr, &out->source);
     return true;
 }
 
@@ -110,16 +109,15 @@ static void keep_overload(candidate_list *candidates, const parameter_list *logg
     }
 }
 
-static void gather(const struct symbolizer *s, const struct log_frame *frame, struct arena *arena,
+static void gather(struct symbolizer *s, const struct log_frame *frame, struct arena *arena,
                    candidate_list *out)
 {
     const struct name_table *names = &s->symbols.names;
     parameter_list parameters = {0};
-    char name[NAME_SIZE_LIMIT];
     for (const struct indexed_method *m = method_index_find(&s->index, frame->name); m;
          m = m->next) {
         struct candidate c = {0};
-        name_table_code_name(names, m->body.index, name);
+        const char *name = symbolizer_name(s, &m->body);
         if (!has_name(m, name, frame->name))
             continue;
         if (!locate(names, m->body.start + frame->offset, frame->is_fault, &c.place) ||

@@ -12,8 +12,7 @@ endforeach()
 add_executable(replay replay.c)
 target_link_libraries(replay fuzz_targets)
 
-if(CMAKE_C_FLAGS MATCHES fuzzer-no-link) # as scripts/fuzz sets them
-  add_executable(fuzzer)
-  target_link_libraries(fuzzer fuzz_targets)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-endif()
+# Only clang can link it; see scripts/fuzz.
+add_executable(fuzzer EXCLUDE_FROM_ALL mutator.c)
+target_link_libraries(fuzzer fuzz_targets)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)

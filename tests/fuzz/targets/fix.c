@@ -1,10 +1,9 @@
-/* The input is an unstripped program. Its last byte chooses the options. */
+/* The input is an unstripped program. Its last byte chooses the options. What is written
+ * must open again. */
 #include "dwarfgen/fix.h"
 
 #include <assert.h>
 
-#include "base/text.h"
-#include "image/symbol_file.h"
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/surroundings.h"
 
@@ -26,9 +25,8 @@ void fuzz_fix(struct bytes input)
     assert(ok || err.text[0]);
     surroundings_restore();
 
-    struct symbol_file symbols = {0};
-    if (ok && !result.was_current)
-        assert(symbol_file_open(&symbols, &(struct symbol_search){result.path}, &err));
-    symbol_file_close(&symbols);
+    struct image repaired = {0};
+    assert(!ok || image_open(&repaired, result.path, &err));
+    image_close(&repaired);
     arena_deinit(&result.arena);
 }

@@ -26,7 +26,8 @@ static void ask_address(const struct name_table *table, uint64_t vaddr)
     }
     if (name_table_find_line(table, vaddr, &line))
         fuzz_use_text(line.file);
-    name_table_follows_call(table, vaddr);
+    if (name_table_find_call_line(table, vaddr, &line))
+        fuzz_use_text(line.file);
     if (name_table_find_rules(table, vaddr, &rules)) {
         assert(rules.start <= vaddr && vaddr < rules.end);
         fuzz_use(rules.instructions);
