@@ -9,7 +9,8 @@ enum {
     WIDE_GUIDS = 2,
     WIDE_BLOBS = 4,
     EXTRA_DATA = 0x40,
-    MAX_ROWS = 0xffffff, /* what a token can address */
+    MAX_ROWS = 0xffffff,     /* what a token can address */
+    MAX_STRING_SIZE = 16384, /* any number of rows can share one, and each may copy it */
 };
 
 /* What a column holds. END closes a row, and ROW(table) is a row number in that table. */
@@ -252,6 +253,8 @@ uint32_t ecma_token(struct ecma *ecma, enum ecma_column column, uint32_t row)
 const char *ecma_string(struct ecma *ecma, enum ecma_column column, uint32_t row)
 {
     struct cursor c = cursor_at(ecma->strings, ecma_number(ecma, column, row));
+    if (cursor_left(&c) > MAX_STRING_SIZE)
+        c = cursor_sub(&c, MAX_STRING_SIZE + 1);
     const char *text = cursor_string(&c);
     ecma->damaged |= c.failed;
     return text;

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "metadata/inflate.h"
 
-enum { MAX_DOCUMENT_NAME = 1 << 16 };
+enum { DOCUMENT_NAMES_SIZE_LIMIT = 128 << 20 };
 
 /* Beside the assembly under the same name, or else under the name that the assembly records. */
 static const char *find_file(struct arena *arena, const char *assembly_path, const char *recorded)
@@ -21,10 +21,30 @@ static const char *find_file(struct arena *arena, const char *assembly_path, con
     return NULL;
 }
 
+/* Names share their parts, so a small PDB can spell out a great deal. */
+static bool document_names_fit(struct ecma *ecma)
+{
+    size_t total = 0;
+    for (uint32_t row = 1; row <= ecma_row_count(ecma, TABLE_Document); row++) {
+        struct cursor parts = ecma_blob(ecma, Document_Name, row);
+        for (cursor_u8(&parts); cursor_left(&parts);) {
+            struct cursor part = ecma_blob_at(ecma, ecma_read_unsigned(&parts));
+            total += 1 + cursor_left(&part);
+            if (total > DOCUMENT_NAMES_SIZE_LIMIT)
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool read_tables(struct pdb *pdb, struct bytes contents, struct error *err)
 {
     if (!ecma_open(&pdb->ecma, contents, err))
         return fail_in(err, pdb->path);
+    if (!document_names_fit(&pdb->ecma))
+        return fail(err, ERR_UNSUPPORTED,
+                    "%s: the paths of its sources come to more than the limit of 128 MiB",
+                    pdb->path);
     pdb->documents =
         arena_array(pdb->arena, const char *, ecma_row_count(&pdb->ecma, TABLE_Document) + 1);
     return true;
@@ -43,6 +63,9 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
     struct bytes contents;
     if (entry.deflated.size) {
         pdb->path = assembly_path;
+        if (entry.inflated_size > PDB_SIZE_LIMIT)
+            return fail(err, ERR_UNSUPPORTED,
+                        "%s: its embedded PDB is larger than the limit of 512 MiB", pdb->path);
         if (!inflate_exactly(entry.deflated, entry.inflated_size, arena, &contents))
             return fail(err, ERR_MALFORMED, "%s: its embedded PDB does not inflate", pdb->path);
     } else {
@@ -88,7 +111,6 @@ static const char *join_document_name(struct pdb *pdb, struct cursor parts)
         buffer_add(&name, text.data, text.size);
         if (separator && cursor_left(&parts))
             buffer_u8(&name, separator);
-        parts.failed |= name.size > MAX_DOCUMENT_NAME;
     }
     pdb->ecma.damaged |= parts.failed;
     const char *joined = arena_strdup(pdb->arena, buffer_cstring(&name));

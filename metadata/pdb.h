@@ -11,6 +11,9 @@
 #include "metadata/ecma.h"
 #include "metadata/pe.h"
 
+/* Of one that is inflated or downloaded. */
+enum { PDB_SIZE_LIMIT = 512 << 20 };
+
 /* Safe to close while zeroed. */
 struct pdb {
     const char *path; /* the assembly's if embedded; NULL if there is no PDB */

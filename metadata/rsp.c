@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include "metadata/slice.h"
 
@@ -75,9 +76,13 @@ static const char *locate(const char *path, const char *object, const char *rsp_
             break;
     }
     path += path[0] == '/';
+    struct buffer way = {0};
     for (; ours.size; ours = take_folder(&object))
-        path = arena_printf(arena, "../%s", path);
-    return path_beside(arena, rsp_path, path);
+        buffer_text(&way, "../");
+    buffer_text(&way, path);
+    path = path_beside(arena, rsp_path, buffer_cstring(&way));
+    buffer_deinit(&way);
+    return path;
 }
 
 bool rsp_parse(struct rsp *rsp, struct bytes text, const char *path, struct arena *arena,

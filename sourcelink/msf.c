@@ -20,6 +20,7 @@ static struct msf_stream take_stream(const struct msf *msf, struct cursor *c, ui
                                      bool *is_taken)
 {
     struct msf_stream stream = {size, cursor_bytes(c, 4 * msf_pages_for(msf, size))};
+    c->failed |= msf_pages_for(msf, size) > msf->page_count;
     for (struct cursor pages = cursor_at(stream.pages, 0); cursor_left(&pages) && !c->failed;) {
         uint32_t page = cursor_u32(&pages);
         c->failed =

@@ -16,9 +16,15 @@ static void add_deflated(struct buffer *out, struct bytes plain)
     libdeflate_free_compressor(deflater);
 }
 
-static json_t *embed(const struct source *file, struct buffer *section)
+/* NULL for a text that there is no room for, since the section could then not be read at all. */
+static json_t *embed(const struct source *file, struct buffer *section, size_t *room)
 {
     size_t start = section->size;
+    size_t most = file->is_deflated ? file->embedded.size
+                                    : libdeflate_deflate_compress_bound(NULL, file->embedded.size);
+    if (!file->is_embedded || most > *room)
+        return NULL;
+    *room -= most;
     if (file->is_deflated)
         buffer_add(section, file->embedded.data, file->embedded.size);
     else
@@ -32,6 +38,7 @@ static json_t *embed(const struct source *file, struct buffer *section)
 void source_sections_write(const struct sources *sources, struct source_sections *out)
 {
     struct arena scratch = {0};
+    size_t room = SOURCE_SECTION_SIZE_LIMIT;
     json_t *documents = json_object(), *files = json_object();
     vec_each (file, &sources->files) {
         const char *checksum =
@@ -41,8 +48,7 @@ void source_sections_write(const struct sources *sources, struct source_sections
         json_object_set_new(files, file->path,
                             json_pack("{ss* so* ss* so*}", "assembly", file->assembly, "own",
                                       file->is_own ? json_true() : NULL, "checksum", checksum,
-                                      "embedded",
-                                      file->is_embedded ? embed(file, &out->embedded) : NULL));
+                                      "embedded", embed(file, &out->embedded, &room)));
     }
     link_json_write(
         json_pack("{so si so}", "documents", documents, "format", FORMAT, "files", files),
@@ -142,6 +148,8 @@ bool source_sections_read(struct elf_file *file, struct sources *out, struct err
         return true;
     if (!inflate_alone(file, links, err) || (embedded && !inflate_alone(file, embedded, err)))
         return false;
+    if (!link_json_fits(links->data, err))
+        return fail_in(err, LINKS_SECTION);
 
     json_error_t problem;
     json_t *root = json_loadb((const char *)links->data.data, links->data.size, 0, &problem);

@@ -13,7 +13,7 @@
 #include "sourcelink/downloads.h"
 #include "sourcelink/url.h"
 
-enum { PDB_SIZE_LIMIT = 512 << 20, DEFAULT_SECONDS = 120 };
+enum { DEFAULT_SECONDS = 120 };
 
 /* An assembly, and what became of the search for its PDB. */
 struct search {

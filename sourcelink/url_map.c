@@ -122,6 +122,16 @@ bool url_map_take(struct url_map *map, json_t *root, struct error *err)
     return true;
 }
 
+bool link_json_fits(struct bytes text, struct error *err)
+{
+    enum { VALUE_LIMIT = 4000000 };
+    size_t count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        count += text.data[i] == ',' || text.data[i] == '[' || text.data[i] == '{';
+    return count <= VALUE_LIMIT ||
+           fail(err, ERR_UNSUPPORTED, "has more than the limit of 4,000,000 values");
+}
+
 bool url_map_parse(struct url_map *map, struct bytes text, enum link_repeats repeats,
                    struct error *err)
 {
@@ -130,7 +140,7 @@ bool url_map_parse(struct url_map *map, struct bytes text, enum link_repeats rep
     struct buffer tidy = {0};
     json_t *root = NULL;
     json_error_t problem;
-    bool ok = lenient_json_tidy(text, &tidy, err);
+    bool ok = lenient_json_tidy(text, &tidy, err) && link_json_fits(buffer_bytes(&tidy), err);
     if (ok) {
         root = json_loads(buffer_cstring(&tidy),
                           repeats == REPEATS_REFUSED ? JSON_REJECT_DUPLICATES : 0, &problem);

@@ -49,5 +49,8 @@ const char *url_map_resolve(const struct url_map *map, const char *path, struct 
 
 /* Appends standard JSON, with Jansson's `flags`. */
 void url_map_write(const struct url_map *map, size_t flags, struct buffer *out);
+/* False for a text with so many values that Jansson, which takes some 250 bytes for an empty
+ * object, would need gigabytes. */
+bool link_json_fits(struct bytes text, struct error *err);
 /* Appends `root`, and releases it. */
 void link_json_write(json_t *root, size_t flags, struct buffer *out);

@@ -127,6 +127,23 @@ static void refuses_every_truncation_and_unknown_tables(void **state)
     buffer_deinit(&file);
 }
 
+static void limits_the_length_of_a_string(void **state)
+{
+    (void)state;
+    static char name[16384 + 2];
+    memset(name, 'x', sizeof name - 1);
+    struct writer w = {0};
+    writer_start_assembly(&w, "app", 1);
+    uint32_t longest = writer_type(&w, "", name + 1, 0), longer = writer_type(&w, "", name, 0);
+    struct buffer file = writer_metadata(&w);
+    struct ecma ecma;
+    struct error err;
+    assert_true(ecma_open(&ecma, buffer_bytes(&file), &err));
+    assert_true(strlen(ecma_string(&ecma, TypeDef_TypeName, longest)) == 16384 && !ecma.damaged);
+    assert_true(!*ecma_string(&ecma, TypeDef_TypeName, longer) && ecma.damaged);
+    buffer_deinit(&file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +152,7 @@ int main(void)
         cmocka_unit_test(reads_cells_lists_and_sorted_tables),
         cmocka_unit_test(a_coded_index_widens_when_a_row_no_longer_fits),
         cmocka_unit_test(refuses_every_truncation_and_unknown_tables),
+        cmocka_unit_test(limits_the_length_of_a_string),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

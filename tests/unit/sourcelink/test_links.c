@@ -1,7 +1,7 @@
 #include "sourcelink/cache.h"
 #include "sourcelink/http.h"
 #include "sourcelink/lenient_json.h"
-#include "sourcelink/sources.h"
+#include "sourcelink/section.h"
 #include "sourcelink/url.h"
 #include "tests/unit/unit.h"
 
@@ -163,6 +163,40 @@ static void checksums_of_the_standards_examples(void **state)
     arena_deinit(&arena);
 }
 
+static void a_password_with_a_slash_is_refused(void **state)
+{
+    (void)state;
+    static const char *const maps[] = {"{\"documents\": {\"a\": \"https://me:a/b@host\"}}",
+                                       "{\"documents\": {\"a\": \"https://me:/ab@host\"}}"};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        struct url_map map = {0};
+        struct error err;
+        assert_false(url_map_parse(&map, bytes_of(maps[i]), REPEATS_REFUSED, &err));
+        assert_non_null(strstr(err.text, "a password with a slash"));
+        url_map_deinit(&map);
+    }
+}
+
+/* Any number of a PDB's documents can share one text. */
+static void embedded_texts_end_where_their_section_is_full(void **state)
+{
+    (void)state;
+    enum { TEXT_SIZE = 129 << 20 };
+    uint8_t *text = memory_zeroed(TEXT_SIZE, 1);
+    struct sources sources = {0};
+    struct source_sections sections = {0};
+    static const char *const paths[] = {"first", "second", "small"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        sources_add(&sources, (struct source){paths[i], .is_embedded = true, .is_deflated = true,
+                                              .embedded = {text, i < 2 ? TEXT_SIZE : 1}});
+    source_sections_write(&sources, &sections);
+    assert_int_equal(sections.embedded.size, TEXT_SIZE + 1);
+    assert_non_null(strstr(buffer_cstring(&sections.links), "\"second\":{}"));
+    source_sections_deinit(&sections);
+    sources_deinit(&sources);
+    free(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +204,8 @@ int main(void)
         cmocka_unit_test(a_written_map_reads_back_untouched),
         cmocka_unit_test(tidying_keeps_line_numbers),
         cmocka_unit_test(credentials_go_and_the_rest_stays),
+        cmocka_unit_test(a_password_with_a_slash_is_refused),
+        cmocka_unit_test(embedded_texts_end_where_their_section_is_full),
         cmocka_unit_test(plain_http_is_for_this_machine_alone),
         cmocka_unit_test(no_path_leaves_its_folder),
         cmocka_unit_test(checksums_of_the_standards_examples),
