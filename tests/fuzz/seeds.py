@@ -63,7 +63,10 @@ def with_small_pages(streams, size=512):
 
 def msf(folder):
     pdb = symbol_files.windows_pdb(folder)
-    links = {"C:\\work\\*": "https://me:secret@git.invalid/*?raw", "C:\\a.h": "http://git.invalid/a"}
+    links = {
+        "C:\\work\\*": "https://me:secret@git.invalid/*?raw",
+        "C:\\a.h": "http://git.invalid/a",
+    }
     for _ in range(2):
         streams = symbol_files.Container(pdb).streams
         yield with_small_pages([data if len(data) < 2048 else b"" for data in streams])
@@ -167,7 +170,9 @@ def name_table(folder):
 def cfi(folder):
     for variant in tiny.VARIANTS:
         program, dice = tiny.repaired(variant), random.Random(1)
-        code = [vaddr + 4 * i for vaddr in tiny.symbols(program, kinds="Tt").values() for i in (0, 1, 5)]
+        code = [
+            vaddr + 4 * i for vaddr in tiny.symbols(program, kinds="Tt").values() for i in (0, 1, 5)
+        ]
         stack = words((dice.choice([*code, (1 << 24) + 8 * i + 64]) for i in range(128)), 8)
         rules = (tiny.section(program, name) for name in (".aotsym.names", ".debug_frame"))
         yield parts(words(dice.sample(code, 64)), stack, tiny.loaded_part(program), *rules)

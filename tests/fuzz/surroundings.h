@@ -1,5 +1,5 @@
-/* surroundings.h: lets an input stand in for a file. ASan guards its ends, as it does not those of a
- * mapping, and nothing is written to disk. */
+/* surroundings.h: lets an input stand in for a file. ASan guards its ends, as it does not those of
+ * a mapping, and nothing is written to disk. */
 #pragma once
 
 #include "base/cursor.h"

@@ -18,22 +18,31 @@ from tools import aotsym, run
 SOURCES = builds.PROGRAMS / "tiny"
 CORE = "System.Private.CoreLib.dll"
 # Each lends its compiler and its runtime's assembly routines.
-VARIANTS = [Variant(config="Debug"), Variant(), Variant(arch="arm64"), Variant(net=8, config="Debug")]
+VARIANTS = [
+    Variant(config="Debug"),
+    Variant(),
+    Variant(arch="arm64"),
+    Variant(net=8, config="Debug"),
+]
 ROUTINES = ["ExceptionHandling.S.o", "GcProbe.S.o"]
+
+
+def csc(folder, *arguments):
+    version, home = run("dotnet", "--list-sdks").stdout.splitlines()[-1].split(maxsplit=1)
+    compiler = Path(home.strip("[]")) / version / "Roslyn" / "bincore" / "csc.dll"
+    options = ["-noconfig", "-nostdlib", "-unsafe", "-target:library", "-deterministic"]
+    options += ["-runtimemetadataversion:v4.0.30319", f"-pathmap:{folder}=/shop"]
+    run("dotnet", compiler, *options, *arguments, cwd=folder)
 
 
 @functools.cache
 def assemblies():
     folder = Path(builds.scratch().name) / "tiny"
     shutil.copytree(SOURCES, folder)
-    version, home = run("dotnet", "--list-sdks").stdout.splitlines()[-1].split(maxsplit=1)
-    csc = ["dotnet", Path(home.strip("[]")) / version / "Roslyn" / "bincore" / "csc.dll"]
-    csc += ["-noconfig", "-nostdlib", "-unsafe", "-target:library", "-deterministic"]
-    csc += ["-runtimemetadataversion:v4.0.30319", f"-pathmap:{folder}=/shop"]
     (folder / "links.json").write_text(json.dumps({"documents": {"/shop/*": "http://a.invalid/*"}}))
-    run(*csc, "Core.cs", f"-out:{CORE}", "-debug:embedded", cwd=folder)
+    csc(folder, "Core.cs", f"-out:{CORE}", "-debug:embedded")
     options = ["-debug:portable", "-embed", "-sourcelink:links.json"]
-    run(*csc, "App.cs", "-out:app.dll", f"-reference:{CORE}", *options, cwd=folder)
+    csc(folder, "App.cs", "-out:app.dll", f"-reference:{CORE}", *options)
     return folder
 
 

@@ -14,7 +14,8 @@ static void walk_from(const struct address_space *space, uint64_t pc)
     struct registers registers = {pc};
     for (unsigned i = 0; i < register_count_of(space->arch); i++)
         registers_set(&registers, i, MEMORY_START + (i == stack_pointer_of(space->arch) ? 0 : 64));
-    if (space->arch == ARCH_ARM64 && !address_space_word(space, MEMORY_START, &registers.values[ARM64_LR]))
+    if (space->arch == ARCH_ARM64 &&
+        !address_space_word(space, MEMORY_START, &registers.values[ARM64_LR]))
         return;
 
     struct walk walk;

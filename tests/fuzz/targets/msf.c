@@ -1,4 +1,5 @@
-/* The input is a Windows PDB. Its sources are listed, and it is given a map, which must read back. */
+/* The input is a Windows PDB. Its sources are listed, and it is given a map, which must read back.
+ */
 #include <assert.h>
 
 #include "base/mapping.h"

@@ -11,7 +11,8 @@ struct RuntimeThreadLocals {
 
 __attribute__((used)) __thread RuntimeThreadLocals tls_CurrentThread;
 
-namespace runtime {
+namespace runtime
+{
 int weigh(int kind);
 
 static inline int total(const ExInfo *info)
