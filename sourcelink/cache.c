@@ -6,11 +6,6 @@
 #include "base/staged.h"
 #include "sourcelink/sources.h"
 
-bool cache_make_way(const char *path, struct error *err)
-{
-    return file_make_folders(path, 0777, err);
-}
-
 bool cache_folder(const char *part, struct arena *arena, const char **out, struct error *err)
 {
     const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
@@ -25,7 +20,7 @@ bool cache_folder(const char *part, struct arena *arena, const char **out, struc
 
 bool cache_save(const char *path, struct bytes contents, struct error *err)
 {
-    return cache_make_way(path, err) && staged_save(path, 0644, contents, err);
+    return file_make_folders(path, 0777, err) && staged_save(path, 0644, contents, err);
 }
 
 const char *cache_safe_path(const char *path, struct arena *arena)

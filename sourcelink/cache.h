@@ -9,8 +9,6 @@
 bool cache_folder(const char *part, struct arena *arena, const char **out, struct error *err);
 /* Writes a file, whole or not at all, and the folders above it. */
 bool cache_save(const char *path, struct bytes contents, struct error *err);
-/* Makes the folders above `path`. */
-bool cache_make_way(const char *path, struct error *err);
 
 /* A relative path that cannot lead out of the folder that it is put under, and that is safe to
  * print. `path` may come from anywhere. */

@@ -1,6 +1,6 @@
 #include "sourcelink/fetch.h"
 
-#include <stdatomic.h>
+#include <pthread.h>
 #include <sys/stat.h>
 
 #include "base/mapping.h"
@@ -13,7 +13,8 @@ struct job {
     size_t count;
     const struct fetch_options *options;
     const char *cache;
-    atomic_size_t done;
+    pthread_mutex_t lock;
+    size_t done;
 };
 
 /* One file's turn. */
@@ -124,15 +125,17 @@ static void fetch_item(void *context, size_t index, struct downloader *downloade
         memory_exhausted();
     mapping_close(&t.cached);
     arena_deinit(&t.arena);
+    pthread_mutex_lock(&job->lock);
     if (job->options->progress)
-        job->options->progress(++job->done, job->count);
+        job->options->progress(job->options->context, ++job->done, job->count);
+    pthread_mutex_unlock(&job->lock);
 }
 
 bool fetch_sources(struct fetch *items, size_t count, const struct fetch_options *options,
                    struct error *err)
 {
     struct arena arena = {0};
-    struct job job = {items, count, options};
+    struct job job = {items, count, options, .lock = PTHREAD_MUTEX_INITIALIZER};
     bool ok = options->only_checks || cache_folder("source", &arena, &job.cache, err);
     if (ok)
         downloads_run(count, fetch_item, &job);

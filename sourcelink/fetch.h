@@ -8,8 +8,9 @@ struct fetch_options {
     bool is_offline;  /* when it only checks, a link is then taken at its word */
     unsigned seconds; /* for each download; zero for the default */
     const char *into; /* an absolute folder to lay the files out in, or NULL */
-    /* May be NULL. Called from any thread. */
-    void (*progress)(size_t done, size_t count);
+    /* May be NULL. Called from any thread, but from one at a time. */
+    void (*progress)(void *context, size_t done, size_t count);
+    void *context;
 };
 
 enum fetch_outcome { FETCH_DONE, FETCH_NO_LINK, FETCH_FAILED, FETCH_MISMATCH, FETCH_OUTCOME_COUNT };

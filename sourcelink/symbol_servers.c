@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "metadata/pdb.h"
 #include "sourcelink/cache.h"
@@ -148,7 +149,7 @@ static bool make_link(const char *target, const char *path, struct error *err)
     if (size == (ssize_t)strlen(target) && memcmp(old, target, (size_t)size) == 0)
         return true;
     unlink(path);
-    return cache_make_way(path, err) &&
+    return file_make_folders(path, 0777, err) &&
            (symlink(target, path) == 0 ||
             fail(err, ERR_IO, "%s: cannot be made: %s", path, strerror(errno)));
 }

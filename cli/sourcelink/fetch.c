@@ -1,6 +1,7 @@
 /* fetch.c: `aotsym sourcelink fetch` and `check`, which fetches without keeping. */
 #include "sourcelink/fetch.h"
 
+#include "cli/progress.h"
 #include "cli/sourcelink/sourcelink.h"
 #include "cli/terminal.h"
 
@@ -14,10 +15,9 @@ struct request {
 
 typedef VEC(struct fetch) fetch_list;
 
-static void show_progress(size_t done, size_t count)
+static void show_progress(void *progress, size_t done, size_t count)
 {
-    if (done < count)
-        fprintf(stderr, "\r%zu of %zu files", done, count);
+    progress_draw(progress, "%zu of %zu files", done, count);
 }
 
 /* False if a path names no file, or several. */
@@ -84,22 +84,23 @@ static bool report_checked(const fetch_list *items, bool is_offline)
 
 static int fetch_chosen(struct request *request, struct sources *sources)
 {
-    struct fetch_options *options = &request->options;
+    struct fetch_options options = request->options;
     struct error err;
     fetch_list items = {0};
     bool is_clean = choose(request, sources, &items);
     if (!items.count)
         return EXIT_FINDINGS;
 
-    options->progress = terminal_is_capable(stderr) && items.count > 1 ? show_progress : NULL;
+    struct progress progress = progress_start();
+    options.progress = show_progress;
+    options.context = &progress;
     bool ok = (!request->into ||
-               sourcelink_make_folder(request->into, &sources->arena, &options->into, &err)) &&
-              fetch_sources(items.items, items.count, options, &err);
-    if (options->progress)
-        fputs("\r\033[K", stderr);
+               sourcelink_make_folder(request->into, &sources->arena, &options.into, &err)) &&
+              fetch_sources(items.items, items.count, &options, &err);
+    progress_erase(&progress);
     if (ok)
-        is_clean &= options->only_checks ? report_checked(&items, options->is_offline)
-                                         : report_fetched(&items);
+        is_clean &= options.only_checks ? report_checked(&items, options.is_offline)
+                                        : report_fetched(&items);
     vec_each (item, &items)
         free(item->text);
     vec_deinit(&items);

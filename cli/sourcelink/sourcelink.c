@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "base/file.h"
 #include "cli/terminal.h"
-#include "sourcelink/cache.h"
 
 static bool has_source_link(const struct symbols *symbols, const struct sources *sources)
 {
@@ -35,7 +35,7 @@ bool sourcelink_make_folder(const char *path, struct arena *arena, const char **
                             struct error *err)
 {
     const char *inside = arena_printf(arena, "%s/", path);
-    return cache_make_way(inside, err) &&
+    return file_make_folders(inside, 0777, err) &&
            ((*out = realpath(inside, arena_array(arena, char, PATH_MAX))) ||
             fail(err, ERR_IO, "%s: %s", path, strerror(errno)));
 }
