@@ -20,7 +20,6 @@ static const struct target {
 };
 
 static const struct target *chosen;
-static VEC(void *) parts;
 static volatile size_t used;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -41,9 +40,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     chosen->run((struct bytes){data, size});
     surroundings_restore();
-    vec_each (part, &parts)
-        free(*part);
-    vec_deinit(&parts);
     return 0;
 }
 
@@ -55,10 +51,7 @@ struct bytes fuzz_part(struct bytes *input)
     struct bytes part = cursor_bytes(&c, mark ? (size_t)(mark - input->data) : input->size);
     cursor_take(&c, strlen(PART_MARK));
     *input = cursor_bytes(&c, cursor_left(&c));
-    if (!part.size)
-        return (struct bytes){0};
-    vec_push(&parts, memcpy(memory_resize(NULL, part.size, 1), part.data, part.size));
-    return (struct bytes){*vec_last(&parts), part.size};
+    return surroundings_copy(part);
 }
 
 void fuzz_use(struct bytes bytes)

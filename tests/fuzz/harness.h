@@ -22,8 +22,7 @@ void fuzz_name_table(struct bytes input);
 void fuzz_nettrace(struct bytes input);
 void fuzz_pdb(struct bytes input);
 
-/* Takes what stands before the next "--part--", or all that is left. The result is a block of its
- * own, so that ASan guards both ends, and lives until the target returns. */
+/* Takes what stands before the next "--part--", or all that is left. See surroundings_copy. */
 struct bytes fuzz_part(struct bytes *input);
 
 /* Reads all of a result, as its user would. Both take NULL. */

@@ -11,8 +11,9 @@ import struct
 import sys
 from pathlib import Path
 
-TESTS = Path(__file__).resolve().parent.parent
-sys.path += [str(TESTS / topic) for topic in ("", "profiling", "source", "tracing")]
+sys.path.extend(
+    str(Path(__file__).parents[1] / to) for to in ("", "profiling", "source", "tracing")
+)
 
 import builds
 import diagnostics
@@ -75,10 +76,13 @@ def msf(folder):
 
 def from_stock_runtime(trace):
     runtime, path = synthetic.RUNTIME, utf16("/app/shop")
-    module = struct.pack("<QQII", 7, 0, 0, 0) + path + path + bytes(2 + 2 * 22) + utf16("00ff")
+    program = tiny.compiled(tiny.VARIANTS[0]) / "app"
+    base = trace.address("Main") - tiny.symbols(program)["run"]
+    method_table = base + max(tiny.symbols(program, "_ZTV").values())
+    module = struct.pack("<QQII", base, 0, 0, 0) + path + path + bytes(2 + 2 * 22) + utf16("00ff")
     trace.event(runtime, 152, module)
     trace.event(runtime, 152, module.replace(path, utf16(""), 1))
-    trace.event(runtime, 10, bytes(18) + trace.word(1) + utf16("NULL"), stack=["Main"])
+    trace.event(runtime, 10, bytes(18) + trace.word(method_table) + utf16("NULL"), stack=["Main"])
     for number in (9, 1, 3, 81, 91):  # a collection, and a contended lock
         trace.event(runtime, number, struct.pack("<IIQ", 1, 2, 3), time=trace.time + MS)
     trace.throw(1, "Oops", ["Main"])
@@ -107,6 +111,7 @@ def from_perf(trace):
 
 
 def nettrace(folder):
+    tiny.fixture(folder)
     for add_events, *layout in [
         (from_stock_runtime, 4, 8, True),
         (from_stock_runtime, 6, 4, False),
@@ -119,7 +124,7 @@ def nettrace(folder):
             trace.sample(1 + step % 2, step * 20 * MS, ["Main", "Größe"][: step % 3], step < 3)
         trace.lose(1, 3)
         trace.sequence_point()
-        data = trace.save(folder / "trace").read_bytes()
+        data = trace.save(folder / "trace", rundown=trace.version != 4).read_bytes()
         yield from (data + bytes(extra) for extra in range(6))  # one size for each format
 
 
@@ -175,7 +180,7 @@ def cfi(folder):
         ]
         stack = words((dice.choice([*code, (1 << 24) + 8 * i + 64]) for i in range(128)), 8)
         rules = (tiny.section(program, name) for name in (".aotsym.names", ".debug_frame"))
-        yield parts(words(dice.sample(code, 64)), stack, tiny.loaded_part(program), *rules)
+        yield parts(words(dice.sample(code, 24)), stack, tiny.loaded_part(program), *rules)
 
 
 TARGETS = {

@@ -6,9 +6,11 @@
 #include "base/mapping.h"
 #include "base/text.h"
 #include "base/vec.h"
+#include "image/elf_file.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 #define WRAPPED(function) __typeof__(function) __wrap_##function, __real_##function
+WRAPPED(elf_file_open);
 WRAPPED(mapping_open);
 WRAPPED(mapping_evict);
 WRAPPED(mapping_close);
@@ -21,13 +23,26 @@ static VEC(struct replacement {
     struct bytes contents;
 }) replacements;
 
+static VEC(void *) copies;
+
 void surroundings_replace(const char *name, struct bytes contents)
 {
     vec_push(&replacements, (struct replacement){name, contents});
 }
 
+struct bytes surroundings_copy(struct bytes bytes)
+{
+    if (!bytes.size)
+        return (struct bytes){0};
+    vec_push(&copies, memcpy(memory_resize(NULL, bytes.size, 1), bytes.data, bytes.size));
+    return (struct bytes){*vec_last(&copies), bytes.size};
+}
+
 void surroundings_restore(void)
 {
+    vec_each (copy, &copies)
+        free(*copy);
+    vec_deinit(&copies);
     vec_deinit(&replacements);
 }
 
@@ -61,6 +76,16 @@ void __wrap_mapping_close(struct mapping *mapping)
     if (is_replaced(mapping))
         *mapping = (struct mapping){0};
     __real_mapping_close(mapping);
+}
+
+/* Each section stands alone, as it does when it was inflated. */
+bool __wrap_elf_file_open(struct elf_file *file, const char *path, struct error *err)
+{
+    bool ok = __real_elf_file_open(file, path, err);
+    vec_each (section, &file->sections)
+        if (ok && is_replaced(&file->mapping))
+            section->data = surroundings_copy(section->data);
+    return ok;
 }
 
 /* No input as small as a fuzzer's may use up the memory. */

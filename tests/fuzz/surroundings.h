@@ -6,4 +6,6 @@
 
 /* Until the target returns, mapping a file of this name, in any folder, gives these bytes. */
 void surroundings_replace(const char *name, struct bytes contents);
+/* A block of its own, whose ends ASan guards. It lives until the target returns. */
+struct bytes surroundings_copy(struct bytes bytes);
 void surroundings_restore(void);

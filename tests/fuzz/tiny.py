@@ -87,8 +87,8 @@ def repaired(variant):
 
 
 def fixture(folder):
-    """Puts one build in FOLDER/tiny, with the names of its types and methods in `names`."""
-    home = shutil.copytree(compiled(VARIANTS[0]), folder / "tiny", dirs_exist_ok=True)
+    """Puts one build in FOLDER/tiny, with the mangled names of its types and methods in `names`."""
+    home = shutil.copytree(repaired(VARIANTS[0]).parent.parent, folder / "tiny", dirs_exist_ok=True)
     types = (re.sub(r"^_ZTV\d+", "", name) for name in symbols(home / "app", "_ZTV"))
     (home / "names").write_text("\n".join([*types, *symbols(home / "app.o", kinds="Tt")]))
     return home

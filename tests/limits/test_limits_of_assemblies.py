@@ -3,9 +3,9 @@
 import json
 import struct
 
-import tiny
 from capped import MIB, capped, refusal
 from crafted import deflated_zeros
+from tiny import SOURCES, csc
 from tools import BUILD
 
 ASK = BUILD / "tests" / "metadata" / "ask_catalog"
@@ -19,7 +19,7 @@ def ask(folder, *questions, **options):
 
 def compile_app(folder, source):
     (folder / "App.cs").write_text(source)
-    tiny.csc(folder, "App.cs", tiny.SOURCES / "Core.cs", "-out:app.dll", "-debug:embedded")
+    csc(folder, "App.cs", SOURCES / "Core.cs", "-out:app.dll", "-debug:embedded")
     return (folder / "app.dll").read_bytes()
 
 

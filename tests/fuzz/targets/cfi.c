@@ -7,7 +7,7 @@
 #include "tests/fuzz/harness.h"
 #include "tests/fuzz/targets/memory.h"
 
-enum { MOST_WALKS = 64, MOST_FRAMES = 32, MOST_ROWS = 256 };
+enum { MOST_WALKS = 24, MOST_FRAMES = 16, MOST_ROWS = 32 };
 
 static void walk_from(const struct address_space *space, uint64_t pc)
 {

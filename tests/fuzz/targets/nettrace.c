@@ -1,8 +1,10 @@
-/* The input is a trace. Its size chooses the format that it is converted to. */
+/* The input is a trace. Its size chooses the format that it is converted to. With any build id it
+ * gets the names of the program in `tiny`. */
 #include <assert.h>
 #include <jansson.h>
 
 #include "eventpipe/annotate.h"
+#include "image/symbol_file.h"
 #include "profile/core/sentry.h"
 #include "profile/core/timeline.h"
 #include "profile/formats.h"
@@ -17,6 +19,16 @@ static ssize_t read_some(void *context, void *out, size_t size)
     if (size)
         memcpy(out, cursor_take(c, size), size);
     return (ssize_t)size;
+}
+
+static const struct name_table *program_names(void)
+{
+    static struct symbol_file symbols;
+    struct error err;
+    if (!symbols.file.path &&
+        !symbol_file_open(&symbols, &(struct symbol_search){"tiny/repaired/app"}, &err))
+        abort();
+    return &symbols.names;
 }
 
 static void write_sentry(struct profile *profile, bool is_transaction, struct sink *out)
@@ -54,6 +66,7 @@ static bool convert(struct bytes input, enum format format, struct sink *out)
     while (ok && trace.block.kind != BLOCK_END) {
         for (struct trace_event event; nettrace_next_event(&trace, &event);) {
             decoder_take(&decoder, &event);
+            names.table = names.program.build_id_size ? program_names() : NULL;
             if (format == NETTRACE)
                 annotator_take_event(&annotator, &event);
         }
