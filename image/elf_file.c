@@ -60,6 +60,7 @@ static bool read_header(struct elf_file *file, struct error *err)
 
 static bool read_sections(struct elf_file *file, struct error *err)
 {
+    size_t total_size = 0;
     for (size_t i = 0; i < file->header.e_shnum; i++) {
         struct section section = {0};
         if (!gelf_getshdr(elf_getscn(file->elf, i), &section.header))
@@ -73,6 +74,9 @@ static bool read_sections(struct elf_file *file, struct error *err)
             if (c.failed)
                 return fail_damaged(err, section.name);
         }
+        total_size += section.stored.size;
+        if (total_size > file->mapping.bytes.size) /* each would be inflated or copied */
+            return fail(err, ERR_MALFORMED, "its sections overlap; copy or publish it again");
         if (!(section.header.sh_flags & SHF_COMPRESSED))
             section.data = section.stored;
         vec_push(&file->sections, section);

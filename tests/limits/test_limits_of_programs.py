@@ -25,6 +25,12 @@ def test_a_section_that_inflates_to_more_than_it_says(tmp_path):
     assert "damaged (.debug_loc" in refused_fix(app)
 
 
+def test_sections_that_share_their_bytes(tmp_path):
+    contents = compressed_zeros(64)
+    app = add_section(program(tmp_path), ".debug_loc", contents, SHF_COMPRESSED, copies=1000)
+    assert "sections overlap" in refused_fix(app)
+
+
 def test_the_count_of_sections(tmp_path):
     app = add_section(program(tmp_path), ".empty", b"", copies=4000)
     capped("fix", app, "-o", tmp_path / "out")
