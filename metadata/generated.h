@@ -17,6 +17,7 @@ enum generated_kind {
     GENERATED_HOISTED_LOCAL,  /* <total>5__2; the origin is the local, and the detail "2" */
     GENERATED_FILE_LOCAL,     /* <Program>F9C1...A7__Helper; the detail is "Helper" */
     GENERATED_FSHARP_CLOSURE, /* main@12-1; the detail is "12-1" */
+    GENERATED_ANONYMOUS_TYPE_PARAMETER, /* <Item>j__TPar; the origin is the property */
 };
 
 struct generated {
@@ -25,3 +26,7 @@ struct generated {
 };
 
 struct generated generated_parse(struct slice name);
+
+/* What the user calls the value in a field: `Id` for the backing field of that property, also in an
+ * anonymous type or an F# record, and for a primary constructor's parameter. Else the whole name. */
+struct slice generated_field_name(struct slice field);

@@ -24,6 +24,8 @@ void speller_add_replacing(struct speller *speller, struct slice name, char unwa
     char *out = (char *)buffer_extend(&speller->text, name.size);
     for (size_t i = 0; i < name.size; i++) {
         char c = name.text[i];
+        if (c == '@' && !unwanted) /* F# numbers namesakes as in loop@12-1 */
+            unwanted = '-';
         out[i] = (char)(c == unwanted || c == '@' || c == ':' || (uint8_t)c < ' ' ? '_' : c);
     }
 }
@@ -225,6 +227,16 @@ static void add_named(struct speller *speller, struct type *type)
     }
 }
 
+static void add_parameter(struct speller *speller, struct slice name)
+{
+    struct generated generated = generated_parse(name);
+    if (generated.kind == GENERATED_ANONYMOUS_TYPE_PARAMETER) {
+        add(speller, "T");
+        name = generated.origin;
+    }
+    speller_add_identifier(speller, name);
+}
+
 static const char *brief_of(struct speller *speller, struct type *type)
 {
     if (type->brief)
@@ -233,7 +245,7 @@ static const char *brief_of(struct speller *speller, struct type *type)
     if (type->kind == TYPE_NAMED) {
         add_named(speller, type);
     } else if (type->kind == TYPE_PARAMETER) {
-        speller_add_identifier(speller, slice_of(type->definition->name));
+        add_parameter(speller, slice_of(type->definition->name));
     } else if (type->kind == TYPE_FUNCTION) {
         add_function(speller, type);
     } else if (is_array(type)) {

@@ -99,13 +99,22 @@ static void add_steps(struct writer *w, struct slice name, char dot, unsigned de
                               type_inherited_count(w->origin.closure));
 }
 
+/* A type's name has dashes for the dots of a method's, but an F# name may have dashes of its own. */
+static void add_fsharp_origin(struct writer *w, struct slice name)
+{
+    if (slice_equals(name, "-ctor") || slice_equals(name, "-cctor"))
+        add_plain_name(w, name, '-');
+    else
+        speller_add_identifier(w->speller, name);
+}
+
 static void add_machine(struct writer *w, struct type *machine)
 {
     struct generated generated = generated_parse(slice_of(machine->definition->name));
     if (generated.kind == GENERATED_STATE_MACHINE) {
         add_steps(w, generated.origin, '-', 0);
     } else {
-        speller_add_identifier(w->speller, generated.origin);
+        add_fsharp_origin(w, generated.origin);
         begin_step(w, "lambda_");
         speller_add_replacing(w->speller, generated.detail, '-');
     }
