@@ -16,6 +16,10 @@ from source.serving import Server
 from tools import CACHE, aotsym, digest, run
 
 SLOW = pytest.mark.slow
+OTHER_DEBIANS = {
+    "bullseye": ["libcurl4", "libllvm16", "libboost-regex1.74.0"],  # debootstrap misses gdb's need
+    "trixie": ["libcurl4t64", "libllvm19"],
+}
 
 
 def command_in(root, tmp_path):
@@ -23,13 +27,12 @@ def command_in(root, tmp_path):
     return [*inside(root, "/dev", *shared), installed_tool()]
 
 
-@pytest.fixture(params=["here", *(pytest.param(s, marks=SLOW) for s in ("bullseye", "trixie"))])
+@pytest.fixture(params=["here", *(pytest.param(s, marks=SLOW) for s in OTHER_DEBIANS)])
 def tool(request, tmp_path):
     """On this machine, or among libraries that are older or newer than those in the package."""
     if request.param == "here":
         return [installed_tool()]
-    libraries = {"bullseye": ["libcurl4", "libllvm16"], "trixie": ["libcurl4t64", "libllvm19"]}
-    return command_in(debian(request.param, "gdb", *libraries[request.param]), tmp_path)
+    return command_in(debian(request.param, "gdb", *OTHER_DEBIANS[request.param]), tmp_path)
 
 
 def assert_same_work_as_the_plain_build(tool, tmp_path):
