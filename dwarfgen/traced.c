@@ -24,12 +24,13 @@ bool traced_binary_add_names(const char *path, const char *symbols_path, struct 
     return ok;
 }
 
-/* `choices` is symbols with `|` between. */
+/* `choices` is symbols with `|` between. One after `!` counts if it is absent. */
 static bool has_any(const struct strmap *defined, const char *choices)
 {
     for (size_t length;; choices += length + 1) {
         length = strcspn(choices, "|");
-        if (strmap_get(defined, choices, length).number)
+        size_t is_negated = *choices == '!';
+        if (strmap_get(defined, choices + is_negated, length - is_negated).number != is_negated)
             return true;
         if (!choices[length])
             return false;

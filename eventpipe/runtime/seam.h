@@ -16,7 +16,8 @@
 /* Ends the declaration of something in the runtime. Its address is NULL where it is absent. */
 #define FROM_RUNTIME(symbol) __asm__(symbol) __attribute__((weak))
 
-/* Says that `feature` works only if the program has `symbols`; `a|b` means either. */
+/* Says that `feature` works only if the program has `symbols`; `a|b` means either, and
+ * `a|!b` that `a` is needed only where `b` is there. */
 #define NEEDS(feature, symbols)                                                                    \
     __asm__(".pushsection .aotsym.seams, \"\", %progbits\n"                                        \
             ".ascii \"" feature "\\t" symbols "\\n\"\n"                                            \

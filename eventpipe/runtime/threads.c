@@ -14,11 +14,13 @@
 #include "eventpipe/runtime/thread_name.h"
 
 #define THREAD_SHUTDOWN "_Z21RuntimeThreadShutdownPv"
+#define REGISTER_STATICS "RhRegisterInlinedThreadStaticRoot"
 
 extern __thread char runtime_thread[] FROM_RUNTIME("tls_CurrentThread");
 void *thread_static_storage(void) FROM_RUNTIME("RhGetThreadStaticStorage");
 NEEDS("whole stacks during a collection", "tls_CurrentThread");
 NEEDS("managed thread names", "RhGetThreadStaticStorage " WRAPPED(THREAD_SHUTDOWN));
+NEEDS("managed thread names", WRAPPED(REGISTER_STATICS) "|!" REGISTER_STATICS);
 
 pthread_mutex_t core_lock = PTHREAD_MUTEX_INITIALIZER;
 struct thread *first_thread;
@@ -209,7 +211,7 @@ WRAPPER("pthread_create", int, pthread_create, pthread_t *thread, const pthread_
 }
 
 /* An optimised program keeps its thread statics in one object, and says where. */
-WRAPPER("RhRegisterInlinedThreadStaticRoot", void, register_statics, void *root, void *module)
+WRAPPER(REGISTER_STATICS, void, register_statics, void *root, void *module)
 {
     real_register_statics(root, module);
     struct thread *thread = thread_current();

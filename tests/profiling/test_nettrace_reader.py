@@ -191,6 +191,15 @@ def test_a_machine_wide_trace_keeps_its_processes_apart(tmp_path):
     assert found == {("first!main",): 42 * MS, ("second!main",): 43 * MS}
 
 
+@pytest.mark.slow
+def test_stacks_do_not_pile_up_without_sequence_points(tmp_path):
+    trace, count = Trace(), 1 << 20
+    for _ in range(12):
+        trace.block("Stack", struct.pack("<II", 1, count) + bytes(4 * count))
+    done = aotsym("trace", "report", trace.save(tmp_path / "t"), code=2)
+    assert "without a sequence point" in done.stderr
+
+
 def test_a_very_deep_stack_keeps_its_newest_frames(tmp_path):
     trace = Trace()
     for time in (MS, 2 * MS):

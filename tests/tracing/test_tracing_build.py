@@ -62,20 +62,29 @@ def test_the_core_needs_only_the_c_library_and_keeps_its_names_to_itself():
                 assert name.startswith(("aotsym_", "__wrap_"))
 
 
-def test_a_runtime_that_lacks_a_seam_still_links_and_runs(tmp_path):
-    build = traced(STANDALONE)
+def link_with_renames(build, renames, folder):
+    """As if a later runtime had given these functions other names."""
     archives = runtime_archives(build, "standalone")
-    renames = ["_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE", "_Z21RuntimeThreadShutdownPv"]
+    options = [f"--redefine-sym={name}={name}2" for name in renames]
     for i, archive in enumerate(archives):
         if re.search("ServerGC|eventpipe", archive.name):
-            archives[i] = tmp_path / archive.name
-            run(
-                "objcopy",
-                *(f"--redefine-sym={name}={name}2" for name in renames),
-                archive,
-                archives[i],
-            )
-    changed = link(build, "standalone", tmp_path, archives)
+            archives[i] = folder / archive.name
+            run("objcopy", *options, archive, archives[i])
+    return link(build, "standalone", folder, archives)
+
+
+@pytest.mark.slow
+def test_a_seam_that_only_newer_runtimes_need_is_checked_on_those(tmp_path):
+    build, seam = traced(variant(10, "standalone")), "_Z24IsRuntimeProviderEnabledhm"
+    changed = link_with_renames(build, [seam], tmp_path)
+    message = aotsym("fix", changed.binary, "--rsp", build.rsp).stderr
+    assert f"goes without: allocation samples (no {seam})" in message
+
+
+def test_a_runtime_that_lacks_a_seam_still_links_and_runs(tmp_path):
+    build = traced(STANDALONE)
+    renames = ["_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE", "_Z21RuntimeThreadShutdownPv"]
+    changed = link_with_renames(build, renames, tmp_path)
     for _ in range(2):
         message = aotsym("fix", changed.binary, "--rsp", build.rsp).stderr
         assert sorted(re.findall(r"[:,] ([\w ]+) \(no (\w+)\)", message)) == [

@@ -16,6 +16,8 @@
 #define READ_SETTING "_ZN8RhConfig11Environment18TryGetBooleanValueEPKcPb"
 
 NEEDS("stacks on events", WRAPPED(WALK) " " WRAPPED(WRITE_RUNTIME_EVENT) " " WRAPPED(READ_SETTING));
+NEEDS("stacks on EventSource events",
+      WRAPPED(WRITE_MANAGED_EVENT) "|!EventPipeInternal_WriteEventData");
 
 /* The frames of the code that writes an event, which are left out, at most. */
 enum { WRITING_FRAME_LIMIT = 28 };

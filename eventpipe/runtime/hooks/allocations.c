@@ -12,12 +12,15 @@
 #define FIRE_SAMPLED "_Z24FireEtwAllocationSampledjtPKvPKDsS0_mm" NEW_GUIDS("S5_")
 #define IS_ENABLED "_Z24IsRuntimeProviderEnabledhm"
 #define ALLOCATED_BYTES "RhGetAllocatedBytesForCurrentThread"
+#define DRAWS_SAMPLES "_Z21FireAllocationSampled14GC_ALLOC_FLAGSmmP6Object"
 
 /* Present if the runtime draws samples itself. */
-void fire_allocation_sampled(void)
-    FROM_RUNTIME("_Z21FireAllocationSampled14GC_ALLOC_FLAGSmmP6Object");
+void fire_allocation_sampled(void) FROM_RUNTIME(DRAWS_SAMPLES);
 uint64_t allocated_bytes(void) FROM_RUNTIME(ALLOCATED_BYTES);
-NEEDS("allocation samples", WRAPPED(FIRE_SAMPLED) "|" WRAPPED("RhpGcAlloc") " " ALLOCATED_BYTES);
+NEEDS("allocation samples", WRAPPED(FIRE_SAMPLED) "|!" DRAWS_SAMPLES);
+NEEDS("allocation samples", WRAPPED(IS_ENABLED) "|!" DRAWS_SAMPLES);
+NEEDS("allocation samples", WRAPPED("RhpGcAlloc") "|" DRAWS_SAMPLES);
+NEEDS("allocation samples", ALLOCATED_BYTES "|" DRAWS_SAMPLES);
 
 enum { GC_ALLOC_PINNED_OBJECT_HEAP = 64, LARGE_OBJECT_SIZE = 85000 };
 /* What the collector gives a thread at a time, at most. */
