@@ -43,14 +43,15 @@ static bool read_state(struct bytes il, uint32_t end, struct bytes store, uint32
     return false;
 }
 
-/* If the code before `il_offset` sets the state, the method waits in the statement that is there. */
+/* If the code before `il_offset` sets the state, the method waits in the statement that is there.
+ */
 static void add_await(struct source_reader *reader, uint32_t il_offset, struct bytes store)
 {
     const struct method_source *source = &reader->source;
     size_t after = first_index(i, source->point_count, source->points[i].il_offset > il_offset);
     uint32_t state;
     if (after && read_state(source->il, il_offset, store, &state))
-        vec_push(&reader->awaits, (struct source_await){state, &source->points[after - 1]});
+        vec_push(&reader->awaits, (struct source_await){state, (uint32_t)after - 1});
 }
 
 /* The PDB says where the method yields, and it sets its state just before. */

@@ -10,6 +10,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "metadata/slice.h"
 
 struct catalog;
 struct pdb;
@@ -50,7 +51,12 @@ struct source_local {
 /* Where an async method waits while its state machine has this state. */
 struct source_await {
     uint32_t state;
-    const struct sequence_point *point;
+    uint32_t point; /* index in `points` */
+};
+
+struct source_call {
+    struct slice callee; /* the `name` of its method, without type arguments */
+    uint32_t point;      /* index in `points` */
 };
 
 /* What the assembly and its PDB say about a method's body. Without a PDB only the parameters. */
@@ -65,6 +71,8 @@ struct method_source {
     bool is_async;   /* it is the MoveNext of an async method */
     const struct source_await *awaits;
     size_t await_count;
+    const struct source_call *calls; /* none if there is only one point */
+    size_t call_count;
 };
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the

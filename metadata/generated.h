@@ -28,5 +28,6 @@ struct generated {
 struct generated generated_parse(struct slice name);
 
 /* What the user calls the value in a field: `Id` for the backing field of that property, also in an
- * anonymous type or an F# record, and for a primary constructor's parameter. Else the whole name. */
+ * anonymous type or an F# record, and for a primary constructor's parameter. Else the whole name.
+ */
 struct slice generated_field_name(struct slice field);

@@ -10,8 +10,10 @@ enum {
     STARG_S = 0x10,
     LDLOCA_S = 0x12,
     STLOC_S = 0x13,
+    CALL = 0x28,
     RET = 0x2a,
     SWITCH = 0x45,
+    CALLVIRT = 0x6f,
     PREFIX = 0xfe,
     LDARGA = 0x10a,
     STARG = 0x10b,
@@ -65,6 +67,8 @@ bool il_next_use(struct cursor *code, struct il_use *out)
             out->action = IL_ADDRESS_ARGUMENT;
         else if (opcode == RET)
             out->action = IL_RETURN;
+        else if (opcode == CALL || opcode == CALLVIRT)
+            out->action = IL_CALL;
         else
             continue;
         return !code->failed;

@@ -9,11 +9,12 @@ enum il_action {
     IL_STORE_ARGUMENT, /* `this` is argument 0 */
     IL_ADDRESS_ARGUMENT,
     IL_RETURN,
+    IL_CALL, /* `call` or `callvirt` */
 };
 
 struct il_use {
     enum il_action action;
-    uint32_t index; /* of the local or argument */
+    uint32_t index; /* of the local or argument; of a call, the method's token */
     uint32_t il_offset;
 };
 

@@ -1,6 +1,7 @@
 #include "metadata/source.h"
 
 #include "metadata/awaits.h"
+#include "metadata/calls.h"
 #include "metadata/generated.h"
 #include "metadata/signature.h"
 
@@ -95,6 +96,7 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         .il = pdb ? read_il(assembly, method) : (struct bytes){0},
     };
     awaits_read(reader, owner, pdb, method);
+    calls_read(reader, &assembly->ecma);
     bool is_sound = !library->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
     return is_sound ? &reader->source : NULL;
 }
@@ -105,4 +107,5 @@ void source_reader_deinit(struct source_reader *reader)
     vec_deinit(&reader->points);
     vec_deinit(&reader->locals);
     vec_deinit(&reader->awaits);
+    vec_deinit(&reader->calls);
 }

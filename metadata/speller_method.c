@@ -99,7 +99,8 @@ static void add_steps(struct writer *w, struct slice name, char dot, unsigned de
                               type_inherited_count(w->origin.closure));
 }
 
-/* A type's name has dashes for the dots of a method's, but an F# name may have dashes of its own. */
+/* A type's name has dashes for the dots of a method's, but an F# name may have dashes of its own.
+ */
 static void add_fsharp_origin(struct writer *w, struct slice name)
 {
     if (slice_equals(name, "-ctor") || slice_equals(name, "-cctor"))

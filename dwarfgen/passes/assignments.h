@@ -1,4 +1,5 @@
-/* assignments.h: on which lines a method's IL assigns each variable, and on which it returns. */
+/* assignments.h: on which lines a method's IL assigns each variable, and on which it returns
+ * or awaits. */
 #pragma once
 
 #include "dwarfgen/passes/pass.h"
@@ -14,6 +15,9 @@ struct assignments {
 struct assignments assignments_of(struct method_work *w, const struct variable *variable,
                                   size_t position);
 struct line_set return_lines(struct method_work *w);
+struct line_set await_lines(struct method_work *w);
+/* Those that the compiler gave a row. */
+struct line_set row_lines(struct method_work *w);
 
 /* Whether the variable has one value for all its life. */
 static inline bool is_constant(const struct assignments *assignments,

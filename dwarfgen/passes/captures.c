@@ -34,11 +34,17 @@ static struct type *class_behind(struct type *type)
     return type && type->kind == TYPE_CLASS ? type : NULL;
 }
 
-/* The mangler turns `<>c__DisplayClass3_0` into this. Type arguments may mention one too. */
+/* The mangler turns `<>c__DisplayClass3_0` into this. Type arguments may mention one too, and the
+ * state machine of an async lambda is nested in one. */
 static bool is_closure(const struct type *type)
 {
-    const char *found = type ? strstr(type->mangled_name, "___c__DisplayClass") : NULL;
-    return found && !memchr(type->mangled_name, '<', (size_t)(found - type->mangled_name));
+    static const char mark[] = "___c__DisplayClass";
+    const char *found = type ? strstr(type->mangled_name, mark) : NULL;
+    if (!found || memchr(type->mangled_name, '<', (size_t)(found - type->mangled_name)))
+        return false;
+    const char *rest = found + strlen(mark);
+    rest += strspn(rest, "0123456789_");
+    return !*rest || *rest == '<';
 }
 
 static void add_holder(struct exposer *e, struct holder holder)
@@ -182,6 +188,8 @@ size_t retire_captured_parameters(struct method_work *w)
     if (w->program->model->is_optimized && next < method->rows.count &&
         method->rows.items[next].ends_prologue)
         next++; /* the mark comes before the closure is made */
+    if (w->starts_hidden && next < method->rows.count && !method->rows.items[next].line)
+        next++; /* and so does the end of the entry's line */
     uint64_t statement =
         next < method->rows.count ? method->rows.items[next].vaddr : method->code.end;
 

@@ -1,4 +1,4 @@
-/* epilogues.c: the lines of epilogues, and of the code that follows them.
+/* epilogues.c: the lines of epilogues.
  *
  * The compiler gives every prologue the line of the method's first IL instruction, and every
  * epilogue that of its last, in funclets too. */
@@ -107,47 +107,6 @@ static struct origin *find_origins(struct method_work *w)
             add_origin(&origins[edge->to],
                        rows_at(w->method, w->code.insns.items[edge->from].vaddr));
     return origins;
-}
-
-/* The JIT moves rarely run code to the end, such as the throw for an index out of range, and gives
- * it no row. It would pass for the return before it. It takes the line that jumps to it from above,
- * or none if there is no one such line. */
-size_t reline_cold_code(struct method_work *w)
-{
-    const struct method *method = w->method;
-    const struct code *code = &w->code;
-    if (!w->program->model->is_optimized || !method->rows.count)
-        return 0;
-    struct origin *origins = arena_array(&w->scratch, struct origin, code->insns.count);
-    row_list rows = {0};
-    size_t next_row = 0, next_edge = 0, count = 0;
-    bool is_cold = false;
-    for (size_t i = 0; i < code->insns.count; i++) {
-        const struct insn *insn = &code->insns.items[i];
-        for (; next_row < method->rows.count &&
-               method->rows.items[next_row].vaddr < insn->vaddr + insn->size;
-             next_row++) {
-            vec_push(&rows, method->rows.items[next_row]);
-            is_cold = false;
-        }
-        const struct line_row *last = rows.count ? vec_last(&rows) : NULL;
-        struct line_row row = {insn->vaddr, origins[i].line ? origins[i].file : method->file,
-                               origins[i].line, false};
-        if (is_cold && last && !insn_falls_through(insn - 1) && insn->flow != FLOW_TRAP &&
-            (row.line != last->line || (row.line && row.file != last->file))) {
-            vec_push(&rows, row);
-            count++;
-        }
-        for (; next_edge < code->edges.count && code->edges.items[next_edge].from == i; next_edge++)
-            if (!code->edges.items[next_edge].is_exceptional)
-                add_origin(&origins[code->edges.items[next_edge].to],
-                           rows.count ? vec_last(&rows) : NULL);
-        is_cold |= leaves_method(method, insn) || insn->flow == FLOW_TRAP;
-    }
-    if (count)
-        array_assign(&w->method->rows, w->arena, &rows);
-    vec_deinit(&rows);
-    return count;
 }
 
 /* The one line that leads into the instruction at `index`, or zero if there are several. */

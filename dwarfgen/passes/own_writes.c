@@ -37,7 +37,12 @@ static bool prepare(struct finder *f)
     for (size_t i = 0; i <= method->rows.count; i++) {
         f->row_starts[i] =
             i < method->rows.count ? code_index(f->code, method->rows.items[i].vaddr) : count;
-        f->starts_statement[f->row_starts[i]] = true;
+        /* The rows of one line count as one: a `foreach` works out its collection in the first,
+         * and assigns its variable in a later one. */
+        f->starts_statement[f->row_starts[i]] |=
+            !i || i == method->rows.count ||
+            (!method->rows.items[i].is_inferred &&
+             method->rows.items[i].line != method->rows.items[i - 1].line);
     }
 
     list_each (variable, method->variables) {

@@ -85,8 +85,13 @@ size_t mark_prologue_ends(struct method_work *w);
 
 /* epilogues.c */
 size_t reline_funclets(struct method_work *w);
-size_t reline_cold_code(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);
+
+/* lost_rows.c */
+size_t restore_lost_rows(struct method_work *w);
+
+/* moved_code.c */
+size_t reline_moved_code(struct method_work *w);
 
 /* declarations.c */
 size_t place_methods(struct program *p);

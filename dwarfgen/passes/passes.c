@@ -71,8 +71,10 @@ static const struct {
      line_hidden_entries},
     {{"funclet-lines", GROUP_LINES, "handler rows that had their method's first or last line"},
      reline_funclets},
-    {{"cold-lines", GROUP_LINES, "stretches that had the line of the return before them"},
-     reline_cold_code},
+    {{"lost-rows", GROUP_LINES, "calls that had the line of an earlier statement"},
+     restore_lost_rows},
+    {{"cold-lines", GROUP_LINES, "moved blocks that had the line of the code before them"},
+     reline_moved_code},
     {{"epilogue-lines", GROUP_LINES, "epilogues that had another return's line"}, reline_epilogues},
     {{"prologue-ends", GROUP_LINES, "prologue ends marked"}, mark_prologue_ends},
     {{"unbounded-locations", GROUP_VALUES, "locations narrowed to where the code bears them out"},
@@ -134,6 +136,8 @@ static const struct method_source *copy_source(struct method_job *job, const str
         copy->parameters =
             arena_copy(arena, copy->parameters, copy->parameter_count, sizeof *copy->parameters);
         copy->points = arena_copy(arena, copy->points, copy->point_count, sizeof *copy->points);
+        copy->awaits = arena_copy(arena, copy->awaits, copy->await_count, sizeof *copy->awaits);
+        copy->calls = arena_copy(arena, copy->calls, copy->call_count, sizeof *copy->calls);
         copy->locals = arena_copy(arena, copy->locals, copy->local_count, sizeof *copy->locals);
     }
     return copy;

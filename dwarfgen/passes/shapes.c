@@ -1,27 +1,53 @@
 /* shapes.c: reshapes types so that plain debuggers print their values the way C# has them. */
+#include "base/map.h"
 #include "base/text.h"
 #include "dwarfgen/passes/pass.h"
+#include "metadata/generated.h"
 
-/* Renames `<Id>k__BackingField` to `Id`. That of an explicit interface property has dots in it,
- * and could not be typed either way. */
-static size_t rename_backing_field(struct arena *arena, const char **name)
+typedef VEC(const char **) name_list;
+
+static uint64_t *uses_of(struct strmap *uses, struct slice name)
 {
-    static const char suffix[] = ">k__BackingField";
-    if (**name != '<' || !text_ends_with(*name, suffix) || strchr(*name, '.'))
+    return &strmap_slot(uses, name.text, name.size)->number;
+}
+
+/* Renames `<Id>k__BackingField` and the like to `Id`, unless two fields would then share a name. */
+static size_t rename_fields(struct arena *arena, const name_list *names)
+{
+    bool has_generated = false;
+    vec_each (name, names)
+        has_generated |= generated_field_name(slice_of(**name)).size != strlen(**name);
+    if (!has_generated)
         return 0;
-    *name = arena_strndup(arena, *name + 1, strlen(*name) - sizeof suffix);
-    return 1;
+
+    struct strmap uses = {0};
+    size_t count = 0;
+    vec_each (name, names)
+        ++*uses_of(&uses, generated_field_name(slice_of(**name)));
+    vec_each (name, names) {
+        struct slice plain = generated_field_name(slice_of(**name));
+        if (plain.size != strlen(**name) && *uses_of(&uses, plain) == 1) {
+            **name = arena_strndup(arena, plain.text, plain.size);
+            count++;
+        }
+    }
+    strmap_deinit(&uses);
+    return count;
 }
 
 size_t name_auto_properties(struct program *p)
 {
+    name_list names = {0};
     size_t count = 0;
     vec_each (type, &p->model->types) {
+        names.count = 0;
         vec_each (field, &(*type)->fields)
-            count += rename_backing_field(&p->model->arena, &field->name);
+            vec_push(&names, &field->name);
         vec_each (field, &(*type)->statics)
-            count += rename_backing_field(&p->model->arena, &field->name);
+            vec_push(&names, &field->name);
+        count += rename_fields(&p->model->arena, &names);
     }
+    vec_deinit(&names);
     return count;
 }
 

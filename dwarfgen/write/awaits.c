@@ -20,7 +20,7 @@ static void write_record(const struct model *model, const struct method *method,
     buffer_uleb(out, source->await_count);
     const char *file = "";
     for (size_t i = 0; i < source->await_count; i++) {
-        const struct sequence_point *point = source->awaits[i].point;
+        const struct sequence_point *point = &source->points[source->awaits[i].point];
         buffer_uleb(out, source->awaits[i].state);
         buffer_uleb(out, point->line);
         buffer_string(

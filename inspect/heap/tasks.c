@@ -155,6 +155,8 @@ static const struct machine_shape *shape_of(struct tasks *tasks, const struct la
     struct machine_shape *shape = slot->pointer = arena_new(&tasks->arena, struct machine_shape);
     shape->machine = machines_of_type(&tasks->machines, layout->name);
     shape->state = locate(tasks, layout, "<>1__state");
+    if (!shape->state) /* F#, which clears no awaiter and has no state for running */
+        shape->state = locate(tasks, layout, "ResumptionPoint");
     shape->own_box = locate(tasks, layout, "<>t__builder.m_task");
     shape->continuation = locate(tasks, layout, "<>v__promiseOfValueOrEnd._continuationState");
     shape->awaited.items = arena_array(&tasks->arena, uint64_t, layout->fields.count);

@@ -11,6 +11,7 @@ static const uint8_t code[] = {
     0x10, 0x2a,                                           /* starg.s 42 */
     0xfe, 0x15, 0x0a, 0x0a, 0x0a, 0x2a,                   /* initobj */
     0xfe, 0x0d, 0x0a, 0x01,                               /* ldloca 266 */
+    0x6f, 0x2a, 0x0a, 0x0a, 0x0a,                         /* callvirt */
     0x2a,                                                 /* ret */
 };
 
@@ -18,10 +19,8 @@ static void uses_are_found_and_operands_skipped(void **state)
 {
     (void)state;
     const struct il_use expected[] = {
-        {IL_STORE_LOCAL, 2, 9},
-        {IL_STORE_ARGUMENT, 42, 19},
-        {IL_ADDRESS_LOCAL, 266, 27},
-        {IL_RETURN, 0, 31},
+        {IL_STORE_LOCAL, 2, 9},    {IL_STORE_ARGUMENT, 42, 19}, {IL_ADDRESS_LOCAL, 266, 27},
+        {IL_CALL, 0x0a0a0a2a, 31}, {IL_RETURN, 0, 36},
     };
     for (size_t size = 0; size <= sizeof code; size++) {
         struct cursor c = cursor_at((struct bytes){code, size}, 0);
