@@ -1,104 +1,109 @@
-"""What the benchmarks share: their programs, timing in turns, and the verdict on each bar."""
+"""What the benchmarks share: their programs, and timing in turns."""
 
-import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
-
+import builds
 import templates
 import tools
 
 AOTSYM: Path = tools.AOTSYM
+PATIENCE = 60  # seconds: a command that has taken this long in all is not run again
 Command = list[str | Path]
 Ratio = tuple[str, float, float]  # what it is, its value, and the most that it may be
+
+
+def roslyn() -> builds.Build:
+    sources = Path(__file__).with_name("roslyn")
+    build: builds.Build = builds.publish_once(  # type: ignore[no-untyped-call]
+        builds.Variant("roslyn"),
+        builds.fingerprint(sources.iterdir()),  # type: ignore[no-untyped-call]
+        lambda folder: shutil.copytree(sources, folder / "roslyn"),
+    )
+    return build
+
+
+PROGRAMS = {"small": templates.console, "web": templates.web, "large": roslyn}
 
 
 @dataclass(frozen=True)
 class Program:
     label: str
-    binary: Path  # with its stock .dbg beside it
-    rsp: Path
+    build: builds.Build  # with stock symbols
 
     @property
-    def debug(self) -> Path:
-        return Path(f"{self.binary}.dbg")
+    def megabytes(self) -> float:
+        return float(self.build.binary.stat().st_size + self.build.debug.stat().st_size) / 1e6
 
     @property
-    def size(self) -> int:
-        return self.binary.stat().st_size + self.debug.stat().st_size
+    def repaired(self) -> builds.Build:
+        build: builds.Build = builds.fixed(self.build)
+        return build
 
-    def fix(self, folder: Path) -> Command:
-        return [AOTSYM, "fix", self.binary, "--rsp", self.rsp, "-o", folder]
 
-    def repaired(self, folder: Path) -> Path:
-        subprocess.run(self.fix(folder), check=True, capture_output=True)
-        return folder / self.binary.name
+@dataclass(frozen=True)
+class Options:
+    labels: list[str]
+    rounds: int
+    seconds: int
+
+    def programs(self, *among: str) -> list[Program]:
+        """Those that were asked for, published if need be."""
+        labels = [label for label in self.labels if label in (among or PROGRAMS)]
+        return [Program(label, PROGRAMS[label]()) for label in labels]
 
 
 @dataclass(frozen=True)
 class Cost:
     wall: float
     cpu: float
-    megabytes: float
-
-
-def read_options(description: str | None) -> tuple[list[Program], int]:
-    """The web template, then the large program if one is given; and the number of rounds."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--large", type=Path, metavar="PROJECT", help="a project published to out/")
-    parser.add_argument("--rounds", type=int, default=5)
-    options = parser.parse_args()
-    web = templates.web()
-    programs = [Program("web", web.binary, web.rsp)]
-    if options.large:
-        rsp = next(options.large.glob("obj/**/*.ilc.rsp"))
-        programs.append(
-            Program("large", options.large / "out" / rsp.name.removesuffix(".ilc.rsp"), rsp)
-        )
-    return programs, options.rounds
+    mebibytes: float
 
 
 def cost_of_one_run(command: Command, codes: tuple[int, ...]) -> Cost:
-    start, quiet = time.perf_counter(), subprocess.DEVNULL
-    process = subprocess.Popen(
-        command, stdin=quiet, stdout=quiet, stderr=quiet, env=os.environ | tools.ENVIRONMENT
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in codes:
-        sys.exit(f"{command} exited with {process.returncode}")
-    return Cost(
-        time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
+    """Through GNU time, because the peak memory that wait4 gives starts at this process's own."""
+    quiet, environment = subprocess.DEVNULL, os.environ | tools.ENVIRONMENT
+    with tempfile.NamedTemporaryFile("r") as usage:
+        timed: Command = ["time", "--quiet", "-f", "%U %S %M", "-o", usage.name, *command]
+        start = time.perf_counter()
+        done = subprocess.run(timed, stdin=quiet, stdout=quiet, stderr=quiet, env=environment)
+        wall = time.perf_counter() - start
+        if done.returncode not in codes:
+            sys.exit(f"{command} exited with {done.returncode}")
+        user, system, kibibytes = map(float, usage.read().split())
+    return Cost(wall, user + system, kibibytes / 1024)
 
 
 def measure(
     commands: dict[str, Command], rounds: int, codes: tuple[int, ...] = (0,)
 ) -> dict[str, Cost]:
     """Prints and returns the median cost of each command, over rounds in which they take turns."""
-    runs = [
-        {name: cost_of_one_run(c, codes) for name, c in commands.items()} for _ in range(rounds)
-    ]
+    runs: dict[str, list[Cost]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            if sum(run.wall for run in runs[name]) < PATIENCE:
+                runs[name].append(cost_of_one_run(command, codes))
     costs = {}
-    for name in commands:
+    for name, own in runs.items():
         cost = costs[name] = Cost(
-            statistics.median(run[name].wall for run in runs),
-            statistics.median(run[name].cpu for run in runs),
-            statistics.median(run[name].megabytes for run in runs),
+            statistics.median(run.wall for run in own),
+            statistics.median(run.cpu for run in own),
+            statistics.median(run.mebibytes for run in own),
         )
-        print(f"{name:28} {cost.wall:6.2f} s {cost.cpu:6.2f} s CPU {cost.megabytes:6.0f} MiB")
+        print(f"{name:28} {cost.wall:6.2f} s {cost.cpu:6.2f} s CPU {cost.mebibytes:6.0f} MiB")
     return costs
 
 
-def judge(ratios: list[Ratio]) -> int:
-    """Prints the ratios, and returns the exit code: 1 if a bar is missed."""
-    print()
-    for name, ratio, bar in ratios:
-        print(f"{name:56} {ratio:5.2f}  {'within' if ratio <= bar else 'ABOVE'} {bar:.2f}")
-    return any(ratio > bar for _, ratio, bar in ratios)
+def scaling(job: str, costs: dict[Program, Cost]) -> list[Ratio]:
+    """Time per megabyte of the large program against that of the web template, if both ran."""
+    rates = {program.label: cost.wall / program.megabytes for program, cost in costs.items()}
+    if not {"web", "large"} <= rates.keys():
+        return []
+    return [(f"{job}: time per MB, large against web", rates["large"] / rates["web"], 1.5)]

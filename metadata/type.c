@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 
-static struct type *intern(struct library *library, struct type head, struct type *const *parts,
-                           size_t count)
+static struct type *intern(struct library *library, const struct type *head, struct type *const *parts, size_t count)
 {
     if (count > MAX_PARTS)
         return NULL;
@@ -11,7 +10,7 @@ static struct type *intern(struct library *library, struct type head, struct typ
         struct type type;
         char room[sizeof(struct type) + MAX_PARTS * sizeof(struct type *)];
     } wanted;
-    wanted.type = head;
+    wanted.type = *head;
     wanted.type.count = (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
         if (!parts[i] || parts[i]->depth >= MAX_NESTING)
@@ -35,21 +34,21 @@ struct type *type_named(struct library *library, struct definition *definition,
                         struct type *const *arguments, size_t count)
 {
     struct type head = {.kind = TYPE_NAMED, .definition = definition};
-    return definition ? intern(library, head, arguments, count) : NULL;
+    return definition ? intern(library, &head, arguments, count) : NULL;
 }
 
 struct type *type_parameter(struct library *library, struct ecma *ecma, uint32_t row)
 {
     struct slice name = slice_of(ecma_string(ecma, GenericParam_Name, row));
     struct definition *definition = library_make(library, "", name);
-    return intern(library, (struct type){.kind = TYPE_PARAMETER, .definition = definition}, NULL,
+    return intern(library, &(struct type){.kind = TYPE_PARAMETER, .definition = definition}, NULL,
                   0);
 }
 
 struct type *type_compound(struct library *library, enum type_kind kind, uint32_t number,
                            struct type *const *parts, size_t count)
 {
-    return intern(library, (struct type){.kind = kind, .number = number}, parts, count);
+    return intern(library, &(struct type){.kind = kind, .number = number}, parts, count);
 }
 
 bool type_is_core(const struct type *type, const char *name)

@@ -178,9 +178,7 @@ static bool save_elf(const struct elf_file *file, const struct source_sections *
     struct rewrite rewrite = {file, .keeps_crc = !elf_file_data(file, ".text").size,
                               .crc = libdeflate_crc32(0, old.data, old.size)};
     source_sections_add(sections, &rewrite);
-    bool ok = rewrite_save(&rewrite, file->path, err);
-    vec_deinit(&rewrite.changes);
-    return ok;
+    return rewrite_save(&rewrite, file->path, err);
 }
 
 static bool inject_elf(struct injection *job, struct error *err)

@@ -1,4 +1,4 @@
-"""Programs that `dotnet new` writes, published once and kept like those of builds.py."""
+"""Programs that `dotnet new` writes, in Release, published once and kept like those of builds.py."""
 
 import functools
 
@@ -7,10 +7,16 @@ from tools import run
 
 
 @functools.cache
-def web():
-    """The `webapiaot` template in Release. Treat it as read-only."""
-
+def template(name, *words):
     def lay_out(folder):
-        run("dotnet", "new", "webapiaot", "--no-restore", "--no-update-check", "-o", folder / "web")
+        run("dotnet", "new", *words, "--no-restore", "--no-update-check", "-o", folder / name)
 
-    return publish_once(Variant("web"), fingerprint([]), lay_out)
+    return publish_once(Variant(name), fingerprint([]), lay_out)
+
+
+def web():
+    return template("web", "webapiaot")
+
+
+def console():
+    return template("small", "console", "--aot")

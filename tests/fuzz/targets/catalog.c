@@ -31,7 +31,7 @@ static void use_source(const struct method_source *source)
     for (size_t i = 0; i < source->local_count; i++)
         fuzz_use_text(source->locals[i].name);
     for (size_t i = 0; i < source->await_count; i++)
-        fuzz_use_text(source->awaits[i].point->document);
+        fuzz_use_text(source->points[source->awaits[i].point].document);
     struct il_use use;
     for (struct cursor code = cursor_at(source->il, 0); il_next_use(&code, &use);)
         assert(use.il_offset < source->il.size);

@@ -1,21 +1,17 @@
-#!/usr/bin/python3
 """Traces five programs side by side at 1 kHz on both clocks, with every kind of event: four under a
 load that allocates, throws, collects, and starts threads and processes, and the web template under
-wrk. Exits with 1 if one is harmed, its memory grows, or too many of its stacks are cut."""
+wrk. None may be harmed, grow, or have many of its stacks cut."""
 
-import argparse
 import contextlib
 import json
 import re
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 
-from measuring import AOTSYM, Ratio, judge
+from measuring import AOTSYM, Options, Ratio
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "tracing"))
 
 import diagnostics  # type: ignore[import]
 import subject  # type: ignore[import]
@@ -71,10 +67,8 @@ def growth(kilobytes: list[int]) -> float:
     return (statistics.median(late) - statistics.median(early)) / 1024
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=600)
-    seconds = parser.parse_args().seconds
+def ratios(options: Options) -> list[Ratio]:
+    seconds = options.seconds
     with contextlib.ExitStack() as stack:
         loaded = {}
         for net, mode, server in LOADS:
@@ -102,7 +96,7 @@ def main() -> int:
         report = wrk.communicate()[0]
         print(report)
         failures = re.findall(r"\d+", "".join(re.findall("(?:errors|responses):(.*)", report)))
-        ratios: list[Ratio] = [
+        found: list[Ratio] = [
             ("web: failed requests", sum(map(int, failures)) + wrk.returncode, 0)
         ]
         for name, program in loaded.items():
@@ -111,10 +105,6 @@ def main() -> int:
             assert session.reader.is_alive(), f"{name}: the trace ended early"
             session.stop()
             print(f"{name}: {session.size / 1e6:.0f} MB traced, {memory[name][-1] // 1024} MB used")
-            ratios.append((f"{name}: MB of growth", growth(memory[name]), 4))
-            ratios.append((f"{name}: % of stacks cut", cut_percent(name, reports[name]), 0.5))
-    return judge(ratios)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            found.append((f"{name}: MB of growth", growth(memory[name]), 4))
+            found.append((f"{name}: % of stacks cut", cut_percent(name, reports[name]), 0.5))
+    return found

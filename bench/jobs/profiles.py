@@ -1,20 +1,18 @@
-#!/usr/bin/python3
-"""Measures `aotsym trace convert` against `dotnet-trace convert`, its memory on a trace ten times
-as long, and the memory of continuous collection. Exits with 1 if a bar is missed."""
+"""`aotsym trace convert` against `dotnet-trace convert`, its memory on a trace ten times
+as long, and the memory of continuous collection."""
 
-import argparse
 import json
 import re
 import struct
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import AOTSYM, Command, Cost, Ratio, judge
+from measuring import AOTSYM, Command, Options, Ratio, measure
 from profiling import recordings
 
+CONTINUOUS_SECONDS = 40
 HEADER_SIZE = 102  # of a nettrace 4 stream, with its Trace object
 RUNDOWN = "Microsoft-Windows-DotNETRuntimeRundown".encode("utf-16-le")
 Block = tuple[bytes, bytes]  # its type's name, and its content
@@ -77,32 +75,7 @@ def lengthen(recorded: Path, megabytes: int, output: Path) -> Path:
     return output
 
 
-def cost_of(label: str, command: Command) -> Cost:
-    """Through GNU time, because the peak memory that wait4 gives starts at this process's own."""
-    timed: Command = ["time", "-f", "%e %U %S %M", *command]
-    said = subprocess.run(timed, check=True, capture_output=True, text=True).stderr
-    wall, user, system, kilobytes = map(float, said.splitlines()[-1].split())
-    cost = Cost(wall, user + system, kilobytes / 1024)
-    print(f"{label:28} {cost.wall:6.2f} s {cost.cpu:6.2f} s CPU {cost.megabytes:6.1f} MiB")
-    return cost
-
-
-def convert(trace: Path, folder: Path) -> Cost:
-    command: Command = [AOTSYM, "trace", "convert", trace, "-o", folder / "a.speedscope.json"]
-    return cost_of(f"aotsym, {trace.stat().st_size / 1e6:.0f} MB", command)
-
-
-def against_peer(trace: Path, folder: Path) -> tuple[Cost, list[Ratio]]:
-    options: Command = ["--format", "speedscope", "-o", folder / "peer"]
-    peer = cost_of("dotnet-trace", [recordings.DOTNET_TRACE, "convert", trace, *options])
-    ours = convert(trace, folder)
-    return ours, [
-        (f"{trace.name}: time, to dotnet-trace's", ours.wall / peer.wall, 0.1),
-        (f"{trace.name}: memory, to dotnet-trace's", ours.megabytes / peer.megabytes, 0.25),
-    ]
-
-
-def peak_megabytes(pid: int) -> float:
+def peak_mebibytes(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
@@ -122,8 +95,8 @@ def continuous_growth(seconds: int) -> list[Ratio]:
             for _ in range(4):
                 for _ in range(seconds // 4):
                     stacks += len(json.loads(next(chunks))["profile"]["stacks"])
-                peaks["aotsym"].append(peak_megabytes(tool.pid))
-                peaks["the program"].append(peak_megabytes(target.pid))
+                peaks["aotsym"].append(peak_mebibytes(tool.pid))
+                peaks["the program"].append(peak_mebibytes(target.pid))
             tool.terminate()
             tool.stdout.read()
     print(f"continuous collection: {stacks} stacks in {seconds} chunks; peak memory by quarter:")
@@ -135,23 +108,23 @@ def continuous_growth(seconds: int) -> list[Ratio]:
     ]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("traces", type=Path, nargs="*", help="more traces to convert")
-    parser.add_argument("--seconds", type=int, default=40, help="of continuous collection")
-    options = parser.parse_args()
+def ratios(_options: Options) -> list[Ratio]:
     with tempfile.TemporaryDirectory() as scratch:
         folder, recorded = Path(scratch), Path(scratch, "recorded.nettrace")
         with recordings.running(recordings.coreclr(), "wander", "32", "8") as target:
             collect: Command = [AOTSYM, "trace", "collect", "-p", str(target.pid), "-o", recorded]
             subprocess.run([*collect, "--duration", "4"], check=True, capture_output=True)
-        short, ratios = against_peer(lengthen(recorded, 30, folder / "30 MB.nettrace"), folder)
-        long = convert(lengthen(recorded, 300, folder / "300 MB.nettrace"), folder)
-        ratios.append(("memory at 300 MB, to that at 30", long.megabytes / short.megabytes, 1.1))
-        for trace in options.traces:
-            ratios += against_peer(trace, folder)[1]
-    return judge(ratios + continuous_growth(options.seconds))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        short, long = (lengthen(recorded, size, folder / f"{size}.nettrace") for size in (30, 300))
+        convert: Command = ["convert", "--format", "speedscope", "-o", folder / "converted"]
+        commands: dict[str, Command] = {
+            "dotnet-trace, 30 MB": [recordings.DOTNET_TRACE, *convert, short],
+            "aotsym, 30 MB": [AOTSYM, "trace", *convert, short],
+            "aotsym, 300 MB": [AOTSYM, "trace", *convert, long],
+        }
+        peer, ours, longer = measure(commands, 1).values()
+    return [
+        ("time against dotnet-trace", ours.wall / peer.wall, 0.1),
+        ("memory against dotnet-trace", ours.mebibytes / peer.mebibytes, 0.25),
+        ("memory at 300 MB against that at 30", longer.mebibytes / ours.mebibytes, 1.1),
+        *continuous_growth(CONTINUOUS_SECONDS),
+    ]

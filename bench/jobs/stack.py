@@ -1,9 +1,7 @@
-#!/usr/bin/python3
-"""Measures `aotsym stack` against gdb's `thread apply all bt` on the same core: that of the web
+"""`aotsym stack` against gdb's `thread apply all bt` on the same core: that of the web
 template after it has served requests, and that of a small program after an unhandled exception.
-Also gives how long a running process is paused. Exits with 1 if a bar is missed."""
+Also gives how long a running process is paused."""
 
-import argparse
 import http.client
 import json
 import os
@@ -12,14 +10,13 @@ import resource
 import signal
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from measuring import AOTSYM, Command, Program, Ratio, judge, measure
+from measuring import AOTSYM, Command, Options, Ratio, measure
 
-import builds  # isort: skip
-import templates  # isort: skip
+import builds
+import templates
 
 BAR = 1 / 5
 
@@ -70,26 +67,20 @@ def dump_parked(binary: Path, rounds: int) -> None:
         process.communicate("unhandled\n")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
-    rounds = parser.parse_args().rounds
+def ratios(options: Options) -> list[Ratio]:
+    rounds = options.rounds
     subjects = [
         ("web", templates.web(), dump_web),
         ("parked", builds.stock(builds.Variant("parked")), dump_parked),
     ]
-    ratios: list[Ratio] = []
+    found: list[Ratio] = []
     for label, build, dump in subjects:
         with tempfile.TemporaryDirectory() as scratch:
-            binary = Program(label, build.binary, build.rsp).repaired(Path(scratch))
+            binary = builds.fixed(build).copy_to(Path(scratch)).binary
             dump(binary, rounds)
             core = next(Path(scratch).glob("core*"))
             gdb: Command = ["gdb", "-nx", "-batch", "-ex", "thread apply all bt", binary, core]
             tool: Command = [AOTSYM, "stack", binary, core]
             ours, theirs = measure({f"{label} aotsym": tool, f"{label} gdb": gdb}, rounds).values()
-            ratios.append((f"{label}: time against gdb", ours.wall / theirs.wall, BAR))
-    return judge(ratios)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+            found.append((f"{label}: time against gdb", ours.wall / theirs.wall, BAR))
+    return found

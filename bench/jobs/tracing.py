@@ -1,25 +1,20 @@
-#!/usr/bin/python3
-"""Measures what the tracing core costs a program that allocates and sorts on two threads, in CPU
+"""What the tracing core costs a program that allocates and sorts on two threads, in CPU
 time for the same work: while nobody traces, at 100 Hz by CPU time, and at 1 kHz beside .NET 10's
-own sampler. Also gives its size, or the error of its allocation samples. Exits with 1 if a bar is
-missed.
+own sampler. Also its size.
 
 A machine's speed drifts by more than the bars allow. So where the cost is small, the two programs of
 a comparison work at the same time on one processor. At 1 kHz they take turns on all, since the
 stock sampler would wait for threads that are not running."""
 
-import argparse
 import math
 import os
 import statistics
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import Ratio, judge
+from measuring import Options, Ratio
 
-sys.path.append(str(Path(__file__).resolve().parent.parent / "tests" / "tracing"))
 
 import diagnostics  # type: ignore[import]
 import subject  # type: ignore[import]
@@ -28,6 +23,7 @@ import traced  # type: ignore[import]
 from builds import Build
 from tools import run
 
+PAIRS = 8  # of fresh processes, for each round that is asked for
 WORK = 300  # rounds on each thread, which take about a tenth of a second
 AT_100_HZ, AT_1_KHZ = "Clock=cpu;SampleProfilerIntervalMS=10", ""
 HEAP = {"DOTNET_GCgen0size": "1000000", "DOTNET_gcConcurrent": "0"}
@@ -104,40 +100,17 @@ def measure_mode(mode: str, scratch: Path, rounds: int) -> dict[str, float]:
     return figures
 
 
-def print_allocation_errors(net: int) -> None:
-    for order in ("mix", "cycle"):
-        with subject.running(traced.traced(traced.variant(net, "standalone"))) as program:
-            trace = program.trace([diagnostics.runtime(diagnostics.ALLOCATIONS)], f"{order} 2000")
-        found = trace_event.allocated_bytes(trace)
-        truth = dict(zip(subject.TYPES, map(int, program.answers[0].split()), strict=True))
-        errors = [f"{name} {100 * (found[name] / size - 1):+.1f}%" for name, size in truth.items()]
-        total = 100 * (sum(found.values()) / sum(truth.values()) - 1)
-        print(f".NET {net}, {order}: total {total:+.1f}%, {', '.join(errors)}")
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=40)
-    parser.add_argument("--allocations", action="store_true", help="measure only their error")
-    options = parser.parse_args()
-    if options.allocations:
-        for net in (8, 9, 10):
-            print_allocation_errors(net)
-        return 0
+def ratios(options: Options) -> list[Ratio]:
     with tempfile.TemporaryDirectory() as scratch:
-        modes = {mode: measure_mode(mode, Path(scratch), options.rounds) for mode in traced.MODES}
+        modes = {mode: measure_mode(mode, Path(scratch), PAIRS * options.rounds) for mode in traced.MODES}
     peer = modes["feed"]["1 kHz, stock"]
-    ratios: list[Ratio] = []
+    found: list[Ratio] = []
     for mode, figures in modes.items():
-        ratios += [
+        found += [
             (f"{mode}: % more CPU time while nobody traces", figures["idle"], 1),
             (f"{mode}: % more CPU time at 100 Hz", figures["100 Hz"], 1),
             (f"{mode}: cost at 1 kHz against the stock sampler", figures["1 kHz"] / peer, 0.5),
             (f"{mode}: KB of code", figures["code"], 100),
             (f"{mode}: the table, in % of the binary", figures["table"], 10),
         ]
-    return judge(ratios)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return found

@@ -1,24 +1,20 @@
-#!/usr/bin/python3
 """`aotsym heap` on a core with 20 million objects in 1 GB, against dotnet-dump's `dumpheap -stat`
 on a core of the same program under CoreCLR. Needs 4 GB of memory and 4 GB of disk."""
 
-import argparse
 import contextlib
 import os
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import AOTSYM, Command, judge, measure  # first: it puts tests/ on the path
-
-# isort: split
+from measuring import AOTSYM, Command, Options, Ratio, measure
 import builds
 import tools
 
 DOTNET_DUMP: Path = tools.CACHE / "dotnet-tools" / "dotnet-dump"
+OBJECTS = 20_000_000
 VARIANT = builds.Variant("leaky", properties=("ServerGarbageCollection=true",))
 
 
@@ -30,24 +26,24 @@ def output(*command: str | Path) -> str:
 
 
 @contextlib.contextmanager
-def filled(command: Command, objects: int) -> Iterator[str]:
-    """The id of the program's process, once it holds that many objects."""
-    limit = hex(max(objects * 100, 1 << 28))  # keeps the reserved range out of the core
+def filled(command: Command) -> Iterator[str]:
+    """The id of the program's process, once it holds its objects."""
+    limit = hex(OBJECTS * 100)  # keeps the reserved range out of the core
     settings = {"DOTNET_gcServer": "0", "DOTNET_GCHeapHardLimit": limit}
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | settings, text=True
     ) as process:
         assert process.stdin and process.stdout
         try:
-            print(f"fill {objects}", file=process.stdin, flush=True)
+            print(f"fill {OBJECTS}", file=process.stdin, flush=True)
             assert [process.stdout.readline() for _ in range(2)] == ["ready\n", "done\n"]
             yield str(process.pid)
         finally:
             process.kill()
 
 
-def native_core(program: Path, objects: int, core: Path) -> None:
-    with filled([program], objects) as pid:
+def native_core(program: Path, core: Path) -> None:
+    with filled([program]) as pid:
         modes: list[list[str]] = [["--counts"], []]
         for words in modes:
             pause = output(AOTSYM, "heap", "-p", pid, *words).splitlines()[0]
@@ -55,14 +51,14 @@ def native_core(program: Path, objects: int, core: Path) -> None:
         output("gdb", "-nx", "-batch", "--readnever", "-p", pid, "-ex", f"gcore {core}")
 
 
-def coreclr_core(objects: int, core: Path) -> None:
+def coreclr_core(core: Path) -> None:
     """From the assembly that the publish left beside its other intermediate files."""
     assembly = next(builds.stock(VARIANT).project.glob("bin/**/leaky.dll"))
     config = core.with_name("leaky.runtimeconfig.json")
     framework = f'{{"name": "Microsoft.NETCore.App", "version": "{VARIANT.net}.0.0"}}'
     config.write_text(f'{{"runtimeOptions": {{"framework": {framework}}}}}')
     (core.parent / assembly.name).write_bytes(assembly.read_bytes())
-    with filled(["dotnet", core.parent / assembly.name], objects) as pid:
+    with filled(["dotnet", core.parent / assembly.name]) as pid:
         output(DOTNET_DUMP, "collect", "-p", pid, "--type", "Heap", "-o", core)
 
 
@@ -72,16 +68,12 @@ def count_in(command: Command, pattern: str) -> int:
     return int(found[1].replace(",", ""))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--objects", type=int, default=20_000_000)
-    parser.add_argument("--rounds", type=int, default=1)
-    options = parser.parse_args()
+def ratios(_options: Options) -> list[Ratio]:
     program = builds.fixed(builds.stock(VARIANT)).binary
     with tempfile.TemporaryDirectory() as name:
         native, coreclr = Path(name, "native"), Path(name, "coreclr")
-        native_core(program, options.objects, native)
-        coreclr_core(options.objects, coreclr)
+        native_core(program, native)
+        coreclr_core(coreclr)
         heap: Command = [AOTSYM, "heap", program, native]
         dumpheap: Command = [DOTNET_DUMP, "analyze", coreclr, "-c", "dumpheap -stat", "-c", "exit"]
 
@@ -96,20 +88,10 @@ def main() -> int:
                 "aotsym heap": heap,
                 "aotsym heap --why": [*heap, "--why", "Branch"],
             },
-            options.rounds,
+            1,
         )
     peer, counts, whole, _ = costs.values()
-    return judge(
-        [
-            ("time to count, over dumpheap's", counts.wall / peer.wall, 0.2),
-            (
-                "bytes of memory an object, with retained sizes",
-                whole.megabytes * 2**20 / objects,
-                64,
-            ),
-        ]
-    )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return [
+        ("time to count, against dumpheap", counts.wall / peer.wall, 0.2),
+        ("bytes of memory an object, with retained sizes", whole.mebibytes * 2**20 / objects, 64),
+    ]

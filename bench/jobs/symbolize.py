@@ -1,16 +1,12 @@
-#!/usr/bin/python3
-"""Measures `aotsym symbolize` on 100,000 addresses against LLVM.
-
-Exits with 1 if a bar is missed."""
+"""`aotsym symbolize` on 100,000 addresses, against LLVM."""
 
 import random
 import re
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from measuring import AOTSYM, Command, Ratio, judge, measure, read_options
+from measuring import AOTSYM, Command, Options, Ratio, measure
 
 
 def random_addresses(debug: Path) -> list[int]:
@@ -24,14 +20,12 @@ def reading(path: Path, *command: str | Path) -> Command:
     return ["sh", "-c", 'exec "$@" < "$0"', path, *command]
 
 
-def main() -> int:
-    programs, rounds = read_options(__doc__)
-    ratios: list[Ratio] = []
-    for program in programs:
-        label = program.label
+def ratios(options: Options) -> list[Ratio]:
+    found: list[Ratio] = []
+    for program in options.programs("web"):
+        label, debug = program.label, program.repaired.debug
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            debug = Path(f"{program.repaired(folder)}.dbg")
             gsym, plain, paired = folder / "gsym", folder / "plain", folder / "paired"
             convert: Command = ["llvm-gsymutil-19", "--quiet", "--convert", debug, "-o", gsym]
             subprocess.run(convert, check=True, capture_output=True)
@@ -45,13 +39,9 @@ def main() -> int:
                     paired, "llvm-gsymutil-19", "--addresses-from-stdin"
                 ),
             }
-            ours, dwarf, table = measure(commands, rounds).values()
-        ratios += [
+            ours, dwarf, table = measure(commands, options.rounds).values()
+        found += [
             (f"{label}: time against llvm-symbolizer", ours.wall / dwarf.wall, 0.2),
             (f"{label}: time against llvm-gsymutil", ours.wall / table.wall, 1.0),
         ]
-    return judge(ratios)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return found
