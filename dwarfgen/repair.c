@@ -68,10 +68,15 @@ static bool read_managed(void *context, struct error *err)
     return true;
 }
 
+/* `.debug_frame` stays, because the name table is made from it. */
 static void leave_dwarf(struct job *job)
 {
-    if (--job->dwarf_readers == 0)
-        elf_file_evict(job->image->debug, ".debug_");
+    static const char *const prefixes[] = {".debug_info", ".debug_types", ".debug_str",
+                                           ".debug_line", ".debug_loc",   ".debug_r"};
+    if (--job->dwarf_readers > 0)
+        return;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        elf_file_evict(job->image->debug, prefixes[i]);
 }
 
 static bool repair_managed(void *context, struct error *err)

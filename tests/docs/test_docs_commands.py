@@ -47,7 +47,7 @@ def scripts():
 EXPECTED = {
     "debuginfod.md": [
         r"(?s)(The process died of an unhandled exception.*?Deaths\.cs:\d+.*?){3}",
-        r"at Parked\.Places\.Inner\(\) \+ 0x\w+ in \S+Places\.cs:line \d+",
+        r"at Parked\.Places\.Inner\(Int32\) \+ 0x\w+ in \S+Places\.cs:line \d+",
         r"(?m)^#\d+ .* Parked\.Deaths\.Checkout .* at \S+Deaths\.cs:\d+$",
         r"frame #\d+: .*Parked\.Deaths\.Checkout.* at Deaths\.cs:\d+",
     ],

@@ -34,9 +34,10 @@ def test_generated_methods(kind, seed, net, arch):
     for inputs in (True, False):
         after = read_all(kind, fixed(build, inputs=inputs), truth, named=inputs)
         counts = collections.Counter(after.values())
-        kept = sum(after[reading] == "true" for reading in were_true) / len(were_true)
+        kept = sum(after.get(reading) == "true" for reading in were_true) / len(were_true)
         print("with inputs:" if inputs else "without:", dict(counts), f"kept {kept:.0%}")
-        assert after.keys() == before.keys()
+        # Only the IL tells the line of a probe whose row the compiler lost.
+        assert after.keys() == before.keys() if inputs else after.keys() <= before.keys()
         assert counts["false"] <= len(after) / 100
         assert kept >= 0.7
 

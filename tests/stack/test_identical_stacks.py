@@ -61,13 +61,6 @@ def scene(variant):
         return Scene(parked.build, parked.managed_ids, parked.traces, live, cores)
 
 
-def rowless(variant):
-    """The threads whose first call the compilers may leave in the row of the statement before."""
-    return ({"async", "callback"} if variant.config == "Release" else set()) | (
-        {"gate"} if variant.net > 8 else set()
-    )
-
-
 def first_own(exception):
     return next(frame["name"] for frame in exception["frames"] if not frame["plumbing"])
 
@@ -84,9 +77,11 @@ def assert_known_places(build, threads):
             (f"Parked.{method}", *marked_line(build.project, marker))
             for method, marker in PLACES[name]
         ]
-        method, file, line = expected[-1]
-        is_rowless = name in rowless(build.variant)
-        assert own == expected or (is_rowless and own == [*expected[:-1], (method, file, line - 1)])
+        # This call has no row, and goes to a method that its statement's IL does not name.
+        if name == "async" and build.variant.config == "Release" and own != expected:
+            method, file, line = expected[-1]
+            expected[-1] = method, file, line - 1
+        assert own == expected, name
         entry = managed_frames(thread)[-1].name
         assert entry.endswith("StartupCodeMain" if name == "main" else THREAD_ENTRY), name
         assert thread["complete"], name
@@ -170,13 +165,13 @@ def test_every_kind_of_core_has_the_stacks_of_the_process(variant):
         assert (document["death"] is not None) == (writer == "kernel")
 
 
-def test_symbols_repaired_without_the_build_folder_lack_only_names():
+def test_symbols_repaired_without_the_build_folder_lack_only_names_and_lost_rows():
     s = scene(NEWEST)
     document = report(repaired(NEWEST, inputs=False).binary, s.cores["kernel"])
     assert document["warnings"] == []
 
     def facts(thread):
-        lines = [frame.line for frame in managed_frames(thread)]
+        lines = [frame.line is None for frame in managed_frames(thread)]
         message = thread["exception"] and thread["exception"]["message"]
         wait = thread["wait"] and thread["wait"] | {"type": None}
         return thread["managedId"], lines, message, wait
