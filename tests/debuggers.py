@@ -30,7 +30,7 @@ PROGRAMS = {
 
 def marked_line(project, marker):
     """The file and number of the source line that ends in `// MARKER`."""
-    for source in sorted(project.glob("*.cs")):
+    for source in sorted(project.glob("*.[cf]s")):
         for number, text in enumerate(source.read_text("utf-8").splitlines(), 1):
             if text.endswith(f"// {marker}"):
                 return source.name, number

@@ -2,7 +2,7 @@
 
 import re
 
-import dump
+from fix import dump
 from tools import run
 
 # These change their form or their place, and keep their meaning.

@@ -3,7 +3,8 @@
 import functools
 import shutil
 
-from builds import PROGRAMS, Variant, copy_shared_files, fingerprint, publish_once
+import pytest
+from builds import PROGRAMS, Variant, copy_shared_files, fingerprint, fixed, publish_once
 
 SOURCES = PROGRAMS / "real"
 
@@ -28,3 +29,19 @@ def published(variant):
         copy_shared_files(folder)
 
     return publish_once(variant, fingerprint([probe, *sources.iterdir()]), lay_out)
+
+
+def repaired(variant):
+    return fixed(published(variant))
+
+
+def environment(variant):
+    """Native libraries of packages stay beside the stock binary."""
+    return {"LD_LIBRARY_PATH": str(published(variant).binary.parent)}
+
+
+def each(variants):
+    """Parametrizes a test by `variant`. All but one in C# and one in F# are slow."""
+    marks = {CLI: [], CALC_RELEASE: []}
+    cases = [pytest.param(v, id=str(v), marks=marks.get(v, pytest.mark.slow)) for v in variants]
+    return pytest.mark.parametrize("variant", cases)
