@@ -22,12 +22,11 @@ Ratio = tuple[str, float, float]  # what it is, its value, and the most that it 
 
 def roslyn() -> builds.Build:
     sources = Path(__file__).with_name("roslyn")
-    build: builds.Build = builds.publish_once(  # type: ignore[no-untyped-call]
+    return builds.publish_once(
         builds.Variant("roslyn"),
-        builds.fingerprint(sources.iterdir()),  # type: ignore[no-untyped-call]
+        builds.fingerprint(sources.iterdir()),
         lambda folder: shutil.copytree(sources, folder / "roslyn"),
     )
-    return build
 
 
 PROGRAMS = {"small": templates.console, "web": templates.web, "large": roslyn}
@@ -44,8 +43,7 @@ class Program:
 
     @property
     def repaired(self) -> builds.Build:
-        build: builds.Build = builds.fixed(self.build)
-        return build
+        return builds.fixed(self.build)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-static struct type *intern(struct library *library, const struct type *head, struct type *const *parts, size_t count)
+static struct type *intern(struct library *library, const struct type *head,
+                           struct type *const *parts, size_t count)
 {
     if (count > MAX_PARTS)
         return NULL;

@@ -1,4 +1,4 @@
-"""Programs that `dotnet new` writes, in Release, published once and kept like those of builds.py."""
+"""Programs that `dotnet new` writes, in Release, each published once as in builds.py."""
 
 import functools
 

@@ -1,9 +1,9 @@
 """The error of allocation samples, on a program that knows what it allocated. It has no bar."""
 
-import diagnostics  # type: ignore[import]
-import subject  # type: ignore[import]
-import trace_event  # type: ignore[import]
-import traced  # type: ignore[import]
+import diagnostics
+import subject
+import trace_event
+import traced
 from measuring import Options, Ratio
 
 

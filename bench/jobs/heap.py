@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from measuring import AOTSYM, Command, Options, Ratio, measure
 import builds
 import tools
+from measuring import AOTSYM, Command, Options, Ratio, measure
 
 DOTNET_DUMP: Path = tools.CACHE / "dotnet-tools" / "dotnet-dump"
 OBJECTS = 20_000_000

@@ -8,16 +8,13 @@ import re
 import statistics
 import subprocess
 import time
-from pathlib import Path
 
-from measuring import AOTSYM, Options, Ratio
-
-
-import diagnostics  # type: ignore[import]
-import subject  # type: ignore[import]
+import diagnostics
+import subject
 import templates
-import trace_event  # type: ignore[import]
-import traced  # type: ignore[import]
+import trace_event
+import traced
+from measuring import AOTSYM, Options, Ratio
 
 LOADS = [(10, "feed", "0"), (9, "feed", "1"), (8, "standalone", "1"), (10, "standalone", "0")]
 EVENTS = diagnostics.GC | diagnostics.CONTENTION | diagnostics.EXCEPTIONS | diagnostics.ALLOCATIONS
@@ -44,7 +41,7 @@ def start_report(stack: contextlib.ExitStack, session: diagnostics.Session) -> R
     )
     stack.callback(tool.kill)
     assert tool.stdin
-    session.take = tool.stdin.write
+    session.take = tool.stdin.write  # type: ignore[assignment]
     session.read()
     return tool
 
@@ -73,9 +70,9 @@ def ratios(options: Options) -> list[Ratio]:
         loaded = {}
         for net, mode, server in LOADS:
             build = traced.traced(traced.variant(net, mode))
-            program = subject.running(build, SMALL_HEAP | {"DOTNET_gcServer": server})
+            starting = subject.running(build, SMALL_HEAP | {"DOTNET_gcServer": server})
             gc = "server" if server == "1" else "workstation"
-            loaded[f".NET {net} {mode} {gc}"] = stack.enter_context(program)
+            loaded[f".NET {net} {mode} {gc}"] = stack.enter_context(starting)
         web, url = start_web(stack)
         programs = loaded | {"web": web}
         providers = SAMPLES, diagnostics.runtime(EVENTS)
@@ -96,9 +93,7 @@ def ratios(options: Options) -> list[Ratio]:
         report = wrk.communicate()[0]
         print(report)
         failures = re.findall(r"\d+", "".join(re.findall("(?:errors|responses):(.*)", report)))
-        found: list[Ratio] = [
-            ("web: failed requests", sum(map(int, failures)) + wrk.returncode, 0)
-        ]
+        found: list[Ratio] = [("web: failed requests", sum(map(int, failures)) + wrk.returncode, 0)]
         for name, program in loaded.items():
             print(f"{name}: {program.tell('rest')} rounds of the load")
         for name, session in sessions.items():

@@ -13,10 +13,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from measuring import AOTSYM, Command, Options, Ratio, measure
-
 import builds
 import templates
+from measuring import AOTSYM, Command, Options, Ratio, measure
 
 BAR = 1 / 5
 

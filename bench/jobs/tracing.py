@@ -2,8 +2,8 @@
 time for the same work: while nobody traces, at 100 Hz by CPU time, and at 1 kHz beside .NET 10's
 own sampler. Also its size.
 
-A machine's speed drifts by more than the bars allow. So where the cost is small, the two programs of
-a comparison work at the same time on one processor. At 1 kHz they take turns on all, since the
+A machine's speed drifts by more than the bars allow. So where the cost is small, the two programs
+of a comparison work at the same time on one processor. At 1 kHz they take turns on all, since the
 stock sampler would wait for threads that are not running."""
 
 import math
@@ -13,14 +13,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from measuring import Options, Ratio
-
-
-import diagnostics  # type: ignore[import]
-import subject  # type: ignore[import]
-import trace_event  # type: ignore[import]
-import traced  # type: ignore[import]
+import diagnostics
+import subject
+import traced
 from builds import Build
+from measuring import Options, Ratio
 from tools import run
 
 PAIRS = 8  # of fresh processes, for each round that is asked for
@@ -102,7 +99,9 @@ def measure_mode(mode: str, scratch: Path, rounds: int) -> dict[str, float]:
 
 def ratios(options: Options) -> list[Ratio]:
     with tempfile.TemporaryDirectory() as scratch:
-        modes = {mode: measure_mode(mode, Path(scratch), PAIRS * options.rounds) for mode in traced.MODES}
+        modes = {
+            mode: measure_mode(mode, Path(scratch), PAIRS * options.rounds) for mode in traced.MODES
+        }
     peer = modes["feed"]["1 kHz, stock"]
     found: list[Ratio] = []
     for mode, figures in modes.items():

@@ -24,7 +24,9 @@ def ratios(options: Options) -> list[Ratio]:
             (f"{label}: memory against the peer", ours.mebibytes / peer.mebibytes, 1.0),
         ]
         if label == "web":
-            found.append(("web: --deep against the peer", costs["stock --deep"].wall / peer.wall, 2))
+            found.append(
+                ("web: --deep against the peer", costs["stock --deep"].wall / peer.wall, 2)
+            )
         for kind, cost in costs.items():
             kinds.setdefault(kind, {})[program] = cost
     return found + [ratio for kind, costs in kinds.items() for ratio in scaling(kind, costs)]
