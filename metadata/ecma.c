@@ -254,7 +254,7 @@ const char *ecma_string(struct ecma *ecma, enum ecma_column column, uint32_t row
 {
     struct cursor c = cursor_at(ecma->strings, ecma_number(ecma, column, row));
     if (cursor_left(&c) > MAX_STRING_SIZE)
-        c = cursor_sub(&c, MAX_STRING_SIZE + 1);
+        c.end = c.pos + MAX_STRING_SIZE + 1;
     const char *text = cursor_string(&c);
     ecma->damaged |= c.failed;
     return text;

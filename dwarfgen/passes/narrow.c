@@ -195,9 +195,11 @@ size_t narrow_locations(struct method_work *w)
         vec_deinit(&claim->given);
         vec_deinit(&claim->holds);
     }
-    const struct variable *original = originals.items;
-    list_each (variable, w->method->variables)
-        keep_ranges(w, variable, original++);
+    struct variable *narrowed = w->method->variables;
+    vec_each (original, &originals) {
+        keep_ranges(w, narrowed, original);
+        narrowed = narrowed->next;
+    }
     vec_deinit(&originals);
     vec_deinit(&claims);
     vec_deinit(&scratch);

@@ -74,7 +74,7 @@ static void swallow_a_sample(void)
 /* A thread that the runtime knows nothing of. It first does what $MISCHIEF says. */
 static void *run_foreign(void *unused)
 {
-    const char *mischief = getenv("MISCHIEF") ? getenv("MISCHIEF") : "";
+    const char *asked = getenv("MISCHIEF"), *mischief = asked ? asked : "";
     pthread_setname_np(pthread_self(), "foreign");
     if (strcmp(mischief, "exec") == 0)
         exec_with_a_sample_pending();
