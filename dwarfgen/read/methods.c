@@ -62,8 +62,7 @@ static void add_range(struct reader *r, struct body *body, struct span span,
 
 static struct loclist list_in(const struct reader *r, unsigned version, uint64_t offset)
 {
-    const char *name = version < 5 ? ".debug_loc" : ".debug_loclists";
-    struct cursor entries = cursor_at(elf_file_data(r->input.image->debug, name), offset);
+    struct cursor entries = cursor_at(version < 5 ? r->debug_loc : r->debug_loclists, offset);
     return (struct loclist){entries, version, r->model->unit_base, {0}};
 }
 

@@ -125,7 +125,11 @@ static void separate_methods(struct model *model)
 
 bool model_read(struct model *model, struct error *err)
 {
-    struct reader r = {.model = model, .err = err};
+    const struct elf_file *file = model->image->debug;
+    struct reader r = {.model = model,
+                       .err = err,
+                       .debug_loc = elf_file_data(file, ".debug_loc"),
+                       .debug_loclists = elf_file_data(file, ".debug_loclists")};
     r.void_type = model_add_type(model, TYPE_VOID, "void");
 
     /* libdw holds a line table until it is closed, at several times the size of our rows. */

@@ -12,6 +12,7 @@ struct reader {
     Dwarf_Die root;
     uint64_t unit_off;
     Dwarf_Half version;
+    struct bytes debug_loc, debug_loclists;
 
     /* By the offset of their entry in the unit. */
     struct intmap types, methods, statics;

@@ -23,6 +23,13 @@ static void need_everything(struct unit_writer *u, const struct unit_plan *plan)
     }
 }
 
+static uint64_t next_method_start(const struct model *model, uint64_t vaddr)
+{
+    const uint64_t *starts = model->method_starts.items;
+    size_t next = first_index(i, model->method_starts.count, starts[i] >= vaddr);
+    return next < model->method_starts.count ? starts[next] : UINT64_MAX;
+}
+
 /* The padding between two methods belongs to the unit that has both. */
 static void find_code(const struct model *model, const struct unit_plan *plan, struct spans *out)
 {
@@ -31,9 +38,8 @@ static void find_code(const struct model *model, const struct unit_plan *plan, s
         struct span code = (*method)->code;
         uint64_t last_end = out->count ? vec_last(out)->end : 0;
         bool is_adjacent = last_end && code.start - last_end < MOST_PADDING &&
-                           elf_file_is_code(model->image->debug, last_end - 1, code.end);
-        for (uint64_t vaddr = last_end; is_adjacent && vaddr < code.start; vaddr++)
-            is_adjacent = !model_method_at(model, vaddr);
+                           elf_file_is_code(model->image->debug, last_end - 1, code.end) &&
+                           next_method_start(model, last_end) == code.start;
         spans_add(out, (struct span){is_adjacent && (*method)->frames.items->kind == FRAME_BODY
                                          ? last_end
                                          : code.start,

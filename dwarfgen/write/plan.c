@@ -31,7 +31,7 @@ static bool has_home(const struct type *type)
 static int by_name(const void *a, const void *b)
 {
     const struct group *first = *(struct group *const *)a, *second = *(struct group *const *)b;
-    int order = strcmp(first->assembly, second->assembly);
+    int order = first->assembly == second->assembly ? 0 : strcmp(first->assembly, second->assembly);
     order = order ? order : strcmp(first->name, second->name);
     return order ? order : ORDER(first->order, second->order);
 }
