@@ -69,6 +69,19 @@ bool staged_write(struct staged_file *file, struct bytes bytes, struct error *er
     return true;
 }
 
+bool staged_copy(struct staged_file *file, const struct mapping *source, struct error *err)
+{
+    enum { CHUNK = 1 << 20 };
+    for (struct cursor c = cursor_at(source->bytes, 0); cursor_left(&c);) {
+        struct bytes chunk = cursor_bytes(&c, cursor_left(&c) < CHUNK ? cursor_left(&c) : CHUNK);
+        if (!staged_write(file, chunk, err))
+            return false;
+        mapping_evict(source, chunk);
+    }
+    sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
+}
+
 bool staged_write_start(struct staged_file *file, struct bytes bytes, struct error *err)
 {
     return pwrite(file->fd, bytes.data, bytes.size, 0) == (ssize_t)bytes.size ||

@@ -9,6 +9,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/mapping.h"
 
 struct staged_file {
     char *path, *temporary;
@@ -19,6 +20,8 @@ struct staged_file {
 /* A destination that is a symbolic link keeps the link: the file behind it is replaced. */
 bool staged_open(struct staged_file *file, const char *path, mode_t mode, struct error *err);
 bool staged_write(struct staged_file *file, struct bytes bytes, struct error *err);
+/* Writes a whole file, without keeping it in memory. */
+bool staged_copy(struct staged_file *file, const struct mapping *source, struct error *err);
 /* Replaces the first bytes that were written. */
 bool staged_write_start(struct staged_file *file, struct bytes bytes, struct error *err);
 bool staged_commit(struct staged_file *file, struct error *err);

@@ -9,11 +9,24 @@
 #include "dwarfgen/repair.h"
 #include "dwarfgen/traced.h"
 
+/* Leaves `out` unopened if the file is at that path already. */
+static bool stage_copy(const struct elf_file *file, const char *path, struct staged_file *out,
+                       struct error *err)
+{
+    return file_is_same(file->path, path) || (staged_open(out, path, file->mapping.mode, err) &&
+                                              staged_copy(out, &file->mapping, err));
+}
+
+static bool commit_copy(struct staged_file *copy, struct error *err)
+{
+    return !copy->path || staged_commit(copy, err);
+}
+
 static bool copy_file(const struct elf_file *file, const char *path, struct error *err)
 {
-    bool ok = file_is_same(file->path, path) ||
-              staged_save(path, file->mapping.mode, file->mapping.bytes, err);
-    mapping_evict(&file->mapping, file->mapping.bytes);
+    struct staged_file copy = {0};
+    bool ok = stage_copy(file, path, &copy, err) && commit_copy(&copy, err);
+    staged_close(&copy);
     return ok;
 }
 
@@ -61,12 +74,46 @@ static bool finish_traced(const struct image *image, const char *binary_path,
     return traced_binary_add_names(binary_path, out->path, err);
 }
 
+struct output {
+    const struct image *image;
+    struct catalog *catalog;
+    const struct stamp *stamp;
+    struct fix_result *result;
+    const char *binary_path;
+    struct staged_file binary;
+};
+
+static bool write_symbols(void *context, struct error *err)
+{
+    struct output *o = context;
+    struct fix_result *result = o->result;
+    return result->was_current
+               ? copy_file(o->image->debug, result->path, err)
+               : repair_image(o->image, o->catalog, o->stamp, result->path, &result->report, err);
+}
+
+static bool stage_binary(void *context, struct error *err)
+{
+    struct output *o = context;
+    return o->image->binary == o->image->debug ||
+           stage_copy(o->image->binary, o->binary_path, &o->binary, err);
+}
+
+/* The binary is copied meanwhile, and appears only after its symbols. */
+static bool write_output(struct output *o, struct error *err)
+{
+    static parallel_step *const steps[] = {write_symbols, stage_binary};
+    bool ok = parallel_steps(steps, COUNT_OF(steps), o, err) && commit_copy(&o->binary, err);
+    staged_close(&o->binary);
+    return ok;
+}
+
 static bool fix_image(const struct fix_request *request, struct image *image,
                       struct catalog *catalog, struct fix_result *out, struct error *err)
 {
     struct arena *arena = &out->arena;
     struct stamp found, wanted = stamp_make(catalog_digest(catalog), request->keep_unproven);
-    bool is_split = image->binary != image->debug, is_repaired = stamp_read(image->debug, &found);
+    bool is_repaired = stamp_read(image->debug, &found);
     enum stamp_verdict verdict = stamp_compare(&found, &wanted);
     out->path = destination(request, arena, image->debug);
     out->was_current = is_repaired && verdict == STAMP_CURRENT;
@@ -82,14 +129,12 @@ static bool fix_image(const struct fix_request *request, struct image *image,
     if (request->output_dir && !file_make_folders(out->path, 0777, err))
         return false;
 
-    if (out->was_current ? !copy_file(image->debug, out->path, err)
-                         : !repair_image(image, catalog, &wanted, out->path, &out->report, err))
+    const char *binary_path = destination(request, arena, image->binary);
+    if (!write_output(&(struct output){image, catalog, &wanted, out, binary_path}, err))
         return false;
     if (catalog_missing(catalog) && !out->was_current)
         out->missing = arena_strdup(arena, catalog_missing(catalog));
-    const char *binary_path = destination(request, arena, image->binary);
-    return (!is_split || copy_file(image->binary, binary_path, err)) &&
-           (!image_is_traced(image) || finish_traced(image, binary_path, out, err));
+    return !image_is_traced(image) || finish_traced(image, binary_path, out, err);
 }
 
 struct opening {

@@ -7,6 +7,7 @@
 #include "dwarfgen/read/read.h"
 #include "dwarfgen/table/table.h"
 #include "dwarfgen/write/awaits.h"
+#include "dwarfgen/write/frames.h"
 #include "dwarfgen/write/managed.h"
 #include "dwarfgen/write/source_links.h"
 #include "dwarfgen/write/symbols.h"
@@ -167,10 +168,11 @@ static bool save(struct job *job, struct error *err)
     struct buffer stamp_text = {0};
     stamp_write(job->stamp, &stamp_text);
 
+    /* Every debugger inflates the entries whole as it starts, and they would only halve. */
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
         vec_push(&file->changes,
                  (struct section_change){debug_section_names[i], buffer_bytes(&job->sections.of[i]),
-                                         0, compress});
+                                         0, compress && i != DEBUG_INFO});
     for (size_t i = 0; i < COUNT_OF(outdated); i++)
         vec_push(&file->changes, (struct section_change){outdated[i]});
     symbols_add_sections(&job->symbols);
@@ -209,6 +211,7 @@ static bool write_tables(void *context, struct error *err)
     struct job *job = context;
     table_write(&job->model, job->catalog, &job->table);
     source_links_write(&job->model, &job->links);
+    write_unwind_tables(&job->model, &job->sections.of[DEBUG_FRAME]);
     return true;
 }
 

@@ -20,8 +20,11 @@ struct planned {
 
 struct writer {
     const struct elf_file *source;
+    struct rewrite *rewrite;
+    struct error *err;
     VEC(struct planned) sections;
     uint32_t *new_index; /* by old index */
+    bool has_written;
 };
 
 uint32_t crc_steering_bytes(uint32_t current, uint32_t wanted)
@@ -57,8 +60,9 @@ static void apply_change(struct planned *section, const struct section_change *c
         section->header.sh_addralign = 1;
 }
 
-static void plan_sections(struct writer *w, const struct rewrite *rewrite)
+static void plan_sections(struct writer *w)
 {
+    const struct rewrite *rewrite = w->rewrite;
     const struct elf_file *source = w->source;
     size_t last_loaded = 0;
     for (size_t i = 0; i < source->sections.count; i++)
@@ -129,12 +133,10 @@ static void link_sections(struct writer *w)
     table->contents = buffer_bytes(&table->owned);
 }
 
-static void compress_section(void *context, size_t index, unsigned worker)
+static void compress_section(struct planned *section)
 {
-    (void)worker;
-    struct planned *section = &((struct writer *)context)->sections.items[index];
     struct bytes plain = section->contents;
-    if (!section->compress || !plain.size)
+    if (!plain.size)
         return;
     struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(COMPRESSION_LEVEL);
     if (!deflater)
@@ -207,25 +209,39 @@ static bool write_padding(struct rewrite *rewrite, struct error *err)
     return rewrite_stream(rewrite, (struct bytes){zeroes, -rewrite->size % sizeof zeroes}, err);
 }
 
-static bool write_sections(struct writer *w, struct rewrite *rewrite, struct error *err)
+/* Those that are to be compressed, or the others. */
+static bool write_sections(struct writer *w, bool compress)
 {
+    struct rewrite *rewrite = w->rewrite;
     uint64_t stream_off = find_fixed_size(w->source), stream_size = rewrite->size - stream_off;
     vec_each (section, &w->sections) {
-        if (!section->is_moved)
+        if (!section->is_moved || section->compress != compress)
             continue;
-        if (!write_padding(rewrite, err))
+        if (!write_padding(rewrite, w->err))
             return false;
         section->header.sh_offset = section->is_streamed ? stream_off : rewrite->size;
         if (section->header.sh_type != SHT_NOBITS)
             section->header.sh_size = section->is_streamed ? stream_size : section->contents.size;
-        if (!rewrite_stream(rewrite, section->contents, err))
+        if (!rewrite_stream(rewrite, section->contents, w->err))
             return false;
     }
-    return write_padding(rewrite, err);
+    return write_padding(rewrite, w->err);
 }
 
-static bool write_headers(const struct writer *w, struct rewrite *rewrite, struct error *err)
+/* The first task keeps the disk busy while the others compress. */
+static void write_or_compress(void *context, size_t task, unsigned worker)
 {
+    (void)worker;
+    struct writer *w = context;
+    if (task == 0)
+        w->has_written = write_sections(w, false);
+    else if (w->sections.items[task - 1].compress)
+        compress_section(&w->sections.items[task - 1]);
+}
+
+static bool write_headers(const struct writer *w, struct error *err)
+{
+    struct rewrite *rewrite = w->rewrite;
     Elf64_Ehdr header = w->source->header;
     header.e_shoff = rewrite->size;
     header.e_shnum = (Elf64_Half)w->sections.count;
@@ -246,12 +262,12 @@ static bool write_headers(const struct writer *w, struct rewrite *rewrite, struc
 
 bool rewrite_commit(struct rewrite *rewrite, struct error *err)
 {
-    struct writer w = {rewrite->source};
+    struct writer w = {rewrite->source, rewrite, err};
     w.new_index = memory_zeroed(w.source->sections.count, sizeof *w.new_index);
-    plan_sections(&w, rewrite);
+    plan_sections(&w);
     link_sections(&w);
-    parallel_for(w.sections.count, compress_section, &w);
-    bool ok = write_sections(&w, rewrite, err) && write_headers(&w, rewrite, err) &&
+    parallel_for(1 + w.sections.count, write_or_compress, &w);
+    bool ok = w.has_written && write_sections(&w, true) && write_headers(&w, err) &&
               staged_commit(&rewrite->file, err);
 
     vec_each (section, &w.sections)

@@ -1,10 +1,9 @@
-/* frames.c: the managed part of `.debug_frame` (DWARF 4, section 6.4.1).
- *
- * Debuggers prefer it to `.eh_frame`, which stays as it is because the runtime unwinds with it. */
+#include "dwarfgen/write/frames.h"
+
 #include <dwarf.h>
 
 #include "dwarfgen/code/unwind.h"
-#include "dwarfgen/write/unit.h"
+#include "dwarfgen/write/sections.h"
 
 static void end_entry(struct buffer *b, size_t start)
 {

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "base/search.h"
 #include "dwarfgen/write/unit.h"
 
 static void need_variables(struct unit_writer *u, const struct variable *variables,
@@ -100,7 +101,6 @@ void managed_write(struct model *model, struct sections *sections, struct manage
         vec_deinit(&plan->methods);
     }
     dies_deinit(&u.dies);
-    write_unwind_tables(model, &sections->of[DEBUG_FRAME]);
 
     for (size_t i = 0; i < model->types.count; i++)
         vec_deinit(&u.states[i].members);

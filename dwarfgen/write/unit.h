@@ -84,6 +84,3 @@ void unit_storage_expression(struct unit_writer *u, const struct storage *storag
 uint32_t unit_file_number(struct unit_writer *u, uint32_t file);
 /* Writes the unit's line table, after every file has got its number. */
 void unit_write_lines(struct unit_writer *u, const char *unit_name, const method_list *methods);
-
-/* frames.c: for the whole model. */
-void write_unwind_tables(const struct model *model, struct buffer *out);
