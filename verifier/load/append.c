@@ -2,6 +2,8 @@
  * start. */
 #include "verifier/load/loader.h"
 
+enum { PIECE_COUNT = 32 * 1024 };
+
 /* What is added to the later part's indexes. */
 struct shifts {
     uint32_t unit, entry, extent, place, operation, line_table, path, row;
@@ -13,14 +15,19 @@ static uint32_t shifted(uint64_t index, uint32_t shift)
     return index ? (uint32_t)index + shift : 0;
 }
 
-/* Copies the items from `first` on, and releases them all. */
+/* Copies the items from `first` on, and releases them all: from the end and a piece at a time, so
+ * that few are in memory twice. */
 #define move_items(to, from, first)                                                                \
     do {                                                                                           \
-        size_t moved = (from)->count - (first);                                                    \
+        size_t moved = (from)->count - (first), size = sizeof *(to)->items;                        \
         vec_reserve(to, (to)->count + moved);                                                      \
-        if (moved)                                                                                 \
-            memcpy((to)->items + (to)->count, (from)->items + (first),                             \
-                   moved * sizeof *(to)->items);                                                   \
+        for (size_t left = moved, piece; left;) {                                                  \
+            piece = left < PIECE_COUNT ? left : PIECE_COUNT;                                       \
+            left -= piece;                                                                         \
+            memcpy((to)->items + (to)->count + left, (from)->items + (first) + left,               \
+                   piece * size);                                                                  \
+            (from)->items = memory_resize((from)->items, (first) + left, size);                    \
+        }                                                                                          \
         (to)->count += moved;                                                                      \
         vec_deinit(from);                                                                          \
     } while (0)

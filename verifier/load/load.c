@@ -58,6 +58,7 @@ static void load_parts(struct loading *loading)
                    first->library.abbreviations.size);
     }
     parallel_for(PART_COUNT, load_part, loading);
+    malloc_trim(0); /* libdwarf has freed many small blocks, and joining the parts takes room */
 }
 
 bool load_debug_info(struct audit *audit, struct error *err)
@@ -94,6 +95,6 @@ bool load_debug_info(struct audit *audit, struct error *err)
     }
     loader_close(first);
     elf_file_evict(file, ".debug_loc");
-    malloc_trim(0); /* libdwarf has freed many small blocks */
+    malloc_trim(0);
     return ok;
 }
