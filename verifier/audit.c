@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/printable.h"
 #include "base/text.h"
@@ -67,7 +68,11 @@ struct audit audit_fork(const struct audit *audit)
 {
     struct audit fork = *audit;
     fork.scratch = (struct buffer){0};
-    fork.findings = memory_zeroed(1, sizeof *fork.findings);
+    /* Little of it is ever touched, but calloc would clear it all. */
+    fork.findings = mmap(NULL, sizeof *fork.findings, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fork.findings == MAP_FAILED)
+        memory_exhausted();
     fork.findings->managed = audit->findings->managed;
     fork.findings->repaired = audit->findings->repaired;
     return fork;
@@ -76,7 +81,7 @@ struct audit audit_fork(const struct audit *audit)
 void audit_join(struct audit *audit, struct audit *fork)
 {
     findings_merge(audit->findings, fork->findings);
-    free(fork->findings);
+    munmap(fork->findings, sizeof *fork->findings);
     buffer_deinit(&fork->scratch);
 }
 

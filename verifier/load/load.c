@@ -9,6 +9,10 @@
 /* Not the number of cores, so that every machine gives the same report. */
 enum { PART_COUNT = 4 };
 
+/* An array this large is mapped, and grows in place. One that began in the heap would move through
+ * the room that libdwarf has freed, and leave copies of itself in memory. */
+enum { FIRST_CAPACITY = 64 * 1024 };
+
 struct loading {
     struct loader loaders[PART_COUNT];
     struct audit forks[PART_COUNT]; /* for all but the first */
@@ -19,6 +23,11 @@ static bool loader_open(struct loader *l, struct audit *audit, struct error *err
 {
     const struct elf_file *file = audit->image->debug;
     *l = (struct loader){audit, &audit->info, .debug_loc = elf_file_data(file, ".debug_loc")};
+    vec_reserve(&l->info->entries, FIRST_CAPACITY);
+    vec_reserve(&l->info->offsets, FIRST_CAPACITY);
+    vec_reserve(&l->info->places, FIRST_CAPACITY);
+    vec_reserve(&l->info->operations, FIRST_CAPACITY);
+    vec_reserve(&l->pending_references, FIRST_CAPACITY);
     vec_push(&l->info->entries, (struct entry){.end = 1});
     vec_push(&l->info->offsets, 0);
     vec_push(&l->info->line_tables, (struct line_table){0});
