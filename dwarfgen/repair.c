@@ -54,6 +54,8 @@ static bool read_symbols(void *context, struct error *err)
     if (!labels_read(job->image, job->catalog, &model->labels, err) ||
         !frames_read(job->image, &model->frames, err))
         return false;
+    catalog_evict(job->catalog);
+    elf_file_evict(job->image->binary, "");
     symbols_carry(model, &job->symbols);
     elf_file_evict(job->image->debug, ".strtab");
     runtime_facts_read(job->image, &model->labels.others, &model->runtime);

@@ -21,7 +21,7 @@ from measuring import Options, Ratio
 from tools import run
 
 PAIRS = 8  # of fresh processes, for each round that is asked for
-WORK = 300  # rounds on each thread, which take about a tenth of a second
+WORK = 1500  # rounds on each thread, which take about a quarter of a second
 AT_100_HZ, AT_1_KHZ = "Clock=cpu;SampleProfilerIntervalMS=10", ""
 HEAP = {"DOTNET_GCgen0size": "1000000", "DOTNET_gcConcurrent": "0"}
 Cost = tuple[float, float]  # in percent, and the half-width of its 95% interval
@@ -42,7 +42,7 @@ def log_ratio(build: Build, base: Build, rate: str | None, processors: set[int])
             for thread in os.listdir(f"/proc/{program.pid}/task"):
                 os.sched_setaffinity(int(thread), processors)
         groups = [programs] if len(processors) == 1 else [[first], [second]]
-        for rounds in (WORK // 3, WORK):  # the first warms them up
+        for rounds in (WORK // 3, WORK):  # the first also has the session's one-time costs
             times = [time for group in groups for time in work_together(group, rounds)]
         if session:
             session.stop()
@@ -62,14 +62,15 @@ def cost(build: Build, base: Build, rate: str | None, rounds: int) -> Cost:
     return 100 * math.expm1(statistics.mean(logs)), 100 * error
 
 
-def managed_code_address(build: Build) -> int:
-    listing = run("readelf", "-SW", build.binary).stdout
-    return int(listing.split(" __managedcode ")[1].split()[1], 16)
+def address_of_stubs(build: Build) -> int:
+    """The runtime's hottest native code, which managed code follows."""
+    listing = run("nm", build.debug).stdout
+    return int(listing.split(" RhpInterfaceDispatch1\n")[0].split()[-2], 16)
 
 
 def link_alike(build: Build, plain: Build, mode: str, folder: Path) -> Build:
-    """Without the core, but with as much padding. Merely moving code changes its speed."""
-    size = managed_code_address(build) - managed_code_address(plain)
+    """Without the core, but with as much padding. Moving a stub by 16 bytes can cost 2%."""
+    size = address_of_stubs(build) - address_of_stubs(plain)
     padding = folder / f"{mode}-padding.o"
     run("as", "--noexecstack", "-o", padding, input=f'.section .text.pad,"axR"\n.skip {size}\n')
     archives = [padding, *traced.runtime_archives(build, mode)]
