@@ -56,6 +56,7 @@ struct source_await {
 
 struct source_call {
     struct slice callee; /* the `name` of its method, without type arguments */
+    struct slice owner;  /* likewise that of the method's type */
     uint32_t point;      /* index in `points` */
 };
 

@@ -14,6 +14,7 @@ enum {
     RET = 0x2a,
     SWITCH = 0x45,
     CALLVIRT = 0x6f,
+    NEWOBJ = 0x73,
     PREFIX = 0xfe,
     LDARGA = 0x10a,
     STARG = 0x10b,
@@ -67,7 +68,7 @@ bool il_next_use(struct cursor *code, struct il_use *out)
             out->action = IL_ADDRESS_ARGUMENT;
         else if (opcode == RET)
             out->action = IL_RETURN;
-        else if (opcode == CALL || opcode == CALLVIRT)
+        else if (opcode == CALL || opcode == CALLVIRT || opcode == NEWOBJ)
             out->action = IL_CALL;
         else
             continue;

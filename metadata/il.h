@@ -9,7 +9,7 @@ enum il_action {
     IL_STORE_ARGUMENT, /* `this` is argument 0 */
     IL_ADDRESS_ARGUMENT,
     IL_RETURN,
-    IL_CALL, /* `call` or `callvirt` */
+    IL_CALL, /* `call`, `callvirt` or `newobj` */
 };
 
 struct il_use {

@@ -40,12 +40,25 @@ static struct definition *definition_of(struct reader *r, uint32_t token)
 }
 
 /* The encoding also allows a TypeSpec, which the runtime rejects in this place. */
+static uint32_t read_token(struct cursor *blob)
+{
+    uint32_t coded = ecma_read_unsigned(blob);
+    if ((coded & 3) > 1 || coded >> 2 != token_row(coded >> 2))
+        return 0;
+    return token_make(coded & 1 ? TABLE_TypeRef : TABLE_TypeDef, coded >> 2);
+}
+
 static struct definition *read_definition(struct reader *r)
 {
-    uint32_t coded = ecma_read_unsigned(&r->blob);
-    if ((coded & 3) > 1 || coded >> 2 != token_row(coded >> 2))
-        return NULL;
-    return definition_of(r, token_make(coded & 1 ? TABLE_TypeRef : TABLE_TypeDef, coded >> 2));
+    return definition_of(r, read_token(&r->blob));
+}
+
+uint32_t signature_generic_type(struct cursor blob)
+{
+    if (cursor_u8(&blob) != ELEMENT_TYPE_GENERICINST)
+        return 0;
+    cursor_u8(&blob); /* class or value type */
+    return read_token(&blob);
 }
 
 /* Reads `count` types, which stay valid until the next read. NULL for none, or on failure. */

@@ -14,5 +14,7 @@ struct type *signature_method(struct library *library, struct assembly *assembly
 /* The type arguments in a row of MethodSpec, as a TYPE_LIST. */
 struct type *signature_instantiation(struct library *library, struct assembly *assembly,
                                      uint32_t row);
+/* The TypeDef or TypeRef token that a row of TypeSpec instantiates, or 0. */
+uint32_t signature_generic_type(struct cursor blob);
 /* How many parameters a method's signature declares. */
 uint32_t signature_parameter_count(struct cursor *blob);

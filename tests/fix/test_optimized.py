@@ -1,12 +1,14 @@
 """In optimised code a value is true or absent, and most true ones stay."""
 
 import collections
+import re
 
 import pytest
 from builds import Variant, fixed, repaired
 from debuggers import debug
 from inside_debugger import ABSENT
 from readings import generated, read_all
+from tools import run
 
 slow = pytest.mark.slow
 
@@ -40,6 +42,18 @@ def test_generated_methods(kind, seed, net, arch):
         assert after.keys() == before.keys() if inputs else after.keys() <= before.keys()
         assert counts["false"] <= len(after) / 100
         assert kept >= 0.7
+
+
+def test_a_call_from_inlined_code_has_the_line_of_its_statement():
+    """The builder's AwaitUnsafeOnCompleted is inlined, and these awaits have no row."""
+    build = repaired(Variant())
+    disassemble = "disassemble values_Depot_Stock_Program__RecountAsync_d__27__MoveNext"
+    listing = run("gdb", "-nx", "-batch", "-ex", disassemble, build.binary).stdout
+    calls = re.findall(r"^ *(0x\w+) .*call.*GetStateMachineBox", listing, re.MULTILINE)
+    places = run("llvm-addr2line-19", "-e", build.debug, *calls, input="").stdout.split()
+    source = (build.project / "Program.cs").read_text("utf-8").splitlines()
+    lines = {int(place.rsplit(":")[-1]) for place in places}
+    assert [source[line - 1].strip() for line in lines] == ["await Task.Yield();"] * 4
 
 
 @pytest.mark.parametrize("kind", ["gdb", "lldb"])

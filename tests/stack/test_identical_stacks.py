@@ -61,6 +61,12 @@ def scene(variant):
         return Scene(parked.build, parked.managed_ids, parked.traces, live, cores)
 
 
+def has_line_before(name, variant):
+    """The two limits that the manual states. C# writes no line for `lock` on a Lock, and the
+    continuation is run by inlined code that calls another type."""
+    return (name == "gate" and variant.net > 8) or (name == "async" and variant.config == "Release")
+
+
 def first_own(exception):
     return next(frame["name"] for frame in exception["frames"] if not frame["plumbing"])
 
@@ -77,8 +83,7 @@ def assert_known_places(build, threads):
             (f"Parked.{method}", *marked_line(build.project, marker))
             for method, marker in PLACES[name]
         ]
-        # This call has no row, and goes to a method that its statement's IL does not name.
-        if name == "async" and build.variant.config == "Release" and own != expected:
+        if has_line_before(name, build.variant):
             method, file, line = expected[-1]
             expected[-1] = method, file, line - 1
         assert own == expected, name
