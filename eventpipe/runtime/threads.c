@@ -28,6 +28,7 @@ static struct thread *spare_records;
 static size_t guest_count; /* of records whose threads do not report their end */
 static pthread_key_t end_key;
 static atomic_bool has_key;
+static void (*bid_farewell)(void);
 
 static __thread struct thread *own_record;
 static __thread bool has_ended, hides_children, was_started_hidden;
@@ -103,6 +104,13 @@ static void report_end(void *record)
     own_record = NULL;
     remove_record(record);
     pthread_mutex_unlock(&core_lock);
+    if (bid_farewell)
+        bid_farewell();
+}
+
+bool thread_bids_farewell(void)
+{
+    return own_record && bid_farewell;
 }
 
 static struct thread *enrol(bool is_hidden)
@@ -141,8 +149,9 @@ static void after_fork(void)
     dispatch_forget_outlets();
 }
 
-void threads_start(void)
+void threads_start(void (*farewell)(void))
 {
+    bid_farewell = farewell;
     has_key = pthread_key_create(&end_key, report_end) == 0;
     pthread_atfork(NULL, NULL, after_fork);
     thread_current();

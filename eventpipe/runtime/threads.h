@@ -36,8 +36,11 @@ struct thread {
 extern pthread_mutex_t core_lock;
 extern struct thread *first_thread;
 
-/* On the thread that starts the runtime. */
-void threads_start(void);
+/* On the thread that starts the runtime. A thread that reports its end calls `farewell`, unless
+ * that is NULL, after its last event. */
+void threads_start(void (*farewell)(void));
+/* Whether the caller will. */
+bool thread_bids_farewell(void);
 /* The caller's record. NULL while it is ending, or without memory. May take the lock. */
 struct thread *thread_current(void);
 /* Under the lock: adds the threads of others, and drops those that have ended. */

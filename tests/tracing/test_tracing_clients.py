@@ -1,6 +1,7 @@
 """The diagnostics socket, the variables, and clients that misbehave."""
 
 import contextlib
+import json
 import random
 import socket
 import stat
@@ -36,7 +37,8 @@ from subject import (
     with_own_server,
     with_runtime_server,
 )
-from traced import traced
+from tools import aotsym
+from traced import traced, variant
 
 
 @with_own_server
@@ -245,6 +247,32 @@ def test_a_client_that_falls_behind_is_told_what_it_lost_and_keeps_its_names(var
     assert 0 < thrown < 3 * rounds <= thrown + trace.lost
     assert any("Traced.Faults.Enter" in event.frames for event in trace.named("Contention/Start"))
     assert not trace.unnamed()
+
+
+@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10])
+def test_events_that_were_sent_are_freed(net):
+    """The stock runtime of .NET 8 keeps them all."""
+    with running(traced(variant(net, "feed")), {"DOTNET_GCgen0size": "100000"}) as subject:
+        sizes = []
+        for _ in range(4):
+            session = subject.client.start(runtime(EXCEPTIONS)).read()
+            subject.tell("throw 8000")
+            session.stop()
+            sizes.append(int(subject.status("RssAnon")))
+    assert sizes[-1] - sizes[0] < 8000  # in KiB; the events of three traces take 20,000
+
+
+@on_x64
+def test_threads_that_end_are_not_taken_for_lost_events(variant, tmp_path):
+    with running(traced(variant)) as subject:
+        providers = [samples("Clock=both"), runtime(EXCEPTIONS)]
+        session = subject.client.start(*providers).read()
+        for command in ("load", "spin 500", "rest"):
+            subject.tell(command)
+        data = session.stop()
+    (tmp_path / "churn.nettrace").write_bytes(data)
+    report = aotsym("trace", "report", tmp_path / "churn.nettrace", "--format", "json")
+    assert (json.loads(report.stdout)["lost"], trace_event.read(data).lost) == (0, 0)
 
 
 @with_own_server

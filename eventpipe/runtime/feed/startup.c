@@ -1,5 +1,6 @@
 /* The core in a program that has the runtime's EventPipe, which serves the clients. */
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "eventpipe/runtime/clock.h"
@@ -11,10 +12,17 @@
 #define SAMPLE_THREADS                                                                             \
     "_Z58ep_rt_aot_sample_profiler_write_sampling_event_for_threadsP6ThreadP15_EventPipeEvent"
 #define CREATE_THREAD "_Z23ep_rt_aot_thread_createPvS_19EventPipeThreadTypeS_"
+#define FREE_BUFFER "_Z15ep_rt_aot_vfreePhm"
+#define END_THREAD "_Z24EventPipe_ThreadShutdownv"
+#define RELEASE_THREAD "_Z23ep_rt_aot_thread_exitedv"
+
+void release_thread(void) FROM_RUNTIME(RELEASE_THREAD);
 
 NEEDS("tracing", WRAPPED(INITIALIZE));
 NEEDS("replacing the runtime's sampler", WRAPPED(SAMPLE_THREADS));
 NEEDS("limits on stalled clients", WRAPPED(CREATE_THREAD) " " WRAPPED("accept4"));
+NEEDS("flat memory in a long trace",
+      WRAPPED(FREE_BUFFER) " " WRAPPED(END_THREAD) " " RELEASE_THREAD);
 
 /* The end of a session waits this long for the runtime's sampling thread, at most. */
 #define SAMPLER_REST_NS (50 * MILLISECOND)
@@ -23,9 +31,24 @@ enum { RECEIVE_PATIENCE_SECONDS = 1, SEND_PATIENCE_SECONDS = 10 };
 
 WRAPPER(INITIALIZE, void, initialize, void)
 {
-    threads_start();
+    threads_start(release_thread);
     real_initialize();
     sessions_start();
+}
+
+/* .NET 8 never unmaps a buffer, and so keeps every event that it has sent. */
+WRAPPER(FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
+{
+    if (buffer)
+        munmap(buffer, size);
+}
+
+/* A thread writes its last samples after this. The runtime would make it a second record, never
+ * free that, and number its events from 1 again, which readers take for a loss. */
+WRAPPER(END_THREAD, void, end_thread, void)
+{
+    if (!thread_bids_farewell())
+        real_end_thread();
 }
 
 /* The runtime calls this in a loop, on a thread of its own. */

@@ -12,7 +12,7 @@ NEEDS("waiting for a tool at the start", WRAPPED(PAUSE));
 WRAPPER(INITIALIZE, void, initialize, void)
 {
     real_initialize();
-    threads_start();
+    threads_start(NULL);
     server_start();
 }
 
