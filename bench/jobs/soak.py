@@ -1,11 +1,10 @@
-"""Traces five programs side by side at 1 kHz on both clocks, with every kind of event: four under a
+"""Traces six programs side by side at 1 kHz on both clocks, with every kind of event: five under a
 load that allocates, throws, collects, and starts threads and processes, and the web template under
 wrk. None may be harmed, grow, or have many of its stacks cut."""
 
 import contextlib
 import json
 import re
-import statistics
 import subprocess
 import time
 
@@ -16,7 +15,8 @@ import trace_event
 import traced
 from measuring import AOTSYM, Options, Ratio
 
-LOADS = [(10, "feed", "0"), (9, "feed", "1"), (8, "standalone", "1"), (10, "standalone", "0")]
+LOADS = [(8, "feed", "0"), (9, "feed", "1"), (10, "feed", "0")]  # runtime, mode, server GC
+LOADS += [(8, "standalone", "1"), (10, "standalone", "0")]
 EVENTS = diagnostics.GC | diagnostics.CONTENTION | diagnostics.EXCEPTIONS | diagnostics.ALLOCATIONS
 SAMPLES = diagnostics.samples("Clock=both")
 # A small nursery, so that the collector's own appetite does not hide a leak.
@@ -58,10 +58,11 @@ def cut_percent(name: str, tool: Reporter) -> float:
 
 
 def growth(kilobytes: list[int]) -> float:
-    """In MB, from the second quarter of the run to the last."""
+    """In MB, from the second quarter of the run to the last. The least of each, since the
+    collector takes and returns its nursery."""
     quarter = len(kilobytes) // 4
     early, late = kilobytes[quarter : 2 * quarter], kilobytes[-quarter:]
-    return (statistics.median(late) - statistics.median(early)) / 1024
+    return (min(late) - min(early)) / 1024
 
 
 def ratios(options: Options) -> list[Ratio]:
@@ -100,6 +101,6 @@ def ratios(options: Options) -> list[Ratio]:
             assert session.reader.is_alive(), f"{name}: the trace ended early"
             session.stop()
             print(f"{name}: {session.size / 1e6:.0f} MB traced, {memory[name][-1] // 1024} MB used")
-            found.append((f"{name}: MB of growth", growth(memory[name]), 4))
+            found.append((f"{name}: MB of growth", growth(memory[name]), 2))
             found.append((f"{name}: % of stacks cut", cut_percent(name, reports[name]), 0.5))
     return found
