@@ -263,6 +263,19 @@ def test_events_that_were_sent_are_freed(net):
 
 
 @on_x64
+def test_threads_that_end_are_forgotten_while_a_trace_goes_on(variant):
+    """The stock runtime keeps about 690 bytes of each."""
+    with running(traced(variant)) as subject:
+        session = subject.client.start(samples("Clock=both"), runtime(EXCEPTIONS)).read()
+        subject.tell("churn 300")
+        before = int(subject.tell("malloc"))
+        subject.tell("churn 1500")
+        wait_until(lambda: int(subject.tell("malloc")) - before < 1500 * 300, "they are freed")
+        trace = trace_event.read(session.stop())
+    assert len(trace.named("Exception/Start")) + trace.lost >= 1800 * 3  # each throws three
+
+
+@on_x64
 def test_threads_that_end_are_not_taken_for_lost_events(variant, tmp_path):
     with running(traced(variant)) as subject:
         providers = [samples("Clock=both"), runtime(EXCEPTIONS)]

@@ -58,6 +58,14 @@ static bool is_alive(const struct session *session)
     return exists(session->index) && session->generation == generations[session->index];
 }
 
+uint64_t sessions_alive(void)
+{
+    uint64_t alive = 0;
+    for (unsigned index = 0; index < PIPE_SESSION_LIMIT; index++)
+        alive |= (uint64_t)(table[index] && is_alive(table[index])) << index;
+    return alive;
+}
+
 static bool write_record(struct recorder *recorder, const struct record *record)
 {
     const struct session *session = (struct session *)recorder;

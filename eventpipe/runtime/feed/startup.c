@@ -5,6 +5,7 @@
 
 #include "eventpipe/runtime/clock.h"
 #include "eventpipe/runtime/feed/sessions.h"
+#include "eventpipe/runtime/feed/thread_end.h"
 #include "eventpipe/runtime/seam.h"
 #include "eventpipe/runtime/threads.h"
 
@@ -13,16 +14,11 @@
     "_Z58ep_rt_aot_sample_profiler_write_sampling_event_for_threadsP6ThreadP15_EventPipeEvent"
 #define CREATE_THREAD "_Z23ep_rt_aot_thread_createPvS_19EventPipeThreadTypeS_"
 #define FREE_BUFFER "_Z15ep_rt_aot_vfreePhm"
-#define END_THREAD "_Z24EventPipe_ThreadShutdownv"
-#define RELEASE_THREAD "_Z23ep_rt_aot_thread_exitedv"
-
-void release_thread(void) FROM_RUNTIME(RELEASE_THREAD);
 
 NEEDS("tracing", WRAPPED(INITIALIZE));
 NEEDS("replacing the runtime's sampler", WRAPPED(SAMPLE_THREADS));
 NEEDS("limits on stalled clients", WRAPPED(CREATE_THREAD) " " WRAPPED("accept4"));
-NEEDS("flat memory in a long trace",
-      WRAPPED(FREE_BUFFER) " " WRAPPED(END_THREAD) " " RELEASE_THREAD);
+NEEDS("flat memory in a long trace", WRAPPED(FREE_BUFFER));
 
 /* The end of a session waits this long for the runtime's sampling thread, at most. */
 #define SAMPLER_REST_NS (50 * MILLISECOND)
@@ -31,7 +27,7 @@ enum { RECEIVE_PATIENCE_SECONDS = 1, SEND_PATIENCE_SECONDS = 10 };
 
 WRAPPER(INITIALIZE, void, initialize, void)
 {
-    threads_start(release_thread);
+    threads_start(thread_end_release);
     real_initialize();
     sessions_start();
 }
@@ -41,14 +37,6 @@ WRAPPER(FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
 {
     if (buffer)
         munmap(buffer, size);
-}
-
-/* A thread writes its last samples after this. The runtime would make it a second record, never
- * free that, and number its events from 1 again, which readers take for a loss. */
-WRAPPER(END_THREAD, void, end_thread, void)
-{
-    if (!thread_bids_farewell())
-        real_end_thread();
 }
 
 /* The runtime calls this in a loop, on a thread of its own. */

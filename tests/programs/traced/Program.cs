@@ -28,6 +28,8 @@ static class Program
         "foreign" => Threads.StartForeign(),
         "move" => Threads.Move(),
         "rename" => Thread.CurrentThread.Name = "renamed é",
+        "churn" => Threads.Churn(count),
+        "malloc" => Native.Allocated(),
         "throw" => Faults.Throw(count),
         "contend" => Faults.Contend(count),
         "collect" => Heap.Collect(count),
@@ -77,6 +79,13 @@ static unsafe class Threads
     static readonly SemaphoreSlim Parked = new(0), Nudge = new(0);
     static volatile int sink;
     static bool isMoving;
+
+    public static int Churn(int count)
+    {
+        for (int i = 0; i < count; i++)
+            Start("brief", () => Faults.Throw(1)).Join();
+        return count;
+    }
 
     public static Thread Start(string name, ThreadStart body)
     {
@@ -367,6 +376,14 @@ static unsafe class Native
     public static long ProcessTime() => Time(2);
     public static long ThreadTime() => Time(3);
 
+    // Bytes in use from malloc, once finalizers have returned theirs.
+    public static long Allocated()
+    {
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        return mallinfo2().InUse;
+    }
+
     static long Time(int clock)
     {
         var time = stackalloc long[2];
@@ -376,4 +393,13 @@ static unsafe class Native
 
     [DllImport("libc")]
     static extern int clock_gettime(int clock, long* time);
+
+    [DllImport("libc")]
+    static extern MallocInfo mallinfo2();
+
+    [StructLayout(LayoutKind.Explicit, Size = 80)]
+    struct MallocInfo
+    {
+        [FieldOffset(56)] public long InUse;
+    }
 }
