@@ -7,6 +7,8 @@ static class Program
 {
     static void Main()
     {
+        // A background collection could still be running when a test takes its core.
+        GCSettings.LatencyMode = GCLatencyMode.Batch;
         Holders.Plant();
         Hangs.Start();
         Answer("ready");
@@ -41,9 +43,10 @@ static class Program
         return answer;
     }
 
-    // Threads that allocate, and so collect, for ever.
+    // Threads that allocate, and so collect, for ever, and in the background too.
     static void Churn(int threads)
     {
+        GCSettings.LatencyMode = GCLatencyMode.Interactive;
         for (int i = 0; i < threads; i++)
             new Thread(() =>
             {
