@@ -15,6 +15,9 @@
 #include "base/text.h"
 #include "eventpipe/ipc.h"
 
+/* Of a socket's 107 bytes, its own name takes up to 44. */
+enum { SAFE_FOLDER_LENGTH = 63 };
+
 /* The rest of the first record of /proc/PID/`file` that starts with `prefix`, or NULL. To be freed.
  */
 static char *proc_field(pid_t pid, const char *file, int separator, const char *prefix)
@@ -102,6 +105,7 @@ static bool find_in(struct endpoint *endpoint, const char *folder)
 bool endpoint_find(struct endpoint *endpoint, pid_t pid, struct error *err)
 {
     static const char *const variables[] = {"TMPDIR=", "TMP=", "TEMP=", NULL};
+    size_t length = 0; /* of the folder that the process prefers */
     *endpoint = (struct endpoint){pid};
     if (kill(pid, 0) != 0)
         return fail(err, ERR_IO,
@@ -116,10 +120,17 @@ bool endpoint_find(struct endpoint *endpoint, pid_t pid, struct error *err)
                      set);
         bool is_found = is_set && (find_in(endpoint, folder) ||
                                    (access(folder, X_OK) != 0 && find_in(endpoint, set)));
+        if (is_set && !length)
+            length = strlen(set);
         free(set);
         if (is_found)
             return true;
     }
+    if (length > SAFE_FOLDER_LENGTH)
+        return fail(err, ERR_UNSUPPORTED,
+                    "it has no diagnostics socket. Its TMPDIR has %zu bytes, and more than %d may "
+                    "leave no room for one",
+                    length, SAFE_FOLDER_LENGTH);
     return fail(err, ERR_UNSUPPORTED, "it has no diagnostics socket");
 }
 

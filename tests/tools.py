@@ -1,8 +1,10 @@
 """Where the tool under test and the other programs are, and how tests run them."""
 
+import contextlib
 import hashlib
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -42,3 +44,10 @@ def aotsym(*arguments, **options):
 def digest(path):
     """For comparing large files, whose difference pytest would take minutes to print."""
     return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@contextlib.contextmanager
+def short_folder():
+    """For sockets, whose paths are limited to 107 bytes."""
+    with tempfile.TemporaryDirectory(prefix="aotsym-", dir="/tmp") as name:
+        yield Path(name)

@@ -158,8 +158,9 @@ static bool attach(struct collector *c, struct error *err)
 {
     const struct trace_options *o = c->options;
     if (!endpoint_find(&c->endpoint, o->pid, err)) {
-        if (err->kind == ERR_UNSUPPORTED)
-            error_set(err, err->kind, "it has no diagnostics socket. " ADVICE);
+        struct error cause = *err;
+        if (cause.kind == ERR_UNSUPPORTED)
+            error_set(err, cause.kind, "%s. " ADVICE, cause.text);
         return fail_in(err, c->reading.name);
     }
     const char *root = arena_printf(&c->options->arena, "/proc/%d/root", o->pid);

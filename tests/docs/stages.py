@@ -18,7 +18,7 @@ from profiling import relay
 from source.serving import Server
 from stack import parked
 from stack.puppet import Puppet
-from tools import BUILD, CACHE, aotsym, run
+from tools import BUILD, CACHE, aotsym, run, short_folder
 from tracing import traced
 
 BASE, ADDRESS = 0x55D0C0A00000, "0x55d0c0aba373"  # in the examples of `symbolize`
@@ -127,11 +127,12 @@ def busy(folder):
     with (
         published(build, folder) as (stage, _),
         relay.server() as sentry,
-        Puppet.started(stage.build, env={"TMPDIR": str(folder)}) as process,
+        short_folder() as sockets,
+        Puppet.started(stage.build, env={"TMPDIR": str(sockets)}) as process,
     ):
         assert process.line() == "ready"
         process.tell("spin 3600000")
-        stage.env["SENTRY_DSN"] = sentry.dsn
+        stage.env |= {"SENTRY_DSN": sentry.dsn, "TMPDIR": str(sockets)}
         stage.replacements |= {
             r"\b4711\b": process.pid,
             r"--duration \d+:\S+": "--duration 00:00:01",

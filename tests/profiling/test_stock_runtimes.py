@@ -186,6 +186,14 @@ def test_extra_providers_are_recorded(tmp_path):
     assert any(row["provider"].endswith("Private") for row in found["events"])
 
 
+def test_a_temporary_folder_too_long_for_a_socket_is_named_as_the_cause(tmp_path):
+    folder = tmp_path / ("x" * 100)
+    folder.mkdir()
+    with recordings.running(recordings.stock(), "work", env={"TMPDIR": str(folder)}) as target:
+        said = collect(tmp_path / "t.html", "-p", target.pid, code=2).stderr
+    assert f"Its TMPDIR has {len(bytes(folder))} bytes" in said
+
+
 def test_a_target_without_diagnostics_is_told_what_to_set(tmp_path):
     off, output = {"DOTNET_EnableDiagnostics": "0"}, tmp_path / "t.html"
     with recordings.running(recordings.stock(), "work", env=off) as target:

@@ -5,14 +5,13 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 import threading
 from pathlib import Path
 
 import pytest
 import trace_event
 from diagnostics import PATIENCE, Client, dial, samples, wait_until
-from tools import ENVIRONMENT, run
+from tools import ENVIRONMENT, run, short_folder
 from traced import MODES, variant
 
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
@@ -107,13 +106,6 @@ class Subject:
     def await_trace(self, condition, what):
         """The first short trace by the wall clock that meets the condition."""
         return wait_until(lambda: condition(trace := self.trace([samples()])) and trace, what)
-
-
-@contextlib.contextmanager
-def short_folder():
-    """For sockets, whose paths are limited to 107 bytes."""
-    with tempfile.TemporaryDirectory(prefix="aotsym-", dir="/tmp") as name:
-        yield Path(name)
 
 
 @contextlib.contextmanager

@@ -33,11 +33,10 @@ from subject import (
     launched,
     on_x64,
     running,
-    short_folder,
     with_own_server,
     with_runtime_server,
 )
-from tools import aotsym
+from tools import aotsym, short_folder
 from traced import traced, variant
 
 

@@ -9,8 +9,8 @@ import builds
 import pytest
 import trace_event
 from diagnostics import PATIENCE, Client, dial, samples, wait_until
-from subject import on_x64, over, running, short_folder, with_runtime_server
-from tools import ROOT, run
+from subject import on_x64, over, running, with_runtime_server
+from tools import ROOT, run, short_folder
 from trace_event import TOOLS
 from traced import MODES, relinked, traced
 from traced import variant as variant_of
