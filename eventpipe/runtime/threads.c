@@ -110,7 +110,7 @@ static void report_end(void *record)
 
 bool thread_bids_farewell(void)
 {
-    return own_record;
+    return own_record && bid_farewell;
 }
 
 static struct thread *enrol(bool is_hidden)

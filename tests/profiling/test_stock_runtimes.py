@@ -8,7 +8,6 @@ import shutil
 import signal
 import socket
 import subprocess
-import tempfile
 from collections import Counter
 
 import consumers
@@ -17,7 +16,7 @@ import recordings
 import relay
 from recordings import line_of
 from synthetic import RUNTIME
-from tools import AOTSYM, aotsym, run
+from tools import AOTSYM, aotsym, run, short_folder
 
 
 def collect(output, *arguments, **options):
@@ -133,14 +132,15 @@ def test_true_allocations_lie_within_their_intervals(tmp_path):
 
 def test_attaching_finds_the_socket_and_the_symbols(tmp_path):
     output = tmp_path / "t.folded"
-    elsewhere = tempfile.mkdtemp()  # short enough for a socket's address
-    with recordings.running(recordings.stock(), "work", env={"TMPDIR": elsewhere}) as target:
+    with (
+        short_folder() as elsewhere,
+        recordings.running(recordings.stock(), "work", env={"TMPDIR": str(elsewhere)}) as target,
+    ):
         decoy = socket.socket(socket.AF_UNIX)  # as of a namesake in another container, and newer
         decoy.bind(f"{elsewhere}/dotnet-diagnostic-{target.pid}-1-socket")
         decoy.listen()
         said = collect(output, "-p", target.pid, "--duration", 1.5).stderr
     decoy.close()
-    shutil.rmtree(elsewhere)
     assert "this is wall-clock time" in said and "AotSymTracing=true" in said
     assert consumers.inclusive(consumers.parse_folded(output.read_text()), "Program.Sleep") > 0
 

@@ -2,17 +2,15 @@
 
 import re
 import subprocess
-import tempfile
 import threading
 import uuid
-from pathlib import Path
 
 import consumers
 import pytest
 import recordings
 import relay
 from recordings import line_of
-from tools import AOTSYM, SANITIZED, aotsym, run
+from tools import AOTSYM, SANITIZED, aotsym, run, short_folder
 
 OTHERS = [(10, "feed"), (9, "standalone"), (9, "feed"), (8, "standalone"), (8, "feed")]
 BUILDS = [(10, "standalone"), *(pytest.param(b, marks=pytest.mark.slow) for b in OTHERS)]
@@ -130,8 +128,8 @@ def test_a_stalled_server_costs_chunks_and_holds_nothing_up(program):
 @pytest.mark.slow
 def test_a_trace_that_cannot_be_stopped_is_cut_off(program):
     with (
-        tempfile.TemporaryDirectory(dir="/tmp") as folder,
-        recordings.running(program, "work", env={"TMPDIR": folder}) as target,
+        short_folder() as folder,
+        recordings.running(program, "work", env={"TMPDIR": str(folder)}) as target,
     ):
         command = [
             AOTSYM,
@@ -146,7 +144,7 @@ def test_a_trace_that_cannot_be_stopped_is_cut_off(program):
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tool:
             try:
                 assert tool.stdout.read(1)
-                next(Path(folder).glob("dotnet-diagnostic-*")).unlink()
+                next(folder.glob("dotnet-diagnostic-*")).unlink()
                 tool.terminate()
                 assert b"the trace is cut off" in tool.communicate(timeout=120)[1]
             finally:

@@ -263,7 +263,7 @@ def test_events_that_were_sent_are_freed(net):
 
 @on_x64
 def test_threads_that_end_are_forgotten_while_a_trace_goes_on(variant):
-    """The stock runtime keeps about 690 bytes of each."""
+    """Left to itself, the runtime's EventPipe keeps about 680 bytes of each."""
     with running(traced(variant)) as subject:
         session = subject.client.start(samples("Clock=both"), runtime(EXCEPTIONS)).read()
         subject.tell("churn 300")
