@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(aotsym VERSION 0.1.0 LANGUAGES C)
+project(aotsym VERSION 0.2.0 LANGUAGES C)
 
 option(AOTSYM_SANITIZE "Build with ASan and UBSan, and build the unit tests" OFF)
 
