@@ -4,18 +4,21 @@ A result is reused until its sources or the SDK change. Treat it as read-only: `
 files that a test may change.
 """
 
+import contextlib
 import fcntl
 import functools
 import hashlib
 import re
 import shutil
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from tools import CACHE, ROOT, aotsym, run
 
 PROGRAMS = ROOT / "tests" / "programs"
+UNUSED_EDITION_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
@@ -83,15 +86,29 @@ def fingerprint(sources, *texts):
     return digest.hexdigest()
 
 
+@contextlib.contextmanager
+def cache_folder(kind, variant, sources):
+    """The folder that keeps a variant, locked. Its name has the fingerprint of the sources, so
+    checkouts that differ can share the cache. Other editions go once nobody uses them."""
+    name = re.sub(r"[^\w-]", "_", str(variant))
+    folder = CACHE / kind / f"{name}.{sources[:8]}"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for other in folder.parent.glob(f"{name}.*.lock"):
+            with contextlib.suppress(FileNotFoundError):
+                if time.time() - other.stat().st_mtime > UNUSED_EDITION_SECONDS:
+                    other.unlink()
+                    shutil.rmtree(other.with_suffix(""))
+        yield folder
+
+
 def publish_once(variant, wanted, lay_out):
     """A plain `dotnet publish` with the .mstat turned on, unless one with the fingerprint `wanted`
     is kept. `lay_out` writes the project into the given folder, under the program's name."""
-    folder = CACHE / "programs" / re.sub(r"[^\w-]", "_", str(variant))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    project, done = folder / variant.program, folder / "fingerprint"
-    with open(f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not done.exists() or done.read_text() != wanted:
+    with cache_folder("programs", variant, wanted) as folder:
+        project, done = folder / variant.program, folder / "fingerprint"
+        if not done.exists():
             shutil.rmtree(folder, ignore_errors=True)
             lay_out(folder)
             options = ["-p:IlcGenerateMstatFile=true", "-p:NuGetAudit=false"]

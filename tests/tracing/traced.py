@@ -3,7 +3,6 @@
 The compiler's work is kept from run to run. A change to the core or the tool costs only a link.
 """
 
-import fcntl
 import functools
 import hashlib
 import re
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import builds
 from builds import Build, Variant
-from tools import AOTSYM, BUILD, CACHE, aotsym, run
+from tools import AOTSYM, BUILD, aotsym, run
 
 MODES = {"standalone": (), "feed": ("EventSourceSupport=true",)}
 
@@ -39,11 +38,8 @@ def publish(project, variant, folder, *properties):
 
 
 def publish_once(variant, sources, lay_out):
-    folder = CACHE / "traced" / re.sub(r"[^\w-]", "_", str(variant))
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    project, done = folder / variant.program, folder / "fingerprint"
-    with open(f"{folder}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with builds.cache_folder("traced", variant, sources) as folder:
+        project, done = folder / variant.program, folder / "fingerprint"
         found = done.read_text().split() if done.exists() else []
         wanted = [sources, toolchain_digest()]
         if found[:1] != wanted[:1]:
