@@ -79,7 +79,7 @@ static void leave_dwarf(struct job *job)
     if (--job->dwarf_readers > 0)
         return;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        elf_file_evict(job->image->debug, prefixes[i]);
+        elf_file_discard(job->image->debug, prefixes[i]);
 }
 
 static bool repair_managed(void *context, struct error *err)

@@ -205,11 +205,17 @@ bool elf_file_inflate(struct elf_file *file, struct error *err)
 
 void elf_file_evict(const struct elf_file *file, const char *prefix)
 {
+    vec_each (section, &file->sections)
+        if (text_after(section->name, prefix))
+            mapping_evict(&file->mapping, section->stored);
+}
+
+void elf_file_discard(const struct elf_file *file, const char *prefix)
+{
+    elf_file_evict(file, prefix);
     vec_each (section, &file->sections) {
-        if (!text_after(section->name, prefix))
-            continue;
-        mapping_evict(&file->mapping, section->stored);
-        if ((section->header.sh_flags & SHF_COMPRESSED) && text_after(section->name, ".debug_")) {
+        if (text_after(section->name, prefix) && (section->header.sh_flags & SHF_COMPRESSED) &&
+            text_after(section->name, ".debug_")) {
             free((void *)section->data.data);
             section->data = (struct bytes){0};
         }

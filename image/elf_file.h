@@ -49,9 +49,12 @@ struct bytes elf_file_data(const struct elf_file *file, const char *name);
 bool elf_file_inflate_one(const struct elf_file *file, const char *name, struct error *err);
 /* Inflates every compressed section. */
 bool elf_file_inflate(struct elf_file *file, struct error *err);
-/* Hands back the memory under the sections whose names start so. Inflated `.debug_` sections are
- * empty afterwards. */
+/* Hands back the mapped pages of the sections whose names start so. They are read again when they
+ * are next needed, so other threads may go on using them. */
 void elf_file_evict(const struct elf_file *file, const char *prefix);
+/* Evicts them, and frees what was inflated of `.debug_` sections, which are then empty. No thread
+ * may still be reading those. */
+void elf_file_discard(const struct elf_file *file, const char *prefix);
 /* Appends the entries of `.symtab`, if there is one. */
 bool elf_file_symbols(const struct elf_file *file, symbol_list *out, struct error *err);
 /* The first symbol of this name, or NULL. A linear search. */

@@ -103,7 +103,7 @@ bool load_debug_info(struct audit *audit, struct error *err)
         sort_lines(&audit->info);
     }
     loader_close(first);
-    elf_file_evict(file, ".debug_loc");
+    elf_file_discard(file, ".debug_loc");
     malloc_trim(0);
     return ok;
 }
