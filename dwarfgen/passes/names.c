@@ -11,8 +11,26 @@ void identify_methods(struct program *p)
         (*method)->identity = catalog_method(p->catalog, (*method)->symbol);
 }
 
-/* The code that starts at a symbol, if the compiler made it. .NET 8 gives stubs no size, so they
- * end at `limit`, where the next symbol is. */
+/* .NET 8 gives stubs no size. The next symbol does not say where one ends, because the linker
+ * discards the symbols of static C functions. It ends where control can get no further. */
+static struct span measure_stub(const struct image *image, struct span room)
+{
+    uint64_t end = room.start, furthest_target = room.start;
+    for (bool goes_on = true; end < room.end && (goes_on || end <= furthest_target);) {
+        struct bytes code = elf_file_at(image->binary, end);
+        struct insn insn;
+        if (!(image->arch == ARCH_X64 ? decode_x64 : decode_arm64)(code, end, &insn))
+            break;
+        if (insn.flow == FLOW_BRANCH && span_holds(room, insn.target) &&
+            insn.target > furthest_target)
+            furthest_target = insn.target;
+        goes_on = insn_falls_through(&insn);
+        end += insn.size;
+    }
+    return span_overlap(room, (struct span){room.start, end});
+}
+
+/* The code that starts at a symbol, if the compiler made it. The next symbol is at `limit`. */
 static struct span managed_code_at(const struct model *model, const struct code_label *label,
                                    uint64_t limit)
 {
@@ -29,7 +47,7 @@ static struct span managed_code_at(const struct model *model, const struct code_
                      (struct span){section->sh_addr, section->sh_addr + section->sh_size});
     return symbol->entry.st_size
                ? span_overlap(room, (struct span){start, start + symbol->entry.st_size})
-               : room;
+               : measure_stub(model->image, room);
 }
 
 /* The compiler describes only methods that have a PDB and a visible line. */

@@ -32,7 +32,7 @@ def toolchain_digest():
 
 
 def publish(project, variant, folder, *properties):
-    options = ["-p:AotSymVerify=off", "-p:NuGetAudit=false", "--disable-build-servers"]
+    options = ["-p:AotSymVerify=error", "-p:NuGetAudit=false", "--disable-build-servers"]
     arguments = [*variant.arguments, *options, *(f"-p:{item}" for item in properties)]
     return aotsym("publish", project, *arguments, "-o", folder)
 
