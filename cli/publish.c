@@ -1,6 +1,7 @@
 #include "cli/publish.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -42,6 +43,7 @@ static int run(const struct arguments *given)
         arguments[0] = "dotnet";
         arguments[1] = "publish";
         memcpy(arguments + 2, given->operands, given->operand_count * sizeof *arguments);
+        signal(SIGXFSZ, SIG_DFL); /* or dotnet and its children would inherit it ignored */
         execvp(arguments[0], arguments);
         error_set(&err, ERR_IO, "dotnet: %s; install the .NET SDK and put it on PATH",
                   strerror(errno));

@@ -1,6 +1,7 @@
 """`aotsym publish`, from an installation that was moved, and from the checkout."""
 
 import re
+import signal
 
 import pytest
 from builds import Variant
@@ -37,6 +38,13 @@ def test_a_property_that_would_switch_the_step_off_is_refused():
 
 def test_without_dotnet():
     assert "install the .NET SDK" in aotsym("publish", code=2, env={"PATH": ""}).stderr
+
+
+def test_dotnet_does_not_inherit_an_ignored_signal(tmp_path):
+    (tmp_path / "dotnet").write_text("#!/bin/sh\nexec /bin/grep SigIgn /proc/self/status\n")
+    (tmp_path / "dotnet").chmod(0o755)
+    ignored = int(aotsym("publish", env={"PATH": str(tmp_path)}).stdout.split()[1], 16)
+    assert not ignored & 1 << (signal.SIGXFSZ - 1)
 
 
 def test_the_demo_prints_what_the_readme_shows():
