@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -12,6 +13,7 @@ struct finder {
     struct bytes build_id;
     struct error *err; /* the first reason why a file would not do */
     bool has_reason;
+    const char *advice; /* what came of asking debuginfod, and what to do about it */
 };
 
 static bool is_wanted_build(const struct finder *f, const struct elf_file *file, struct error *err)
@@ -53,22 +55,40 @@ static bool try_file(struct finder *f, const char *path)
 }
 
 /* The client is loaded only now, since it brings libcurl with it. NULL if it finds nothing. */
-static const char *download(struct arena *arena, struct bytes id)
+static const char *download(struct finder *f)
 {
+    struct arena *arena = &f->symbols->arena;
     const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR), *found = NULL;
-    void *library = servers && *servers ? dlopen(DEBUGINFOD_SONAME, RTLD_LAZY) : NULL;
-#define FROM_LIBRARY(name) ((__typeof__(name) *)dlsym(library, #name))
-    debuginfod_client *client = library ? FROM_LIBRARY(debuginfod_begin)() : NULL;
-    if (!client)
+    if (!servers || !*servers) {
+        f->advice = ", or set DEBUGINFOD_URLS";
         return NULL;
+    }
+    void *library = dlopen(DEBUGINFOD_SONAME, RTLD_LAZY);
+    if (!library) {
+        f->advice = arena_printf(
+            arena, ", or install libdebuginfod, which DEBUGINFOD_URLS needs (%s)", dlerror());
+        return NULL;
+    }
+#define FROM_LIBRARY(name) ((__typeof__(name) *)dlsym(library, #name))
+    debuginfod_client *client = FROM_LIBRARY(debuginfod_begin)();
     char *path = NULL;
-    int fd = FROM_LIBRARY(debuginfod_find_debuginfo)(client, id.data, (int)id.size, &path);
+    int fd = -ENOMEM; /* a failure is a negative errno */
+    if (client) {
+        fd = FROM_LIBRARY(debuginfod_find_debuginfo)(client, f->build_id.data,
+                                                     (int)f->build_id.size, &path);
+        FROM_LIBRARY(debuginfod_end)(client);
+    }
     if (fd >= 0) {
         found = arena_strdup(arena, path);
         close(fd);
+    } else if (fd == -ENOENT) {
+        f->advice = ". No server in DEBUGINFOD_URLS gave it; that answer is cached for ten "
+                    "minutes, and DEBUGINFOD_VERBOSE=1 shows the requests";
+    } else {
+        f->advice = arena_printf(arena, ". Asking the servers in DEBUGINFOD_URLS failed: %s",
+                                 strerror(-fd));
     }
     free(path);
-    FROM_LIBRARY(debuginfod_end)(client);
     return found;
 }
 
@@ -80,7 +100,7 @@ static bool try_build_id(struct finder *f, const char *sysroot)
     const char *id = arena_hex(arena, f->build_id);
     const char *path = arena_printf(arena, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
     return (sysroot && try_file(f, arena_printf(arena, "%s%s", sysroot, path))) ||
-           try_file(f, path) || try_file(f, download(arena, f->build_id));
+           try_file(f, path) || try_file(f, download(f));
 }
 
 static bool find_for_program(struct finder *f, const struct elf_file *program, const char *sysroot)
@@ -102,19 +122,21 @@ static bool find_for_program(struct finder *f, const struct elf_file *program, c
            fail(
                f->err, ERR_IO,
                "%s: its symbol file is not beside it, and was not found by its build id %s; put it "
-               "there, or set DEBUGINFOD_URLS",
-               program->path, arena_hex(arena, f->build_id));
+               "there%s",
+               program->path, arena_hex(arena, f->build_id), f->advice);
 }
 
 bool symbol_file_open(struct symbol_file *symbols, const struct symbol_search *search,
                       struct error *err)
 {
     *symbols = (struct symbol_file){0};
-    struct finder f = {symbols, search->build_id, err};
+    struct finder f = {symbols, search->build_id, err, .advice = ""};
     if (!search->program)
         return try_build_id(&f, search->sysroot) ||
-               (!f.has_reason && fail(err, ERR_IO, "no symbols were found for the build id %s",
-                                      arena_hex(&symbols->arena, f.build_id)));
+               (!f.has_reason && fail(err, ERR_IO,
+                                      "no symbols were found for the build id %s; put them under "
+                                      "/usr/lib/debug/.build-id%s",
+                                      arena_hex(&symbols->arena, f.build_id), f.advice));
 
     struct elf_file program = {0};
     bool ok = elf_file_open(&program, arena_strdup(&symbols->arena, search->program), err) &&
