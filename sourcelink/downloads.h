@@ -1,7 +1,8 @@
 /* downloads.h: many GET requests, several at a time.
  *
- * libcurl is loaded only once a task asks for something. A host that fails to answer a few times in
- * a row is not asked again, so a thousand files do not each wait for it. */
+ * libcurl is loaded only once a task asks for something. A request that fails for a passing reason
+ * is repeated after a pause. A host that fails a few files in a row, or that keeps up a rate limit,
+ * is not asked again, so a thousand files do not each wait for it. */
 #pragma once
 
 #include "sourcelink/http.h"
@@ -13,8 +14,10 @@ struct downloader;
 typedef void download_task(void *context, size_t index, struct downloader *downloader);
 void downloads_run(size_t count, download_task *task, void *context);
 
-/* As `http_send`, with the user's tokens. The response is valid until the next call. */
+/* As `http_send`, with the user's tokens. It also fails for a rate limit, and for a server error
+ * that further tries did not end. The response is valid until the next call. */
 bool downloader_get(struct downloader *downloader, struct http_request request,
                     struct http_response **out, struct error *err);
-/* Always false. Says what a status other than 200 means, and how to give a token. */
-bool downloads_fail_status(const struct http_response *response, struct error *err);
+/* Whether the last `downloader_get` failed for its host's rate limit. The error's text is then the
+ * same for every request to that host. */
+bool downloader_is_rate_limited(const struct downloader *downloader);

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "sourcelink/cache.h"
 #include "sourcelink/downloads.h"
+#include "sourcelink/refusal.h"
+#include "sourcelink/url.h"
 
 struct job {
     struct fetch *items;
@@ -25,6 +27,7 @@ struct turn {
     const char *cached_path; /* NULL when nothing is saved */
     struct mapping cached;
     struct bytes contents;
+    bool is_rate_limited;
     struct arena arena;
 };
 
@@ -48,22 +51,47 @@ static bool read_cached(struct turn *t)
     if (!t->cached_path || !mapping_open(&t->cached, t->cached_path, &ignored))
         return false;
     t->contents = t->cached.bytes;
-    return checksum_matches(&t->source->checksum, t->contents);
+    return t->source->checksum.kind ? checksum_matches(&t->source->checksum, t->contents)
+                                    : !refusal_is_web_page(t->source->path, t->contents);
 }
 
-static bool download(struct turn *t, struct error *err)
+static bool download_from(struct turn *t, const char *url, struct error *err)
 {
+    const struct source *source = t->source;
     struct http_response *response;
-    struct http_request request = {t->source->url, .seconds = t->options->seconds,
+    struct http_request request = {url, .seconds = t->options->seconds,
                                    .size_limit = SOURCE_SIZE_LIMIT};
-    if (!downloader_get(t->downloader, request, &response, err))
+    if (!downloader_get(t->downloader, request, &response, err)) {
+        t->is_rate_limited = downloader_is_rate_limited(t->downloader);
         return false;
+    }
     if (response->status != 200)
-        return downloads_fail_status(response, err);
-    if (!checksum_restore(&t->source->checksum, &response->body))
+        return refusal_fail(response, source->path, err);
+    bool is_proven = source->checksum.kind && checksum_restore(&source->checksum, &response->body);
+    if (!is_proven && refusal_is_sign_in(response, source->path))
+        return refusal_fail(response, source->path, err);
+    if (!is_proven && source->checksum.kind)
         return fail(err, ERR_MISMATCH, "is not the text that was compiled: its checksum differs");
     t->contents = buffer_bytes(&response->body);
     return true;
+}
+
+/* GitLab takes a token only in its API, to which Source Link does not point. A public project's
+ * files are still to be had at their own URL, whatever the API makes of the token. */
+static bool download(struct turn *t, struct error *err)
+{
+    const char *url = t->source->url;
+    const char *api_url = http_has_token(url) ? url_in_gitlab_api(url, &t->arena) : NULL;
+    if (download_from(t, api_url ? api_url : url, err))
+        return true;
+    struct error second;
+    if (!api_url || t->is_rate_limited)
+        return false;
+    if (download_from(t, url, &second))
+        return true;
+    if (t->is_rate_limited || second.kind == ERR_MISMATCH)
+        *err = second;
+    return false;
 }
 
 static bool obtain(struct turn *t, struct error *err)
@@ -72,7 +100,7 @@ static bool obtain(struct turn *t, struct error *err)
         return source_embedded_contents(t->source, &t->arena, &t->contents, err);
     if (t->options->is_offline)
         return t->options->only_checks || fail(err, ERR_IO, "is not in the cache");
-    return download(t, err) || fail_in(err, t->source->url);
+    return download(t, err) || (!t->is_rate_limited && fail_in(err, t->source->url));
 }
 
 /* A symbolic link that lies in the folder already could lead out of it. */
@@ -118,6 +146,7 @@ static void fetch_item(void *context, size_t index, struct downloader *downloade
         t.cached_path = job->cache ? cached_path(job->cache, t.source, &t.arena) : NULL;
         if (!fetch_file(&t, &text, &err)) {
             item->outcome = err.kind == ERR_MISMATCH ? FETCH_MISMATCH : FETCH_FAILED;
+            item->is_rate_limited = t.is_rate_limited;
             text = err.text;
         }
     }

@@ -18,6 +18,7 @@ enum fetch_outcome { FETCH_DONE, FETCH_NO_LINK, FETCH_FAILED, FETCH_MISMATCH, FE
 struct fetch {
     struct source source;
     enum fetch_outcome outcome;
+    bool is_rate_limited; /* it failed for that, and `text` is the same for all from its host */
     char *text; /* for free(): the local path, or what went wrong; NULL after a check that passed */
 };
 

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "sourcelink/url.h"
 
-enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 15, HEADERS_SIZE_LIMIT = 1 << 20 };
+enum { MOST_REDIRECTS = 10, CONNECT_SECONDS = 15, HEADERS_SIZE_LIMIT = 100 << 10 };
 
 #define CURL_FUNCTIONS(X)                                                                          \
     X(easy_cleanup)                                                                                \
@@ -132,6 +132,15 @@ static const char *token_of(const char *host, struct arena *arena)
     return NULL;
 }
 
+bool http_has_token(const char *url)
+{
+    struct arena arena = {0};
+    struct bytes host = url_host(url);
+    bool has_token = token_of(arena_strndup(&arena, (const char *)host.data, host.size), &arena);
+    arena_deinit(&arena);
+    return has_token;
+}
+
 static size_t take_body(const char *data, size_t one, size_t size, void *context)
 {
     (void)one;
@@ -143,11 +152,30 @@ static size_t take_body(const char *data, size_t one, size_t size, void *context
     return size;
 }
 
+static void add_header(struct http_response *response, const char *name, struct bytes value)
+{
+    struct buffer *headers = &response->headers;
+    const char *earlier = http_header(response, name);
+    if (!earlier) {
+        buffer_string(headers, name);
+        buffer_add(headers, value.data, value.size);
+        buffer_u8(headers, 0);
+        return;
+    }
+    size_t end = (size_t)((const uint8_t *)earlier - headers->data) + strlen(earlier);
+    size_t rest = headers->size - end;
+    buffer_extend(headers, 1 + value.size);
+    memmove(headers->data + end + 1 + value.size, headers->data + end, rest);
+    headers->data[end] = ',';
+    memcpy(headers->data + end + 1, value.data, value.size);
+}
+
 static size_t take_header(const char *line, size_t one, size_t size, void *context)
 {
     (void)one;
-    struct buffer *headers = &((struct transfer *)context)->response->headers;
-    const char *colon = memchr(line, ':', size), *end = line + size;
+    struct http_response *response = ((struct transfer *)context)->response;
+    struct buffer *headers = &response->headers;
+    const char *end = line + strnlen(line, size), *colon = memchr(line, ':', (size_t)(end - line));
     if (size > 5 && memcmp(line, "HTTP/", 5) == 0) { /* what came before was a proxy's, or a 100 */
         headers->size = 0;
     } else if (colon) {
@@ -156,8 +184,8 @@ static size_t take_header(const char *line, size_t one, size_t size, void *conte
             value++;
         while (end > value && isspace((unsigned char)end[-1]))
             end--;
-        buffer_printf(headers, "%.*s%c%.*s%c", (int)(colon - line), line, 0, (int)(end - value),
-                      value, 0);
+        add_header(response, arena_strndup(&response->arena, line, (size_t)(colon - line)),
+                   (struct bytes){(const uint8_t *)value, (size_t)(end - value)});
     }
     return headers->size > HEADERS_SIZE_LIMIT ? 0 : size;
 }
@@ -215,6 +243,9 @@ static bool send_hop(struct http *http, const struct http_request *request, cons
     CURLcode code = http->easy_perform(http->easy);
     SET(ERRORBUFFER, NULL);
     http->easy_getinfo(http->easy, CURLINFO_RESPONSE_CODE, &out->status);
+    out->was_interrupted = code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR ||
+                           code == CURLE_GOT_NOTHING || code == CURLE_PARTIAL_FILE ||
+                           code == CURLE_HTTP2 || code == CURLE_HTTP2_STREAM;
     if (transfer.is_too_large)
         return fail(err, ERR_UNSUPPORTED, "%s sends more than the limit of %zu MiB", hop->host,
                     transfer.size_limit >> 20);
@@ -235,6 +266,11 @@ static bool follow(struct http *http, const struct http_request *request,
         if (!send_hop(http, request, &hop, headers, (long)(1000 * (deadline - clock_seconds())),
                       out, err))
             return false;
+        out->was_redirected = redirects > 0;
+        if (!out->was_redirected) {
+            out->first_host = out->host;
+            out->first_had_token = out->had_token;
+        }
         const char *next = NULL;
         http->easy_getinfo(http->easy, CURLINFO_REDIRECT_URL, &next);
         if (!next || request->is_post)
@@ -242,8 +278,6 @@ static bool follow(struct http *http, const struct http_request *request,
         struct hop from = hop;
         if (!plan_hop(http, request, next, &from, &out->arena, &hop, err))
             return false;
-        if (strcasecmp(hop.host, from.host) != 0 || hop.is_plain != from.is_plain)
-            headers = NULL;
     }
     return fail(err, ERR_UNSUPPORTED, "the server redirects more than %d times", MOST_REDIRECTS);
 }
@@ -255,7 +289,8 @@ bool http_send(struct http *http, const struct http_request *request, struct htt
     bool ok = true;
     arena_reset(&out->arena);
     out->status = 0;
-    out->host = "";
+    out->host = out->first_host = "";
+    out->was_interrupted = false;
     for (const char *const *header = request->headers; ok && header && *header; header++) {
         ok = !strpbrk(*header, "\r\n") ||
              fail(err, ERR_UNSUPPORTED, "a request header has a line break");
@@ -274,6 +309,23 @@ const char *http_header(const struct http_response *response, const char *name)
             return value;
     }
     return NULL;
+}
+
+bool http_retry_after(const struct http_response *response, double *out)
+{
+    const char *value = http_header(response, "Retry-After");
+    struct tm date = {0};
+    if (!value)
+        return false;
+    if (isdigit((unsigned char)*value)) {
+        *out = (double)strtoul(value, NULL, 10);
+        return true;
+    }
+    if (!strptime(value, "%a, %d %b %Y %T GMT", &date))
+        return false;
+    double seconds = difftime(timegm(&date), time(NULL));
+    *out = seconds > 0 ? seconds : 0;
+    return true;
 }
 
 void http_response_deinit(struct http_response *response)

@@ -15,8 +15,8 @@ enum { HTTP_DEFAULT_SECONDS = 60, HTTP_DEFAULT_SIZE_LIMIT = 64 << 20 };
 
 struct http_request {
     const char *url;
-    /* "Name: value" each, ending with NULL; or NULL. They do not follow a redirect to another host.
-     */
+    /* "Name: value" each, ending with NULL; or NULL. They follow every redirect, so those of a GET
+     * must hold no secret. */
     const char *const *headers;
     bool is_post; /* a POST is never redirected: its 3xx is the response */
     struct bytes body;
@@ -36,6 +36,10 @@ struct http_response {
     struct buffer headers; /* each "name\0value\0" */
     const char *host;      /* that answered, with its port if the URL has one */
     bool had_token;
+    bool was_redirected;
+    const char *first_host; /* the request's own, before any redirect */
+    bool first_had_token;
+    bool was_interrupted; /* the request failed because its connection broke */
     struct arena arena;
 };
 
@@ -53,6 +57,12 @@ bool http_send(struct http *http, const struct http_request *request, struct htt
 /* Whether `http_send` would allow the request's URL. Makes no connection. */
 bool http_allows(struct http *http, const struct http_request *request, struct error *err);
 
-/* The first header of that name, in any letter case; or NULL. */
+/* Whether $AOTSYM_TOKENS has an entry for the URL's host. */
+bool http_has_token(const char *url);
+
+/* The header of that name, in any letter case; or NULL. The values of a repeated header are joined
+ * with commas (RFC 9110, section 5.3). */
 const char *http_header(const struct http_response *response, const char *name);
+/* The seconds that Retry-After asks for, as a number or a date. False if it is absent or bad. */
+bool http_retry_after(const struct http_response *response, double *out);
 void http_response_deinit(struct http_response *response);

@@ -12,6 +12,7 @@
 #include "sourcelink/cache.h"
 #include "sourcelink/checksum.h"
 #include "sourcelink/downloads.h"
+#include "sourcelink/refusal.h"
 #include "sourcelink/url.h"
 
 enum { DEFAULT_SECONDS = 120 };
@@ -133,9 +134,10 @@ static bool ask(const struct job *job, struct search *s, const char *server,
         return false;
     if (response->status == 404 || (response->status == 403 && !s->checksum.kind))
         return true;
-    if (response->status != 200)
-        return downloads_fail_status(response, err);
-    if (!is_wanted(s, buffer_bytes(&response->body)))
+    bool has_pdb = response->status == 200 && is_wanted(s, buffer_bytes(&response->body));
+    if (!has_pdb && (response->status != 200 || refusal_is_sign_in(response, s->name)))
+        return refusal_fail(response, s->name, err);
+    if (!has_pdb)
         return fail(err, ERR_MISMATCH, "sent a %s that does not belong to its assembly", s->name);
     *out = buffer_bytes(&response->body);
     return true;

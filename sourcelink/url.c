@@ -87,3 +87,32 @@ const char *url_without_credentials(const char *url, struct arena *arena)
     buffer_deinit(&kept);
     return result;
 }
+
+/* Appends a path that is percent-encoded already, as a single segment. */
+static void add_as_segment(struct buffer *url, const char *path, const char *end)
+{
+    for (; path < end; path++)
+        buffer_printf(url, *path == '/' ? "%%2F" : "%c", *path);
+}
+
+const char *url_in_gitlab_api(const char *url, struct arena *arena)
+{
+    static const char marker[] = "/-/raw/";
+    struct bytes host = url_host(url);
+    const char *project = (const char *)host.data + host.size, *end = url + strcspn(url, "?#");
+    const char *raw = strstr(project, marker);
+    const char *commit = raw ? raw + strlen(marker) : NULL;
+    const char *path = commit ? strchr(commit, '/') : NULL;
+    if (!host.size || !path || path >= end || raw == project)
+        return NULL;
+
+    struct buffer api = {0};
+    buffer_printf(&api, "%.*s/api/v4/projects/", (int)(project - url), url);
+    add_as_segment(&api, project + 1, raw);
+    buffer_text(&api, "/repository/files/");
+    add_as_segment(&api, path + 1, end);
+    buffer_printf(&api, "/raw?ref=%.*s", (int)(path - commit), commit);
+    const char *result = arena_strdup(arena, buffer_cstring(&api));
+    buffer_deinit(&api);
+    return result;
+}

@@ -14,3 +14,5 @@ struct bytes url_host(const char *url);
 bool url_host_is_loopback(struct bytes host);
 /* Whether it is https, or http to this machine. */
 bool url_is_secure(const char *url);
+/* The same file's URL in GitLab's API, or NULL unless it reads HOST/PROJECT/-/raw/COMMIT/PATH. */
+const char *url_in_gitlab_api(const char *url, struct arena *arena);

@@ -48,21 +48,50 @@ static bool choose(const struct request *request, struct sources *sources, fetch
     return out->count;
 }
 
-static bool report_fetched(const fetch_list *items)
+/* A rate limit gets one line for all the files that it held back. */
+static void report_rate_limits(const fetch_list *items, FILE *out, const char *prefix)
 {
-    size_t failed = 0, unchecked = 0;
+    struct strmap counts = {0};
+    vec_each (item, items)
+        if (item->is_rate_limited)
+            strmap_slot(&counts, item->text, strlen(item->text))->number++;
+    vec_each (item, items) {
+        if (!item->is_rate_limited)
+            continue;
+        union map_value *count = strmap_slot(&counts, item->text, strlen(item->text));
+        if (count->number)
+            terminal_line(out, "%s%zu file%s not fetched: %s", prefix, (size_t)count->number,
+                          count->number == 1 ? " was" : "s were", item->text);
+        count->number = 0;
+    }
+    strmap_deinit(&counts);
+}
+
+static void report_unchecked(const fetch_list *items)
+{
+    size_t count = 0;
+    vec_each (item, items)
+        count +=
+            item->outcome == FETCH_DONE && !item->source.checksum.kind && !item->source.is_embedded;
+    if (count)
+        terminal_line(stderr, "aotsym: the symbols have no checksum to check %zu file%s against",
+                      count, count == 1 ? "" : "s");
+}
+
+/* Each file that was asked for by name gets a line of its own, whatever became of it. */
+static bool report_fetched(const fetch_list *items, bool were_named)
+{
+    size_t failed = 0;
     vec_each (item, items) {
         if (item->outcome == FETCH_DONE)
             terminal_line(stdout, "%s", item->text);
-        else
+        else if (were_named || !item->is_rate_limited)
             terminal_line(stderr, "aotsym: %s: %s", item->source.path, item->text);
         failed += item->outcome != FETCH_DONE;
-        unchecked +=
-            item->outcome == FETCH_DONE && !item->source.checksum.kind && !item->source.is_embedded;
     }
-    if (unchecked)
-        terminal_line(stderr, "aotsym: the symbols have no checksum to check %zu file%s against",
-                      unchecked, unchecked == 1 ? "" : "s");
+    if (!were_named)
+        report_rate_limits(items, stderr, "aotsym: ");
+    report_unchecked(items);
     return !failed;
 }
 
@@ -71,9 +100,12 @@ static bool report_checked(const fetch_list *items, bool is_offline)
     size_t counts[FETCH_OUTCOME_COUNT] = {0};
     vec_each (item, items) {
         counts[item->outcome]++;
-        if (item->outcome != FETCH_DONE)
+        if (item->outcome != FETCH_DONE && !item->is_rate_limited)
             terminal_line(stdout, "%s: %s", item->source.path, item->text);
     }
+    report_rate_limits(items, stdout, "");
+    if (!is_offline)
+        report_unchecked(items);
     printf("%zu file%s: %zu %s, %zu without a link", items->count, items->count == 1 ? "" : "s",
            counts[FETCH_DONE], is_offline ? "linked or embedded" : "good", counts[FETCH_NO_LINK]);
     if (!is_offline || counts[FETCH_FAILED] || counts[FETCH_MISMATCH])
@@ -100,7 +132,7 @@ static int fetch_chosen(struct request *request, struct sources *sources)
     progress_erase(&progress);
     if (ok)
         is_clean &= options.only_checks ? report_checked(&items, options.is_offline)
-                                        : report_fetched(&items);
+                                        : report_fetched(&items, request->path_count);
     vec_each (item, &items)
         free(item->text);
     vec_deinit(&items);

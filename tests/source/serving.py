@@ -4,6 +4,7 @@ import contextlib
 import socket
 import ssl
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
@@ -17,6 +18,10 @@ class Reply:
     status: int = 200
     headers: dict = field(default_factory=dict)
     stalls: bool = False
+    hangs_up: bool = False
+
+
+SIGN_IN = Reply(b"\n<!DOCTYPE html><title>Log in</title>", headers={"Content-Type": "text/html"})
 
 
 def redirect(url):
@@ -28,13 +33,20 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests.append((self.path, self.headers))
+        self.server.moments.append(time.monotonic())
         reply = self.server.files.get(unquote(self.path), Reply(status=404))
+        if isinstance(reply, list):  # one for each request, and the last for all the rest
+            reply = reply.pop(0) if len(reply) > 1 else reply[0]
         reply = Reply(reply) if isinstance(reply, bytes) else reply
         if reply.stalls:
             self.server.closing.wait()
+        if reply.hangs_up:
+            self.close_connection = True
+            return
         self.send_response(reply.status)
         for name, value in {"Content-Length": len(reply.body), **reply.headers}.items():
-            self.send_header(name, value)
+            for line in value if isinstance(value, list) else [value]:
+                self.send_header(name, line)
         self.end_headers()
         self.wfile.write(reply.body)
 
@@ -57,7 +69,7 @@ class Server(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.files, self.requests, self.tunnels = {}, [], []
+        self.files, self.requests, self.moments, self.tunnels = {}, [], [], []
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
         self.tls = None

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from builds import Variant, stock
 from checkouts import pdb_id_position, symbol_key
-from serving import Reply, Server, dead_server
+from serving import SIGN_IN, Reply, Server, dead_server, redirect
 
 
 class Scene:
@@ -84,3 +84,18 @@ def test_a_server_that_is_down_is_a_warning(scene):
         found, (down, busy) = scene.fetch(secret, f"{server.url}/busy", server.url)
     assert found != scene.bare
     assert f"{url} failed for 1 PDB" in down and "secret" not in down and "HTTP 503" in busy
+
+
+def test_the_checksum_follows_a_redirect_to_another_host(scene):
+    with Server() as store:
+        scene.server.files[f"/{scene.key}"] = [Reply(status=502), redirect(f"{store.url}/pdb")]
+        store.files["/pdb"] = scene.pdb
+        found, warnings = scene.fetch(scene.server.url)
+    assert found != scene.bare and warnings == []
+    assert store.requests[0][1]["SymbolChecksum"].startswith("SHA256:")
+
+
+def test_a_sign_in_page_is_called_that(scene):
+    scene.server.files |= {f"/{scene.key}": redirect("/login"), "/login": SIGN_IN}
+    _, (warning,) = scene.fetch(scene.server.url)
+    assert "sign-in page" in warning and f"AOTSYM_TOKENS={scene.server.host}=" in warning

@@ -197,6 +197,21 @@ static void embedded_texts_end_where_their_section_is_full(void **state)
     free(text);
 }
 
+static void a_gitlab_url_has_its_twin_in_the_api(void **state)
+{
+    (void)state;
+    static const char *const others[] = {"https://h/a/raw/1/f", "https://h/-/raw/1/f",
+                                         "https://h/a/-/raw/1", "https://h/a?x=/-/raw/1/f",
+                                         "a/-/raw/1/f"};
+    struct arena arena = {0};
+    assert_string_equal(
+        url_in_gitlab_api("https://h:1/a/b/-/raw/1f/s/x%20y.cs?inline=0", &arena),
+        "https://h:1/api/v4/projects/a%2Fb/repository/files/s%2Fx%20y.cs/raw?ref=1f");
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_null(url_in_gitlab_api(others[i], &arena));
+    arena_deinit(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -207,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_password_with_a_slash_is_refused),
         cmocka_unit_test(embedded_texts_end_where_their_section_is_full),
         cmocka_unit_test(plain_http_is_for_this_machine_alone),
+        cmocka_unit_test(a_gitlab_url_has_its_twin_in_the_api),
         cmocka_unit_test(no_path_leaves_its_folder),
         cmocka_unit_test(checksums_of_the_standards_examples),
     };
