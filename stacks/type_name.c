@@ -3,6 +3,7 @@
 
 enum { DEPTH_LIMIT = 32, OPTIONAL_FIELD_LIMIT = 8 };
 enum { IS_DYNAMIC = 0x00080000, IS_GENERIC = 0x02000000, ELEMENT_TYPE_SHIFT = 26 };
+enum { KIND_MASK = 0x00030000, KIND_GENERIC_DEFINITION = 0x00030000 };
 enum { ELEMENT_ARRAY = 0x17, ELEMENT_VECTOR, ELEMENT_BYREF, ELEMENT_POINTER };
 enum { VECTOR_BASE_SIZE = 24 }; /* each dimension of another array adds eight bytes */
 
@@ -66,14 +67,27 @@ static bool spell_instance(struct speller *s, uint64_t definition, uint64_t fiel
     }
 }
 
-/* Which optional fields come before the definition varies, but none of them is an open type. */
+static bool read_table(const struct address_space *space, uint64_t address,
+                       struct method_table *out)
+{
+    return space->read(space->context, address, out, sizeof *out);
+}
+
+/* Which optional fields come before the definition varies, but none of them is an open type. A
+ * definition that has only the compiler's name does not tell how many arguments it takes. */
 static bool spell_generic(struct speller *s, uint64_t field, unsigned depth)
 {
-    uint64_t definition;
-    for (size_t i = 0; i < OPTIONAL_FIELD_LIMIT; i++, field += 8)
-        if (address_space_word(s->space, field, &definition) && load_stored(s, definition) &&
-            next_gap(s->stored))
+    for (size_t i = 0; i < OPTIONAL_FIELD_LIMIT; i++, field += 8) {
+        uint64_t definition;
+        struct method_table table;
+        if (!address_space_word(s->space, field, &definition) || !load_stored(s, definition))
+            continue;
+        if (next_gap(s->stored))
             return spell_instance(s, definition, field + 8, depth);
+        if (read_table(s->space, definition, &table) &&
+            (table.flags & KIND_MASK) == KIND_GENERIC_DEFINITION)
+            return add(s, s->stored, strlen(s->stored)) && add(s, "<...>", strlen("<...>"));
+    }
     return false;
 }
 
@@ -99,7 +113,7 @@ static bool spell(struct speller *s, uint64_t address, unsigned depth)
     struct method_table table;
     if (length)
         return add(s, s->stored, length);
-    if (depth > DEPTH_LIMIT || !s->space->read(s->space->context, address, &table, sizeof table) ||
+    if (depth > DEPTH_LIMIT || !read_table(s->space, address, &table) ||
         !(table.flags & IS_DYNAMIC))
         return false;
 
@@ -127,4 +141,18 @@ size_t type_name(const struct address_space *space, uint64_t method_table,
     size_t length = spell(&s, method_table, 0) ? s.length : 0;
     out[length] = 0;
     return length;
+}
+
+bool type_is_built_at_run_time(const struct address_space *space, uint64_t method_table)
+{
+    struct speller s;
+    struct method_table table;
+    s.space = space;
+    for (unsigned depth = 0; depth <= DEPTH_LIMIT; depth++, method_table = table.related_type) {
+        if (load_stored(&s, method_table))
+            return depth > 0;
+        if (!read_table(space, method_table, &table) || !(table.flags & IS_DYNAMIC))
+            return false;
+    }
+    return false;
 }

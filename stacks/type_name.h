@@ -8,3 +8,7 @@
  * those does this call the space's `read`. Async-signal-safe. */
 size_t type_name(const struct address_space *space, uint64_t method_table,
                  char out[NAME_SIZE_LIMIT]);
+
+/* Whether a MethodTable is there that says so, and whose base or element types lead back to one of
+ * the program's. This knows such a type even where its name is too long, or has an unknown part. */
+bool type_is_built_at_run_time(const struct address_space *space, uint64_t method_table);

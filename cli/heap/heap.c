@@ -22,7 +22,7 @@ static int report(struct target *target, const struct heap_request *request)
     struct error err;
     enum heap_outcome outcome = heap_report(target, request, &progress, &text, &err);
     target_print_warnings(target);
-    fputs(buffer_cstring(&text), stdout);
+    fputs(buffer_cstring(&text), heap_request_uses_standard_output(request) ? stderr : stdout);
     buffer_deinit(&text);
     if (outcome == HEAP_FAILED)
         return command_fail(&err);

@@ -179,7 +179,7 @@ static bool launch(struct collector *c, struct error *err)
     const struct trace_options *o = c->options;
     if (!endpoint_listen(&c->endpoint, err) ||
         !child_start(&c->child, o->command, c->endpoint.path,
-                     o->output && text_equal(o->output, "-"), err))
+                     o->output && staged_is_standard_output(o->output), err))
         return false;
     for (bool has_told = false; !c->endpoint.pid;) {
         double waited = clock_seconds() - c->start;

@@ -10,7 +10,6 @@ struct output {
     struct sink sink;
     const char *name;
     struct staged_file file;
-    int stream; /* if it is no file */
     struct error error;
 };
 

@@ -15,6 +15,7 @@ struct search {
     struct tasks tasks;
     const struct machine *machine; /* of the oldest async frame so far */
     bool is_resumed;               /* a frame of its box was met */
+    bool has_unknown_machine;      /* a box or builder ran a method that is not described */
     uint64_t box;
     bool is_running, is_ambiguous;
 };
@@ -73,6 +74,12 @@ static void print_frame(const struct machine *machine, struct source_line source
         print_line(out, "  %s, running", machine->method);
 }
 
+static bool runs_machines(const char *method)
+{
+    return tasks_is_box_name(method) ||
+           text_after(method, "System.Runtime.CompilerServices.AsyncMethodBuilderCore.Start");
+}
+
 static void search_stack(struct search *s, struct target *target, struct walk *walk,
                          struct buffer *out)
 {
@@ -93,6 +100,7 @@ static void search_stack(struct search *s, struct target *target, struct walk *w
             s->is_resumed = true;
             search_frame(s, target, walk);
         }
+        s->has_unknown_machine |= !s->machine && named.name && runs_machines(named.name);
     }
 }
 
@@ -130,7 +138,10 @@ void awaiters_report(struct target *target, const struct registers *registers,
     walk_begin(&walk, &target->space, registers, runtime_thread);
     search_stack(&s, target, &walk, out);
     if (!s.tasks.has_machines)
-        print_line(out, MACHINES_MISSING);
+        print_line(out, "Unknown: " MACHINES_MISSING ".");
+    else if (!s.machine && s.has_unknown_machine)
+        print_line(out, "This thread runs an async method that the symbols do not describe, as "
+                        "when its assembly has no PDB.");
     else if (!s.machine)
         print_line(out, "This thread is not running an async method.");
     else if (s.box && !s.is_ambiguous)

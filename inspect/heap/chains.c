@@ -173,8 +173,6 @@ void chains_print(const struct chains *chains, size_t top, struct buffer *out)
     if (count)
         print_line(out, "%s pending in %s. Each is awaited by the one under it.",
                    figure_of(count, "async method").text, figure_of(chain_count, "chain").text);
-    else
-        print_line(out, "No async method is pending.");
     for (size_t i = 0; i < g.groups.count && i < top; i++) {
         buffer_u8(out, '\n');
         print_group(g.groups.items[i], out);

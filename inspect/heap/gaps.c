@@ -16,6 +16,16 @@ static void print_loss(struct loss loss, const char *what, struct buffer *out)
                    loss.first_address);
 }
 
+/* The C# names of one assembly can be missing, as when it was obfuscated. */
+static uint64_t count_nameless_boxes(const struct heap *heap)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; heap->needs.chains && i < heap->by_type.count; i++)
+        if (tasks_is_mangled_box_name(heap->types.all.items[i]->name))
+            count += heap->by_type.items[i].count;
+    return count;
+}
+
 bool gaps_print(const struct heap *heap, uint64_t broken_references, struct buffer *out)
 {
     size_t start = out->size;
@@ -38,6 +48,9 @@ bool gaps_print(const struct heap *heap, uint64_t broken_references, struct buff
     if (heap->roots.lacking_stacks)
         print_line(out, GAP "the stack of %s cannot be read" LOST_ROOTS,
                    figure_of(heap->roots.lacking_stacks, "thread").text);
+    if (count_nameless_boxes(heap))
+        print_line(out, GAP "the symbols have no C# names for %s, which may be pending too.",
+                   figure_of(count_nameless_boxes(heap), "async method").text);
     if (broken_references)
         print_line(out, GAP "no object is at the end of %s" LOST_ROOTS,
                    figure_of(broken_references, "reference").text);

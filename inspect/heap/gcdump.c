@@ -3,6 +3,7 @@
 #include "inspect/heap/gcdump.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #include "base/staged.h"
 #include "base/text.h"
@@ -230,6 +231,11 @@ static bool check_size(uint64_t size, const char *path, struct error *err)
            fail(err, ERR_UNSUPPORTED, "%s: this heap does not fit in the 2 GiB of a .gcdump", path);
 }
 
+static bool check_not_terminal(const struct staged_file *file, struct error *err)
+{
+    return !isatty(file->fd) || fail(err, ERR_IO, "a gcdump is not for a terminal; give a file");
+}
+
 bool gcdump_save(const struct heap *heap, const char *path, const struct heap_progress *progress,
                  struct error *err)
 {
@@ -238,9 +244,9 @@ bool gcdump_save(const struct heap *heap, const char *path, const struct heap_pr
     add_objects(&w, progress);
     add_roots(&w);
     bool ok = check_size(w.records.size + w.starts.count * (4 + 8), path, err) &&
-              staged_open(&w.file, path, 0666, err) && write_file(&w, err) &&
-              check_size(w.flushed, path, err) && heap_may_be_saved(heap, path, err) &&
-              staged_commit(&w.file, err);
+              staged_open_output(&w.file, path, NULL, err) && check_not_terminal(&w.file, err) &&
+              write_file(&w, err) && check_size(w.flushed, path, err) &&
+              heap_may_be_saved(heap, path, err) && staged_commit(&w.file, err);
     staged_close(&w.file);
     buffer_deinit(&w.out);
     buffer_deinit(&w.records);

@@ -45,13 +45,22 @@ static void add_definition(struct machines *machines, struct machine *machine)
     slot->pointer = machine;
 }
 
+/* A repair without the build's inputs knows no assembly, and writes an empty list of machines. */
+bool machines_are_described(const struct target *target)
+{
+    const struct symbol_file *symbols = target->program->symbols;
+    struct cursor records = cursor_at(elf_file_data(&symbols->file, AWAITS_SECTION), 0);
+    return cursor_u32(&records) == AWAITS_VERSION && name_table_assembly_count(&symbols->names);
+}
+
 bool machines_init(struct machines *machines, const struct target *target)
 {
     *machines = (struct machines){0};
     const struct symbol_file *symbols = target->program->symbols;
     struct cursor records = cursor_at(elf_file_data(&symbols->file, AWAITS_SECTION), 0);
-    if (cursor_u32(&records) != AWAITS_VERSION)
+    if (!machines_are_described(target))
         return false;
+    cursor_u32(&records);
     while (cursor_left(&records)) {
         const char *type = cursor_string(&records);
         uint64_t vaddr = cursor_uleb(&records);

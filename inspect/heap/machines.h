@@ -28,9 +28,11 @@ struct machines {
 };
 
 #define MACHINES_MISSING                                                                           \
-    "The symbols do not describe async methods. Publish, or run `aotsym fix --rsp`, again."
+    "async methods cannot be found, because the symbols were repaired without the build's "        \
+    "inputs; publish with aotsym, or run `aotsym fix` with --rsp on the stock symbols"
 
-/* Without the records the table is empty, and the result is false. */
+bool machines_are_described(const struct target *target);
+/* If they are not, the table is empty, and the result is false. */
 bool machines_init(struct machines *machines, const struct target *target);
 void machines_deinit(struct machines *machines);
 

@@ -75,8 +75,6 @@ static bool answer(struct job *job)
                                &job->answer);
     case VIEW_ASYNC:
         chains_print(&job->heap.chains, request->top, &job->answer);
-        if (!job->heap.tasks.has_machines)
-            print_line(&job->answer, MACHINES_MISSING);
         break;
     case VIEW_DIFF:
         answer_diff(job);
@@ -110,6 +108,9 @@ static enum heap_outcome run(struct job *job, struct target *target, struct buff
 
     bool is_found = answer(job);
     bool has_gaps = gaps_print(&job->heap, job->census.broken_references, out);
+    if (request->view == VIEW_ASYNC && !job->heap.chains.links.count)
+        print_line(&job->answer, has_gaps ? "Whether an async method is pending is unknown."
+                                          : "No async method is pending.");
     if (has_gaps || job->heap.pause_count)
         buffer_u8(out, '\n');
     buffer_add(out, job->answer.data, job->answer.size);
@@ -126,6 +127,11 @@ enum heap_outcome heap_report(struct target *target, const struct heap_request *
 {
     if (!target->program) {
         error_set(err, ERR_UNSUPPORTED, "there is no NativeAOT program with repaired symbols here");
+        return HEAP_FAILED;
+    }
+    if (request->view == VIEW_ASYNC && !machines_are_described(target)) {
+        error_set(err, ERR_UNSUPPORTED, "%s: " MACHINES_MISSING,
+                  target->program->symbols->file.path);
         return HEAP_FAILED;
     }
     struct job job = {request, progress, path_file_name(target->program->path)};
@@ -155,7 +161,10 @@ enum heap_outcome heap_report_words(struct target *target, const char *const *wo
         error_set(err, ERR_MALFORMED, "'%s' is not an option; --help lists them",
                   arguments.operands[0]);
     } else if (ok && heap_request_read(&arguments, &request, err)) {
-        outcome = heap_report(target, &request, progress, out, err);
+        if (heap_request_uses_standard_output(&request))
+            error_set(err, ERR_UNSUPPORTED, "standard output is the debugger's; give a file");
+        else
+            outcome = heap_report(target, &request, progress, out, err);
     }
     arguments_deinit(&arguments);
     return outcome;

@@ -1,5 +1,9 @@
 #include "inspect/heap/request.h"
 
+#include "base/file.h"
+#include "base/staged.h"
+#include "base/text.h"
+
 enum { DEFAULT_ROWS = 30, DEFAULT_GROUPS = 10 };
 
 const struct option_spec heap_type_option = {
@@ -34,6 +38,39 @@ static bool exclude(const struct option_spec *a, const struct option_spec *b, st
     return fail(err, ERR_MALFORMED, "--%s and --%s do not go together", a->name, b->name);
 }
 
+static bool is_standard_output(const char *path)
+{
+    return path && staged_is_standard_output(path);
+}
+
+bool heap_request_uses_standard_output(const struct heap_request *request)
+{
+    return is_standard_output(request->save) || is_standard_output(request->gcdump);
+}
+
+/* Neither file need exist yet. */
+static bool is_same_place(const char *a, const char *b)
+{
+    struct arena arena = {0};
+    bool is_same = file_is_same(a, b) ||
+                   (text_equal(path_file_name(a), path_file_name(b)) &&
+                    file_is_same(path_beside(&arena, a, "."), path_beside(&arena, b, ".")));
+    arena_deinit(&arena);
+    return is_same;
+}
+
+/* `--diff FILE --save FILE` is allowed: it keeps the figures up to date for the next diff. */
+static bool check_outputs(const struct heap_request *request, struct error *err)
+{
+    const char *save = request->save, *gcdump = request->gcdump;
+    const char *before = request->view == VIEW_DIFF ? request->subject : NULL;
+    if (save && gcdump &&
+        (is_same_place(save, gcdump) || (is_standard_output(save) && is_standard_output(gcdump))))
+        return fail(err, ERR_IO, "%s: is given to both --save and --gcdump", gcdump);
+    return (!save || staged_check_output(save, NULL, err)) &&
+           (!gcdump || staged_check_output(gcdump, before, err));
+}
+
 bool heap_request_read(const struct arguments *arguments, struct heap_request *out,
                        struct error *err)
 {
@@ -58,5 +95,5 @@ bool heap_request_read(const struct arguments *arguments, struct heap_request *o
     bool has_groups = out->view == VIEW_WHY || out->view == VIEW_ASYNC;
     out->top = (size_t)arguments_number(arguments, &heap_top_option,
                                         has_groups ? DEFAULT_GROUPS : DEFAULT_ROWS);
-    return true;
+    return check_outputs(out, err);
 }

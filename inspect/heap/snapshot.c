@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "base/file.h"
 #include "base/printable.h"
 #include "base/staged.h"
 #include "base/text.h"
@@ -58,7 +59,11 @@ bool snapshot_save(const struct census *census, const char *program, bool is_com
         memory_exhausted();
     size_t length = strlen(json);
     json[length] = '\n';
-    bool ok = staged_save(path, 0666, (struct bytes){(uint8_t *)json, length + 1}, err);
+    struct staged_file file;
+    bool ok = staged_open_output(&file, path, NULL, err) &&
+              staged_write(&file, (struct bytes){(uint8_t *)json, length + 1}, err) &&
+              staged_commit(&file, err);
+    staged_close(&file);
     free(json);
     json_decref(root);
     return ok;
@@ -126,12 +131,11 @@ static bool parse(struct snapshot *snapshot, struct bytes file, struct error *er
 
 bool snapshot_load(struct snapshot *snapshot, const char *path, struct error *err)
 {
-    struct mapping file;
+    struct buffer file = {0};
     *snapshot = (struct snapshot){0};
-    if (!mapping_open(&file, path, err))
-        return false;
-    bool ok = parse(snapshot, file.bytes, err) || fail_in(err, path);
-    mapping_close(&file);
+    bool ok = file_read(path, SNAPSHOT_SIZE_LIMIT, &file, err) &&
+              (parse(snapshot, buffer_bytes(&file), err) || fail_in(err, path));
+    buffer_deinit(&file);
     return ok;
 }
 

@@ -70,6 +70,14 @@ bool tasks_is_box_name(const char *name)
             text_after(name, COMPILER "PoolingAsyncValueTaskMethodBuilder<"));
 }
 
+bool tasks_is_mangled_box_name(const char *name)
+{
+    const char *rest = core_name_after(name, COMPILER);
+    return rest && strstr(rest, "StateMachineBox_1<") && !tasks_is_box_name(name) &&
+           (text_after(rest, "AsyncTaskMethodBuilder_") ||
+            text_after(rest, "PoolingAsyncValueTaskMethodBuilder_"));
+}
+
 /* The offset plus 1 of a field within nested structs, or zero. */
 static uint64_t locate(struct tasks *tasks, const struct layout *layout, const char *path)
 {

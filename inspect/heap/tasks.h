@@ -36,6 +36,8 @@ void tasks_deinit(struct tasks *tasks);
 
 /* By the name of a type, or of one of its methods. */
 bool tasks_is_box_name(const char *name);
+/* The same for a type that has only the compiler's name, and whose boxes cannot be read. */
+bool tasks_is_mangled_box_name(const char *name);
 /* False unless there is a box at this address, whose method has not ended. */
 bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out);
 /* Replaces the contents of `out` by the boxes that wait for this one: directly, or through tasks

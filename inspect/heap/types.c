@@ -6,6 +6,8 @@
 
 enum { SMALLEST_BASE_SIZE = 22 /* a string's */, HAS_COMPONENT_SIZE_BIT = 31 };
 
+#define NAMELESS_TYPE "<types built at run time>"
+
 static void add_statics_type(void *context, const char *pattern, uint64_t method_table)
 {
     (void)pattern;
@@ -111,11 +113,11 @@ const struct heap_type *heap_types_load(struct heap_types *types, uint64_t metho
                              .is_free = method_table == types->free_method_table,
                              .is_statics = intmap_get(&types->statics, method_table).number};
     char name[NAME_SIZE_LIMIT] = STATICS_NAME;
-    if (!type.is_free && !type.is_statics && !type_name(&types->target->space, method_table, name))
+    const struct address_space *space = &types->target->space;
+    bool is_named = type.is_free || type.is_statics || type_name(space, method_table, name);
+    if ((!is_named && !type_is_built_at_run_time(space, method_table)) || !read_shape(types, &type))
         return NULL;
-    if (!read_shape(types, &type))
-        return NULL;
-    assign_kind(types, &type, type.is_free ? "<free>" : name);
+    assign_kind(types, &type, type.is_free ? "<free>" : is_named ? name : NAMELESS_TYPE);
     struct heap_type *kept = arena_copy(&types->arena, &type, 1, sizeof type);
     intmap_slot(&types->by_method_table, method_table)->pointer = kept;
     vec_push(&types->all, kept);

@@ -2,8 +2,9 @@
 
 import re
 
+from builds import repaired
 from heap.leaky import MAIN, line_of, littered, running, setups, without_folders
-from tools import BUILD, run
+from tools import BUILD, aotsym, run
 
 ASK_HEAP = BUILD / "tests" / "heap" / "ask_heap"
 TASK = "System.Threading.Tasks.Task"
@@ -97,3 +98,12 @@ def test_the_debuggers_function_gives_what_the_command_gives():
     assert "--why ADDRESS|NAME" in run(ASK_HEAP, *core, "--help").stdout
     assert "unknown option -p" in run(ASK_HEAP, *core, "-p", code=2).stderr
     assert "'core' is not an option" in run(ASK_HEAP, *core, "core", code=2).stderr
+
+
+def test_symbols_that_know_no_async_methods_do_not_deny_them():
+    core = littered(MAIN)._replace(program=repaired(MAIN.variant, inputs=False).binary)
+    refused = aotsym("heap", *core, "--async", code=2)
+    assert refused.stdout == "" and "leaky.dbg: async methods cannot be found" in refused.stderr
+    assert "--rsp" in refused.stderr
+    answers = run(ASK_HEAP, *core, "awaiters").stdout
+    assert "thread runner\nUnknown: " in answers and "not running" not in answers

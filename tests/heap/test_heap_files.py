@@ -1,12 +1,15 @@
 """--save, --diff and --gcdump, and the command's usage."""
 
 import json
+import os
 import re
+import stat
 import struct
+import subprocess
 
 import pytest
 from heap.leaky import GARBAGE, MAIN, littered, number, parts, rows, running, setups, types
-from tools import CACHE, aotsym, run
+from tools import AOTSYM, CACHE, aotsym, run
 
 
 def test_a_diff_shows_what_grew(tmp_path):
@@ -86,6 +89,101 @@ def test_a_bad_saved_file_is_refused(tmp_path, contents, cause):
 def test_a_file_that_cannot_be_written_is_named(tmp_path, option):
     done = aotsym("heap", *littered(MAIN), option, tmp_path / "none" / "file", code=2)
     assert str(tmp_path / "none") in done.stderr
+
+
+outputs = pytest.mark.parametrize("option", ["--save", "--gcdump"])
+
+
+def written(option, folder):
+    """What the option puts into a plain file."""
+    littered(MAIN).heap(option, folder / "plain")
+    return (folder / "plain").read_bytes()
+
+
+def heap_bytes(*words, **options):
+    command = [AOTSYM, "heap", *littered(MAIN), *words]
+    return subprocess.run(command, **{"stdout": subprocess.PIPE} | options, stderr=subprocess.PIPE)
+
+
+@outputs
+def test_a_new_file_obeys_the_umask_and_an_old_one_keeps_its_mode(tmp_path, option):
+    def mode_after(name, umask):
+        littered(MAIN).heap(option, tmp_path / name, umask=umask)
+        return stat.S_IMODE((tmp_path / name).stat().st_mode)
+
+    (tmp_path / "private.aotsym-tmp").touch()  # as a killed run leaves it
+    assert [mode_after("private", 0o077), mode_after("shared", 0o002)] == [0o600, 0o664]
+    assert mode_after("private", 0o002) == 0o600
+    assert sorted(os.listdir(tmp_path)) == ["private", "shared"]
+
+
+@outputs
+def test_standard_output_gets_the_file_and_nothing_else(tmp_path, option):
+    expected = written(option, tmp_path)
+    (tmp_path / "stdout").symlink_to("/proc/self/fd/1")
+    for name in ("-", "stdout"):
+        done = heap_bytes(option, name, cwd=tmp_path, check=True)
+        assert done.stdout == expected and b"Retained" in done.stderr
+    assert (tmp_path / "stdout").is_symlink() and not (tmp_path / "-").exists()
+
+
+@outputs
+def test_a_fifo_a_descriptor_and_a_link_are_written_through(tmp_path, option):
+    expected = written(option, tmp_path)
+    os.mkfifo(tmp_path / "fifo")
+    with (
+        open(tmp_path / "copy", "wb") as copy,
+        subprocess.Popen(["timeout", "120", "cat", tmp_path / "fifo"], stdout=copy),
+    ):
+        heap_bytes(option, tmp_path / "fifo", check=True)
+    assert (tmp_path / "copy").read_bytes() == expected and (tmp_path / "fifo").is_fifo()
+
+    with open(tmp_path / "copy", "ab") as log:
+        heap_bytes(option, f"/proc/self/fd/{log.fileno()}", pass_fds=[log.fileno()], check=True)
+    assert (tmp_path / "copy").read_bytes() == 2 * expected
+
+    (tmp_path / "link").symlink_to("not yet there")
+    heap_bytes(option, tmp_path / "link", check=True)
+    assert (tmp_path / "not yet there").read_bytes() == expected
+
+
+def test_a_terminal_takes_json_but_no_gcdump():
+    screen, terminal = os.openpty()
+    refused = heap_bytes("--gcdump", os.ttyname(terminal))
+    assert refused.returncode == 2 and b"not for a terminal" in refused.stderr
+    command = [AOTSYM, "heap", *littered(MAIN), "--save", os.ttyname(terminal)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as heap:
+        shown = b""
+        while not shown.endswith(b"\n}\r\n"):
+            shown += os.read(screen, 1 << 16)
+    assert heap.returncode == 0 and json.loads(shown)["format"] == "aotsym-heap"
+    os.close(screen)
+    os.close(terminal)
+
+
+@outputs
+def test_an_input_is_never_the_output(tmp_path, option):
+    core = littered(MAIN)
+    for path in (core.path, core.program, core.program.with_suffix(".dbg")):
+        before, link = path.stat(), tmp_path / path.name
+        link.symlink_to(path)
+        assert f"{link}: is a program, a" in aotsym("heap", *core, option, link, code=2).stderr
+        assert (path.stat().st_ino, path.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+def test_one_file_does_not_serve_two_purposes(tmp_path):
+    def refusal(*words):
+        return aotsym("heap", *littered(MAIN), *words, cwd=tmp_path, code=2).stderr
+
+    assert "both --save and --gcdump" in refusal("--save", "a", "--gcdump", "./a")
+    littered(MAIN).heap("--save", tmp_path / "a")
+    assert "a: is the input" in refusal("--diff", "a", "--gcdump", "a")
+
+
+def test_saved_figures_may_come_through_a_pipe(tmp_path):
+    saved = written("--save", tmp_path).decode()
+    piped = littered(MAIN).heap("--diff", "/proc/self/fd/0", input=saved)
+    assert piped == littered(MAIN).heap("--diff", tmp_path / "plain")
 
 
 @pytest.mark.parametrize(
