@@ -1,4 +1,4 @@
-add_library(aotsym-inspect MODULE reports.c session.c statics.c)
+add_library(aotsym-inspect MODULE isolated.c reports.c session.c statics.c)
 target_link_libraries(aotsym-inspect heap)
 target_link_options(aotsym-inspect PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)

@@ -1,6 +1,7 @@
 /* reports.c: the texts of the `dotnet` commands, which are those of `aotsym stack` and `heap`. */
 #include "inspect/heap/awaiters.h"
 #include "inspect/heap/report.h"
+#include "inspect/library/isolated.h"
 #include "inspect/library/session.h"
 #include "inspect/text.h"
 
@@ -45,14 +46,31 @@ const char *aotsym_awaiters(struct session *s, uint32_t thread_id)
     return buffer_cstring(&s->text);
 }
 
+struct heap_words {
+    const char *const *items;
+    size_t count;
+};
+
+static bool report_heap(struct target *target, void *context, struct buffer *out)
+{
+    const struct heap_words *words = context;
+    struct error err;
+    if (heap_report_words(target, words->items, words->count, NULL, out, &err) != HEAP_FAILED)
+        return true;
+    out->size = 0;
+    buffer_text(out, err.text);
+    return false;
+}
+
 const char *aotsym_heap(struct session *s, const char *const *words, size_t count, bool *has_failed)
 {
-    struct error err;
-    *has_failed =
-        heap_report_words(&s->target, words, count, NULL, session_answer(s), &err) == HEAP_FAILED;
-    if (*has_failed)
-        buffer_text(session_answer(s), err.text);
-    return buffer_cstring(&s->text);
+    enum isolated_end end = isolated_run(&s->target, report_heap,
+                                         &(struct heap_words){words, count}, session_answer(s));
+    *has_failed = end != ISOLATED_ANSWERED;
+    return end == ISOLATED_OUT_OF_MEMORY
+               ? "memory ran out while the heap was read; `dotnet heap --counts` needs little, or "
+                 "take a core to a larger machine"
+               : buffer_cstring(&s->text);
 }
 
 const char *aotsym_warnings(struct session *s)

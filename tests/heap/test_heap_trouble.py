@@ -12,7 +12,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from heap.leaky import MAIN, Core, littered, parts, routes, running, setups, types
+from builds import repaired
+from debuggers import debug
+from heap.leaky import MAIN, Core, littered, parts, routes, rows, running, setups, types
 from tools import AOTSYM, AOTSYM_SANITIZED, run
 
 
@@ -68,6 +70,41 @@ def test_a_process_in_a_collection_is_waited_for_with_progress():
         assert shown.startswith(b"\raotsym: waiting for a collection to end")
         assert heap.returncode == 0 and types(text)["Leaky.Link"].alive == 100_000
         assert run(*command).stderr == ""
+
+
+@setups
+def test_types_without_csharp_names_are_no_damage(setup):
+    core = littered(setup)
+    whole = core.heap("--top", "all")
+    plain = core._replace(program=repaired(setup.variant, inputs=False).binary)
+    text = plain.heap("--top", "all")
+    assert parts(text) == parts(whole)
+    (built,) = (
+        row for name, row in types(whole).items() if re.fullmatch(r"Leaky.Wrapper<[\w.]+>", name)
+    )
+    assert types(text)["leaky_Leaky_Wrapper_1<...>"] == built
+
+
+# Leaves the debugger a few megabytes, which is enough to count objects but not for their graph.
+CONFINING = """
+import resource
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (40 << 20), resource.RLIM_INFINITY))
+"""
+
+
+@pytest.mark.parametrize("kind", ["gdb", pytest.param("lldb", marks=pytest.mark.slow)])
+def test_a_debugger_outlives_a_heap_that_is_too_large_for_its_memory(kind):
+    with running(MAIN, env={"DOTNET_GCHeapHardLimit": "0x40000000"}) as leaky:
+        leaky.ask("fill 4000000")
+        leaky.settle()
+        with debug(
+            kind, leaky.build, extension=True, pid=leaky.pid, env={"MALLOC_ARENA_MAX": "1"}
+        ) as d:
+            d.dotnet("threads")
+            d.command(f"{'python' if d.is_gdb else 'script'} exec({CONFINING!r})")
+            assert d.dotnet("heap").startswith("error: memory ran out")
+            assert rows(d.dotnet("heap --counts"), 2)["Leaky.Bulk.Branch"][0] == 2_000_000
 
 
 def segments(core):
