@@ -115,6 +115,12 @@ const char *catalog_assembly(const struct catalog *catalog, size_t index)
     return index < library->assemblies.count ? library->assemblies.items[index]->name : NULL;
 }
 
+const char *catalog_embed_request(const struct catalog *catalog, size_t index)
+{
+    const struct inputs *inputs = &catalog->inputs;
+    return index < inputs->embed_requests.count ? inputs->embed_requests.items[index] : NULL;
+}
+
 /* For Windows, .NET 10 lists native libraries among the references. */
 static bool is_native_reference(const struct assembly *listed)
 {

@@ -92,6 +92,9 @@ uint64_t catalog_digest(const struct catalog *catalog);
 bool catalog_is_own(const struct catalog *catalog, const char *assembly);
 /* The simple names of the build's assemblies, the program's first; NULL after the last. */
 const char *catalog_assembly(const struct catalog *catalog, size_t index);
+/* What the projects ask to embed: "NAME.dll" for all of an assembly's source, or the path of a
+ * source file. NULL after the last. */
+const char *catalog_embed_request(const struct catalog *catalog, size_t index);
 /* NULL if the assembly has none, and after a failure that `catalog_status` reports. */
 struct pdb *catalog_pdb(struct catalog *catalog, const char *assembly);
 

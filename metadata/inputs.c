@@ -35,6 +35,38 @@ static bool open_mstat(struct inputs *inputs, struct error *err)
     return true;
 }
 
+static bool is_newer(const char *path, const char *other_path)
+{
+    struct stat file, other;
+    if (stat(path, &file) != 0 || stat(other_path, &other) != 0)
+        return false;
+    return file.st_mtim.tv_sec != other.st_mtim.tv_sec
+               ? file.st_mtim.tv_sec > other.st_mtim.tv_sec
+               : file.st_mtim.tv_nsec > other.st_mtim.tv_nsec;
+}
+
+/* The list lies beside the object file. One that is older than that was for an earlier build. */
+static bool read_embed_requests(struct inputs *inputs, struct error *err)
+{
+    struct arena *arena = &inputs->library.arena;
+    const char *object = inputs->rsp.object_path, *dot = strrchr(path_file_name(object), '.');
+    size_t stem = dot ? (size_t)(dot - object) : strlen(object);
+    const char *path = arena_printf(arena, "%.*s.embed", (int)stem, object);
+    struct mapping list;
+    if (access(path, F_OK) != 0 || is_newer(object, path))
+        return true;
+    if (!mapping_open(&list, path, err))
+        return false;
+    char *rest = list.bytes.size
+                     ? arena_strndup(arena, (const char *)list.bytes.data, list.bytes.size)
+                     : NULL;
+    for (const char *line; (line = strsep(&rest, "\r\n"));)
+        if (*line)
+            vec_push(&inputs->embed_requests, line);
+    mapping_close(&list);
+    return true;
+}
+
 bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
 {
     struct mapping text = {0};
@@ -46,11 +78,12 @@ bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
     vec_each (listed, &inputs->rsp.assemblies)
         library_add(&inputs->library, listed->path, listed->is_input);
     origin_mark_own(&inputs->library);
-    return open_mstat(inputs, err);
+    return read_embed_requests(inputs, err) && open_mstat(inputs, err);
 }
 
 void inputs_close(struct inputs *inputs)
 {
+    vec_deinit(&inputs->embed_requests);
     intmap_deinit(&inputs->owners);
     mstat_deinit(&inputs->mstat);
     assembly_close(&inputs->mstat_file);
@@ -75,6 +108,10 @@ uint64_t inputs_digest(struct inputs *inputs)
             continue;
         struct bytes id = ecma_guid(&(*assembly)->ecma, Module_Mvid, 1);
         digest = XXH3_64bits_withSeed(id.data, id.size, digest);
+    }
+    vec_each (request, &inputs->embed_requests) {
+        const char *name = path_file_name(*request);
+        digest = XXH3_64bits_withSeed(name, strlen(name), digest);
     }
     return digest | 1;
 }
@@ -104,16 +141,6 @@ bool inputs_check_symbols(struct inputs *inputs, const struct code_symbol *symbo
                       inputs->mstat_file.path, quoted_size(listed->symbol), listed->symbol.text);
     free(is_present);
     return ok;
-}
-
-static bool is_newer(const char *path, const char *other_path)
-{
-    struct stat file, other;
-    if (stat(path, &file) != 0 || stat(other_path, &other) != 0)
-        return false;
-    return file.st_mtim.tv_sec != other.st_mtim.tv_sec
-               ? file.st_mtim.tv_sec > other.st_mtim.tv_sec
-               : file.st_mtim.tv_nsec > other.st_mtim.tv_nsec;
 }
 
 /* The object file is too large to search unless there is a doubt. */

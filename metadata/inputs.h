@@ -11,7 +11,8 @@ struct inputs {
     struct rsp rsp;
     struct assembly mstat_file; /* not open if the build wrote none */
     struct mstat mstat;
-    struct intmap owners; /* types, by their token in the .mstat */
+    VEC(const char *) embed_requests; /* the lines of NAME.embed; see catalog.h */
+    struct intmap owners;             /* types, by their token in the .mstat */
 };
 
 /* Close them after a failure too. */

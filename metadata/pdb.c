@@ -60,6 +60,7 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
     if (!entry.path)
         return true;
 
+    pdb->recorded_path = entry.path;
     struct bytes contents;
     if (entry.deflated.size) {
         pdb->path = assembly_path;

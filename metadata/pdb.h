@@ -16,7 +16,8 @@ enum { PDB_SIZE_LIMIT = 512 << 20 };
 
 /* Safe to close while zeroed. */
 struct pdb {
-    const char *path; /* the assembly's if embedded; NULL if there is no PDB */
+    const char *path;          /* the assembly's if embedded; NULL if there is no PDB */
+    const char *recorded_path; /* where the compiler wrote it; NULL if it was opened alone */
     struct ecma ecma;
     struct mapping file;
     struct arena *arena;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "metadata/library.h"
+#include "sourcelink/embedding.h"
 #include "sourcelink/portable_pdb.h"
 
 const struct sources *build_sources_of(struct build_sources *build, const char *assembly)
@@ -16,6 +17,8 @@ const struct sources *build_sources_of(struct build_sources *build, const char *
     struct error err;
     if (pdb && !portable_pdb_sources(pdb, sources, &err) && !build->bad_map_count++)
         build->bad_map = err;
+    if (pdb)
+        embedding_withhold_unasked(sources, pdb, build->catalog, assembly);
     bool is_own = catalog_is_own(build->catalog, assembly);
     vec_each (file, &sources->files) {
         file->assembly = assembly;

@@ -16,7 +16,8 @@ struct build_sources {
     struct error bad_map; /* the first */
 };
 
-/* Empty without a PDB. The name is borrowed. */
+/* Empty without a PDB. Only the texts that embedding.h allows are embedded. The name is borrowed.
+ */
 const struct sources *build_sources_of(struct build_sources *build, const char *assembly);
 void build_sources_deinit(struct build_sources *build);
 

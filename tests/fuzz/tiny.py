@@ -66,6 +66,7 @@ def compiled(variant):
     (folder / "unlisted.ilc.rsp").write_text("\n".join(arguments))
     (folder / "app.ilc.rsp").write_text("\n".join([*arguments, "--mstat:app.mstat"]))
     run(ilc, "@app.ilc.rsp", cwd=folder)
+    (folder / "app.embed").write_text("app.dll\n")
 
     target = {"x64": "x86_64", "arm64": "aarch64"}[variant.arch]
     options = ["-O2", "-fPIC", "-ffunction-sections", f"-fdebug-prefix-map={folder}=/coreclr"]

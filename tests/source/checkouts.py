@@ -1,4 +1,5 @@
-"""Lays out tests/programs/linked: an app and a library in two git repositories, and a package."""
+"""Lays out tests/programs/linked: an app and a library in two git repositories, a library in none,
+and a package."""
 
 import contextlib
 import json
@@ -25,11 +26,13 @@ def commit(checkout, files):
         return run("git", "-C", checkout, *identity, *arguments, env=env).stdout.strip()
 
     git("init")
+    (checkout / ".gitignore").write_text("obj/\n*.Local.cs\n")
     git("remote", "add", "origin", f"https://git.invalid/team/{checkout.name}.git")
     git("add", ".")
     git("commit", "-m", "Start")
     prefix = f"/team/{checkout.name}/{git('rev-parse', 'HEAD')}"
-    files |= {f"{prefix}/{file.name}": file.read_bytes() for file in checkout.glob("*.cs")}
+    for name in git("ls-files", "-z").strip("\0").split("\0"):
+        files[f"{prefix}/{name}"] = (checkout / name).read_bytes()
 
 
 @contextlib.contextmanager

@@ -4,15 +4,18 @@ import json
 import os
 import re
 import shutil
+import zlib
 from pathlib import Path
 
 import pytest
+from builds import Variant, repaired
 from checkouts import PASSWORD, SOURCES, SUMS, laid_out, symbol_key
 from serving import Server, dead_server
 from symbol_files import CODE, inject_and_compare, shown, sourcelink, windows_pdb
 from tools import aotsym, run
 
 SLOW = pytest.mark.slow
+IGNORED = ["/_/Keys.Local.cs", "/_/Seed.Local.cs"]
 
 
 def source_of(program, method):
@@ -21,6 +24,37 @@ def source_of(program, method):
     text = run("gdb", "-batch", "-nx", *commands, program, code=None).stdout
     found = re.search(r"^Current source file is (.*)", text, re.M)
     return found and found[1]
+
+
+def embedded_texts(symbols, folder):
+    """All that the section holds, whatever the list of files says of it."""
+    section = folder / "embedded"
+    run("objcopy", f"--dump-section=.debug.aotsym.embedded={section}", symbols, folder / "unused")
+    rest, texts = section.read_bytes(), []
+    while rest:
+        stream = zlib.decompressobj(-zlib.MAX_WBITS)
+        texts.append(stream.decompress(rest))
+        rest = stream.unused_data
+    return texts
+
+
+def assert_only_generated_and_requested_text_is_embedded(folder, program):
+    names = ["app/Keys.Local.cs", "lib/Seed.Local.cs"]
+    names += ["app/Stamp.template", "app/Limits.Local.cs", "open/Discount.cs"]
+
+    def found(symbols):
+        texts = embedded_texts(symbols, folder)
+        assert any(b"partial int Parse(string text)" in text for text in texts)
+        return [name for name in names if (SOURCES / name).read_bytes() in texts]
+
+    assert found(f"{program}.dbg") == names[2:]
+
+    # The requests of an earlier build do not count, and a PDB that embeds all is not a request.
+    (requests,) = folder.glob("app/obj/**/linked.embed")
+    os.utime(requests, (0, 0))
+    stock, rsp = (requests.with_suffix(suffix) for suffix in (".stock.dbg", ".ilc.rsp"))
+    aotsym("fix", program, "--rsp", rsp, "--stock", stock, "-o", folder / "unasked")
+    assert found(folder / "unasked/linked.dbg") == ["app/Stamp.template"]
 
 
 def assert_each_method_gets_its_own_text(server, folder, program):
@@ -38,7 +72,11 @@ def assert_each_method_gets_its_own_text(server, folder, program):
     assert fetched == list(texts.values())
     assert b"partial nint Measure(string text)" in generated
 
-    assert "5 files: 5 good" in server.sourcelink(folder, "check", program, "--own").stdout
+    *lines, totals = server.sourcelink(
+        folder, "check", program, "--own", code=1
+    ).stdout.splitlines()
+    assert sorted(lines) == [f"{path}: has no link" for path in IGNORED]
+    assert totals.startswith("11 files: 9 good")
     server.sourcelink(folder, "fetch", program, "--own", "--offline", "--into", folder / "tree")
     commands = ["-ex", f"directory {folder / 'tree'}", "-ex", "list 'Tally.Guard.Small'"]
     assert "OverflowException" in run("gdb", "-batch", "-nx", *commands, program).stdout
@@ -64,6 +102,8 @@ def assert_links_equal_the_compilers(ours, theirs):
         managed.pop("/_/Guard.cs"),
         ours["/assembly/Tally/_/Guard.cs"],
     )
+    for path in IGNORED:  # which the compiler links, though the repository does not have them
+        del theirs[path]
     windows_path = "C:\\work\\vendor\\Rates.cs"  # for which the compiler keeps the password
     assert theirs.pop(windows_path).replace(f"me:{PASSWORD}@", "") == managed.pop(
         f"/_/{windows_path}"
@@ -97,19 +137,26 @@ def test_for_linux(net, tmp_path):
         assert library["/_/*"].startswith(f"{server.url}/team/lib/")
         assert shown(folder / "Vendor.pdb") == {"C:\\work\\vendor\\*": f"{server.url}/vendor/*"}
 
+        assert_only_generated_and_requested_text_is_embedded(folder, program)
         assert_a_windows_pdb_gets_the_same_links(tmp_path, program, folder / "app")
 
-        for checkout in ("app", "lib", "package"):
+        for checkout in ("app", "lib", "open", "package"):
             shutil.rmtree(folder / checkout)
         assert_each_method_gets_its_own_text(server, tmp_path, program)
 
-    sourcelink("check", program, "--offline")
+    assert ", 2 without a link" in sourcelink("check", program, "--offline", code=1).stdout
     section = run("readelf", "-zp", ".debug.aotsym.sourcelink", f"{program}.dbg").stdout
     assert "/vendor/Rates.cs" in section and PASSWORD not in section
     assert_runtime_is_of_the_core_librarys_commit(shown(program))
     if net == 10:
         theirs = json.loads((folder / "compiler-links.json").read_text())["documents"]
         assert_links_equal_the_compilers(shown(program), theirs)
+
+
+def test_the_generated_code_of_net_8s_framework_is_embedded(tmp_path):
+    """Its compiler gave generated files paths in the project's folder."""
+    texts = embedded_texts(repaired(Variant(net=8, config="Debug")).debug, tmp_path)
+    assert any(b"Microsoft.Interop.LibraryImportGenerator" in text for text in texts)
 
 
 def link_for_windows(project):
@@ -149,5 +196,6 @@ def test_for_windows(net, tmp_path):
 
     if net == 10:
         theirs = json.loads(next(tmp_path.glob("app/obj/**/native/*.sourcelink")).read_text())
-        del theirs["documents"]["/_/Guard.cs"]
+        for path in ["/_/Guard.cs", *IGNORED]:
+            del theirs["documents"][path]
         assert links == theirs["documents"]
