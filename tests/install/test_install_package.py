@@ -79,10 +79,23 @@ def test_a_project_that_is_not_native_is_published_as_without_the_package(tmp_pa
     assert "aotsym" not in (project.out / "values.deps.json").read_text().lower()
 
 
+def distribution(own, portable):
+    """What an SDK that a distribution built sets, when it publishes for its own identifier."""
+    names = ["RuntimeIdentifier", "NETCoreSdkRuntimeIdentifier"]
+    return [*(f"{name}={own}" for name in names), f"NETCoreSdkPortableRuntimeIdentifier={portable}"]
+
+
 @pytest.mark.parametrize(
     ("target", "settings", "message"),
     [
         ("AotSymTracing", [], None),
+        ("AotSymTracing", distribution("ubuntu.24.04-x64", "linux-x64"), None),
+        ("AotSymTracing", distribution("alpine.3.22-x64", "linux-musl-x64"), "010: .* for glibc"),
+        (
+            "AotSymPostLink",
+            [*distribution("fedora.43-x64", "linux-x64"), "AotSymVerify=error"],
+            "error AOTSYM003: The symbols of .* did not pass",
+        ),
         ("AotSymTracing", ["RuntimeIdentifier=linux-musl-x64"], "warning AOTSYM010: .* for glibc"),
         ("AotSymTracing", ["_AotSymHost=win-x64"], "warning AOTSYM010: .* not run on win-x64"),
         ("AotSymPostLink", ["_AotSymHost=win-x64", "AotSymVerify=error"], "error AOTSYM003"),
