@@ -116,14 +116,18 @@ static bool find_for_program(struct finder *f, const struct elf_file *program, c
     if (try_file(f, is_stripped ? image_find_debug(arena, program) : program->path) ||
         try_build_id(f, sysroot))
         return true;
-    if (is_stripped && (elf_file_section(program, NAMES_SECTION) || !image_is_managed(program)))
+    if (is_stripped && !image_is_managed(program))
         return try_file(f, program->path);
-    return !f->has_reason &&
-           fail(
-               f->err, ERR_IO,
-               "%s: its symbol file is not beside it, and was not found by its build id %s; put it "
-               "there%s",
-               program->path, arena_hex(arena, f->build_id), f->advice);
+    if (!f->has_reason)
+        error_set(
+            f->err, ERR_IO,
+            "%s: its symbol file is not beside it, and was not found by its build id %s; put it "
+            "there%s",
+            program->path, arena_hex(arena, f->build_id), f->advice);
+    if (!is_stripped || !elf_file_section(program, NAMES_SECTION))
+        return false;
+    f->symbols->problem = arena_strdup(arena, f->err->text);
+    return try_file(f, program->path);
 }
 
 bool symbol_file_open(struct symbol_file *symbols, const struct symbol_search *search,

@@ -16,6 +16,7 @@ struct symbol_search {
 struct symbol_file {
     struct elf_file file;
     struct name_table names;
+    const char *problem; /* why `file` is only the traced binary, which has no lines; or NULL */
     struct arena arena;
 };
 

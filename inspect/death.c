@@ -7,7 +7,7 @@
 
 #include "inspect/value.h"
 
-enum { CRASH_INFO_SIZE = 8192, REASON_UNHANDLED_EXCEPTION = 1 };
+enum { CRASH_INFO_SIZE = 8192, MESSAGE_LENGTH_LIMIT = 1024, REASON_UNHANDLED_EXCEPTION = 1 };
 
 /* How far below a stack's end a frame that is too large may fault, and how near the end it may
  * fault within the stack: the C library counts the guard page in. */
@@ -66,6 +66,35 @@ static const char *message_of(const json_t *info, struct arena *arena)
     return copy;
 }
 
+/* The runtime cuts a long message of a fail-fast, counting UTF-16 units, and leaves no mark. */
+static const char *mark_if_cut(const char *message, struct arena *arena)
+{
+    size_t units = 0;
+    for (const unsigned char *p = (const unsigned char *)message; p && *p; p++)
+        units += ((*p & 0xc0) != 0x80) + (*p >= 0xf0);
+    return units == MESSAGE_LENGTH_LIMIT ? arena_printf(arena, "%s...", message) : message;
+}
+
+static void gather_messages(const json_t *exception, struct intmap *out, struct arena *arena)
+{
+    const json_t *inner = json_object_get(exception, "inner");
+    intmap_slot(out, number_of(exception, "address"))->pointer =
+        (void *)message_of(exception, arena);
+    for (size_t i = 0; i < json_array_size(inner); i++)
+        gather_messages(json_array_get(inner, i), out, arena);
+}
+
+static const struct exception *read_noted_exception(struct target *target, const json_t *noted,
+                                                    struct arena *arena)
+{
+    struct intmap messages = {0};
+    gather_messages(noted, &messages, arena);
+    const struct exception *exception =
+        exception_read_noted(target, number_of(noted, "address"), &messages, arena);
+    intmap_deinit(&messages);
+    return exception;
+}
+
 static void read_managed_death(struct target *target, const struct threads *threads,
                                const json_t *info, struct death *out, struct arena *arena)
 {
@@ -73,11 +102,10 @@ static void read_managed_death(struct target *target, const struct threads *thre
     vec_each (thread, threads)
         if (id && runtime_field(target, thread, "m_threadId") == id)
             out->thread = thread;
-    out->exception =
-        exception_read(target, number_of(json_object_get(info, "exception"), "address"), arena);
+    out->exception = read_noted_exception(target, json_object_get(info, "exception"), arena);
     if (reason ? reason != REASON_UNHANDLED_EXCEPTION : !is_failing_on_exception(out->thread)) {
         out->cause = DEATH_FAIL_FAST;
-        out->message = message_of(info, arena);
+        out->message = mark_if_cut(message_of(info, arena), arena);
         return;
     }
     out->cause = DEATH_UNHANDLED_EXCEPTION;

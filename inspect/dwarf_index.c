@@ -34,8 +34,7 @@ static bool inflate_needed(struct elf_file *file, struct error *err)
         }
     }
     return elf_file_data(file, ".debug_info").size ||
-           fail(err, ERR_UNSUPPORTED, "%s: has no debug information, and its .dbg was not found",
-                file->path);
+           fail(err, ERR_UNSUPPORTED, "%s: has no debug information", file->path);
 }
 
 struct planned_unit {

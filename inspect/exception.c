@@ -14,6 +14,7 @@ static const char NULL_REFERENCE[] = "System.NullReferenceException";
 struct reader {
     struct target *target;
     struct arena *arena;
+    const struct intmap *messages;
     struct intmap open; /* the exceptions on the way from the outermost */
     size_t count;
 };
@@ -113,6 +114,32 @@ static struct stack read_stack(struct reader *r, struct value object,
     return stack;
 }
 
+/* The class library's overrides only add to the message, such as the name of a parameter. */
+static bool overrides_message(struct target *target, uint64_t object)
+{
+    struct value table = value_native(target, "MethodTable", object_method_table(target, object));
+    uint64_t slots = value_field(target, table, "m_VTable").address;
+    uint64_t count = value_number(target, table, "m_usNumVtableSlots");
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t code = target_uint(target, slots + 8 * i, 8);
+        struct named_frame method = stack_name_frame(target, code, code);
+        if (method.name && text_ends_with(method.name, "get_Message"))
+            return !stack_is_class_library(&method);
+    }
+    return false;
+}
+
+static void read_message(struct reader *r, struct value object, struct exception *out)
+{
+    struct target *target = r->target;
+    const char *noted = intmap_get(r->messages, object.address).pointer;
+    bool is_overridden = overrides_message(target, object.address);
+    out->has_other_message = is_overridden && !noted;
+    out->message = is_overridden && noted
+                       ? noted
+                       : object_string(target, value_number(target, object, "_message"), r->arena);
+}
+
 static const struct exception *read_exception(struct reader *r, uint64_t address);
 
 static void read_inner(struct reader *r, struct value object, struct exception *out)
@@ -149,7 +176,7 @@ static const struct exception *read_exception(struct reader *r, uint64_t address
     struct exception *exception = arena_new(r->arena, struct exception);
     exception->address = address;
     exception->type = type;
-    exception->message = object_string(target, value_number(target, object, "_message"), r->arena);
+    read_message(r, object, exception);
     exception->hresult = (uint32_t)value_number(target, object, "_HResult");
     exception->stack = read_stack(r, object, exception);
     r->count++;
@@ -161,7 +188,13 @@ static const struct exception *read_exception(struct reader *r, uint64_t address
 
 const struct exception *exception_read(struct target *target, uint64_t address, struct arena *arena)
 {
-    struct reader r = {target, arena};
+    return exception_read_noted(target, address, &(struct intmap){0}, arena);
+}
+
+const struct exception *exception_read_noted(struct target *target, uint64_t address,
+                                             const struct intmap *messages, struct arena *arena)
+{
+    struct reader r = {target, arena, messages};
     const struct exception *exception = read_exception(&r, address);
     intmap_deinit(&r.open);
     return exception;

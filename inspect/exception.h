@@ -11,7 +11,9 @@ enum { EXCEPTION_COUNT_LIMIT = 256 };
 struct exception {
     uint64_t address;
     const char *type;
-    const char *message; /* the one that it was given; NULL if none */
+    const char *message; /* NULL if none */
+    /* The program overrides Message, and `message` is only what the constructor was given. */
+    bool has_other_message;
     uint32_t hresult;
     struct stack stack; /* from the throw up to the handler; empty if it was never thrown */
     struct {
@@ -24,3 +26,7 @@ struct exception {
 /* NULL if there is no exception at this address. */
 const struct exception *exception_read(struct target *target, uint64_t address,
                                        struct arena *arena);
+/* The same where the runtime has noted what Message gave: `messages` has those texts by the
+ * addresses of their exceptions. */
+const struct exception *exception_read_noted(struct target *target, uint64_t address,
+                                             const struct intmap *messages, struct arena *arena);

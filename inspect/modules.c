@@ -183,6 +183,8 @@ static void use_memory(struct target *target, struct target_module *module, enum
 
 static void close_module(struct target_module *module)
 {
+    native_source_close(&module->file->source);
+    intmap_deinit(&module->file->places);
     elf_file_close(&module->file->elf);
     elf_file_close(&module->file->debug);
     symbol_file_close(&module->file->symbols);

@@ -4,6 +4,7 @@
  * module's code and unwind data are taken from memory, as far as they are there. */
 #pragma once
 
+#include "inspect/native_source.h"
 #include "inspect/target.h"
 
 struct native_symbol {
@@ -22,6 +23,8 @@ struct module_file {
     struct elf_file debug;               /* a native library's symbol file, if one is installed */
     VEC(struct native_symbol) functions; /* by address; read when first needed */
     bool has_read_functions;
+    struct native_source source; /* opened when first needed */
+    struct intmap places;        /* what that has answered, by address */
 };
 
 /* A line of /proc/PID/maps, or an entry of a core's NT_FILE note. */
@@ -47,3 +50,6 @@ size_t modules_read(const struct target *target, uint64_t address, void *out, si
 /* The name of the function that holds `address`, from the ELF symbols; or NULL. */
 const char *module_function_at(struct target *target, const struct target_module *module,
                                uint64_t address);
+/* What the module's DWARF says of native code. The first question about a module takes long. */
+struct native_place module_native_place(struct target *target, const struct target_module *module,
+                                        uint64_t address);

@@ -18,6 +18,7 @@
 
 struct process {
     struct tracer tracer;
+    pid_t thread; /* through which memory and files are reached: the first, unless that has ended */
     bool is_paused;
     double paused_since;
 };
@@ -27,13 +28,13 @@ static size_t read_process(void *context, uint64_t address, void *out, size_t si
     const struct target *target = context;
     struct iovec here = {out, size};
     struct iovec there = {(void *)address, size}; /* NOLINT(performance-no-int-to-ptr) */
-    ssize_t got = process_vm_readv((pid_t)target->pid, &here, 1, &there, 1, 0);
+    ssize_t got = process_vm_readv(target->process->thread, &here, 1, &there, 1, 0);
     return got > 0 ? (size_t)got : 0;
 }
 
 static const char *proc_path(struct target *target, const char *name)
 {
-    return arena_printf(&target->arena, "/proc/%u/%s", target->pid, name);
+    return arena_printf(&target->arena, "/proc/%d/%s", target->process->thread, name);
 }
 
 /* The number after `key` at the start of a line, or -1. */
@@ -130,6 +131,7 @@ bool target_open_process(struct target *target, uint32_t pid, const char *progra
     target->pid = pid;
     target->space.arch = HOST_ARCH;
     target->process = memory_zeroed(1, sizeof *target->process);
+    target->process->thread = tracer_find_live_thread((pid_t)pid);
     target->sysroot = sysroot ? arena_strdup(&target->arena, sysroot) : proc_path(target, "root");
     target->binary_hint = proc_path(target, "exe"); /* which outlives a deployment over it */
 
@@ -149,6 +151,7 @@ bool target_pause(struct target *target, struct error *err)
     if (error)
         return fail_to_attach(target, error, err);
     process->is_paused = true;
+    process->thread = tracer_find_live_thread((pid_t)target->pid);
 
     target_forget(target);
     vec_each (tracee, &process->tracer.tracees) {

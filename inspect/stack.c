@@ -10,7 +10,8 @@ typedef VEC(struct named_frame) frame_list;
 static struct named_frame look_up(struct target *target, uint64_t site)
 {
     const struct target_module *module = target_module_at(target, site);
-    struct named_frame frame = {.module = module, .assembly = "", .kind = CODE_FUNCTION};
+    struct named_frame frame = {
+        .site = site, .module = module, .assembly = "", .kind = CODE_FUNCTION};
     if (!module)
         return frame;
     if (module->file->problem)
@@ -109,7 +110,7 @@ static bool is_in_c_library(const struct named_frame *frame)
            text_after(name, "libpthread") || text_after(name, "ld-");
 }
 
-static bool is_class_library(const struct named_frame *frame)
+bool stack_is_class_library(const struct named_frame *frame)
 {
     return text_after(frame->assembly, "System.") ||
            (frame->name && core_name_after(frame->name, "System."));
@@ -133,7 +134,7 @@ static void mark_plumbing(frame_list *frames, bool reaches_entry)
         else if (caller && caller->kind == CODE_FUNCTION)
             frame->is_plumbing |= caller->is_plumbing;
         else if (caller)
-            frame->is_plumbing |= is_class_library(caller) && is_in_c_library(frame);
+            frame->is_plumbing |= stack_is_class_library(caller) && is_in_c_library(frame);
     }
 }
 
@@ -167,4 +168,15 @@ struct stack stack_walk(struct target *target, const struct registers *registers
                           frames.count, is_complete};
     vec_deinit(&frames);
     return stack;
+}
+
+void stack_add_native_source(struct target *target, struct stack *stack)
+{
+    vec_each (frame, stack) {
+        if (frame->kind != CODE_FUNCTION || frame->is_plumbing || !frame->module)
+            continue;
+        struct native_place place = module_native_place(target, frame->module, frame->site);
+        frame->name = frame->name ? frame->name : place.name;
+        frame->source = place.source;
+    }
 }

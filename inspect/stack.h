@@ -9,7 +9,7 @@
 enum { FRAME_COUNT_LIMIT = 1 << 20 };
 
 struct named_frame {
-    uint64_t pc;
+    uint64_t pc, site;                  /* as in walk.h */
     uint64_t sp;                        /* zero in an exception's stack */
     const char *name;                   /* NULL if it has none */
     const struct target_module *module; /* or NULL */
@@ -34,3 +34,8 @@ struct stack stack_walk(struct target *target, const struct registers *registers
                         uint64_t runtime_thread, struct arena *arena);
 /* `site` is `pc`, or the byte before a return address. */
 struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site);
+/* Whether the frame is in one of the System assemblies. */
+bool stack_is_class_library(const struct named_frame *frame);
+/* Adds what only DWARF knows of the native frames that are not plumbing: their lines, and the names
+ * of static functions. This is slow and reads no memory, so let a process run on first. */
+void stack_add_native_source(struct target *target, struct stack *stack);

@@ -63,11 +63,12 @@ static int by_address_then_rank(const void *a, const void *b)
 }
 
 /* Distributions put a library's full symbol table into a package of its own, such as libc6-dbg. */
-static const struct elf_file *find_symbol_table(struct target *target,
-                                                const struct target_module *module)
+static struct elf_file *find_symbol_table(struct target *target, const struct target_module *module)
 {
     struct module_file *file = module->file;
     struct error err;
+    if (file->debug.elf)
+        return &file->debug;
     if (!module->build_id.size)
         return &file->elf;
     const char *id = module->build_id_text;
@@ -112,6 +113,22 @@ const char *module_function_at(struct target *target, const struct target_module
         return NULL;
     const char *name = items[next - 1].name; /* which may end in a version, as in "@@GLIBC_2.34" */
     return demangle_native(&target->arena, arena_strndup(&target->arena, name, strcspn(name, "@")));
+}
+
+struct native_place module_native_place(struct target *target, const struct target_module *module,
+                                        uint64_t address)
+{
+    struct module_file *file = module->file;
+    if (!file->source.is_open)
+        native_source_open(&file->source, module->symbols ? &module->symbols->file
+                                                          : find_symbol_table(target, module));
+    union map_value *slot = intmap_slot(&file->places, address);
+    if (!slot->pointer) {
+        struct native_place place =
+            native_source_find(&file->source, address - module->module.bias, &target->arena);
+        slot->pointer = arena_copy(&target->arena, &place, 1, sizeof place);
+    }
+    return *(struct native_place *)slot->pointer;
 }
 
 static bool try_symbols(struct target *target, struct target_module *module, const char *program,
@@ -212,7 +229,11 @@ static void open_layouts(struct target *target, struct target_module *program)
     strmap_deinit(&target->symbol_values);
     intmap_deinit(&target->layouts_by_method_table);
     target->program = program;
-    if (!layouts_open(&program->symbols->file, &target->layouts, &err))
+    target->layouts = NULL;
+    if (program->symbols->problem)
+        target_warn(target, "%s; lines, thread names, exceptions and locks are missing",
+                    program->symbols->problem);
+    else if (!layouts_open(&program->symbols->file, &target->layouts, &err))
         target_warn(target, "%s; thread names, exceptions and locks are missing", err.text);
 }
 

@@ -126,7 +126,7 @@ static void add_exception(struct buffer *out, const struct exception *exception,
         buffer_text(out, ": ");
         add_message(out, exception->message, indent);
     }
-    buffer_u8(out, '\n');
+    buffer_text(out, exception->has_other_message ? " [its own Message was not run]\n" : "\n");
     add_stack(out, &exception->stack, plumbing, indent);
     size_t count = exception->inner.count;
     for (size_t i = 0; i < count; i++) {

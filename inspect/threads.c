@@ -155,6 +155,12 @@ struct threads threads_read(struct target *target, struct arena *arena)
     return threads;
 }
 
+void threads_add_native_source(struct target *target, struct threads *threads)
+{
+    vec_each (thread, threads)
+        stack_add_native_source(target, &thread->stack);
+}
+
 const struct thread *threads_find(const struct threads *threads, uint32_t id)
 {
     size_t at = first_index(i, threads->count, threads->items[i].id >= id);

@@ -50,6 +50,8 @@ struct threads {
 
 /* One for each of the target's threads. What cannot be read is left zero. */
 struct threads threads_read(struct target *target, struct arena *arena);
+/* See stack_add_native_source. */
+void threads_add_native_source(struct target *target, struct threads *threads);
 /* Looks up the layouts that threads_read needs, to shorten the pause of a process. */
 void threads_prepare(struct target *target);
 /* NULL if there is none with this id. */

@@ -34,6 +34,28 @@ static bool is_ending(pid_t pid, pid_t id)
     return !name_end || !name_end[1] || name_end[2] == 'Z' || name_end[2] == 'X';
 }
 
+static DIR *open_tasks(pid_t pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return opendir(path);
+}
+
+pid_t tracer_find_live_thread(pid_t pid)
+{
+    DIR *tasks = is_ending(pid, pid) ? open_tasks(pid) : NULL;
+    if (!tasks)
+        return pid;
+    pid_t found = pid;
+    for (struct dirent *task; found == pid && (task = readdir(tasks));) {
+        pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
+        if (id > 0 && !is_ending(pid, id))
+            found = id;
+    }
+    closedir(tasks);
+    return found;
+}
+
 static int seize(struct tracer *tracer, pid_t id)
 {
     if (ptrace(PTRACE_SEIZE, id, NULL, NULL) != 0) {
@@ -47,9 +69,7 @@ static int seize(struct tracer *tracer, pid_t id)
 
 static int seize_new_threads(struct tracer *tracer, struct intmap *seen)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/task", tracer->pid);
-    DIR *tasks = opendir(path);
+    DIR *tasks = open_tasks(tracer->pid);
     if (!tasks)
         return errno;
     int error = 0;

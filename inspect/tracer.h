@@ -32,3 +32,7 @@ struct tracer {
  * because the kernel holds it, is left as TRACEE_STOPPING. */
 int tracer_stop(struct tracer *tracer, pid_t pid, enum arch arch);
 void tracer_resume(struct tracer *tracer);
+
+/* `pid`, unless that thread has ended and left others behind: then the oldest of those. The kernel
+ * shows no memory and no files for a thread that has ended. */
+pid_t tracer_find_live_thread(pid_t pid);

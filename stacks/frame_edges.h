@@ -28,3 +28,7 @@ bool arm64_is_in_plt(struct bytes code);
  * it shows that rbp is still or again the caller's, else zero. `pushed` gets the number of bytes on
  * the stack below the return address. */
 size_t x64_frame_pointer_gap(struct bytes code, unsigned *pushed);
+
+/* Whether `vaddr` is at the system call of glibc's clone or clone3, or in the test of its result.
+ * That code has no unwind data, because two threads with different stacks run it. */
+bool x64_is_leaving_clone(const struct module *module, uint64_t vaddr);

@@ -62,3 +62,16 @@ size_t x64_frame_pointer_gap(struct bytes code, unsigned *pushed)
         return c.pos;
     return TAKE(&c, "\x55\x48\x89\xe5"); /* push rbp */
 }
+
+/* The code is that of sysdeps/unix/sysv/linux/x86_64/clone.S and clone3.S. */
+bool x64_is_leaving_clone(const struct module *module, uint64_t vaddr)
+{
+    static const uint8_t instruction_offsets[] = {0, 2, 5, 7, 9};
+    for (size_t i = 0; i < sizeof instruction_offsets; i++) {
+        struct cursor c = cursor_at(module_at(module, vaddr - instruction_offsets[i]), 0);
+        if (TAKE(&c, "\x0f\x05\x48\x85\xc0\x7c") /* syscall; test rax, rax; jl */ &&
+            cursor_take(&c, 1) && TAKE(&c, "\x74\x01\xc3") /* je over ret */)
+            return true;
+    }
+    return false;
+}

@@ -7,7 +7,8 @@
 #include "base/arch.h"
 
 /* x64 has rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, then r8 to r15. arm64 has x0 to x30, then sp. */
-enum { X64_FP = 6, X64_SP = 7, ARM64_FP = 29, ARM64_LR = 30, ARM64_SP = 31, REGISTER_COUNT = 32 };
+enum { X64_AX = 0, X64_FP = 6, X64_SP = 7 };
+enum { ARM64_FP = 29, ARM64_LR = 30, ARM64_SP = 31, REGISTER_COUNT = 32 };
 
 struct registers {
     uint64_t pc;

@@ -4,8 +4,8 @@
 #include "stacks/frame_edges.h"
 #include "stacks/signal_frame.h"
 
-/* Above these bits an arm64 return address may carry a signature. */
-#define ADDRESS_MASK (((uint64_t)1 << 48) - 1)
+/* An arm64 kernel has addresses of 39, 42, 47 or 48 bits, unless a program asks for more. */
+enum { WIDEST_ADDRESS = 48 };
 
 /* The way from a frame to its caller. */
 struct step {
@@ -103,6 +103,20 @@ static bool is_frameless(const struct walk *walk)
                                code.kind != CODE_FUNCTION)));
 }
 
+static bool is_leaving_clone(const struct walk *walk)
+{
+    return walk->space->arch == ARCH_X64 && walk->is_interrupted && walk->frame.module &&
+           registers_know(&walk->registers, X64_AX) &&
+           x64_is_leaving_clone(walk->frame.module, rule_vaddr(walk));
+}
+
+/* The system call gives zero to the new thread, which has no caller. */
+static bool step_out_of_clone(const struct walk *walk, struct registers *out)
+{
+    *out = (struct registers){0};
+    return walk->registers.values[X64_AX] == 0 || step_frameless(walk, 0, out);
+}
+
 /* A fault in a helper such as a write barrier is thrown as if from the helper's caller, at its
  * return address. The `ExInfo` at the bottom of the throwing stub's frame tells, once it holds the
  * exception. */
@@ -155,6 +169,8 @@ static bool find_caller(const struct walk *walk, struct step *step)
         return step_by_rules(walk, &rules, step);
     if (module && cfi_entry_find(module, rule_vaddr(walk), &entry))
         return step_by_entry(walk, &entry, &step->caller);
+    if (is_leaving_clone(walk))
+        return step_out_of_clone(walk, &step->caller);
     return is_frameless(walk) ? step_frameless(walk, 0, &step->caller)
                               : step_by_frame_pointer(walk, &step->caller);
 }
@@ -191,6 +207,19 @@ static bool is_progress(const struct walk *walk, const struct registers *caller)
            (to == from && walk->is_interrupted && caller->pc != walk->registers.pc);
 }
 
+/* A signed arm64 return address has its signature in the bits that the kernel's addresses leave
+ * free. No true address is wider than that of the highest module, which the loader puts near the
+ * top, so this needs no word from the kernel. */
+static uint64_t remove_signature(const struct address_space *space, uint64_t address)
+{
+    uint64_t widest = address & (((uint64_t)1 << WIDEST_ADDRESS) - 1);
+    if (!space->module_count)
+        return widest;
+    uint64_t highest = space->modules[space->module_count - 1].end - 1;
+    uint64_t narrowest = address & (UINT64_MAX >> __builtin_clzll(highest | 1));
+    return address_space_module(space, narrowest) ? narrowest : widest;
+}
+
 static bool advance(struct walk *walk)
 {
     struct step step;
@@ -199,7 +228,7 @@ static bool advance(struct walk *walk)
         return false;
     walk->is_complete = !step.caller.pc && !was_signalled;
     if (walk->space->arch == ARCH_ARM64)
-        step.caller.pc &= ADDRESS_MASK;
+        step.caller.pc = remove_signature(walk->space, step.caller.pc);
     if (walk->is_complete || (!step.is_interrupted && !undo_hijack(walk, &step.caller.pc)) ||
         !is_progress(walk, &step.caller))
         return false;

@@ -52,7 +52,8 @@ static json_t *frames_of(const struct stack *stack)
         const struct named_frame *frame = &stack->items[i];
         union map_value *slot = intmap_slot(&first, frame->pc);
         const struct named_frame *seen = slot->pointer;
-        if (seen && seen->name == frame->name && seen->is_plumbing == frame->is_plumbing &&
+        if (seen && seen->name == frame->name && seen->site == frame->site &&
+            seen->is_plumbing == frame->is_plumbing &&
             seen->precedes_rethrow == frame->precedes_rethrow &&
             seen->follows_gap == frame->follows_gap) {
             json_array_append(frames, json_array_get(frames, (size_t)(seen - stack->items)));
@@ -72,11 +73,11 @@ static json_t *exception_of(const struct exception *exception)
     json_t *inner = json_array();
     vec_each (item, &exception->inner)
         json_array_append_new(inner, exception_of(*item));
-    return json_pack("{so so so so so so sb}", "type", json_text(exception->type), "message",
-                     json_text(exception->message), "hresult", json_hex(exception->hresult),
-                     "address", json_hex(exception->address), "frames",
-                     frames_of(&exception->stack), "inner", inner, "complete",
-                     exception->stack.is_complete && !exception->has_more_inner);
+    return json_pack("{so so sb so so so so sb}", "type", json_text(exception->type), "message",
+                     json_text(exception->message), "messageNotRun", exception->has_other_message,
+                     "hresult", json_hex(exception->hresult), "address",
+                     json_hex(exception->address), "frames", frames_of(&exception->stack), "inner",
+                     inner, "complete", exception->stack.is_complete && !exception->has_more_inner);
 }
 
 static json_t *wait_of(const struct wait *wait)

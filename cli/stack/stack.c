@@ -25,6 +25,7 @@ static int report(struct target *target, bool is_json, bool plumbing)
     struct threads threads = threads_read(target, &arena);
     struct death death = death_read(target, &threads, &arena);
     target_resume(target);
+    threads_add_native_source(target, &threads);
 
     if (is_json) {
         stack_print_json(target, &death, &threads);

@@ -9,8 +9,10 @@
 
 const struct threads *session_threads(struct session *s)
 {
-    if (!s->threads.count)
+    if (!s->threads.count) {
         s->threads = threads_read(&s->target, &s->stop_arena);
+        threads_add_native_source(&s->target, &s->threads);
+    }
     return &s->threads;
 }
 

@@ -1,8 +1,14 @@
-// Dies in the rarer way that its argument names.
+// Dies in the rarer way that its argument names, or with "log FORM" prints stack traces.
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 class Trouble<T>(string message) : Exception(message);
+
+class Refusal(int order, Exception? inner = null) : Exception("as given", inner)
+{
+    public override string Message => $"order {order} was refused";
+}
 
 class Node
 {
@@ -67,8 +73,40 @@ static class Doomed
         Environment.FailFast("a\0b", new Trouble<string>("c\0d\ud800"));
     }
 
+    [DllImport("scale")]
+    static extern int scale_weigh(nint pan);
+
+    [DllImport("scale")]
+    static extern void scale_end_thread();
+
+    [MethodImpl(NoInlining)]
+    static int Weigh() => scale_weigh(0x10) + 1; // CALLC
+
+    [MethodImpl(NoInlining)]
+    static unsafe void WriteWildly(long address)
+    {
+        *(int*)address = 1; // WILD
+    }
+
+    static void FailWhileHandling()
+    {
+        try { throw new Refusal(8); }
+        catch (Refusal) { Environment.FailFast("gave up"); }
+    }
+
+    static void EndFirstThread()
+    {
+        new Thread(() => Console.ReadLine()) { Name = "survivor" }.Start();
+        scale_end_thread();
+    }
+
     static void Main(string[] args)
     {
+        if (args is ["log", var form])
+        {
+            Logs.Print(form);
+            return;
+        }
         Action[] endings =
         [
             () => Barrier(null!),
@@ -78,13 +116,19 @@ static class Doomed
             () => Recurse(0),
             Fire,
             Crowd,
+            () => Weigh(),
+            () => WriteWildly(0x1234_5678_9000),
+            () => throw new Refusal(7, new ArgumentException("too light", "grams")),
+            FailWhileHandling,
+            EndFirstThread,
             () =>
             {
                 for (var kept = new List<byte[]>(); ; )
                     kept.Add(new byte[100_000]);
             },
         ];
-        string[] names = ["BARRIER", "DISPATCH", "AFTERCALL", "THROWN", "recurse", "fire", "crowd", "memory"];
+        string[] names = ["BARRIER", "DISPATCH", "AFTERCALL", "THROWN", "recurse", "fire", "crowd",
+            "linked", "wild", "overridden", "handling", "orphan", "memory"];
         endings[Array.IndexOf(names, args[0])]();
         Thread.Sleep(Timeout.Infinite);
     }

@@ -138,6 +138,28 @@ static void a_walk_over_garbage_only_climbs(void **state)
     assert_true(callers > 100);
 }
 
+/* Each of the kernel's widths of an address, with a signature in all the bits above it. */
+static void an_arm64_signature_is_removed_whatever_the_width_of_addresses(void **state)
+{
+    (void)state;
+    static const unsigned widths[] = {39, 42, 47, 48};
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
+        uint64_t top = (uint64_t)1 << widths[i], program = top / 3 * 2, library = top - (1 << 24);
+        struct module loaded[] = {{program, program, program + 4096},
+                                  {library, library, library + 4096}};
+        uint64_t stack[GARBAGE_WORDS] = {0, (program + 64) | (((uint64_t)1 << 55) - top)};
+        struct address_space signing = {ARCH_ARM64, loaded, 2, read_garbage, stack};
+        struct registers registers = {library + 8};
+        registers_set(&registers, ARM64_FP, GARBAGE_START);
+        registers_set(&registers, ARM64_SP, GARBAGE_START);
+        struct walk walk;
+        struct stack_frame frame;
+        walk_begin(&walk, &signing, &registers, 0);
+        assert_true(walk_next(&walk, &frame) && walk_next(&walk, &frame));
+        assert_int_equal(frame.pc, program + 64);
+    }
+}
+
 static void random_instructions_give_a_row_around_the_address_or_none(void **state)
 {
     (void)state;
@@ -173,6 +195,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_libgcc_through_a_signal_frame),
         cmocka_unit_test(a_walk_over_garbage_only_climbs),
+        cmocka_unit_test(an_arm64_signature_is_removed_whatever_the_width_of_addresses),
         cmocka_unit_test(random_instructions_give_a_row_around_the_address_or_none),
     };
     return cmocka_run_group_tests(tests, find_modules, NULL);
