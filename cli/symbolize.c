@@ -1,174 +1,140 @@
 #include "cli/symbolize.h"
 
-#include <ctype.h>
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/shared_options.h"
-#include "cli/symbolize_output.h"
+#include "cli/symbolize_log.h"
 #include "cli/terminal.h"
 
-enum { CHUNK_SIZE = 1 << 16, LINE_LIMIT = 64 << 20, ADDRESS_TEXT_SIZE = 20 };
+enum { CHUNK_SIZE = 1 << 16, LINE_LIMIT = 64 << 20 };
+/* How long the rest of a trace is waited for. */
+enum { PATIENCE_MILLISECONDS = 200 };
 
 struct job {
-    struct symbolizer symbolizer;
-    uint64_t base;
-    bool is_exact, is_json;
-    bool has_text; /* the input is not just a list of addresses */
-    struct log_scanner scanner;
-    struct buffer output;
-    size_t line_number, asked, found;
+    struct symbolize_log log;
+    const char *program;
+    bool has_warned_of_build;
 };
-
-static bool parse_address(const char *text, uint64_t *out)
-{
-    const char *digits = strncasecmp(text, "0x", 2) == 0 ? text + 2 : text;
-    size_t count = 0;
-    for (*out = 0; isxdigit((unsigned char)digits[count]); count++)
-        *out = *out << 4 | (uint64_t)((digits[count] & 0xf) + (digits[count] > '9' ? 9 : 0));
-    return count && count <= 16 && !digits[count];
-}
-
-static void count_answer(struct job *job)
-{
-    job->asked++;
-    job->found += job->symbolizer.places.count > 0;
-}
-
-/* `text` is the address as it was typed, which stands in the output already unless that is JSON. */
-static void answer_address(struct job *job, const char *text)
-{
-    count_answer(job);
-    if (job->is_json)
-        symbolize_write_json(&job->symbolizer, text, job->line_number, &job->output);
-    else
-        symbolize_write_address(&job->symbolizer, &job->output);
-}
-
-static void pass_through(struct job *job, const void *text, size_t size)
-{
-    if (!job->is_json)
-        buffer_add(&job->output, text, size);
-}
-
-/* Among other text, a number alone on its line counts only if it has "0x" and leads somewhere.
- * Returns how much of the line it passed through. */
-static size_t answer_address_line(struct job *job, struct bytes line)
-{
-    bool has_mark =
-        job->line_number == 1 && line.size >= 3 && memcmp(line.data, "\xef\xbb\xbf", 3) == 0;
-    size_t start = has_mark ? 3 : 0, end = line.size;
-    while (end > start && isspace(line.data[end - 1]))
-        end--;
-    while (start < end && isspace(line.data[start]))
-        start++;
-
-    char text[ADDRESS_TEXT_SIZE] = {0};
-    uint64_t address;
-    if (end - start >= sizeof text ||
-        !parse_address(memcpy(text, line.data + start, end - start), &address)) {
-        job->has_text |= start < end;
-        return 0;
-    }
-    symbolizer_find_address(&job->symbolizer, address - job->base, job->is_exact);
-    if (job->has_text && (tolower(text[1]) != 'x' || !job->symbolizer.places.count))
-        return 0;
-    pass_through(job, line.data, end);
-    answer_address(job, text);
-    return end;
-}
-
-static bool answer_line(struct job *job, struct bytes line, struct error *err)
-{
-    job->line_number++;
-    size_t copied = answer_address_line(job, line);
-    log_scan_line(&job->scanner, copied ? (struct bytes){0} : line);
-    vec_each (frame, &job->scanner.frames) {
-        if (!symbolizer_find_frame(&job->symbolizer, frame, err))
-            return false;
-        count_answer(job);
-        if (job->is_json) {
-            symbolize_write_json(&job->symbolizer, frame->text, job->line_number, &job->output);
-        } else {
-            pass_through(job, line.data + copied, frame->end - copied);
-            symbolize_write_frame(&job->symbolizer, frame, &job->output);
-            copied = frame->end;
-        }
-    }
-    pass_through(job, line.data + copied, line.size - copied);
-    return true;
-}
 
 static void flush(struct job *job)
 {
-    if (job->output.size)
-        fwrite(job->output.data, 1, job->output.size, stdout);
+    struct symbolize_log *log = &job->log;
+    if (log->output.size)
+        fwrite(log->output.data, 1, log->output.size, stdout);
     fflush(stdout);
-    job->output.size = 0;
+    log->output.size = 0;
+    if (log->trace.other_build_count && !job->has_warned_of_build)
+        terminal_line(stderr,
+                      "aotsym: the frame on line %zu cannot come from this build of %s: no call "
+                      "returns to its address. Traces of another build get no lines; give the "
+                      "build that wrote the log",
+                      log->trace.first_other_build_line, job->program);
+    job->has_warned_of_build = log->trace.other_build_count;
+}
+
+static bool has_utf16_byte_order_mark(const struct buffer *text)
+{
+    return text->size >= 2 &&
+           (memcmp(text->data, "\xff\xfe", 2) == 0 || memcmp(text->data, "\xfe\xff", 2) == 0);
 }
 
 /* Answers the whole lines in `pending`, of which `searched` bytes hold no line end. */
-static bool answer_lines(struct job *job, struct buffer *pending, size_t searched,
+static bool answer_lines(struct symbolize_log *log, struct buffer *pending, size_t searched,
                          struct error *err)
 {
     const uint8_t *start = pending->data, *end = start + pending->size;
-    if (!job->line_number && pending->size >= 2 && start[0] + start[1] == 0xff + 0xfe)
+    if (!log->line_number && has_utf16_byte_order_mark(pending))
         return fail(err, ERR_UNSUPPORTED,
                     "standard input: is UTF-16; pipe it through `iconv -f UTF-16 -t UTF-8`");
     for (const uint8_t *p = start + searched; (p = memchr(p, '\n', (size_t)(end - p))); start = p)
-        if (!answer_line(job, (struct bytes){start, (size_t)(++p - start)}, err))
+        if (!symbolize_log_line(log, (struct bytes){start, (size_t)(++p - start)}, err))
             return false;
     pending->size = (size_t)(end - start);
     if (start != pending->data)
         memmove(pending->data, start, pending->size);
     return pending->size <= LINE_LIMIT ||
            fail(err, ERR_UNSUPPORTED, "standard input: line %zu is longer than the limit of 64 MiB",
-                job->line_number + 1);
+                log->line_number + 1);
 }
 
-/* Answers are written as soon as their input has come, so that this can follow a growing log. */
+/* Whoever types a number means an address. */
+static void release_if_input_pauses(struct job *job)
+{
+    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, PATIENCE_MILLISECONDS) != 0)
+        return;
+    symbolize_log_release(&job->log, isatty(STDIN_FILENO));
+    flush(job);
+}
+
+/* Answers are written as their input comes, so that this can follow a growing log. */
 static bool answer_input(struct job *job, struct error *err)
 {
+    struct symbolize_log *log = &job->log;
     struct buffer pending = {0};
     bool ok = true;
     for (ssize_t count = 1; ok && count && !ferror(stdout); flush(job)) {
         size_t searched = pending.size;
+        release_if_input_pauses(job);
         buffer_reserve(&pending, CHUNK_SIZE);
         count = read(STDIN_FILENO, pending.data + pending.size, CHUNK_SIZE);
         pending.size += count > 0 ? (size_t)count : 0;
-        ok = count < 0 ? fail(err, ERR_IO, "standard input: %s", strerror(errno))
-             : count   ? answer_lines(job, &pending, searched, err)
-                       : !pending.size || answer_line(job, buffer_bytes(&pending), err);
+        ok = (count >= 0 || fail(err, ERR_IO, "standard input: %s", strerror(errno))) &&
+             logged_program_check(&log->symbolizer.program, err) &&
+             (count ? answer_lines(log, &pending, searched, err)
+                    : !pending.size || symbolize_log_line(log, buffer_bytes(&pending), err));
     }
+    struct error ignored;
+    if (logged_program_check(&log->symbolizer.program, &ignored))
+        symbolize_log_release(log, true);
     buffer_deinit(&pending);
     return ok;
 }
 
-static int symbolize(struct job *job, const char *program, char **addresses)
+/* Says why answers are missing, or were not checked. */
+static void explain(const struct job *job)
 {
-    struct error err;
-    bool ok =
-        symbolizer_open(&job->symbolizer, program, &err) && (*addresses || answer_input(job, &err));
-    for (uint64_t address; ok && *addresses && parse_address(*addresses, &address); addresses++) {
-        symbolizer_find_address(&job->symbolizer, address - job->base, job->is_exact);
-        pass_through(job, *addresses, strlen(*addresses));
-        answer_address(job, *addresses);
-        pass_through(job, "\n", 1);
-    }
-    flush(job);
-    if (ok && !job->asked)
+    const struct symbolize_log *log = &job->log;
+    const struct logged_program *program = &log->symbolizer.program;
+    if (program->symbols.problem)
+        terminal_line(stderr, "aotsym: %s; there are no lines without it",
+                      program->symbols.problem);
+    if (log->trace.strange_module)
+        terminal_line(stderr,
+                      "aotsym: the frames of %s were left as they are, because that is not the "
+                      "name of %s; if it is the same program, give it under that name",
+                      log->trace.strange_module, job->program);
+    if (log->frames_found && !program->binary.path)
+        terminal_line(stderr,
+                      "aotsym: %s: its binary is not beside it, so the log could not be checked "
+                      "against it; if another build wrote the log, the lines are wrong",
+                      job->program);
+    if (!log->asked)
         terminal_line(stderr,
                       "aotsym: standard input holds no address, and no frame without a line");
-    else if (ok && !job->found)
+    else if (!log->found && !program->symbols.problem && !log->trace.strange_module &&
+             !log->trace.other_build_count)
         terminal_line(stderr,
                       "aotsym: nothing was found in %s; is it the same build? An address from a "
                       "running process needs --base",
-                      program);
-    symbolizer_close(&job->symbolizer);
-    log_scanner_deinit(&job->scanner);
-    buffer_deinit(&job->output);
-    return !ok ? command_fail(&err) : job->found ? EXIT_DONE : EXIT_FINDINGS;
+                      job->program);
+}
+
+static int symbolize(struct job *job, char **addresses)
+{
+    struct symbolize_log *log = &job->log;
+    struct error err;
+    bool ok = symbolizer_open(&log->symbolizer, job->program, &err) &&
+              (*addresses || answer_input(job, &err));
+    for (; ok && *addresses; addresses++)
+        symbolize_log_argument(log, *addresses);
+    flush(job);
+    if (ok)
+        explain(job);
+    int code = !ok ? command_fail(&err) : log->found ? EXIT_DONE : EXIT_FINDINGS;
+    symbolize_log_deinit(log);
+    return code;
 }
 
 static const struct option_spec base_option = {
@@ -178,19 +144,20 @@ static const struct option_spec exact_option = {
 
 static int run(const struct arguments *arguments)
 {
-    struct job job = {.is_exact = arguments_have(arguments, &exact_option),
-                      .is_json = arguments_want_json(arguments)};
+    struct job job = {{.is_exact = arguments_have(arguments, &exact_option),
+                       .is_json = arguments_want_json(arguments)},
+                      arguments->operands[0]};
     const char *base = arguments_text(arguments, &base_option);
-    if (base && !parse_address(base, &job.base))
+    if (base && !symbolize_parse_address(base, &job.log.base))
         return command_misused(&symbolize_command, "--base needs a hexadecimal address, not \"%s\"",
                                base);
     uint64_t address;
     for (char **word = arguments->operands + 1; *word; word++)
-        if (!parse_address(*word, &address))
+        if (!symbolize_parse_address(*word, &address))
             return command_misused(&symbolize_command,
                                    "%s is not a hexadecimal address; give a log on standard input",
                                    *word);
-    return symbolize(&job, arguments->operands[0], arguments->operands + 1);
+    return symbolize(&job, arguments->operands + 1);
 }
 
 const struct command symbolize_command = {

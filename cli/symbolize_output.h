@@ -1,12 +1,12 @@
-/* symbolize_output.h: the answers of `aotsym symbolize`, each from the symbolizer's last places. */
+/* symbolize_output.h: the text and JSON of one answer of `aotsym symbolize`. */
 #pragma once
 
-#include "symbolize/symbolizer.h"
+#include "symbolize/trace.h"
 
-/* What is put after an address. */
-void symbolize_write_address(struct symbolizer *s, struct buffer *out);
-/* What is put into the log after a frame. */
-void symbolize_write_frame(struct symbolizer *s, const struct log_frame *frame, struct buffer *out);
-/* A line of JSON for either. `input_line` is zero for an argument. */
+/* Each adds what follows the address or the frame on its line. */
+void symbolize_write_address(struct symbolizer *s, struct places places, struct buffer *out);
+void symbolize_write_frame(struct symbolizer *s, const struct trace *trace,
+                           const struct trace_frame *frame, struct buffer *out);
+/* A whole line. `input_line` is zero for an argument, and `trace` NULL for any address. */
 void symbolize_write_json(struct symbolizer *s, const char *text, size_t input_line,
-                          struct buffer *out);
+                          struct places places, const struct trace *trace, struct buffer *out);

@@ -2,14 +2,11 @@
 #include "inspect/exception.h"
 
 #include "base/text.h"
-#include "dwarfgen/code/insn.h"
 #include "inspect/value.h"
+#include "symbolize/site.h"
 
 /* The entry with which ExceptionDispatchInfo separates the stacks of two throws. */
 enum { RETHROW_MARK = 1 };
-enum { LONGEST_INSTRUCTION = 15 };
-
-static const char NULL_REFERENCE[] = "System.NullReferenceException";
 
 struct reader {
     struct target *target;
@@ -19,74 +16,34 @@ struct reader {
     size_t count;
 };
 
-/* Where the instruction before `pc` leads if it is a direct call, or zero. */
-static uint64_t direct_callee(struct target *target, uint64_t pc)
+static enum arrival arrival_of_type(const char *type)
 {
-    uint32_t word = (uint32_t)target_uint(target, pc - 4, 4);
-    if (target->space.arch == ARCH_X64)
-        return target_uint(target, pc - 5, 1) == 0xe8 ? pc + (uint64_t)(int64_t)(int32_t)word : 0;
-    return word >> 26 == 0x25 ? pc - 4 + (uint64_t)(int64_t)((int32_t)(word << 6) >> 4) : 0;
+    const char *name = core_name_after(type, "System.");
+    return name ? arrival_of_exception(name, strlen(name)) : ARRIVAL_CALL;
 }
 
-static bool follows_helper(struct target *target, uint64_t pc, const char *part_of_name)
+static struct site site_at(const struct target *target, uint64_t pc)
 {
-    uint64_t callee = direct_callee(target, pc);
-    const char *name = callee ? stack_name_frame(target, callee, callee).name : NULL;
-    return name && text_after(name, "Rhp") && strcasestr(name, part_of_name);
+    const struct module *module = address_space_module(&target->space, pc);
+    struct named_code code;
+    if (!module || !module->names || !name_table_find_code(module->names, pc - module->bias, &code))
+        return (struct site){0};
+    return site_read(target->space.arch, module, code.start, pc - module->bias);
 }
 
-/* On x64 that is `call [r10]` or `call [r11]`. On arm64 any `blr` may be one. */
-static bool follows_interface_call(struct target *target, uint64_t pc)
-{
-    uint32_t word = (uint32_t)target_uint(target, pc - 4, 4);
-    return target->space.arch == ARCH_X64 ? (word >> 8 | 0x010000) == 0x13ff41
-                                          : (word & 0xfffffc1f) == 0xd63f0000;
-}
-
-/* Whether the instruction could meet a null reference. */
-static bool dereferences(struct target *target, uint64_t pc)
-{
-    enum arch arch = target->space.arch;
-    uint8_t code[LONGEST_INSTRUCTION];
-    struct insn insn;
-    if (!target_read(target, pc, code, sizeof code) ||
-        !(arch == ARCH_X64 ? decode_x64 : decode_arm64)((struct bytes){code, sizeof code}, pc,
-                                                        &insn))
-        return true;
-    unsigned base = insn.memory.base;
-    return (insn.memory.access & (ACCESS_READ | ACCESS_WRITE)) && base != NO_REGISTER &&
-           base != stack_pointer_of(arch);
-}
-
-static bool may_be_fault(const char *type)
-{
-    static const char *const faults[] = {
-        NULL_REFERENCE,
-        "System.DivideByZeroException",
-        "System.OverflowException",
-        "System.ArithmeticException",
-        "System.DataMisalignedException",
-    };
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        if (core_name_is(type, faults[i]))
-            return true;
-    return false;
-}
-
-/* The first entry is a return address too, unless the processor raised the exception: then it is
- * the instruction that faulted. But a null reference in a write barrier or in interface dispatch is
- * charged to the call, and the exception does not say so. Where the code allows both readings and
- * their lines differ, the frame has none. */
+/* The first entry is a return address too, unless the processor raised the exception. Where the
+ * code allows both readings and their lines differ, the frame has none. */
 static struct named_frame name_first_frame(struct target *target, const char *type, uint64_t pc)
 {
     struct named_frame call = stack_name_frame(target, pc, pc - 1);
-    if (!may_be_fault(type) || follows_helper(target, pc, "throw"))
+    enum arrival arrival = arrival_of_type(type);
+    if (arrival == ARRIVAL_CALL)
         return call;
+    struct site_readings readings = site_readings(site_at(target, pc), arrival);
     struct named_frame fault = stack_name_frame(target, pc, pc);
-    if (!core_name_is(type, NULL_REFERENCE) ||
-        !(follows_helper(target, pc, "AssignRef") || follows_interface_call(target, pc)))
+    if (!readings.is_return_address)
         return fault;
-    if (dereferences(target, pc) && call.source.line != fault.source.line)
+    if (readings.is_instruction && call.source.line != fault.source.line)
         call.source = (struct source_line){0};
     return call;
 }

@@ -4,75 +4,46 @@
 
 #include "base/text.h"
 
-#define BASE_ADDRESS "!<BaseAddress>"
-enum { ESCAPE_DEPTH_LIMIT = 4, OFFSET_DIGIT_LIMIT = 16 };
+#define BASE_ADDRESS "!<BaseAddress>+"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+enum { OFFSET_DIGIT_LIMIT = 16, FEWEST_ADDRESS_DIGITS = 5 };
 
-static void add_plain(struct log_scanner *s, uint32_t byte, size_t end)
+/* A number such as "0x95" in the line, with the text before it that no other frame has taken. */
+struct number {
+    const char *from, *start, *end;
+};
+
+/* The part of the line that a frame takes. `start` is NULL for none. */
+struct extent {
+    const char *start, *end;
+};
+
+static bool comes_after(const char *from, const char *at, const char *text)
 {
-    buffer_u8(&s->plain, byte ? byte : ' ');
-    vec_push(&s->ends, (uint32_t)end);
+    return (size_t)(at - from) >= strlen(text) && text_after(at - strlen(text), text);
 }
 
-/* Metadata names lie in the basic plane, so a surrogate can stand as it is. */
-static void add_character(struct log_scanner *s, uint32_t code, size_t end)
+/* The type that was named last is that of the trace which follows. A fault is taken from any
+ * mention, but a throw only from the runtime's own "Shop.OrderException: ". Returns whether a type
+ * was found. */
+static bool note_exception_types(struct log_scanner *s, const char *from, const char *to)
 {
-    if (code >= 0x800)
-        add_plain(s, 0xe0 | code >> 12, end);
-    if (code >= 0x80)
-        add_plain(s, code >= 0x800 ? 0x80 | (code >> 6 & 0x3f) : 0xc0 | code >> 6, end);
-    add_plain(s, code >= 0x80 ? 0x80 | (code & 0x3f) : code, end);
-}
-
-static bool read_code(struct cursor *c, uint32_t *out)
-{
-    char digits[5] = {0}, *end;
-    const uint8_t *start = cursor_take(c, 4);
-    if (!start)
-        return false;
-    memcpy(digits, start, 4);
-    *out = (uint32_t)strtoul(digits, &end, 16);
-    return !*end;
-}
-
-/* Undoes the escapes that can stand in or between frames, however many times they were applied.
- * The line need not be JSON, so this cannot be left to a parser. Returns the deepest nesting. */
-static unsigned unescape(struct log_scanner *s, struct bytes line)
-{
-    unsigned depth = 0;
-    for (struct cursor c = cursor_at(line, 0); cursor_left(&c);) {
-        size_t start = c.pos;
-        uint32_t code = cursor_u8(&c);
-        while (code == '\\' && cursor_left(&c))
-            code = cursor_u8(&c);
-        size_t slashes = c.pos - start - 1;
-        struct cursor rest = c;
-        if (slashes && (code == 'n' || code == 'r' || (code == 'u' && read_code(&rest, &code)))) {
-            add_character(s, rest.pos == c.pos ? '\n' : code, rest.pos);
-            while (depth < ESCAPE_DEPTH_LIMIT && slashes >= 1U << depth)
-                depth++;
-            c = rest;
-        } else {
-            add_plain(s, line.data[c.pos - 1], c.pos);
-        }
-    }
-    return depth;
-}
-
-/* The type that was named last is that of the trace which follows. */
-static void note_exception_types(struct log_scanner *s, const char *from, const char *to)
-{
-    static const char *const hardware[] = {"System.NullReference", "System.DivideByZero",
-                                           "System.AccessViolation"};
     static const char suffix[] = "Exception";
+    bool is_found = false;
     for (const char *p = from; (p = memmem(p, (size_t)(to - p), suffix, strlen(suffix))); p++) {
-        if (p == from || !isalnum((unsigned char)p[-1]) ||
-            isalnum((unsigned char)p[strlen(suffix)]))
+        const char *start = p, *end = p + strlen(suffix);
+        if (isalnum((unsigned char)*end))
             continue;
-        s->awaits_fault = false;
-        for (size_t i = 0; i < COUNT_OF(hardware); i++)
-            s->awaits_fault |= (size_t)(p - from) >= strlen(hardware[i]) &&
-                               text_after(p - strlen(hardware[i]), hardware[i]);
+        while (start > from && isalnum((unsigned char)start[-1]))
+            start--;
+        if (start == p)
+            continue;
+        s->arrival = arrival_of_exception(start, (size_t)(end - start));
+        s->knows_arrival =
+            s->arrival != ARRIVAL_CALL || (comes_after(from, start, ".") && *end == ':');
+        is_found |= s->knows_arrival;
     }
+    return is_found;
 }
 
 /* What follows the last word "at" between `from` and `to`, or NULL. */
@@ -82,6 +53,17 @@ static const char *after_at(const char *from, const char *to)
         if (memcmp(p - 3, "at ", 3) == 0 && (p - from == 3 || !isalnum((unsigned char)p[-4])))
             return p;
     return NULL;
+}
+
+/* The start of the name or path that ends at `to`, or NULL if it is empty. */
+static const char *start_of_word(const char *from, const char *to)
+{
+    const char *p = to;
+    while (p > from && !strchr(" \t\r\n\"'=", p[-1]))
+        p--;
+    if (p < to && text_after(p, "\uFEFF"))
+        p += strlen("\uFEFF");
+    return p < to ? p : NULL;
 }
 
 static const char *opening_parenthesis(const char *from, const char *closing)
@@ -95,26 +77,76 @@ static const char *opening_parenthesis(const char *from, const char *closing)
     return NULL;
 }
 
-/* Reads the frame whose offset's "0x" stands at `prefix`, looking back no further than `from`.
- * Returns where the frame starts, or NULL. */
-static const char *read_frame(struct arena *arena, const char *from, const char *prefix,
-                              struct log_frame *out)
+/* The end of what StackFrame.ToString() writes after the offset, or NULL if that is not there. */
+static const char *after_stack_frame_tail(const char *p)
 {
-    size_t room = (size_t)(prefix - from), marker = strlen(BASE_ADDRESS "+");
-    if (room > marker && text_after(prefix - marker, BASE_ADDRESS "+")) {
-        const char *start = after_at(from, prefix - marker);
-        if (start)
-            out->module = arena_strndup(arena, start, (size_t)(prefix - marker - start));
-        return start;
+    p = text_after(p, " at offset ");
+    return p ? text_after(p + strspn(p, "0123456789"),
+                          " in file:line:column <filename unknown>:0:0")
+             : NULL;
+}
+
+static struct extent read_runtime_frame(struct arena *arena, struct number n, struct log_frame *out)
+{
+    const char *name_end, *tail_end = after_stack_frame_tail(n.end);
+    bool is_nameless = comes_after(n.from, n.start, BASE_ADDRESS);
+    if (is_nameless)
+        name_end = n.start - strlen(BASE_ADDRESS);
+    else if (comes_after(n.from, n.start, ") + "))
+        name_end = opening_parenthesis(n.from, n.start - strlen(") + "));
+    else
+        name_end = NULL;
+    const char *start = name_end ? (tail_end ? start_of_word : after_at)(n.from, name_end) : NULL;
+    if (!start)
+        return (struct extent){0};
+
+    const char *name = arena_strndup(arena, start, (size_t)(name_end - start));
+    if (is_nameless) {
+        out->module = name;
+    } else {
+        out->name = name;
+        out->parameters =
+            arena_strndup(arena, name_end + 1, (size_t)(n.start - name_end) - strlen("() + "));
     }
-    const char *open =
-        room > 4 && text_after(prefix - 4, ") + ") ? opening_parenthesis(from, prefix - 4) : NULL;
-    const char *start = open ? after_at(from, open) : NULL;
-    if (start) {
-        out->name = arena_strndup(arena, start, (size_t)(open - start));
-        out->parameters = arena_strndup(arena, open + 1, (size_t)(prefix - 5 - open));
+    out->text = arena_strndup(arena, start, (size_t)(n.end - start));
+    return (struct extent){start, tail_end ? tail_end : n.end};
+}
+
+/* The end of ")[0x55d0]" or ") [0x55d0]" at `p`, or NULL. */
+static const char *after_glibc_address(const char *p)
+{
+    const char *digits = text_after(p, ")[0x") ? text_after(p, ")[0x") : text_after(p, ") [0x");
+    return digits ? text_after(digits + strspn(digits, HEX_DIGITS), "]") : NULL;
+}
+
+/* backtrace_symbols_fd writes "app[0x401234]", and backtrace_symbols "app() [0x401234]". */
+static struct extent read_glibc_frame(struct arena *arena, struct number n, struct log_frame *out)
+{
+    const char *path_end = NULL, *end = NULL;
+    if (comes_after(n.from, n.start, "(+")) {
+        path_end = n.start - strlen("(+");
+        end = after_glibc_address(n.end);
+    } else if (comes_after(n.from, n.start, "[") && n.end - n.start >= 2 + FEWEST_ADDRESS_DIGITS) {
+        path_end = n.start - strlen(comes_after(n.from, n.start, "() [") ? "() [" : "[");
+        end = text_after(n.end, "]");
     }
-    return start;
+    const char *start = end ? start_of_word(n.from, path_end) : NULL;
+    if (!start || path_end[-1] == ')') /* as in "libc.so.6(raise+0x12)[0x7f01]" */
+        return (struct extent){0};
+    out->module = path_file_name(arena_strndup(arena, start, (size_t)(path_end - start)));
+    out->is_from_glibc = true;
+    out->text = arena_strndup(arena, start, (size_t)(end - start));
+    return (struct extent){start, end};
+}
+
+static struct extent read_frame(struct arena *arena, struct number n, struct log_frame *out)
+{
+    size_t digits = (size_t)(n.end - n.start) - strlen("0x");
+    *out = (struct log_frame){.offset = strtoull(n.start, NULL, 16)};
+    if (!digits || digits > OFFSET_DIGIT_LIMIT)
+        return (struct extent){0};
+    struct extent extent = read_runtime_frame(arena, n, out);
+    return extent.start ? extent : read_glibc_frame(arena, n, out);
 }
 
 static size_t count_quotes(const char *from, const char *to)
@@ -125,50 +157,63 @@ static size_t count_quotes(const char *from, const char *to)
     return count;
 }
 
-void log_scan_line(struct log_scanner *s, struct bytes line)
+static void place_in_trace(struct log_scanner *s, struct log_frame *frame)
 {
-    s->frames.count = s->ends.count = s->plain.size = 0;
-    arena_reset(&s->arena);
-    unsigned depth = unescape(s, line);
-    const char *plain = buffer_cstring(&s->plain), *from = plain;
-    size_t quotes = 0;
-    for (const char *prefix; (prefix = strstr(from, "0x"));) {
-        size_t digits = strspn(prefix + 2, "0123456789abcdefABCDEF");
-        const char *end = prefix + 2 + digits;
-        struct log_frame frame = {.offset = strtoull(prefix, NULL, 16),
-                                  .end = s->ends.items[end - plain - 1]};
-        const char *start = digits && digits <= OFFSET_DIGIT_LIMIT
-                                ? read_frame(&s->arena, from, prefix, &frame)
-                                : NULL;
-        note_exception_types(s, from, start ? start : end);
+    frame->starts_trace = !s->is_in_trace;
+    frame->arrival = s->knows_arrival ? s->arrival : ARRIVAL_UNKNOWN;
+    s->is_in_trace = true;
+    s->knows_arrival = false;
+}
+
+/* Returns how many frames the line has, those with a line included. */
+static size_t find_frames(struct log_scanner *s, const char *plain, bool *names_type)
+{
+    const char *from = plain;
+    size_t quotes = 0, count = 0;
+    for (const char *start; (start = strstr(from, "0x"));) {
+        struct number number = {from, start, start + 2 + strspn(start + 2, HEX_DIGITS)};
+        struct log_frame frame;
+        struct extent extent = read_frame(&s->arena, number, &frame);
+        if (note_exception_types(s, from, extent.start ? extent.start : number.end)) {
+            *names_type = true;
+            s->is_in_trace = false;
+        }
+        const char *end = extent.start ? extent.end : number.end;
         quotes += count_quotes(from, end);
         from = end;
-        if (!start)
+        if (!extent.start)
             continue;
-        frame.text = arena_strndup(&s->arena, start, (size_t)(end - start));
-        frame.is_fault = s->awaits_fault;
-        frame.escape_depth = depth ? depth : quotes % 2;
-        s->awaits_fault = false;
+        count++;
+        place_in_trace(s, &frame);
+        frame.end = s->text.ends.items[end - plain - 1];
+        frame.json_depth = s->text.json_depth ? s->text.json_depth : quotes % 2;
+        frame.is_html = s->text.html_end > (size_t)(extent.start - plain);
         if (!text_after(end, " in ")) /* as it is after an earlier run */
             vec_push(&s->frames, frame);
     }
-    if (!s->frames.count) /* else the line is a record, whose type may follow its trace */
-        note_exception_types(s, from, from + strlen(from));
+    if (!count) /* else the line is a record, whose type may follow its trace */
+        *names_type |= note_exception_types(s, from, from + strlen(from));
+    return count;
+}
+
+void log_scan_line(struct log_scanner *s, struct bytes line)
+{
+    s->frames.count = 0;
+    arena_reset(&s->arena);
+    log_text_read(&s->text, line);
+    const char *plain = buffer_cstring(&s->text.plain);
+    bool names_type = false;
+    size_t count = find_frames(s, plain, &names_type);
+
+    /* A line with several frames is a whole record. */
+    s->is_in_trace &= count == 1 || (!count && !names_type && strstr(plain, "--- End of "));
+    /* An exception that was only mentioned must not make a later fault look impossible. */
+    s->knows_arrival &= names_type || s->arrival != ARRIVAL_CALL;
 }
 
 void log_scanner_deinit(struct log_scanner *scanner)
 {
     vec_deinit(&scanner->frames);
-    vec_deinit(&scanner->ends);
-    buffer_deinit(&scanner->plain);
+    log_text_deinit(&scanner->text);
     arena_deinit(&scanner->arena);
-}
-
-void log_escape(struct buffer *out, const char *text, unsigned depth)
-{
-    for (; *text; text++) {
-        if (*text == '\\' || *text == '"')
-            memset(buffer_extend(out, (1U << depth) - 1), '\\', (1U << depth) - 1);
-        buffer_u8(out, (uint8_t)*text);
-    }
 }

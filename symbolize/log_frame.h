@@ -1,37 +1,45 @@
 /* log_frame.h: finds the frames of stack traces in a line of a log.
  *
- * The runtime writes a frame as `at Shop.Order.Add(Int32) + 0x95`, or, where the program has no
- * name for it, as `at app!<BaseAddress>+0x1234`. Any text may stand around it, and a whole trace
- * may be one JSON string. */
+ * These are the forms, around which any text may stand. A whole trace may be one JSON string.
+ *
+ *   at Shop.Order.Add(Int32) + 0x95        in an exception or a StackTrace
+ *   at app!<BaseAddress>+0x1234            the same, where the program has no name for the method
+ *   Shop.Order.Add(Int32) + 0x95 at offset 149 in file:line:column <filename unknown>:0:0
+ *                                          either of those, from StackFrame.ToString()
+ *   /srv/app(+0x1234)[0x55d0c0a01234]      from glibc's backtrace_symbols
+ *   /srv/app[0x401234]                     the same, in a program at a fixed address */
 #pragma once
 
 #include "base/arena.h"
-#include "base/buffer.h"
-#include "base/vec.h"
+#include "symbolize/log_text.h"
+#include "symbolize/site.h"
 
 struct log_frame {
-    const char *text;              /* the whole frame, without "at" and escapes */
+    const char *text;              /* the frame up to its offset, without "at" and escapes */
     const char *module;            /* or else: */
     const char *name, *parameters; /* the latter without parentheses */
     uint64_t offset;
-    bool is_fault; /* the top frame of a hardware exception, so not at a return address */
+    bool is_from_glibc; /* then `offset` is an address of the file, which may be in native code */
 
-    size_t end;            /* where in the line it ends */
-    unsigned escape_depth; /* how many JSON strings it is inside */
+    bool starts_trace;
+    enum arrival arrival; /* of one that does: what the exception's type tells */
+
+    size_t end;          /* where in the line it ends */
+    unsigned json_depth; /* how many JSON strings it is inside */
+    bool is_html;        /* its line has HTML's escapes, from the frame on */
 };
 
 /* What is carried from line to line. A zeroed one is ready. */
 struct log_scanner {
     VEC(struct log_frame) frames; /* of the last line */
-    bool awaits_fault;
+    bool is_in_trace;             /* the next line may go on with a trace */
+
+    bool knows_arrival;
+    enum arrival arrival; /* of the next trace */
     struct arena arena;
-    struct buffer plain;
-    VEC(uint32_t) ends; /* for each byte of `plain`, where in the line its spelling ends */
+    struct log_text text;
 };
 
-/* The line is shorter than 4 GiB. */
+/* The line is shorter than 4 GiB. Frames that have their line already are left out. */
 void log_scan_line(struct log_scanner *scanner, struct bytes line);
 void log_scanner_deinit(struct log_scanner *scanner);
-
-/* Appends `text` so that it can stand that deep in JSON strings. It has no control characters. */
-void log_escape(struct buffer *out, const char *text, unsigned depth);

@@ -4,7 +4,7 @@
 #include "symbolize/signature.h"
 
 struct candidate {
-    struct place_in_code place;
+    uint64_t start;
     bool is_overload;
     parameter_list parameters;
     bool fits;
@@ -15,51 +15,78 @@ typedef VEC(struct candidate) candidate_list;
 bool symbolizer_open(struct symbolizer *s, const char *program, struct error *err)
 {
     *s = (struct symbolizer){.program_name = path_file_name(program)};
-    return symbol_file_open(&s->symbols, &(struct symbol_search){program}, err);
+    return logged_program_open(&s->program, program, err);
 }
 
 void symbolizer_close(struct symbolizer *s)
 {
-    symbol_file_close(&s->symbols);
+    logged_program_close(&s->program);
     method_index_deinit(&s->index);
-    vec_deinit(&s->places);
+    vec_deinit(&s->found);
     free(s->names);
 }
 
 const char *symbolizer_name(struct symbolizer *s, const struct named_code *code)
 {
     if (!s->names)
-        s->names = memory_zeroed(name_table_code_count(&s->symbols.names), sizeof *s->names);
+        s->names =
+            memory_zeroed(name_table_code_count(&s->program.symbols.names), sizeof *s->names);
     if (!s->names[code->index]) {
         char name[NAME_SIZE_LIMIT];
-        size_t length = name_table_code_name(&s->symbols.names, code->index, name);
-        s->names[code->index] = arena_strndup(&s->symbols.arena, name, length);
+        size_t length = name_table_code_name(&s->program.symbols.names, code->index, name);
+        s->names[code->index] = arena_strndup(&s->program.symbols.arena, name, length);
     }
     return s->names[code->index];
 }
 
-static bool locate(const struct name_table *names, uint64_t vaddr, bool is_exact,
-                   struct place_in_code *out)
+static struct places answer(const struct symbolizer *s)
 {
-    *out = (struct place_in_code){vaddr};
-    if (!name_table_find_code(names, vaddr, &out->code))
+    return (struct places){s->found.items, s->found.count};
+}
+
+struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact)
+{
+    const struct name_table *names = &s->program.symbols.names;
+    struct place_in_code place = {vaddr};
+    s->found.count = 0;
+    if (name_table_find_code(names, vaddr, &place.code)) {
+        (is_exact ? name_table_find_line : name_table_find_call_line)(names, vaddr, &place.source);
+        vec_push(&s->found, place);
+    }
+    return answer(s);
+}
+
+/* Adds a place for each way in which a frame can be at `vaddr`, and returns whether there is one.
+ * `method_start` is that of the method which the frame names, or zero. */
+static bool add_readings(struct symbolizer *s, uint64_t vaddr, uint64_t method_start,
+                         enum arrival arrival)
+{
+    const struct name_table *names = &s->program.symbols.names;
+    struct place_in_code place = {vaddr};
+    if (!name_table_find_code(names, vaddr, &place.code) || place.code.kind == CODE_FUNCTION ||
+        (method_start && place.code.method_start != method_start))
         return false;
-    (is_exact ? name_table_find_line : name_table_find_call_line)(names, vaddr, &out->source);
-    return true;
+    place.site = logged_program_site(&s->program, &place.code, vaddr);
+    struct site_readings readings = site_readings(place.site, arrival);
+    if (readings.is_return_address) {
+        if (place.site.is_known)
+            name_table_find_line(names, vaddr - 1, &place.source);
+        else
+            name_table_find_call_line(names, vaddr, &place.source);
+        vec_push(&s->found, place);
+    }
+    if (readings.is_instruction) {
+        place.source = (struct source_line){0};
+        name_table_find_line(names, vaddr, &place.source);
+        vec_push(&s->found, place);
+    }
+    return readings.is_return_address || readings.is_instruction;
 }
 
-void symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact)
+/* The runtime leaves out the file's extension. */
+bool symbolizer_is_named(const struct symbolizer *s, const char *module)
 {
-    struct place_in_code place;
-    s->places.count = 0;
-    if (locate(&s->symbols.names, vaddr, is_exact, &place))
-        vec_push(&s->places, place);
-}
-
-/* A process may hold several NativeAOT libraries, and a file may have been renamed. */
-static bool is_this_module(const struct symbolizer *s, const char *module)
-{
-    const struct name_table *names = &s->symbols.names;
+    const struct name_table *names = &s->program.symbols.names;
     const char *rest = text_after(s->program_name, module);
     bool is_same = rest && (!*rest || *rest == '.');
     for (uint32_t i = 1; !is_same && i <= name_table_assembly_count(names); i++)
@@ -112,17 +139,13 @@ static void keep_overload(candidate_list *candidates, const parameter_list *logg
 static void gather(struct symbolizer *s, const struct log_frame *frame, struct arena *arena,
                    candidate_list *out)
 {
-    const struct name_table *names = &s->symbols.names;
     parameter_list parameters = {0};
     for (const struct indexed_method *m = method_index_find(&s->index, frame->name); m;
          m = m->next) {
-        struct candidate c = {0};
+        struct candidate c = {m->body.start};
         const char *name = symbolizer_name(s, &m->body);
         if (!has_name(m, name, frame->name))
             continue;
-        if (!locate(names, m->body.start + frame->offset, frame->is_fault, &c.place) ||
-            c.place.code.method_start != m->body.start)
-            c.place.vaddr = 0; /* too short, but it still counts when overloads are compared */
         c.is_overload = signature_from_name(arena, name, &parameters);
         c.parameters.count = c.is_overload ? parameters.count : 0;
         c.parameters.items =
@@ -147,31 +170,64 @@ static int by_source_then_address(const void *a, const void *b)
     return order ? order : ORDER(first->vaddr, second->vaddr);
 }
 
-bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame, struct error *err)
+static void drop_equal_places(struct symbolizer *s)
 {
-    s->places.count = 0;
-    if (frame->module) {
-        if (is_this_module(s, frame->module))
-            symbolizer_find_address(s, frame->offset, frame->is_fault);
-        return true;
-    }
-    if (!s->is_indexed && !method_index_build(&s->index, &s->symbols, err))
-        return false;
-    s->is_indexed = true;
+    vec_sort(&s->found, by_source_then_address);
+    size_t kept = 0;
+    vec_each (place, &s->found)
+        if (!kept || by_source(place, &s->found.items[kept - 1]) != 0)
+            s->found.items[kept++] = *place;
+    s->found.count = kept;
+}
 
+/* Names are matched by their spelling, which can err, so this tries every method that is near. A
+ * method that the program lacks may be another NativeAOT library's. */
+static bool is_impossible(struct symbolizer *s, const struct log_frame *frame, enum arrival arrival)
+{
+    const struct indexed_method *first = method_index_find(&s->index, frame->name), *m = first;
+    while (m && !add_readings(s, m->body.start + frame->offset, m->body.start, arrival))
+        m = m->next;
+    s->found.count = 0;
+    return first && !m;
+}
+
+/* Each returns whether the frame is possible. */
+static bool find_by_name(struct symbolizer *s, const struct log_frame *frame, enum arrival arrival)
+{
     struct arena arena = {0};
     candidate_list candidates = {0};
     gather(s, frame, &arena, &candidates);
     vec_each (candidate, &candidates)
-        if (candidate->place.vaddr)
-            vec_push(&s->places, candidate->place);
-    vec_sort(&s->places, by_source_then_address);
-    size_t kept = 0;
-    vec_each (place, &s->places)
-        if (!kept || by_source(place, &s->places.items[kept - 1]) != 0)
-            s->places.items[kept++] = *place;
-    s->places.count = kept;
+        add_readings(s, candidate->start + frame->offset, candidate->start, arrival);
     vec_deinit(&candidates);
     arena_deinit(&arena);
+    return s->found.count || !is_impossible(s, frame, arrival);
+}
+
+static bool find_by_address(struct symbolizer *s, const struct log_frame *frame,
+                            enum arrival arrival)
+{
+    struct named_code code;
+    if (!frame->is_from_glibc)
+        return add_readings(s, s->program.first_vaddr + frame->offset, 0, arrival);
+    if (name_table_find_code(&s->program.symbols.names, frame->offset, &code) &&
+        code.kind != CODE_FUNCTION)
+        return add_readings(s, frame->offset, 0, arrival);
+    /* A native function may end with a call, so that its return address is in the next one. */
+    if (symbolizer_find_address(s, frame->offset - 1, true).count)
+        s->found.items->vaddr = frame->offset;
+    return true;
+}
+
+bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
+                           enum arrival arrival, struct frame_answer *out, struct error *err)
+{
+    if (frame->name && !s->is_indexed && !method_index_build(&s->index, &s->program.symbols, err))
+        return false;
+    s->is_indexed |= frame->name != NULL;
+    s->found.count = 0;
+    out->is_impossible = !(frame->name ? find_by_name : find_by_address)(s, frame, arrival);
+    drop_equal_places(s);
+    out->places = answer(s);
     return true;
 }

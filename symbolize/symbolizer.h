@@ -5,20 +5,28 @@
 
 #include "symbolize/log_frame.h"
 #include "symbolize/method_index.h"
+#include "symbolize/program.h"
 
 struct place_in_code {
     uint64_t vaddr;
     struct named_code code;
     struct source_line source; /* line zero for none */
+    struct site site;          /* of a frame */
+};
+
+/* None, one, or all that fit. */
+struct places {
+    struct place_in_code *items;
+    size_t count;
 };
 
 struct symbolizer {
-    struct symbol_file symbols;
-    const char *program_name; /* as a log has it, up to its first dot */
+    struct logged_program program;
+    const char *program_name; /* of the file that was given */
     struct method_index index;
     bool is_indexed;
-    const char **names;               /* by the index of their code; NULL until asked for */
-    VEC(struct place_in_code) places; /* the last answer: none, one, or all that fit */
+    const char **names;              /* by the index of their code; NULL until asked for */
+    VEC(struct place_in_code) found; /* the last answer */
 };
 
 bool symbolizer_open(struct symbolizer *s, const char *program, struct error *err);
@@ -26,8 +34,18 @@ void symbolizer_close(struct symbolizer *s);
 
 /* Decoded once, since the same methods come up again and again. */
 const char *symbolizer_name(struct symbolizer *s, const struct named_code *code);
+/* Whether a log would call this program so, unless it ran under another name. */
+bool symbolizer_is_named(const struct symbolizer *s, const char *module);
 
-/* Unless `is_exact`, an address right after a call is a return address, and has the call's line. */
-void symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact);
-/* Places with the same line count as one. */
-bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame, struct error *err);
+/* An answer is valid until the next question. Unless `is_exact`, an address right after a call is a
+ * return address, and has the call's line. */
+struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact);
+
+struct frame_answer {
+    struct places places; /* those with the same line count as one */
+    bool is_impossible;   /* this build cannot have written the frame */
+};
+
+/* A frame that names a module is taken to be this program's. */
+bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
+                           enum arrival arrival, struct frame_answer *out, struct error *err);

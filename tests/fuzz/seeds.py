@@ -43,6 +43,8 @@ def logs(folder):
         text = "".join(lines[start : start + 8])
         yield from (form.encode() for form in (text, json.dumps(json.dumps({"error": text}))))
     yield b"System.NullReferenceException\r\n   at stepped!<BaseAddress>+0x8a123\r\n"
+    yield b"./other(+0x8a123)[0x55d0c0a8a123]\nstepped[0x8a123]\n\x1b[31mat A.&lt;B&gt;() &#43; 0x5"
+    yield b"A.B() + 0x5 at offset 5 in file:line:column <filename unknown>:0:0\n"
 
 
 def with_small_pages(streams, size=512):

@@ -162,4 +162,5 @@ def test_a_damaged_symbol_file_beside_a_traced_program_is_named(tmp_path):
     shutil.copy(repaired(Variant("doomed", 8)).debug, build.debug)
     cause = "doomed.dbg: belongs to another build"
     assert cause in aotsym("stack", build.binary, core).stderr
+    assert cause in aotsym("symbolize", build.binary, input="at A.B() + 0x5", code=1).stderr
     assert cause in aotsym("heap", build.binary, core, code=2).stderr

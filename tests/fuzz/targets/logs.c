@@ -1,28 +1,38 @@
 /* The input is a log, whose frames are looked up in the repaired program `logged`. */
 #include <assert.h>
 
-#include "symbolize/symbolizer.h"
+#include "symbolize/trace.h"
 #include "tests/fuzz/harness.h"
 
-static void answer_line(struct symbolizer *symbolizer, struct log_scanner *scanner,
-                        struct bytes line)
+static void answer_trace(struct symbolizer *symbolizer, struct trace *trace)
 {
     struct buffer answer = {0};
+    trace_judge(trace, symbolizer);
+    vec_each (frame, &trace->frames) {
+        log_escape(&answer, frame->logged.text, frame->logged.json_depth, trace->is_html);
+        vec_each (place, &frame->answer.places) {
+            fuzz_use_text(symbolizer_name(symbolizer, &place->code));
+            fuzz_use_text(place->source.file);
+        }
+    }
+    trace_forget_frames(trace);
+    buffer_deinit(&answer);
+}
+
+static void add_line(struct symbolizer *symbolizer, struct log_scanner *scanner,
+                     struct trace *trace, struct bytes line)
+{
     struct error err;
     size_t copied = 0;
     log_scan_line(scanner, line);
     vec_each (frame, &scanner->frames) {
         assert(frame->end > copied && frame->end <= line.size); /* the answer goes in there */
         copied = frame->end;
-        if (!symbolizer_find_frame(symbolizer, frame, &err))
+        if (frame->starts_trace)
+            answer_trace(symbolizer, trace);
+        if (!trace_add(trace, symbolizer, frame, 1, &err))
             abort();
-        log_escape(&answer, frame->text, frame->escape_depth);
-        vec_each (place, &symbolizer->places) {
-            fuzz_use_text(symbolizer_name(symbolizer, &place->code));
-            fuzz_use_text(place->source.file);
-        }
     }
-    buffer_deinit(&answer);
 }
 
 void fuzz_logs(struct bytes input)
@@ -33,10 +43,13 @@ void fuzz_logs(struct bytes input)
         abort();
 
     struct log_scanner scanner = {0};
+    struct trace trace = {0};
     for (struct cursor c = cursor_at(input, 0); cursor_left(&c);) {
         const uint8_t *start = c.data + c.pos, *end = memchr(start, '\n', cursor_left(&c));
         size_t size = end ? (size_t)(end + 1 - start) : cursor_left(&c);
-        answer_line(&symbolizer, &scanner, cursor_bytes(&c, size));
+        add_line(&symbolizer, &scanner, &trace, cursor_bytes(&c, size));
     }
+    answer_trace(&symbolizer, &trace);
+    trace_deinit(&trace);
     log_scanner_deinit(&scanner);
 }

@@ -27,8 +27,9 @@ static void a_frame_is_taken_apart(void **state)
     assert_int_equal(s.frames.count, 2);
     assert_string_equal(s.frames.items[0].module, "my app");
     assert_string_equal(s.frames.items[1].name, "A.Größe");
-    assert_true(s.frames.items[0].is_fault && !s.frames.items[1].is_fault);
-    assert_int_equal(s.frames.items[1].escape_depth, 1);
+    assert_int_equal(s.frames.items[0].arrival, ARRIVAL_NULL_REFERENCE);
+    assert_true(s.frames.items[0].starts_trace && !s.frames.items[1].starts_trace);
+    assert_int_equal(s.frames.items[1].json_depth, 1);
     log_scanner_deinit(&s);
 }
 
@@ -39,11 +40,11 @@ static void only_the_exception_named_last_makes_a_fault(void **state)
     scan(&s, "ignored System.NullReferenceException");
     scan(&s, "System.InvalidOperationException: x");
     scan(&s, "{\"trace\":\"at A.B() + 0x5\",\"type\":\"System.DivideByZeroException\"}");
-    assert_false(s.frames.items->is_fault);
+    assert_int_equal(s.frames.items->arrival, ARRIVAL_CALL);
     scan(&s, "at A.B() + 0x5");
-    assert_false(s.frames.items->is_fault);
+    assert_int_equal(s.frames.items->arrival, ARRIVAL_UNKNOWN);
     scan(&s, "{\"type\":\"System.DivideByZeroException\",\"ExceptionTrace\":\"at A.B() + 0x5\"}");
-    assert_true(s.frames.items->is_fault);
+    assert_int_equal(s.frames.items->arrival, ARRIVAL_ARITHMETIC);
     log_scanner_deinit(&s);
 }
 
@@ -51,8 +52,19 @@ static void near_misses_are_no_frames(void **state)
 {
     (void)state;
     static const char *const lines[] = {
-        "format A.B() + 0x5", "at A.B() + 0x",    "at A.B) + 0x5", "at A.B() + 0x5 in A.cs:line 3",
-        "at A.B + 0x5",       "at\\nA.B() + 0x5", "0x\\",          "at A.B() + 0x11112222333344445",
+        "format A.B() + 0x5",
+        "at A.B() + 0x",
+        "at A.B) + 0x5",
+        "at A.B() + 0x5 in A.cs:line 3",
+        "at A.B + 0x5",
+        "at\\nA.B() + 0x5",
+        "0x\\",
+        "at A.B() + 0x11112222333344445",
+        "items[0x10]",
+        "app(+0x5)",
+        " (+0x5)[0x5]",
+        "libc.so.6(raise+0x12)[0x7f0123]",
+        "A.B() + 0x5 at offset 5",
     };
     struct log_scanner s = {0};
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
@@ -62,7 +74,7 @@ static void near_misses_are_no_frames(void **state)
     log_scanner_deinit(&s);
 }
 
-static void frames_of_any_text_end_in_order_and_after_a_digit(void **state)
+static void frames_of_any_text_end_in_order_and_where_a_frame_can(void **state)
 {
     (void)state;
     static const char *const pieces[] = {"at ",
@@ -77,13 +89,23 @@ static void frames_of_any_text_end_in_order_and_after_a_digit(void **state)
                                          "\"",
                                          "\xc3",
                                          ") + 0x1f",
+                                         "(+0x1",
+                                         ")[0x11111",
+                                         "]",
+                                         "&",
+                                         "#4",
+                                         "9;",
+                                         "lt;",
+                                         "\x1b[",
+                                         "m",
+                                         " at offset 1 in file:line:column <filename unknown>:0:0",
                                          "!<BaseAddress>+0x"};
     struct log_scanner s = {0};
     struct buffer line = {0};
     parameter_list parameters = {0};
     uint64_t seed = 7;
     size_t found = 0;
-    for (size_t round = 0; round < 20000; round++) {
+    for (size_t round = 0; round < 50000; round++) {
         line.size = 0;
         for (size_t count = random_below(&seed, 30); count; count--)
             buffer_text(&line, pieces[random_below(&seed, COUNT_OF(pieces))]);
@@ -91,7 +113,7 @@ static void frames_of_any_text_end_in_order_and_after_a_digit(void **state)
         size_t last = 0;
         vec_each (frame, &s.frames) {
             assert_in_range(frame->end, last + 1, line.size);
-            assert_non_null(strchr("01afA", line.data[frame->end - 1]));
+            assert_non_null(strchr("0149afA];", line.data[frame->end - 1]));
             last = frame->end;
             found++;
         }
@@ -136,7 +158,7 @@ int main(void)
         cmocka_unit_test(a_frame_is_taken_apart),
         cmocka_unit_test(only_the_exception_named_last_makes_a_fault),
         cmocka_unit_test(near_misses_are_no_frames),
-        cmocka_unit_test(frames_of_any_text_end_in_order_and_after_a_digit),
+        cmocka_unit_test(frames_of_any_text_end_in_order_and_where_a_frame_can),
         cmocka_unit_test(both_spellings_of_parameters_agree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,41 @@
+/* site.h: what the machine code says of an address in a stack trace.
+ *
+ * Nearly every frame of a trace is a return address, and belongs to the call before it. The first
+ * frame of an exception that the processor raised is the instruction that faulted. An address that
+ * can be neither is from another build. */
+#pragma once
+
+#include "stacks/address_space.h"
+
+struct site {
+    bool is_known; /* false without the code, and then so is all else */
+    bool starts_instruction, follows_call;
+    /* The call is of a write barrier or an interface method. The runtime charges a null reference
+     * in those to the return address. */
+    bool call_may_fault;
+    bool dereferences, divides; /* the instruction at the address */
+    uint64_t callee;            /* of a direct call, or zero */
+};
+
+/* `module` has its `names`. Decoding begins at `start`, which is that of the function. */
+struct site site_read(enum arch arch, const struct module *module, uint64_t start, uint64_t vaddr);
+
+/* What is known of how a frame came to be at its address. */
+enum arrival {
+    ARRIVAL_CALL,          /* it called or threw */
+    ARRIVAL_CALL_OR_FAULT, /* the same, unless the code allows only a fault */
+    ARRIVAL_CALL_OR_SIGNAL,
+    ARRIVAL_NULL_REFERENCE, /* it is the first frame of such an exception */
+    ARRIVAL_ARITHMETIC,
+    ARRIVAL_UNKNOWN, /* it is the first frame of any exception */
+};
+
+/* For the first frame of an exception, by the name of its type without the namespace. */
+enum arrival arrival_of_exception(const char *name, size_t length);
+
+/* Neither is true if the frame cannot be there, and both if the code does not tell. */
+struct site_readings {
+    bool is_return_address, is_instruction;
+};
+
+struct site_readings site_readings(struct site site, enum arrival arrival);
