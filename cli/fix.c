@@ -48,6 +48,9 @@ static int fix(const struct fix_request *request, bool verbose)
     }
     if (ok && result.missing)
         terminal_line(stderr, "aotsym: %s", result.missing);
+    vec_each (warning, &result.warnings)
+        terminal_line(stderr, "aotsym: warning: %s", *warning);
+    vec_deinit(&result.warnings);
     arena_deinit(&result.arena);
     return ok ? EXIT_DONE : command_fail(&err);
 }

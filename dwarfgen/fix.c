@@ -132,6 +132,7 @@ static bool fix_image(const struct fix_request *request, struct image *image,
     const char *binary_path = destination(request, arena, image->binary);
     if (!write_output(&(struct output){image, catalog, &wanted, out, binary_path}, err))
         return false;
+    catalog_warnings(catalog, arena, &out->warnings);
     if (catalog_missing(catalog) && !out->was_current)
         out->missing = arena_strdup(arena, catalog_missing(catalog));
     return !image_is_traced(image) || finish_traced(image, binary_path, out, err);

@@ -3,6 +3,7 @@
 
 #include "dwarfgen/report.h"
 #include "image/image.h"
+#include "metadata/catalog.h"
 
 struct fix_request {
     const char *program;    /* the binary or its symbol file */
@@ -14,11 +15,12 @@ struct fix_request {
 
 struct fix_result {
     struct arena arena;
-    const char *path;    /* of the repaired symbol file */
-    bool was_current;    /* so nothing was repaired */
-    const char *missing; /* what the build inputs lacked, or NULL */
+    const char *path;       /* of the repaired symbol file */
+    bool was_current;       /* so nothing was repaired */
+    const char *missing;    /* what the build inputs lacked, or NULL */
+    catalog_lines warnings; /* on referenced assemblies */
     struct report report;
 };
 
-/* Release the result's arena whether or not this succeeds. */
+/* Release the result's arena and warnings whether or not this succeeds. */
 bool fix_program(const struct fix_request *request, struct fix_result *out, struct error *err);

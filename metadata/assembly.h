@@ -34,7 +34,8 @@ struct assembly {
     struct intmap by_name;          /* tokens in TypeDef and ExportedType */
     struct pdb pdb;
     bool pdb_was_tried;
-    bool was_vetted, is_confirmed; /* see inputs.h */
+    const char *names_problem, *pdb_problem; /* see library.h; NULL if there is none */
+    bool was_vetted, is_confirmed;           /* see inputs.h */
 
     struct definition **references; /* the library's, by row in TypeRef */
     struct intmap mangled_types;    /* the mangler's */

@@ -16,9 +16,11 @@ static bool has_field(struct definition *owner, const char *name)
 {
     struct ecma *ecma = &owner->assembly->ecma;
     struct ecma_rows fields = ecma_list(ecma, TypeDef_FieldList, owner->row);
-    for (uint32_t row = fields.first; row < fields.end; row++)
+    for (uint32_t at = fields.first; at < fields.end; at++) {
+        uint32_t row = ecma_listed_row(ecma, TypeDef_FieldList, at);
         if (text_equal(ecma_string(ecma, Field_Name, row), name))
             return true;
+    }
     return false;
 }
 

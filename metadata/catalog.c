@@ -161,6 +161,11 @@ bool catalog_status(const struct catalog *catalog, struct error *err)
     return inputs_status(&catalog->inputs, err);
 }
 
+void catalog_warnings(const struct catalog *catalog, struct arena *arena, catalog_lines *out)
+{
+    library_warnings(&catalog->inputs.library, arena, out);
+}
+
 /* Once any input has proved wrong, nothing more is named. */
 static bool can_trust(struct catalog *catalog, const struct type *type)
 {

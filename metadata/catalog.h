@@ -8,12 +8,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/vec.h"
 #include "metadata/slice.h"
 
 struct catalog;
 struct pdb;
+
+typedef VEC(const char *) catalog_lines;
 
 struct managed_type {
     const char *name;      /* within its namespace or enclosing type: "List<int>", "int[]" */
@@ -109,12 +113,15 @@ bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, s
 /* Fails with ERR_MISMATCH if the program's own assembly was published again after this binary was
  * linked, even when that changed only line numbers. `binary` is the whole file with the code. */
 bool catalog_check_binary(struct catalog *catalog, struct bytes binary, struct error *err);
-/* Fails if a lookup met an assembly or PDB that is damaged or from another build. */
+/* Fails if a lookup met an assembly that is missing or from another build, or found the program's
+ * own assembly, the core library or their PDBs unusable. */
 bool catalog_status(const struct catalog *catalog, struct error *err);
+/* Appends a line, in `arena`, for each other assembly or PDB that a lookup could not use. */
+void catalog_warnings(const struct catalog *catalog, struct arena *arena, catalog_lines *out);
 
 /* Each gives NULL for what it cannot name with certainty. */
 const struct managed_type *catalog_type(struct catalog *catalog, const char *mangled);
 const struct managed_method *catalog_method(struct catalog *catalog, const char *symbol);
-/* NULL for a stub, and after a failure that `catalog_status` reports. Valid until the next call. */
+/* NULL for a stub, and where the assembly or its PDB is damaged. Valid until the next call. */
 const struct method_source *catalog_source(struct catalog *catalog,
                                            const struct managed_method *method);

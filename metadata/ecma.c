@@ -70,14 +70,16 @@ static const struct coding {
                                     T(LocalConstant), T(ImportScope)}},
 };
 
-/* Tables lie end to end, so finding one takes the row size of all. The Ptr tables, which reorder
- * lists during edit-and-continue, are left out and so refused. */
+/* Tables lie end to end, so finding one takes the row size of all. */
 static const uint8_t schema[TABLE_COUNT][ECMA_MAX_COLUMNS] = {
     [T(Module)] = {U16, STRING, GUID, GUID, GUID},
     [T(TypeRef)] = {ResolutionScope, STRING, STRING},
     [T(TypeDef)] = {U32, STRING, STRING, TypeDefOrRef, ROW(Field), ROW(MethodDef)},
+    [T(FieldPtr)] = {ROW(Field)},
     [T(Field)] = {U16, STRING, BLOB},
+    [T(MethodPtr)] = {ROW(MethodDef)},
     [T(MethodDef)] = {U32, U16, U16, STRING, BLOB, ROW(Param)},
+    [T(ParamPtr)] = {ROW(Param)},
     [T(Param)] = {U16, U16, STRING},
     [T(InterfaceImpl)] = {ROW(TypeDef), TypeDefOrRef},
     [T(MemberRef)] = {MemberRefParent, STRING, BLOB},
@@ -89,8 +91,10 @@ static const uint8_t schema[TABLE_COUNT][ECMA_MAX_COLUMNS] = {
     [T(FieldLayout)] = {U32, ROW(Field)},
     [T(StandAloneSig)] = {BLOB},
     [T(EventMap)] = {ROW(TypeDef), ROW(Event)},
+    [T(EventPtr)] = {ROW(Event)},
     [T(Event)] = {U16, STRING, TypeDefOrRef},
     [T(PropertyMap)] = {ROW(TypeDef), ROW(Property)},
+    [T(PropertyPtr)] = {ROW(Property)},
     [T(Property)] = {U16, STRING, BLOB},
     [T(MethodSemantics)] = {U16, ROW(MethodDef), HasSemantics},
     [T(MethodImpl)] = {ROW(TypeDef), MethodDefOrRef, MethodDefOrRef},
@@ -212,6 +216,10 @@ bool ecma_open(struct ecma *ecma, struct bytes metadata, struct error *err)
             ecma->guids = stream;
         else if (text_equal(name, "#Pdb"))
             c.failed |= !read_pdb_stream(ecma, stream, &sizes);
+        else if (text_equal(name, "#JTD"))
+            return fail(err, ERR_UNSUPPORTED, "its metadata is in the form of a hot reload delta");
+        else
+            continue; /* obfuscators add streams that lie nowhere, and the runtime skips them */
         c.failed |= contents.failed;
     }
     if (c.failed)
@@ -284,9 +292,30 @@ struct bytes ecma_guid(struct ecma *ecma, enum ecma_column column, uint32_t row)
     return guid;
 }
 
+/* The table that a list column's numbers count in. Writers that must keep every token, such as
+ * obfuscators, cannot sort the members, and list them in order in a Ptr table instead. */
+static enum ecma_table listed_table(const struct ecma *ecma, enum ecma_column column)
+{
+    static const uint8_t pointers[TABLE_COUNT] = {
+        [T(Field)] = T(FieldPtr), [T(MethodDef)] = T(MethodPtr), [T(Param)] = T(ParamPtr)};
+    enum ecma_table members = kind_of(column) - FIRST_ROW, pointer = pointers[members];
+    return pointer && ecma_row_count(ecma, pointer) ? pointer : members;
+}
+
+uint32_t ecma_listed_row(struct ecma *ecma, enum ecma_column column, uint32_t position)
+{
+    enum ecma_table members = kind_of(column) - FIRST_ROW, table = listed_table(ecma, column);
+    uint32_t row =
+        table == members ? position : ecma_number(ecma, (enum ecma_column)(table << 4), position);
+    if (row && row <= ecma_row_count(ecma, members))
+        return row;
+    ecma->damaged = true;
+    return 0;
+}
+
 struct ecma_rows ecma_list(struct ecma *ecma, enum ecma_column column, uint32_t row)
 {
-    uint32_t limit = ecma->tables[kind_of(column) - FIRST_ROW].row_count + 1;
+    uint32_t limit = ecma_row_count(ecma, listed_table(ecma, column)) + 1;
     bool is_last = row == ecma_row_count(ecma, table_of(column));
     struct ecma_rows rows = {ecma_number(ecma, column, row),
                              is_last ? limit : ecma_number(ecma, column, row + 1)};

@@ -167,8 +167,10 @@ uint32_t ecma_token(struct ecma *ecma, enum ecma_column column, uint32_t row);
 const char *ecma_string(struct ecma *ecma, enum ecma_column column, uint32_t row);
 struct cursor ecma_blob(struct ecma *ecma, enum ecma_column column, uint32_t row);
 struct bytes ecma_guid(struct ecma *ecma, enum ecma_column column, uint32_t row);
-/* The rows of another table that this row owns, such as a type's methods. */
+/* The members that this row owns, such as a type's methods. For fields, methods and parameters the
+ * result holds positions, which `ecma_listed_row` turns into rows of their table. */
 struct ecma_rows ecma_list(struct ecma *ecma, enum ecma_column column, uint32_t row);
+uint32_t ecma_listed_row(struct ecma *ecma, enum ecma_column column, uint32_t position);
 
 /* The rows that refer to `token`, in a table that is sorted by `column`. */
 struct ecma_rows ecma_find(struct ecma *ecma, enum ecma_column column, uint32_t token);

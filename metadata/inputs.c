@@ -185,8 +185,18 @@ void inputs_vet_assembly(struct inputs *inputs, struct assembly *assembly)
     }
 }
 
-static void report_changed(struct inputs *inputs, const char *path, struct slice name)
+/* A reference that is known to be the compiled one has only a name that we cannot follow. */
+static void report_changed(struct inputs *inputs, struct assembly *assembly, struct slice name)
 {
+    const char *path = assembly->path;
+    if (!library_needs(assembly) &&
+        (!assembly->is_own || assembly->ecma.damaged || was_compiled(inputs, assembly))) {
+        if (!assembly->names_problem && !assembly->ecma.damaged)
+            assembly->names_problem =
+                arena_printf(&inputs->library.arena, "%s: has no match for some, such as %.*s",
+                             path, quoted_size(name), name.text);
+        return;
+    }
     struct error err;
     error_set(&err, ERR_MISMATCH, "%s: is from another build than %s: they differ on %.*s; " REMEDY,
               path, path_file_name(inputs->mstat_file.path), quoted_size(name), name.text);
@@ -217,7 +227,7 @@ struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row)
     }
     struct assembly *home = listed_home(inputs, row);
     if (home && !text_ends_with(definition->name, "Canon")) /* made, but said to be in the core */
-        report_changed(inputs, home->path, slice_of(definition->name));
+        report_changed(inputs, home, slice_of(definition->name));
     return NULL;
 }
 
@@ -280,7 +290,8 @@ bool inputs_vet_method(struct inputs *inputs, const struct mstat_method *listed,
     if (found && is_as_listed(inputs, listed, found))
         return true;
     struct type *owner = inputs_listed_owner(inputs, listed);
-    if (owner)
-        report_changed(inputs, owner->definition->assembly->path, listed->symbol);
+    /* The symbol may have a type argument from an assembly that could not be read. */
+    if (owner && (found || !inputs->library.has_unreadable))
+        report_changed(inputs, owner->definition->assembly, listed->symbol);
     return false;
 }

@@ -49,6 +49,27 @@ void library_fail(struct library *library, const struct error *err)
     library->failed = true;
 }
 
+bool library_needs(const struct assembly *assembly)
+{
+    return assembly->is_input || text_equal(assembly->name, CORE_LIBRARY);
+}
+
+void library_warnings(const struct library *library, struct arena *arena, catalog_lines *out)
+{
+    vec_each (item, &library->assemblies) {
+        const struct assembly *assembly = *item;
+        const char *names = assembly->names_problem, *pdb = assembly->pdb_problem;
+        if (!names && assembly->ecma.damaged)
+            names = arena_printf(arena, "%s: its metadata is damaged", assembly->path);
+        if (!pdb && assembly->pdb.ecma.damaged)
+            pdb = arena_printf(arena, "%s: its debug data is damaged", assembly->pdb.path);
+        if (names)
+            vec_push(out, arena_printf(arena, "an assembly's names stay mangled: %s", names));
+        if (pdb)
+            vec_push(out, arena_printf(arena, "a PDB was passed over: %s", pdb));
+    }
+}
+
 bool library_status(const struct library *library, struct error *err)
 {
     if (library->failed && library->failure.kind != ERR_MISMATCH) {
@@ -58,6 +79,8 @@ bool library_status(const struct library *library, struct error *err)
     /* Damage can look like a mismatch, and is the better explanation. */
     vec_each (item, &library->assemblies) {
         const struct assembly *assembly = *item;
+        if (!library_needs(assembly))
+            continue;
         if (assembly->ecma.damaged)
             return fail(err, ERR_MALFORMED, "%s: its metadata is damaged", assembly->path);
         if (assembly->pdb.ecma.damaged)
@@ -80,8 +103,14 @@ bool library_load(struct library *library, struct assembly *assembly)
         return assembly->is_open;
     assembly->was_tried = true;
     struct error err;
+    bool is_needed = library_needs(assembly);
     if (!assembly_open(assembly, &library->arena, &err)) {
-        library_fail(library, &err);
+        if (is_needed || err.kind == ERR_IO) { /* a missing file is a fault of the build folder */
+            library_fail(library, &err);
+        } else {
+            assembly->names_problem = arena_strdup(&library->arena, err.text);
+            library->has_unreadable = true;
+        }
         return false;
     }
     for (size_t i = 0; i < BUILTIN_COUNT && text_equal(assembly->name, CORE_LIBRARY); i++) {
@@ -103,14 +132,25 @@ struct assembly *library_assembly(struct library *library, const char *name)
     return assembly && library_load(library, assembly) ? assembly : NULL;
 }
 
-struct pdb *library_pdb(struct library *library, struct assembly *assembly)
+static void open_pdb(struct library *library, struct assembly *assembly)
 {
     struct error err;
-    if (!assembly->pdb_was_tried &&
-        !pdb_open(&assembly->pdb, &assembly->pe, assembly->path, &library->arena, &err)) {
-        library_fail(library, &err);
+    if (!pdb_open(&assembly->pdb, &assembly->pe, assembly->path, &library->arena, &err)) {
+        if (library_needs(assembly))
+            library_fail(library, &err);
+        else
+            assembly->pdb_problem = arena_strdup(&library->arena, err.text);
         pdb_close(&assembly->pdb);
     }
+    /* The program's own assembly lies where it was compiled, and so beside its PDB. */
+    if (!assembly->pdb.path && !assembly->is_input)
+        pdb_open_recorded(&assembly->pdb, &assembly->pe, &library->arena);
+}
+
+struct pdb *library_pdb(struct library *library, struct assembly *assembly)
+{
+    if (!assembly->pdb_was_tried)
+        open_pdb(library, assembly);
     assembly->pdb_was_tried = true;
     return assembly->pdb.path ? &assembly->pdb : NULL;
 }

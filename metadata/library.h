@@ -1,7 +1,10 @@
 /* library.h: the assemblies of one build, each opened when it is first needed.
  *
  * Lookups have no error to fill: the first failure is kept for `library_status`, and the lookup
- * gives NULL. Everything that they return lives until the library is closed. */
+ * gives NULL. Everything that they return lives until the library is closed.
+ *
+ * A referenced assembly may come from anywhere, so one that cannot be understood is no failure. It
+ * costs its own names, or what its PDB would have given, and `library_warnings` says so. */
 #pragma once
 
 #include "metadata/assembly.h"
@@ -16,6 +19,7 @@ struct library {
     struct intmap by_name, made;
     struct definition *builtins[BUILTIN_COUNT];
     struct strmap types; /* see type.h */
+    bool has_unreadable; /* some referenced assembly could not be opened */
     bool failed;
     struct error failure;
 };
@@ -26,6 +30,10 @@ void library_close(struct library *library);
 
 void library_fail(struct library *library, const struct error *err);
 bool library_status(const struct library *library, struct error *err);
+/* Appends a line, in `arena`, for each problem with a referenced assembly. */
+void library_warnings(const struct library *library, struct arena *arena, catalog_lines *out);
+/* Whether nothing can be named without it: it is the program's own, or the core library. */
+bool library_needs(const struct assembly *assembly);
 
 /* Not opened; NULL if the build has none of that name. */
 struct assembly *library_find(const struct library *library, const char *name);

@@ -171,7 +171,8 @@ static void index_methods(struct mangler *mangler, struct definition *owner)
     struct assembly *assembly = owner->assembly;
     struct ecma_rows rows = ecma_list(&assembly->ecma, TypeDef_MethodList, owner->row);
     struct intmap clashed = {0};
-    for (uint32_t row = rows.first; row < rows.end; row++) {
+    for (uint32_t at = rows.first; at < rows.end; at++) {
+        uint32_t row = ecma_listed_row(&assembly->ecma, TypeDef_MethodList, at);
         mangler->name.size = 0;
         add_identifier(&mangler->name, ecma_string(&assembly->ecma, MethodDef_Name, row));
         uint32_t holder = assign_name(mangler, &owner->mangled_methods, row);

@@ -50,6 +50,18 @@ static bool read_tables(struct pdb *pdb, struct bytes contents, struct error *er
     return true;
 }
 
+static bool read_matching(struct pdb *pdb, struct bytes contents, const struct pe_pdb *entry,
+                          const char *assembly_path, struct error *err)
+{
+    pdb->recorded_path = entry->path;
+    if (!read_tables(pdb, contents, err))
+        return false;
+    return (pdb->ecma.pdb_id.size && memcmp(pdb->ecma.pdb_id.data, entry->id, PDB_ID_SIZE) == 0) ||
+           fail(err, ERR_MISMATCH,
+                "%s: is from another build than %s; build both again, or delete the PDB", pdb->path,
+                path_file_name(assembly_path));
+}
+
 bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_path,
               struct arena *arena, struct error *err)
 {
@@ -59,32 +71,34 @@ bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_p
         return fail_in(err, assembly_path);
     if (!entry.path)
         return true;
-
-    pdb->recorded_path = entry.path;
-    struct bytes contents;
-    if (entry.deflated.size) {
-        pdb->path = assembly_path;
-        if (entry.inflated_size > PDB_SIZE_LIMIT)
-            return fail(err, ERR_UNSUPPORTED,
-                        "%s: its embedded PDB is larger than the limit of 512 MiB", pdb->path);
-        if (!inflate_exactly(entry.deflated, entry.inflated_size, arena, &contents))
-            return fail(err, ERR_MALFORMED, "%s: its embedded PDB does not inflate", pdb->path);
-    } else {
+    if (!entry.deflated.size) {
         pdb->path = find_file(pdb->arena, assembly_path, entry.path);
-        if (!pdb->path)
-            return true;
-        if (!mapping_open(&pdb->file, pdb->path, err))
-            return false;
-        contents = pdb->file.bytes;
+        return !pdb->path || (mapping_open(&pdb->file, pdb->path, err) &&
+                              read_matching(pdb, pdb->file.bytes, &entry, assembly_path, err));
     }
 
-    if (!read_tables(pdb, contents, err))
-        return false;
-    if (!pdb->ecma.pdb_id.size || memcmp(pdb->ecma.pdb_id.data, entry.id, PDB_ID_SIZE) != 0)
-        return fail(err, ERR_MISMATCH,
-                    "%s: is from another build than %s; publish again, or delete the PDB",
-                    pdb->path, path_file_name(assembly_path));
-    return true;
+    struct bytes contents;
+    pdb->path = assembly_path;
+    if (entry.inflated_size > PDB_SIZE_LIMIT)
+        return fail(err, ERR_UNSUPPORTED,
+                    "%s: its embedded PDB is larger than the limit of 512 MiB", pdb->path);
+    if (!inflate_exactly(entry.deflated, entry.inflated_size, arena, &contents))
+        return fail(err, ERR_MALFORMED, "%s: its embedded PDB does not inflate", pdb->path);
+    return read_matching(pdb, contents, &entry, assembly_path, err);
+}
+
+void pdb_open_recorded(struct pdb *pdb, const struct pe *assembly, struct arena *arena)
+{
+    *pdb = (struct pdb){.arena = arena};
+    struct pe_pdb entry;
+    struct error ignored;
+    if (!pe_find_pdb(assembly, &entry, &ignored) || !entry.path || entry.path[0] != '/' ||
+        !text_ends_with(entry.path, ".pdb"))
+        return;
+    pdb->path = entry.path;
+    if (!mapping_open(&pdb->file, pdb->path, &ignored) ||
+        !read_matching(pdb, pdb->file.bytes, &entry, "", &ignored))
+        pdb_close(pdb);
 }
 
 bool pdb_open_alone(struct pdb *pdb, struct bytes contents, const char *path, struct arena *arena,

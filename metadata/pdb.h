@@ -31,6 +31,9 @@ typedef VEC(struct source_local) source_locals;
  * are borrowed. Close the PDB after a failure too. */
 bool pdb_open(struct pdb *pdb, const struct pe *assembly, const char *assembly_path,
               struct arena *arena, struct error *err);
+/* The one at the absolute path that the assembly records, where the NativeAOT compiler looks too.
+ * Unless the assembly's own PDB is there, the result is as for an assembly without one. */
+void pdb_open_recorded(struct pdb *pdb, const struct pe *assembly, struct arena *arena);
 /* One that is at hand without its assembly. The contents are borrowed too. */
 bool pdb_open_alone(struct pdb *pdb, struct bytes contents, const char *path, struct arena *arena,
                     struct error *err);

@@ -19,7 +19,8 @@ static void read_parameters(struct source_reader *reader, struct ecma *ecma, uin
     ecma->damaged |= signature.failed;
 
     struct ecma_rows rows = ecma_list(ecma, MethodDef_ParamList, method);
-    for (uint32_t row = rows.first; row < rows.end; row++) {
+    for (uint32_t at = rows.first; at < rows.end; at++) {
+        uint32_t row = ecma_listed_row(ecma, MethodDef_ParamList, at);
         uint32_t sequence = ecma_number(ecma, Param_Sequence, row); /* 0 is the result */
         if (sequence && sequence <= reader->parameters.count)
             reader->parameters.items[sequence - 1] = ecma_string(ecma, Param_Name, row);
@@ -37,7 +38,8 @@ static void read_hoisted(struct source_reader *reader, struct library *library,
         pdb_custom(pdb, token_make(TABLE_MethodDef, method), StateMachineHoistedLocalScopes);
     struct ecma *ecma = &owner->assembly->ecma;
     struct ecma_rows fields = ecma_list(ecma, TypeDef_FieldList, owner->row);
-    for (uint32_t row = fields.first; row < fields.end && cursor_left(&scopes); row++) {
+    for (uint32_t at = fields.first; at < fields.end && cursor_left(&scopes); at++) {
+        uint32_t row = ecma_listed_row(ecma, TypeDef_FieldList, at);
         struct generated field = generated_parse(slice_of(ecma_string(ecma, Field_Name, row)));
         if (field.kind != GENERATED_HOISTED_LOCAL)
             continue;

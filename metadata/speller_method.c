@@ -144,7 +144,8 @@ static void add_member(struct writer *w)
 static const char *reference_keyword(struct ecma *ecma, uint32_t method, uint32_t sequence)
 {
     struct ecma_rows rows = ecma_list(ecma, MethodDef_ParamList, method);
-    for (uint32_t row = rows.first; row < rows.end; row++) {
+    for (uint32_t at = rows.first; at < rows.end; at++) {
+        uint32_t row = ecma_listed_row(ecma, MethodDef_ParamList, at);
         if (ecma_number(ecma, Param_Sequence, row) != sequence)
             continue;
         uint32_t direction = ecma_number(ecma, Param_Flags, row) & (PARAM_IN | PARAM_OUT);

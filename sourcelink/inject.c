@@ -72,6 +72,7 @@ static bool read_build(struct injection *job, struct error *err)
         merge_assembly(job, build_sources_of(&job->build, name));
     if (job->build.bad_map_count)
         warn(job, "%s", job->build.bad_map.text);
+    catalog_warnings(job->build.catalog, &job->result->arena, &job->result->warnings);
     return catalog_status(job->build.catalog, err);
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/vec.h"
+#include "metadata/catalog.h"
 
 struct inject_request {
     const char *file;
@@ -16,7 +16,7 @@ struct inject_result {
     size_t file_count, linked_count; /* its source files, and those that the input has */
     bool is_unusable;                /* the input gave nothing, so nothing was written */
     bool was_current;
-    VEC(const char *) warnings;
+    catalog_lines warnings;
     struct arena arena;
 };
 

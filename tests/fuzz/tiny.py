@@ -27,11 +27,12 @@ VARIANTS = [
 ROUTINES = ["ExceptionHandling.S.o", "GcProbe.S.o"]
 
 
-def csc(folder, *arguments):
+def csc(folder, *arguments, maps_paths=True):
     version, home = run("dotnet", "--list-sdks").stdout.splitlines()[-1].split(maxsplit=1)
     compiler = Path(home.strip("[]")) / version / "Roslyn" / "bincore" / "csc.dll"
     options = ["-noconfig", "-nostdlib", "-unsafe", "-target:library", "-deterministic"]
-    options += ["-runtimemetadataversion:v4.0.30319", f"-pathmap:{folder}=/shop"]
+    options += ["-runtimemetadataversion:v4.0.30319"]
+    options += [f"-pathmap:{folder}=/shop"] * maps_paths
     run("dotnet", compiler, *options, *arguments, cwd=folder)
 
 
@@ -59,8 +60,14 @@ def toolchain(variant):
 def compiled(variant):
     """A folder with the unstripped `app`, and all that it was made from."""
     folder = shutil.copytree(assemblies(), assemblies().with_name(f"tiny-{variant}"))
+    compile_and_link(folder, variant)
+    return folder
+
+
+def compile_and_link(folder, variant, *references):
     ilc, runtime = toolchain(variant)
-    arguments = ["app.dll", f"-r:{CORE}", "-o:app.o", "-g", "--nativelib", "--reflectiondata:none"]
+    arguments = ["app.dll", f"-r:{CORE}", *references]
+    arguments += ["-o:app.o", "-g", "--nativelib", "--reflectiondata:none"]
     arguments += ["--targetos:linux", f"--targetarch:{variant.arch}"]
     arguments += ["-O", "--noscan", "--methodbodyfolding:all"] * (variant.config == "Release")
     (folder / "unlisted.ilc.rsp").write_text("\n".join(arguments))
@@ -77,7 +84,6 @@ def compiled(variant):
     options += ["--undefined=RhpGcProbeHijack", "--undefined=RhpThrowHwEx", "-znostart-stop-gc"]
     options += ["--build-id", "--eh-frame-hdr", "-zmax-page-size=16", "--discard-all"]
     run("ld.lld-14", *options, "app.o", "thread.o", *ROUTINES, "-o", "app", cwd=folder)
-    return folder
 
 
 @functools.cache

@@ -28,5 +28,6 @@ void fuzz_fix(struct bytes input)
     struct image repaired = {0};
     assert(!ok || image_open(&repaired, result.path, &err));
     image_close(&repaired);
+    vec_deinit(&result.warnings);
     arena_deinit(&result.arena);
 }

@@ -120,10 +120,45 @@ static void refuses_every_truncation_and_unknown_tables(void **state)
     buffer_deinit(&file);
 
     struct writer w = {0};
-    writer_row(&w, MethodPtr, 1);
+    writer_words(&w, TABLE_GenericParamConstraint + 1, (uint32_t[]){1}, 1);
     file = writer_metadata(&w);
     assert_false(ecma_open(&ecma, buffer_bytes(&file), &err));
     assert_int_equal(err.kind, ERR_UNSUPPORTED);
+    buffer_deinit(&file);
+}
+
+static void lists_go_through_pointer_tables(void **state)
+{
+    (void)state;
+    static const uint32_t order[] = {2, 1, 3}; /* there is no third */
+    struct writer w = {0};
+    writer_start_assembly(&w, "app", 1);
+    uint32_t type = writer_type(&w, "", "Box", 0);
+    writer_method(&w, "Put", BYTES(0, 0, 1), 0);
+    for (size_t i = 0; i < 2; i++) {
+        writer_row(&w, Field, 0, 0, 0);
+        writer_row(&w, Param, 0, 0, 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        writer_row(&w, FieldPtr, order[i]);
+        writer_row(&w, ParamPtr, order[i]);
+    }
+    struct buffer file = writer_metadata(&w);
+    const struct {
+        enum ecma_column column;
+        uint32_t owner;
+    } lists[] = {{TypeDef_FieldList, type}, {MethodDef_ParamList, 1}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct ecma ecma;
+        struct error err;
+        assert_true(ecma_open(&ecma, buffer_bytes(&file), &err));
+        struct ecma_rows positions = ecma_list(&ecma, lists[i].column, lists[i].owner);
+        assert_true(positions.first == 1 && positions.end == 4);
+        assert_int_equal(ecma_listed_row(&ecma, lists[i].column, 1), 2);
+        assert_int_equal(ecma_listed_row(&ecma, lists[i].column, 2), 1);
+        assert_false(ecma.damaged);
+        assert_true(!ecma_listed_row(&ecma, lists[i].column, 3) && ecma.damaged);
+    }
     buffer_deinit(&file);
 }
 
@@ -152,6 +187,7 @@ int main(void)
         cmocka_unit_test(reads_cells_lists_and_sorted_tables),
         cmocka_unit_test(a_coded_index_widens_when_a_row_no_longer_fits),
         cmocka_unit_test(refuses_every_truncation_and_unknown_tables),
+        cmocka_unit_test(lists_go_through_pointer_tables),
         cmocka_unit_test(limits_the_length_of_a_string),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -234,6 +234,40 @@ static void survives_truncation_and_damage(void **state)
     }
 }
 
+/* Damage shows at different times, some only once a name is looked up. */
+static void a_damaged_reference_costs_only_its_own_names(void **state)
+{
+    struct project *project = *state;
+    struct writer w = {0};
+    writer_start_assembly(&w, "lib", 1);
+    writer_type(&w, "", "Coin", 0);
+    writer_method(&w, "Flip", PUT_ITEM, 0);
+    writer_method(&w, "Flip", PUT_NOTHING, 0);
+    struct buffer file = writer_pe(&w);
+    size_t warned = 0;
+    assert_true(open_build(project, AS_BUILT));
+    for (size_t pos = 0; pos < file.size; pos++) {
+        struct arena arena = {0};
+        catalog_lines warnings = {0};
+        file.data[pos] ^= 0x80;
+        project_write(project, "lib.dll", buffer_bytes(&file));
+        file.data[pos] ^= 0x80;
+        assert_true(project_open(project));
+        project_method(project, "lib_Coin__Flip_0");
+        assert_string_equal(project_method(project, SYMBOL), "Box<int>.Put(int, int)");
+        assert_source(source_of(project));
+        assert_true(catalog_status(project->catalog, &project->err));
+        catalog_warnings(project->catalog, &arena, &warnings);
+        vec_each (warning, &warnings)
+            assert_non_null(strstr(*warning, "lib.dll: "));
+        warned += warnings.count;
+        vec_deinit(&warnings);
+        arena_deinit(&arena);
+    }
+    assert_true(warned > 50);
+    buffer_deinit(&file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -243,6 +277,7 @@ int main(void)
         PROJECT_TEST(a_binary_needs_the_module_id_only_if_the_object_file_has_it),
         PROJECT_TEST(notices_an_assembly_that_differs_from_the_mstat),
         PROJECT_TEST(refuses_an_unknown_format),
+        PROJECT_TEST(a_damaged_reference_costs_only_its_own_names),
         PROJECT_TEST(survives_truncation_and_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
