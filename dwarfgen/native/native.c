@@ -246,6 +246,58 @@ static int on_attribute(Dwarf_Attribute *attribute, void *context)
     return DWARF_CB_ABORT;
 }
 
+static bool is_call_site(const struct node *node)
+{
+    return node->tag == DW_TAG_call_site || node->tag == DW_TAG_GNU_call_site;
+}
+
+static bool is_inner_scope(const struct node *node)
+{
+    return node->tag == DW_TAG_lexical_block || node->tag == DW_TAG_inlined_subroutine;
+}
+
+/* GCC puts a call site into the block or inlined call that makes it, and clang into the function.
+ * They mean the same, since a site is found by its address. But lldb sees only clang's, and
+ * `llvm-dwarfdump --verify` rejects GCC's or never ends. So those move up to their function. */
+static bool moves_to_function(const struct node *nodes, uint32_t index)
+{
+    if (!is_call_site(&nodes[index]))
+        return false;
+    uint32_t owner = nodes[index].parent;
+    while (is_inner_scope(&nodes[owner]))
+        owner = nodes[owner].parent;
+    return owner != nodes[index].parent && nodes[owner].tag == DW_TAG_subprogram;
+}
+
+static bool carry_entry(struct carrier *c, uint32_t index, struct error *err);
+
+/* Those within `scope`, which is a block or an inlined call. */
+static bool carry_moved_call_sites(struct carrier *c, uint32_t scope, struct error *err)
+{
+    const struct node *nodes = c->tree.nodes.items;
+    bool ok = true;
+    for (uint32_t child = scope + 1; ok && child < nodes[scope].end; child = nodes[child].end) {
+        if (is_call_site(&nodes[child]))
+            ok = carry_entry(c, child, err);
+        else if (is_inner_scope(&nodes[child]) && nodes[child].is_kept)
+            ok = carry_moved_call_sites(c, child, err);
+    }
+    return ok;
+}
+
+static bool carry_children(struct carrier *c, uint32_t parent, struct error *err)
+{
+    const struct node *nodes = c->tree.nodes.items;
+    for (uint32_t child = parent + 1; child < nodes[parent].end; child = nodes[child].end) {
+        if (!moves_to_function(nodes, child) && !carry_entry(c, child, err))
+            return false;
+        if (nodes[parent].tag == DW_TAG_subprogram && is_inner_scope(&nodes[child]) &&
+            nodes[child].is_kept && !carry_moved_call_sites(c, child, err))
+            return false;
+    }
+    return true;
+}
+
 static bool carry_entry(struct carrier *c, uint32_t index, struct error *err)
 {
     const struct node *nodes = c->tree.nodes.items, *node = &nodes[index];
@@ -266,9 +318,8 @@ static bool carry_entry(struct carrier *c, uint32_t index, struct error *err)
     if (c->problem)
         return input_damaged(&c->tree.input, ".debug_info", dwarf_dieoffset(&die), c->problem, err);
 
-    for (uint32_t child = index + 1; child < node->end; child = nodes[child].end)
-        if (!carry_entry(c, child, err))
-            return false;
+    if (!carry_children(c, index, err))
+        return false;
     die_close(&c->dies);
     return true;
 }

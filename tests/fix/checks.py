@@ -16,6 +16,14 @@ def assert_well_formed(path):
         assert not re.findall(r"^(?:warning|error).*", done.stdout + done.stderr, re.M)
 
 
+def assert_well_formed_but_for_gcc_expressions(path):
+    """LLVM cannot decode some valid operations of GCC's, such as DW_OP_implicit_pointer."""
+    for version in (19, 22):
+        done = run(f"llvm-dwarfdump-{version}", "--verify", path, timeout=120, code=None)
+        found = re.findall(r"^(?:warning|error).*", done.stdout + done.stderr, re.M)
+        assert not [line for line in found if not re.search("DWARF expression|Aggregated", line)]
+
+
 def complaints(*command):
     """The kinds of message that a tool prints, without their numbers."""
     done = run(*command, code=None)
@@ -41,7 +49,19 @@ def meaning(entry):
             )
         if name not in REWRITTEN and value != "":
             attributes[name] = int(value) if str(value).isdigit() else value
-    return entry.tag, attributes, [meaning(child) for child in entry.children]
+    children = [child for child in entry.children if not child.tag.endswith("call_site")]
+    if entry.tag == "subprogram":
+        children += call_sites(entry)
+    return entry.tag, attributes, [meaning(child) for child in children]
+
+
+def call_sites(scope):
+    """Those of a function, in whichever of its blocks and inlined calls they stand."""
+    for child in scope.children:
+        if child.tag.endswith("call_site"):
+            yield child
+        elif child.tag != "subprogram":
+            yield from call_sites(child)
 
 
 def native_parts(path):

@@ -99,7 +99,9 @@ def link_into_host(compiler, options, output):
 def test_linked_into_a_native_program(compiler, options, tmp_path):
     before = link_into_host(compiler, options, tmp_path / "host")
     after = fixed(before)
-    if compiler != "g++":  # llvm-dwarfdump rejects, or hangs on, GCC's call sites in inlined calls
+    if compiler == "g++":
+        checks.assert_well_formed_but_for_gcc_expressions(after.debug)
+    else:
         checks.assert_well_formed(after.debug)
     aotsym("verify", after.binary)
     checks.assert_native_code_is_intact(before.debug, after.debug)
