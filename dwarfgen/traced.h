@@ -2,10 +2,9 @@
 #pragma once
 
 #include "image/image.h"
+#include "stacks/name_table.h"
 
 /* The core's list of what it needs of the runtime; eventpipe/runtime/seam.h writes it. */
-#define SEAMS_SECTION ".aotsym.seams"
-
 static inline bool image_is_traced(const struct image *image)
 {
     return elf_file_section(image->binary, SEAMS_SECTION);

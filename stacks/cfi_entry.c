@@ -33,6 +33,7 @@ static void read_augmentation(struct cursor data, const char *letters, struct fd
                               struct cfi_entry *out)
 {
     out->is_managed = strchr(letters, 'L') && !strchr(letters, 'P'); /* C++ has a personality */
+    out->may_switch_stacks = strchr(letters, 'S');
     for (; *letters; letters++) {
         if (*letters == 'R')
             format->encoding = cursor_u8(&data);

@@ -17,6 +17,8 @@ struct cfi_entry {
     uint32_t return_column;
     /* The NativeAOT compiler wrote it, so it is right only between prologue and epilogue. */
     bool is_managed;
+    /* It is marked as a signal's frame, as code that moves to another stack is too. */
+    bool may_switch_stacks;
 };
 
 /* From `.eh_frame`, by its index. */

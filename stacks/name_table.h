@@ -9,6 +9,8 @@
 
 #define NAMES_SECTION ".aotsym.names"
 #define LINES_SECTION ".aotsym.lines" /* may be absent */
+/* Only a program with the tracing core has this one. See eventpipe/runtime/seam.h. */
+#define SEAMS_SECTION ".aotsym.seams"
 
 /* No name is longer, with its terminating zero. The writer shortens one that is. */
 enum { NAME_SIZE_LIMIT = 2048 };

@@ -12,6 +12,7 @@ struct step {
     struct registers caller; /* with `pc` zero at the thread's entry */
     bool is_interrupted;     /* the caller stands at any instruction */
     bool is_after_call;
+    bool may_switch_stacks;
 };
 
 /* Where the rules for leaving the frame are looked up. */
@@ -161,14 +162,17 @@ static bool find_caller(const struct walk *walk, struct step *step)
     struct cfi_entry entry;
     step->is_interrupted = walk->frame.is_signal_return;
     step->is_after_call = !step->is_interrupted;
+    step->may_switch_stacks = walk->frame.is_signal_return;
     if (walk->frame.is_signal_return) {
         step->caller = walk->registers;
         return signal_frame_leave(walk->space, &step->caller);
     }
     if (module && module->names && name_table_find_rules(module->names, rule_vaddr(walk), &rules))
         return step_by_rules(walk, &rules, step);
-    if (module && cfi_entry_find(module, rule_vaddr(walk), &entry))
+    if (module && cfi_entry_find(module, rule_vaddr(walk), &entry)) {
+        step->may_switch_stacks = entry.may_switch_stacks;
         return step_by_entry(walk, &entry, &step->caller);
+    }
     if (is_leaving_clone(walk))
         return step_out_of_clone(walk, &step->caller);
     return is_frameless(walk) ? step_frameless(walk, 0, &step->caller)
@@ -198,12 +202,14 @@ static void enter_frame(struct walk *walk, const struct step *step)
     frame->site = frame->pc - (step->is_after_call && !frame->is_signal_return);
 }
 
-/* A caller lies higher on the stack, except that a signal handler may have a stack of its own. */
-static bool is_progress(const struct walk *walk, const struct registers *caller)
+/* A caller lies higher on the stack, unless it is on another: signal handlers and the tracing
+ * core's hooks may have stacks of their own. */
+static bool is_progress(const struct walk *walk, const struct step *step)
 {
+    const struct registers *caller = &step->caller;
     unsigned sp = stack_pointer_of(walk->space->arch);
     uint64_t from = walk->registers.values[sp], to = caller->values[sp];
-    return walk->frame.is_signal_return || to > from ||
+    return step->may_switch_stacks || to > from ||
            (to == from && walk->is_interrupted && caller->pc != walk->registers.pc);
 }
 
@@ -230,7 +236,7 @@ static bool advance(struct walk *walk)
     if (walk->space->arch == ARCH_ARM64)
         step.caller.pc = remove_signature(walk->space, step.caller.pc);
     if (walk->is_complete || (!step.is_interrupted && !undo_hijack(walk, &step.caller.pc)) ||
-        !is_progress(walk, &step.caller))
+        !is_progress(walk, &step))
         return false;
     enter_frame(walk, &step);
     /* An address in no module is more likely garbage than a caller. */

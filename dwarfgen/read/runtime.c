@@ -83,6 +83,15 @@ static int by_start(const void *a, const void *b)
                  ((const struct runtime_code *)b)->span.start);
 }
 
+/* It counts as part of the runtime. Its build maps this project's folder to "aotsym", which is then
+ * in a unit's name, or only in its folder if a compiler cache made the name relative. */
+static bool is_of_tracing_core(Dwarf_Die *root)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &attribute));
+    return text_after(dwarf_diename(root), "aotsym/") || (folder && text_after(folder, "aotsym/"));
+}
+
 void runtime_facts_read(const struct image *image, const symbol_list *symbols,
                         struct runtime_facts *out)
 {
@@ -96,7 +105,8 @@ void runtime_facts_read(const struct image *image, const symbol_list *symbols,
     bool ok = input_open(&input, image, &unused);
     while (ok && dwarf_get_units(input.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
         const char *name = root.addr ? dwarf_diename(&root) : NULL;
-        if (!name || !(strstr(name, "/coreclr/") || strstr(name, "/src/native/")))
+        if (!name || !(strstr(name, "/coreclr/") || strstr(name, "/src/native/") ||
+                       is_of_tracing_core(&root)))
             continue;
         read_ranges(image, &root, out);
         read_functions(image, &root, 0, out);

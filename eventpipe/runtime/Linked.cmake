@@ -9,7 +9,9 @@ function(aotsym_linked_object name)
   if(AOTSYM_SANITIZE)
     return()
   endif()
-  set(flags -std=gnu11 -O2 -g -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+  # -g1 gives functions and lines, which stacks need. GCC's fuller DWARF has expressions and call
+  # sites that llvm-dwarfdump rejects, and would put our variables among the user's.
+  set(flags -std=gnu11 -O2 -g1 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
       -fno-omit-frame-pointer -fasynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE
       -DNDEBUG -D_GNU_SOURCE -I${PROJECT_SOURCE_DIR} -ffile-prefix-map=${PROJECT_SOURCE_DIR}=aotsym
       -Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)

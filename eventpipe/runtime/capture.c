@@ -38,8 +38,10 @@ static struct own_memory own_stack(struct thread *thread, const struct registers
 {
     if (!thread->stack.high)
         thread->stack = stack_extent_of_caller();
-    stack_extent_reach(&thread->stack, registers->values[SP]);
-    return (struct own_memory){thread->stack};
+    uint64_t sp = registers->values[SP];
+    stack_extent_reach(&thread->stack,
+                       side_stacks_hold(&thread->side, sp) ? thread->side.left_sp : sp);
+    return (struct own_memory){thread->stack, thread->side.both};
 }
 
 void capture_own(struct thread *thread, const struct registers *registers, struct stack *out)
@@ -51,7 +53,7 @@ void capture_own(struct thread *thread, const struct registers *registers, struc
 void capture_other(const struct thread *thread, const struct registers *registers,
                    struct stack *out)
 {
-    struct own_memory memory = {.may_vanish = true};
+    struct own_memory memory = {.side_stacks = thread->side.both, .may_vanish = true};
     if (thread->reports_its_end)
         memory.stack = thread->stack;
     capture(thread, &memory, registers, FRAME_LIMIT, out);

@@ -76,10 +76,14 @@ void event_set_stack(struct event *event, const struct stack *stack, size_t firs
 
 void dispatch_from_hook(struct thread *thread, unsigned want, struct event *event)
 {
-    if (!thread)
-        return;
     event->label = *thread_label(thread);
-    pthread_mutex_lock(&core_lock);
+    /* The sampler signals under this lock. A thread that waited for it has been woken by the time
+     * that it takes the signal, and would seem to be running. */
+    if (pthread_mutex_trylock(&core_lock) != 0) {
+        thread->awaits_core_lock = true;
+        pthread_mutex_lock(&core_lock);
+        thread->awaits_core_lock = false;
+    }
     event->time_ns = clock_now();
     event_set_thread(event, thread);
     for (size_t i = 0; i < outlet_count; i++)

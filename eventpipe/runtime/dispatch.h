@@ -14,7 +14,7 @@ static inline bool dispatch_wants(unsigned want)
     return atomic_load_explicit(&dispatch_wanted, memory_order_relaxed) & want;
 }
 
-/* From a hook: gives the event this thread, its label and the time. `thread` may be NULL. */
+/* From a hook, on its side stack: gives the event this thread, its label and the time. */
 void dispatch_from_hook(struct thread *thread, unsigned want, struct event *event);
 
 /* The rest need the core's lock. */

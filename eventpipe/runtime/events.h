@@ -23,6 +23,7 @@
 #define KEYWORD_CONTENTION UINT64_C(0x4000)
 #define KEYWORD_EXCEPTION UINT64_C(0x8000)
 #define KEYWORD_ALLOCATION_SAMPLING UINT64_C(0x80000000000)
+#define KEYWORDS_HEAP_SNAPSHOT UINT64_C(0x1980001) /* TraceEvent's GCHeapSnapshot */
 
 enum event_level { LEVEL_ALWAYS = 0, LEVEL_ERROR = 2, LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
@@ -44,7 +45,20 @@ enum runtime_event {
     RUNTIME_ALLOCATION_SAMPLED = 303,
 };
 
-enum core_event { CORE_SESSION = 1, CORE_IMAGE = 2, CORE_THREAD_NAME = 3, CORE_SAMPLES_LOST = 4 };
+enum core_event {
+    CORE_SESSION = 1,
+    CORE_IMAGE = 2,
+    CORE_THREAD_NAME = 3,
+    CORE_SAMPLES_LOST = 4,
+    CORE_CUT_OFF = 5, /* written by `aotsym trace`, when it gives such a trace its end */
+};
+
+/* What a Session event says that its trace cannot be trusted for. */
+enum session_flag {
+    SESSION_BIASED_ALLOCATIONS = 1,
+    SESSION_NO_EVENT_SOURCE = 2,
+    SESSION_NO_SIGNALS = 4, /* the kernel would queue none for the sampler */
+};
 
 enum { CORE_FORMAT_VERSION = 1 };
 

@@ -8,6 +8,7 @@
 struct indexed_function {
     uint64_t start;
     uint32_t size, name_off;
+    bool is_global;
 };
 
 static int compare_functions(const void *left, const void *right)
@@ -32,8 +33,9 @@ void function_index_init(struct function_index *index, struct bytes file)
         Elf64_Sym symbol;
         memcpy(&symbol, symbols.data + i * sizeof symbol, sizeof symbol);
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
-            index->functions[index->count++] = (struct indexed_function){
-                symbol.st_value, (uint32_t)symbol.st_size, symbol.st_name};
+            index->functions[index->count++] =
+                (struct indexed_function){symbol.st_value, (uint32_t)symbol.st_size, symbol.st_name,
+                                          ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL};
     }
     qsort(index->functions, index->count, sizeof *index->functions, compare_functions);
 }
@@ -44,20 +46,29 @@ void function_index_deinit(struct function_index *index)
     *index = (struct function_index){0};
 }
 
+/* Of several names for a function, `read` is shown before `__read`, and `raise` before the weak
+ * `gsignal`. Among equals the first in the alphabet is. `aotsym stack` chooses in the same way. */
+static int rank_of(const struct indexed_function *function, const char *name)
+{
+    return 2 * (*name != '_') + function->is_global;
+}
+
 bool function_index_find(const struct function_index *index, uint64_t vaddr,
                          struct function_symbol *out)
 {
     const struct indexed_function *functions = index->functions;
-    size_t end = first_index(i, index->count, functions[i].start > vaddr), fewest = SIZE_MAX;
+    size_t end = first_index(i, index->count, functions[i].start > vaddr);
+    int best_rank = -1;
     for (size_t i = end; i-- > 0 && functions[i].start == functions[end - 1].start;) {
         const struct indexed_function *function = &functions[i];
         struct cursor c = cursor_at(index->strings, function->name_off);
         const char *name = cursor_string(&c);
-        if (vaddr - function->start < function->size && *name && strspn(name, "_") < fewest) {
-            fewest = strspn(name, "_");
-            *out =
-                (struct function_symbol){name, function->start, function->start + function->size};
-        }
+        int rank = rank_of(function, name);
+        if (vaddr - function->start >= function->size || !*name || rank < best_rank ||
+            (rank == best_rank && strcmp(name, out->name) >= 0))
+            continue;
+        best_rank = rank;
+        *out = (struct function_symbol){name, function->start, function->start + function->size};
     }
-    return fewest != SIZE_MAX;
+    return best_rank >= 0;
 }

@@ -11,7 +11,8 @@
 #include "eventpipe/runtime/image_file.h"
 #include "eventpipe/runtime/seam.h"
 
-#define OWN_EXECUTABLE "/proc/self/exe"
+/* /proc/self/exe leads nowhere once the first thread has ended. */
+#define OWN_EXECUTABLE "/proc/thread-self/exe"
 
 /* The one that is not current is rebuilt, once nobody borrows it. */
 static struct images snapshots[2];

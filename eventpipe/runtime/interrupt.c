@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "eventpipe/runtime/seam.h"
@@ -20,7 +21,23 @@ static void *marked(const struct thread *thread, uint64_t mark)
     return pointer_to((uint64_t)thread | mark << MARK_SHIFT);
 }
 
+struct interruption {
+    struct thread *thread;
+    const void *context;
+    uint64_t cpu_ticks;
+};
+
 /* A wall-clock request and a timer's signal may merge into one, so each serves the request. */
+static void take_samples(void *argument)
+{
+    const struct interruption *interruption = argument;
+    struct registers registers;
+    registers_from_context(&registers, interruption->context);
+    if (interruption->cpu_ticks)
+        cpu_clock_take(interruption->thread, &registers, interruption->cpu_ticks);
+    wall_clock_take(interruption->thread, &registers);
+}
+
 static void handle(int number, siginfo_t *info, void *context)
 {
     (void)number;
@@ -28,14 +45,12 @@ static void handle(int number, siginfo_t *info, void *context)
     if (info->si_code != SI_TIMER || (mark != CPU_TICK_MARK && mark != WALL_REQUEST_MARK))
         return;
     struct thread *thread = pointer_to(value ^ mark << MARK_SHIFT);
+    struct interruption interruption = {thread, context};
+    if (mark == CPU_TICK_MARK)
+        interruption.cpu_ticks = 1 + (uint64_t)info->si_overrun;
     int saved_errno = errno;
-    if (thread->id == (uint32_t)syscall(SYS_gettid)) {
-        struct registers registers;
-        registers_from_context(&registers, context);
-        if (mark == CPU_TICK_MARK)
-            cpu_clock_take(thread, &registers, 1 + (uint64_t)info->si_overrun);
-        wall_clock_take(thread, &registers);
-    }
+    if (thread->id == (uint32_t)syscall(SYS_gettid))
+        side_stacks_run_in_handler(&thread->side, take_samples, &interruption);
     errno = saved_errno;
 }
 
@@ -68,6 +83,17 @@ int interrupt_signal(void)
     for (int number = SIGRTMAX - 4; !chosen && number > SIGRTMIN; number--)
         chosen = try_signal(number) ? number : 0;
     return chosen;
+}
+
+/* A timer takes a place in that queue when it is made. */
+bool interrupt_can_be_queued(void)
+{
+    int timer;
+    struct sigevent silent = {.sigev_notify = SIGEV_NONE};
+    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &silent, &timer) != 0)
+        return errno != EAGAIN;
+    syscall(SYS_timer_delete, timer);
+    return true;
 }
 
 void *interrupt_timer_value(const struct thread *thread)

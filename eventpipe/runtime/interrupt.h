@@ -9,6 +9,8 @@ struct thread;
  * would do. It changes if the program takes the last one. The handler is installed on the first
  * call, and stays, for the sake of late signals. */
 int interrupt_signal(void);
+/* False if the user has as many signals pending as RLIMIT_SIGPENDING allows. */
+bool interrupt_can_be_queued(void);
 /* What the timer on a thread's CPU clock must send with the signal. */
 void *interrupt_timer_value(const struct thread *thread);
 /* Asks for a wall-clock sample. */

@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "eventpipe/runtime/hooks/allocations.h"
 #include "eventpipe/runtime/images.h"
+#include "eventpipe/runtime/interrupt.h"
 #include "eventpipe/runtime/method_name.h"
 #include "eventpipe/runtime/recorder.h"
 
@@ -166,6 +168,14 @@ static void introduce_thread(struct recorder *recorder, uint32_t id, const char 
         *known = hash;
 }
 
+static uint32_t session_flags(const struct recorder *recorder)
+{
+    bool takes_samples = recorder->outlet.cpu_interval_ns || recorder->outlet.wall_interval_ns;
+    return (allocation_samples_are_biased() ? SESSION_BIASED_ALLOCATIONS : 0) |
+           (recorder->is_runtimes ? 0 : SESSION_NO_EVENT_SOURCE) |
+           (takes_samples && !interrupt_can_be_queued() ? SESSION_NO_SIGNALS : 0);
+}
+
 bool introduce_session(struct recorder *recorder)
 {
     if (recorder->introductions.has_session)
@@ -175,6 +185,7 @@ bool introduce_session(struct recorder *recorder)
     packet_u32(&recorder->payload, CORE_FORMAT_VERSION);
     packet_u64(&recorder->payload, recorder->outlet.cpu_interval_ns);
     packet_u64(&recorder->payload, recorder->outlet.wall_interval_ns);
+    packet_u32(&recorder->payload, session_flags(recorder));
     return recorder->introductions.has_session =
                recorder_write_note(recorder, RECORD_SESSION) && introduce_image(recorder, &program);
 }

@@ -110,6 +110,20 @@ struct managed_text managed_text_of(uint64_t object)
     return (struct managed_text){text->units, text->length};
 }
 
+/* The run at the lowest offset is the one next to the count. */
+uint32_t managed_int_after_references(uint64_t object)
+{
+    struct own_memory memory = {0};
+    uint64_t method_table = managed_type_of(object), size = managed_size(method_table, 0);
+    struct series run;
+    uint32_t value = 0;
+    if (!own_memory_read(&memory, method_table - 8 - sizeof run, &run, sizeof run) ||
+        run.offset != sizeof method_table)
+        return 0;
+    uint64_t end = run.offset + size + (uint64_t)run.size_less_object_size;
+    return end < size && own_memory_read(&memory, object + end, &value, sizeof value) ? value : 0;
+}
+
 /* The search for the one object of a type that another refers to. */
 struct search {
     struct known_type *type;

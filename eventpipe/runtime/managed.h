@@ -19,6 +19,9 @@ uint64_t managed_type_of(uint64_t object);
 /* With its header and padding. `length` is ignored unless the type is an array's or a string's. */
 uint64_t managed_size(uint64_t method_table, uint64_t length);
 
+/* The 32 bits after the references with which an object's fields begin; zero if there are none. */
+uint32_t managed_int_after_references(uint64_t object);
+
 struct managed_text {
     const uint16_t *units;
     uint32_t length;

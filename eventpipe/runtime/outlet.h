@@ -27,8 +27,14 @@ enum event_kind {
     EVENT_ALLOCATION,
     EVENT_EXCEPTION,
     EVENT_CONTENTION_START,
-    EVENT_CONTENTION_STOP, /* on the same thread, with the same stack */
+    EVENT_CONTENTION_STOP, /* on the same thread; no stack */
     EVENT_GC,              /* no stack; only in a program without EventSourceSupport */
+};
+
+/* The start or end of a collection, or of the suspension around it. */
+struct collection_step {
+    enum runtime_event id;
+    uint32_t count, generation, reason, type;
 };
 
 /* Everything that it points to is borrowed for the call. */
@@ -56,13 +62,10 @@ struct event {
         struct {
             const char *type_name;
             const uint16_t *message; /* UTF-16, not terminated */
-            uint32_t message_length;
+            uint32_t message_length, hresult;
         } exception;
         uint64_t contention_ns; /* in the stop */
-        struct {
-            enum runtime_event id;
-            uint32_t count, generation, reason, type;
-        } gc;
+        struct collection_step gc;
     };
 };
 
@@ -88,6 +91,10 @@ bool aotsym_outlet_attach(struct outlet *outlet);
 void aotsym_outlets_flush(void);
 /* Flushes first. Afterwards `receive` is not running, and will not be called again. */
 void aotsym_outlet_detach(struct outlet *outlet);
+
+/* Calls `work(context)` on a stack of the core's, since the caller's may be nearly full. The three
+ * functions above do that themselves. `work` must not enter managed code. */
+void aotsym_run_on_side_stack(void (*work)(void *), void *context);
 
 /* Labels the calling thread, or clears its label if given NULL. It costs a few stores, except for
  * the first call on a thread that the runtime did not start, which takes a lock. */

@@ -42,10 +42,16 @@ void stack_extent_reach(struct stack_extent *extent, uint64_t sp)
         extent->low = page_of(extent->low - 1);
 }
 
+/* By the thread's id, because the process's stops serving when its first thread ends. */
 static bool read_through_kernel(uint64_t address, void *out, size_t size)
 {
     struct iovec to = {out, size}, from = {pointer_to(address), size};
-    return syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0) == (long)size;
+    return syscall(SYS_process_vm_readv, syscall(SYS_gettid), &to, 1, &from, 1, 0) == (long)size;
+}
+
+static bool covers(struct stack_extent extent, uint64_t start, uint64_t end)
+{
+    return extent.low <= start && end <= extent.high;
 }
 
 bool own_memory_read(void *context, uint64_t address, void *out, size_t size)
@@ -54,7 +60,7 @@ bool own_memory_read(void *context, uint64_t address, void *out, size_t size)
     uint64_t end = address + size;
     if (end < address || address < PAGE)
         return false;
-    if (address < memory->stack.low || end > memory->stack.high) {
+    if (!covers(memory->stack, address, end) && !covers(memory->side_stacks, address, end)) {
         if (memory->may_vanish)
             return read_through_kernel(address, out, size);
         for (uint64_t page = page_of(address); page < end; page += PAGE) {

@@ -19,8 +19,8 @@ void stack_extent_reach(struct stack_extent *extent, uint64_t sp);
 
 /* For one walk or look-up. A zeroed one knows nothing, and asks the kernel about each page. */
 struct own_memory {
-    struct stack_extent stack;
-    bool may_vanish; /* outside `stack`: it belongs to a thread that may end meanwhile */
+    struct stack_extent stack, side_stacks;
+    bool may_vanish; /* outside those: it belongs to a thread that may end meanwhile */
     uint64_t readable_page;
 };
 

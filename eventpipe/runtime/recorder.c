@@ -75,7 +75,7 @@ static void add_exception(struct packet *out, const struct event *event)
     packet_add(out, event->exception.message, 2 * length);
     packet_u16(out, 0);
     packet_u64(out, event->frame_count ? event->frames[0] : 0);
-    packet_u32(out, 0); /* the HRESULT */
+    packet_u32(out, event->exception.hresult);
     packet_u16(out, EXCEPTION_IS_CLS_COMPLIANT);
     packet_u16(out, CLR_INSTANCE);
 }

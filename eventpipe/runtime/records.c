@@ -32,7 +32,7 @@ const struct record_type record_types[RECORD_KIND_COUNT] = {
     [RECORD_MODULE] = {PROVIDER_RUNTIME, RUNTIME_MODULE_LOAD, 1, LEVEL_INFORMATIONAL,
                        KEYWORD_LOADER},
     [RECORD_SESSION] = {PROVIDER_CORE, CORE_SESSION, .name = "Session",
-                        .fields = "IVersion LCpuIntervalNs LWallIntervalNs "},
+                        .fields = "IVersion LCpuIntervalNs LWallIntervalNs IFlags "},
     [RECORD_IMAGE] = {PROVIDER_CORE, CORE_IMAGE, .name = "Image",
                       .fields = "LModuleID LLoadBias LStart LEnd IFlags SPath SBuildId "},
     [RECORD_THREAD_NAME] = {PROVIDER_CORE, CORE_THREAD_NAME, .name = "ThreadName",

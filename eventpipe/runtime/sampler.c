@@ -129,41 +129,55 @@ static void introduce_threads(struct outlet *outlet)
     pthread_cond_signal(&changed);
 }
 
-bool aotsym_outlet_attach(struct outlet *outlet)
+struct attachment {
+    struct outlet *outlet;
+    bool ok;
+};
+
+static void attach(void *context)
 {
+    struct attachment *attachment = context;
+    struct outlet *outlet = attachment->outlet;
     refresh_images_and_lock();
-    bool ok = (has_thread || start_thread()) && dispatch_add(outlet);
-    if (ok) {
+    attachment->ok = (has_thread || start_thread()) && dispatch_add(outlet);
+    if (attachment->ok) {
         if (!is_sampling())
             threads_doubt_guests();
         if (outlet->cpu_interval_ns || outlet->wall_interval_ns)
             threads_survey();
         adjust_to_outlets();
     }
-    if (ok && outlet->wall_interval_ns)
+    if (attachment->ok && outlet->wall_interval_ns)
         introduce_threads(outlet);
     pthread_mutex_unlock(&core_lock);
-    return ok;
 }
 
-static void flush(void)
+bool aotsym_outlet_attach(struct outlet *outlet)
 {
+    struct attachment attachment = {outlet};
+    aotsym_run_on_side_stack(attach, &attachment);
+    return attachment.ok;
+}
+
+/* `leaving` is an outlet to remove afterwards, or NULL. */
+static void flush(void *leaving)
+{
+    pthread_mutex_lock(&core_lock);
     cpu_clock_drain();
     wall_clock_report();
+    if (leaving) {
+        dispatch_remove(leaving);
+        adjust_to_outlets();
+    }
+    pthread_mutex_unlock(&core_lock);
 }
 
 void aotsym_outlets_flush(void)
 {
-    pthread_mutex_lock(&core_lock);
-    flush();
-    pthread_mutex_unlock(&core_lock);
+    aotsym_run_on_side_stack(flush, NULL);
 }
 
 void aotsym_outlet_detach(struct outlet *outlet)
 {
-    pthread_mutex_lock(&core_lock);
-    flush();
-    dispatch_remove(outlet);
-    adjust_to_outlets();
-    pthread_mutex_unlock(&core_lock);
+    aotsym_run_on_side_stack(flush, outlet);
 }

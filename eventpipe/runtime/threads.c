@@ -50,14 +50,29 @@ static struct thread *find_record(uint32_t id)
     return thread;
 }
 
+/* Zeroed, but for its side stacks. */
+static struct thread *new_record(void)
+{
+    struct thread *thread = spare_records;
+    if (thread) {
+        struct side_stacks side = thread->side;
+        spare_records = thread->next;
+        memset(thread, 0, sizeof *thread);
+        thread->side = side;
+        return thread;
+    }
+    thread = calloc(1, sizeof *thread);
+    if (thread && side_stacks_open(&thread->side))
+        return thread;
+    free(thread);
+    return NULL;
+}
+
 static struct thread *add_guest(uint32_t id)
 {
-    struct thread *thread = spare_records ? spare_records : malloc(sizeof *thread);
+    struct thread *thread = new_record();
     if (!thread)
         return NULL;
-    if (thread == spare_records)
-        spare_records = thread->next;
-    memset(thread, 0, sizeof *thread);
     thread->random_state = clock_now() + ((uint64_t)id << 40);
     thread->id = id;
     thread->link = &first_thread;
@@ -69,10 +84,14 @@ static struct thread *add_guest(uint32_t id)
     return thread;
 }
 
-static void remove_record(struct thread *thread)
+static void report_last_samples(void *thread)
 {
     cpu_clock_leave(thread);
     wall_clock_leave(thread);
+}
+
+static void remove_record(struct thread *thread)
+{
     guest_count -= !thread->reports_its_end;
     thread->id = 0;
     *thread->link = thread->next;
@@ -99,10 +118,13 @@ void threads_doubt_guests(void)
 
 static void report_end(void *record)
 {
+    struct thread *thread = record;
     pthread_mutex_lock(&core_lock);
     has_ended = true;
     own_record = NULL;
-    remove_record(record);
+    side_stacks_run(&thread->side, report_last_samples, thread);
+    side_stacks_uninstall(&thread->side);
+    remove_record(thread);
     pthread_mutex_unlock(&core_lock);
     if (bid_farewell)
         bid_farewell();
@@ -130,6 +152,7 @@ static struct thread *enrol(bool is_hidden)
         thread->is_hidden = is_hidden;
         thread->runtime_thread = (uint64_t)runtime_thread;
         thread->statics_root = thread_static_storage ? (uint64_t)thread_static_storage() : 0;
+        side_stacks_install(&thread->side);
         cpu_clock_join(thread);
         own_record = thread;
     }
@@ -140,6 +163,22 @@ static struct thread *enrol(bool is_hidden)
 struct thread *thread_current(void)
 {
     return own_record ? own_record : enrol(false);
+}
+
+bool thread_run_hook(void (*work)(void *), void *context)
+{
+    int saved_errno = errno;
+    struct thread *thread = thread_current();
+    errno = saved_errno;
+    if (thread)
+        side_stacks_run(&thread->side, work, context);
+    return thread;
+}
+
+void aotsym_run_on_side_stack(void (*work)(void *), void *context)
+{
+    if (!thread_run_hook(work, context))
+        work(context);
 }
 
 /* The child has none of the threads that may have held the lock. */
@@ -171,10 +210,12 @@ void threads_survey(void)
     size_t known = 0;
     for (struct thread *thread = first_thread, *next; thread; thread = next) {
         next = thread->next;
-        if (!thread->reports_its_end && !clock_read(clock_of_thread(thread->id)))
-            remove_record(thread);
-        else
+        if (thread->reports_its_end || clock_read(clock_of_thread(thread->id))) {
             known++;
+        } else {
+            report_last_samples(thread);
+            remove_record(thread);
+        }
     }
 
     DIR *tasks = opendir("/proc/self/task");
@@ -228,13 +269,18 @@ WRAPPER(REGISTER_STATICS, void, register_statics, void *root, void *module)
         thread->statics_root = (uint64_t)root;
 }
 
+static void take_last_name(void *thread)
+{
+    thread_name_refresh(thread);
+}
+
 /* Afterwards the collector no longer updates the thread's roots. */
 WRAPPER(THREAD_SHUTDOWN, void, thread_shutdown, void *runtime_record)
 {
     if (own_record) {
         pthread_mutex_lock(&core_lock);
         if (dispatch_has_outlets())
-            thread_name_refresh(own_record);
+            side_stacks_run(&own_record->side, take_last_name, own_record);
         own_record->statics_root = 0;
         own_record->name_due_ns = UINT64_MAX;
         pthread_mutex_unlock(&core_lock);

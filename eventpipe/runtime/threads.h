@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "eventpipe/runtime/cpu_clock.h"
+#include "eventpipe/runtime/side_stacks.h"
 #include "eventpipe/runtime/wall_clock.h"
 
 struct thread {
@@ -16,6 +17,8 @@ struct thread {
     bool reports_its_end, is_hidden;
     uint64_t runtime_thread; /* for the unwinder; zero if unknown */
     struct stack_extent stack;
+    struct side_stacks side;
+    atomic_bool awaits_core_lock; /* in a hook */
 
     /* The thread writes the other one, so that a signal never finds half a label. */
     struct thread_label labels[2];
@@ -43,6 +46,9 @@ void threads_start(void (*farewell)(void));
 bool thread_bids_farewell(void);
 /* The caller's record. NULL while it is ending, or without memory. May take the lock. */
 struct thread *thread_current(void);
+/* For a hook: calls `work(context)` on the caller's side stack, and preserves errno. False, with
+ * nothing called, if the caller has no record. `work` itself may count on thread_current. */
+bool thread_run_hook(void (*work)(void *), void *context);
 /* Under the lock: adds the threads of others, and drops those that have ended. */
 void threads_survey(void);
 /* Under the lock, after a time without surveys, in which their ids may have gone to new threads. */

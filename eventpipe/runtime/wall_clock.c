@@ -17,7 +17,7 @@ void wall_clock_take(struct thread *thread, const struct registers *registers)
         return;
     wall->registers = *registers;
     wall->label = *thread_label(thread);
-    wall->is_waiting = capture_is_waiting(registers);
+    wall->is_waiting = thread->awaits_core_lock || capture_is_waiting(registers);
     capture_own(thread, registers, &wall->stack);
     wall->taken_cpu_ns = wall->seen_cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
     wall->phase = WALL_TAKEN;

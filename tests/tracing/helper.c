@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 void helper_wait(void);
@@ -71,6 +73,52 @@ static void swallow_a_sample(void)
     pthread_sigmask(SIG_UNBLOCK, &all, NULL);
 }
 
+enum { PAGE = 4096, SPARE_BYTES = 768 };
+
+static volatile size_t kernel_frame_size;
+
+static void note_frame_size(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    stack_t stack = ((ucontext_t *)context)->uc_stack;
+    kernel_frame_size =
+        (size_t)((char *)stack.ss_sp + stack.ss_size - (char *)__builtin_frame_address(0));
+}
+
+/* What the kernel needs to deliver a signal, and a little more. */
+static size_t least_room(void)
+{
+    static char trial[1 << 16];
+    struct sigaction action = {.sa_sigaction = note_frame_size,
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK};
+    sigaltstack(&(stack_t){.ss_sp = trial, .ss_size = sizeof trial}, NULL);
+    sigaction(SIGUSR2, &action, NULL);
+    raise(SIGUSR2);
+    sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+    return kernel_frame_size + SPARE_BYTES;
+}
+
+static void take_a_small_signal_stack(void)
+{
+    size_t size = least_room();
+    char *guard = mmap(NULL, PAGE + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(guard + PAGE, size, PROT_READ | PROT_WRITE);
+    if (sigaltstack(&(stack_t){.ss_sp = guard + PAGE, .ss_size = size}, NULL) != 0)
+        abort();
+}
+
+__attribute__((noinline)) static void wait_on_a_full_stack(void)
+{
+    pthread_attr_t attributes;
+    void *lowest;
+    size_t size, room = least_room();
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    volatile char *filler = __builtin_alloca((size_t)((char *)&size - (char *)lowest) - room);
+    *filler = 0;
+    wait_for_ever();
+}
+
 /* A thread that the runtime knows nothing of. It first does what $MISCHIEF says. */
 static void *run_foreign(void *unused)
 {
@@ -82,6 +130,10 @@ static void *run_foreign(void *unused)
         chain_to_the_handler();
     if (strcmp(mischief, "swallow") == 0)
         swallow_a_sample();
+    if (strcmp(mischief, "small signal stack") == 0)
+        take_a_small_signal_stack();
+    if (strcmp(mischief, "full stack") == 0)
+        wait_on_a_full_stack();
     wait_for_ever();
     return unused;
 }

@@ -8,7 +8,8 @@ import builds
 import pytest
 import trace_event
 from diagnostics import EXCEPTIONS, runtime, samples
-from subject import USUAL, running
+from fix import checks, dump
+from subject import ARM64, USUAL, X64, over, running
 from tools import BUILD, aotsym, digest, run
 from traced import link, publish, relinked, runtime_archives, sections, traced, variant
 
@@ -44,6 +45,31 @@ def test_fix_adds_the_table_once_and_changes_no_loaded_byte(tmp_path):
     aotsym("fix", plain.binary, "--rsp", plain.rsp)
     assert digest(plain.binary) == contents
     assert sizes[".text"] - sections(plain.binary)[0][".text"] <= 100_000
+
+
+@over(X64 + ARM64)
+def test_the_symbols_pass_our_verifier_and_llvms(variant):
+    build = traced(variant)
+    aotsym("verify", build.binary)
+    checks.assert_well_formed(build.debug)
+
+
+@over([v for v in X64 + ARM64 if v.net == 8])  # later compilers give their stubs a size
+def test_no_stub_takes_in_a_c_function_that_follows_it(variant):
+    """The linker drops the symbols of static functions, but not their entries in the DWARF."""
+    build = traced(variant)
+    starts = {
+        entry.number("low_pc"): entry.text("name")
+        for unit in dump.units(build.debug)
+        if not unit.is_managed
+        for entry in unit.children
+        if entry.tag == "subprogram" and entry.number("low_pc")
+    }
+    assert len(starts) > 100
+    listing = run("nm", "-S", "--defined-only", build.debug).stdout
+    for start, size, name in re.findall(r"^(\w{16}) (\w{16}) [tT] (.*)", listing, re.MULTILINE):
+        inside = range(int(start, 16) + 1, int(start, 16) + int(size, 16))
+        assert not [function for at, function in starts.items() if at in inside], name
 
 
 def test_the_core_needs_only_the_c_library_and_keeps_its_names_to_itself():

@@ -43,6 +43,9 @@ def test_exceptions_have_their_type_and_start_at_the_thrower(variant):
         ("System.NullReferenceException", "Traced.Faults.Dereference"): 10,
         ("System.DivideByZeroException", "Traced.Faults.Divide"): 10,
     }
+    # As .NET documents them: COR_E_EXCEPTION, E_POINTER and COR_E_DIVIDEBYZERO.
+    codes = [event.fields["ExceptionHRESULT"] % 2**32 for event in thrown]
+    assert codes == [0x80131500, 0x80004003, 0x80020012] * 10
     assert thrown[0].fields["ExceptionMessage"] == "no stock ü"
     assert all("Traced.Program.Main" in event.frames for event in thrown)
 

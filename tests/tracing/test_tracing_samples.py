@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -47,7 +48,9 @@ def test_the_shortest_trace_has_every_thread_twice_and_says_what_it_is(variant):
     assert (trace.lost, trace.unnamed()) == (0, [])
 
     (session,) = trace.named("Session")
-    assert session.fields == {"Version": 1, "CpuIntervalNs": 0, "WallIntervalNs": MILLISECOND}
+    flags = 1 * (variant.net < 10) + 2 * (not is_feed(variant))
+    intervals = {"CpuIntervalNs": 0, "WallIntervalNs": MILLISECOND}
+    assert session.fields == {"Version": 1, **intervals, "Flags": flags}
     program = trace.named("Image")[0].fields
     assert (program["Flags"], program["Path"]) == (3, str(subject.folder / "traced"))
     assert f"Build ID: {program['BuildId']}\n" in run("readelf", "-n", build.binary).stdout
@@ -61,13 +64,21 @@ def test_the_shortest_trace_has_every_thread_twice_and_says_what_it_is(variant):
 def test_the_wall_clock_tells_running_from_waiting(variant):
     with running(traced(variant)) as subject:
         subject.await_rest()
-        trace = subject.trace([samples("SampleProfilerIntervalMS=2")], "spin 300")
+        before = time.monotonic_ns()
+        session = subject.client.start(samples("SampleProfilerIntervalMS=2")).read()
+        started = time.monotonic_ns()
+        subject.tell("spin 300")
+        least = time.monotonic_ns() - started
+        session.await_samples()  # the time since the sampler's last round is in no sample
+        stream = session.stop()
+        most = time.monotonic_ns() - before
+    trace = trace_event.read(stream)
     burning = [s for s in trace.samples() if s.frames[0].startswith("Traced.Work.Burn")]
     assert burning and {(s.state, s.clock) for s in burning} == {(RUNNING, WALL)}
     sleeping = trace.samples(SLEEPER)
     assert sleeping[-1].state == WAITING
     assert {s.weight % (2 * MILLISECOND) for s in sleeping} == {0}
-    assert sum(s.weight for s in sleeping) >= 200 * MILLISECOND  # of at least 360
+    assert 0.95 * least <= sum(s.weight for s in sleeping) <= most + 2 * MILLISECOND
 
 
 @everywhere
@@ -153,6 +164,15 @@ def test_another_profiler_may_take_the_signal_during_a_trace(variant, helper, mi
         subject.tell("spin 200")
         trace = trace_event.read(session.stop())
     assert {s.clock for s in trace.samples() if "Traced.Work.Heavy" in s.frames} == {CPU, WALL}
+
+
+@on_x64
+@pytest.mark.parametrize("mischief", ["small signal stack", "full stack"])
+def test_a_librarys_thread_needs_room_only_for_the_kernels_frame(variant, helper, mischief):
+    with running(traced(variant), {"HELPER": str(helper), "MISCHIEF": mischief}) as subject:
+        subject.tell("foreign")
+        trace = subject.await_trace(lambda t: "pause" in t.weights("foreign"), "it is sampled")
+    assert "run_foreign" in trace.samples("foreign")[-1].frames
 
 
 @everywhere

@@ -8,8 +8,8 @@ import sys
 import builds
 import pytest
 import trace_event
-from diagnostics import PATIENCE, Client, dial, samples, wait_until
-from subject import on_x64, over, running, with_runtime_server
+from diagnostics import PATIENCE, Client, Refused, dial, runtime, samples, wait_until
+from subject import on_x64, over, running, with_own_server, with_runtime_server
 from tools import ROOT, run, short_folder
 from trace_event import TOOLS
 from traced import MODES, relinked, traced
@@ -98,3 +98,13 @@ def test_dotnet_gcdump_has_type_names(variant, tmp_path):
         subject.tool("dotnet-gcdump", "collect", "-p", subject.pid, "-o", tmp_path / "heap.gcdump")
     report = run(TOOLS / "dotnet-gcdump", "report", tmp_path / "heap.gcdump").stdout
     assert re.search(r"\b1,?234 +Traced\.Kept<string>", report), report[:3000]
+
+
+@with_own_server
+def test_a_heap_snapshot_that_cannot_be_given_is_refused(variant):
+    """dotnet-monitor would wait for it without end, once it has seen any collection start."""
+    heap_snapshot, everything = 0x1980001, 2**64 - 1
+    with running(traced(variant)) as subject:
+        with pytest.raises(Refused):
+            subject.client.start(runtime(heap_snapshot, level=5))
+        assert subject.trace([runtime(everything, level=5)], "collect 1").named("GC/Start")

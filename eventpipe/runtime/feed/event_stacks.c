@@ -2,8 +2,6 @@
  *
  * The runtime asks for a stack in the midst of writing, where nothing else may be written. So the
  * stack is taken, and its methods named, just before. */
-#include <errno.h>
-
 #include "eventpipe/runtime/feed/sessions.h"
 #include "eventpipe/runtime/feed/writer.h"
 #include "eventpipe/runtime/feed/writes.h"
@@ -20,7 +18,7 @@ NEEDS("stacks on EventSource events",
       WRAPPED(WRITE_MANAGED_EVENT) "|!EventPipeInternal_WriteEventData");
 
 /* The frames of the code that writes an event, which are left out, at most. */
-enum { WRITING_FRAME_LIMIT = 28 };
+enum { WRITING_FRAME_LIMIT = 40 };
 
 static __thread const struct pipe_stack *taken;
 
@@ -63,16 +61,11 @@ static void take_stack(uint64_t sessions, bool is_exception, struct pipe_stack *
 {
     struct thread *thread = thread_current();
     struct stack stack;
-    out->count = 0;
-    if (!thread)
-        return;
-    int saved_errno = errno;
     capture_here(thread, RUNTIME_FRAME_LIMIT + WRITING_FRAME_LIMIT, &stack);
     size_t first = first_frame(&stack, is_exception);
     out->count = (uint32_t)frames_shorten(stack.frames + first, stack.count - first,
                                           RUNTIME_FRAME_LIMIT, out->frames);
     sessions_introduce(sessions, thread, out->frames, out->count);
-    errno = saved_errno;
 }
 
 struct writing {
@@ -81,6 +74,7 @@ struct writing {
     const void *data;
     uint32_t size;
     const void *activity, *related;
+    bool is_exception;
 };
 
 static void write_event(const struct writing *writing)
@@ -91,11 +85,11 @@ static void write_event(const struct writing *writing)
     writes_leave();
 }
 
-__attribute__((noinline)) static void write_with_stack(const struct writing *writing,
-                                                       bool is_exception)
+static void write_with_stack(void *context)
 {
+    const struct writing *writing = context;
     struct pipe_stack stack;
-    take_stack(writing->event->sessions & sessions_with_stacks, is_exception, &stack);
+    take_stack(writing->event->sessions & sessions_with_stacks, writing->is_exception, &stack);
     taken = &stack;
     write_event(writing);
     taken = NULL;
@@ -111,9 +105,9 @@ WRAPPER(WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event
         uint32_t size, const void *activity, const void *related)
 {
     struct writing writing = {real_write_runtime_event, event, data, size, activity, related};
-    if (wants_stack(event))
-        write_with_stack(&writing, pipe_event_id(event) == RUNTIME_EXCEPTION_THROWN);
-    else
+    bool has_stack = wants_stack(event);
+    writing.is_exception = has_stack && pipe_event_id(event) == RUNTIME_EXCEPTION_THROWN;
+    if (!has_stack || !thread_run_hook(write_with_stack, &writing))
         write_event(&writing);
 }
 
@@ -121,8 +115,6 @@ WRAPPER(WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event
         uint32_t count, const void *activity, const void *related)
 {
     struct writing writing = {real_write_managed_event, event, data, count, activity, related};
-    if (wants_stack(event))
-        write_with_stack(&writing, false);
-    else
+    if (!wants_stack(event) || !thread_run_hook(write_with_stack, &writing))
         write_event(&writing);
 }

@@ -136,8 +136,9 @@ static void close_session(struct session *session)
 }
 
 /* A session that samples is opened only by the call that brings its arguments. */
-static void follow_runtime(const struct request *arguments)
+static void follow_runtime(void *request_or_null)
 {
+    const struct request *arguments = request_or_null;
     for (unsigned index = 0; index < PIPE_SESSION_LIMIT; index++) {
         if (table[index] && (!is_alive(table[index]) ||
                              table[index]->recorder.request.records != records_of(index)))
@@ -158,7 +159,8 @@ static void on_change(const uint8_t *source, unsigned long is_enabled, uint8_t l
         request_read_arguments(&arguments, (struct bytes){filter->data, filter->size});
     pthread_mutex_lock(&changing);
     if (has_started)
-        follow_runtime(is_sample_provider && is_enabled ? &arguments : NULL);
+        aotsym_run_on_side_stack(follow_runtime,
+                                 is_sample_provider && is_enabled ? &arguments : NULL);
     else if (is_sample_provider)
         startup_arguments = arguments;
     pthread_mutex_unlock(&changing);

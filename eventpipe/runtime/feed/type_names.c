@@ -9,15 +9,40 @@
 NEEDS("type names in allocation ticks",
       WRAPPED(FIRE_TICK OLD_GUIDS("S5_")) "|" WRAPPED(FIRE_TICK NEW_GUIDS("S5_")));
 
+#define TICK_PARAMETERS                                                                            \
+    uint32_t amount, uint32_t heap, uint16_t instance, uint64_t long_amount, uint64_t type,        \
+        const uint16_t *no_name, uint32_t heap_index, uint64_t address, uint64_t size,             \
+        const void *activity, const void *related
+
+/* A call of the runtime's function, and its result. */
+struct tick {
+    uint32_t (*fire)(TICK_PARAMETERS);
+    uint32_t amount, heap;
+    uint16_t instance;
+    uint64_t long_amount, type;
+    const uint16_t *no_name;
+    uint32_t heap_index;
+    uint64_t address, size;
+    const void *activity, *related;
+    uint32_t result;
+};
+
+static void fire_named_tick(void *context)
+{
+    struct tick *t = context;
+    uint16_t name[NAME_SIZE_LIMIT];
+    t->result = t->fire(t->amount, t->heap, t->instance, t->long_amount, t->type,
+                        type_name_in_utf16(t->type, name) ? name : t->no_name, t->heap_index,
+                        t->address, t->size, t->activity, t->related);
+}
+
 #define NAME_TICKS(symbol, wrapper)                                                                \
-    WRAPPER(symbol, uint32_t, wrapper, uint32_t amount, uint32_t heap, uint16_t instance,          \
-            uint64_t long_amount, uint64_t type, const uint16_t *no_name, uint32_t heap_index,     \
-            uint64_t address, uint64_t size, const void *activity, const void *related)            \
+    WRAPPER(symbol, uint32_t, wrapper, TICK_PARAMETERS)                                            \
     {                                                                                              \
-        uint16_t name[NAME_SIZE_LIMIT];                                                            \
-        return real_##wrapper(amount, heap, instance, long_amount, type,                           \
-                              type_name_in_utf16(type, name) ? name : no_name, heap_index,         \
-                              address, size, activity, related);                                   \
+        struct tick tick = {real_##wrapper, amount,     heap,    instance, long_amount, type,      \
+                            no_name,        heap_index, address, size,     activity,    related};  \
+        aotsym_run_on_side_stack(fire_named_tick, &tick);                                          \
+        return tick.result;                                                                        \
     }
 
 NAME_TICKS(FIRE_TICK OLD_GUIDS("S5_"), fire_old_tick)
@@ -46,23 +71,43 @@ static void add_named_type(struct cursor *values, struct packet *out)
 }
 
 WRAPPER(FIRE_TYPES, uint32_t, fire_types, uint32_t count, uint16_t instance, int32_t size,
-        const uint8_t *data, const void *activity, const void *related)
+        const uint8_t *data, const void *activity, const void *related);
+
+/* Its arguments and result. */
+struct type_list {
+    uint32_t count;
+    uint16_t instance;
+    int32_t size;
+    const uint8_t *data;
+    const void *activity, *related;
+    uint32_t result;
+};
+
+static void fire_named_types(void *context)
 {
-    struct cursor values = cursor_at((struct bytes){data, (size_t)size}, 0);
+    struct type_list *t = context;
+    struct cursor values = cursor_at((struct bytes){t->data, (size_t)t->size}, 0);
     struct packet named = {0};
-    uint32_t result = 0;
-    for (uint32_t done = 0, added = 0; done < count && !values.failed && !named.failed;) {
+    for (uint32_t done = 0, added = 0; done < t->count && !values.failed && !named.failed;) {
         add_named_type(&values, &named);
         done++, added++;
         if (values.failed || named.failed) {
-            result = real_fire_types(count, instance, size, data, activity, related);
-        } else if (done == count || named.size > LARGEST_PAYLOAD) {
-            result = real_fire_types(added, instance, (int32_t)named.size, named.data, activity,
-                                     related);
+            t->result =
+                real_fire_types(t->count, t->instance, t->size, t->data, t->activity, t->related);
+        } else if (done == t->count || named.size > LARGEST_PAYLOAD) {
+            t->result = real_fire_types(added, t->instance, (int32_t)named.size, named.data,
+                                        t->activity, t->related);
             packet_clear(&named);
             added = 0;
         }
     }
     packet_deinit(&named);
-    return result;
+}
+
+uint32_t wrap_fire_types(uint32_t count, uint16_t instance, int32_t size, const uint8_t *data,
+                         const void *activity, const void *related)
+{
+    struct type_list types = {count, instance, size, data, activity, related};
+    aotsym_run_on_side_stack(fire_named_types, &types);
+    return types.result;
 }

@@ -1,6 +1,5 @@
 #include "eventpipe/runtime/hooks/allocations.h"
 
-#include <errno.h>
 #include <math.h>
 
 #include "eventpipe/runtime/dispatch.h"
@@ -44,17 +43,18 @@ bool type_name_in_utf16(uint64_t method_table, uint16_t out[NAME_SIZE_LIMIT])
     return utf16_from_utf8(name, aotsym_type_name(method_table, name), out);
 }
 
-__attribute__((noinline)) static void report(struct event *event)
+static void report(struct event event)
 {
     struct thread *thread = thread_current();
     struct stack stack;
-    if (!thread)
-        return;
-    int saved_errno = errno;
     capture_here(thread, FRAME_LIMIT, &stack);
-    event_set_stack(event, &stack, stack_first_managed(&stack, 0));
-    dispatch_from_hook(thread, WANT_ALLOCATIONS, event);
-    errno = saved_errno;
+    event_set_stack(&event, &stack, stack_first_managed(&stack, 0));
+    dispatch_from_hook(thread, WANT_ALLOCATIONS, &event);
+}
+
+bool allocation_samples_are_biased(void)
+{
+    return !fire_allocation_sampled;
 }
 
 WRAPPER(IS_ENABLED, bool, is_enabled, uint8_t level, uint64_t keyword)
@@ -65,14 +65,39 @@ WRAPPER(IS_ENABLED, bool, is_enabled, uint8_t level, uint64_t keyword)
 
 WRAPPER(FIRE_SAMPLED, uint32_t, fire_sampled, uint32_t heap, uint16_t instance, uint64_t type,
         const uint16_t *no_name, uint64_t address, uint64_t size, uint64_t offset,
-        const void *activity, const void *related)
+        const void *activity, const void *related);
+
+/* Its arguments and result. */
+struct runtime_sample {
+    uint32_t heap;
+    uint16_t instance;
+    uint64_t type;
+    const uint16_t *no_name;
+    uint64_t address, size, offset;
+    const void *activity, *related;
+    uint32_t result;
+};
+
+static void pass_on_sample(void *context)
 {
-    if (dispatch_wants(WANT_ALLOCATIONS))
-        report(&(struct event){EVENT_ALLOCATION, .is_known_to_runtime = true,
-                               .allocation = {type, address, size, offset, heap}});
+    struct runtime_sample *s = context;
+    if (dispatch_wants(WANT_ALLOCATIONS) && thread_current())
+        report((struct event){EVENT_ALLOCATION, .is_known_to_runtime = true,
+                              .allocation = {s->type, s->address, s->size, s->offset, s->heap}});
     uint16_t name[NAME_SIZE_LIMIT];
-    return real_fire_sampled(heap, instance, type, type_name_in_utf16(type, name) ? name : no_name,
-                             address, size, offset, activity, related);
+    s->result = real_fire_sampled(s->heap, s->instance, s->type,
+                                  type_name_in_utf16(s->type, name) ? name : s->no_name, s->address,
+                                  s->size, s->offset, s->activity, s->related);
+}
+
+uint32_t wrap_fire_sampled(uint32_t heap, uint16_t instance, uint64_t type, const uint16_t *no_name,
+                           uint64_t address, uint64_t size, uint64_t offset, const void *activity,
+                           const void *related)
+{
+    struct runtime_sample sample = {heap, instance, type,     no_name, address,
+                                    size, offset,   activity, related};
+    aotsym_run_on_side_stack(pass_on_sample, &sample);
+    return sample.result;
 }
 
 /* Older runtimes show us only the allocations that need more memory from the collector. */
@@ -112,25 +137,33 @@ struct allocation {
     uint64_t type, length, bytes_before;
     uint32_t flags;
     bool is_chosen_by_size;
+    uint64_t object;
 };
 
+static void report_drawn(void *context)
+{
+    const struct allocation *allocation = context;
+    uint64_t size = managed_size(allocation->type, allocation->length);
+    double fraction = random_fraction(&thread_current()->random_state);
+    double offset = log1p(-fraction * chance_of_size(size)) / LOG_OF_MISS;
+    uint32_t heap = allocation->flags & GC_ALLOC_PINNED_OBJECT_HEAP ? 2 : size >= LARGE_OBJECT_SIZE;
+    report(
+        (struct event){EVENT_ALLOCATION,
+                       .allocation = {allocation->type, allocation->object, size,
+                                      offset < (double)size ? (uint64_t)offset : size - 1, heap}});
+}
+
 /* Draws so that the usual estimators, which expect .NET 10's samples, give the bytes behind it. */
-static void draw(const struct allocation *allocation, uint64_t object)
+static void draw(struct allocation *allocation, uint64_t object)
 {
     struct thread *thread = thread_current();
     if (!thread || !object)
         return;
     uint64_t size = managed_size(allocation->type, allocation->length);
     uint64_t bytes = bytes_behind(size, allocation->bytes_before, allocation->is_chosen_by_size);
-    if (random_fraction(&thread->random_state) * allocation_weight(size) > (double)bytes)
-        return;
-    double offset =
-        log1p(-random_fraction(&thread->random_state) * chance_of_size(size)) / LOG_OF_MISS;
-    uint32_t heap = allocation->flags & GC_ALLOC_PINNED_OBJECT_HEAP ? 2 : size >= LARGE_OBJECT_SIZE;
-    report(
-        &(struct event){EVENT_ALLOCATION,
-                        .allocation = {allocation->type, object, size,
-                                       offset < (double)size ? (uint64_t)offset : size - 1, heap}});
+    allocation->object = object;
+    if (random_fraction(&thread->random_state) * allocation_weight(size) <= (double)bytes)
+        thread_run_hook(report_drawn, allocation);
 }
 
 WRAPPER("RhpGcAlloc", uint64_t, allocate, uint64_t type, uint32_t flags, uint64_t length,

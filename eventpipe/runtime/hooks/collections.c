@@ -1,9 +1,7 @@
 /* Collections, and the suspensions around them. With the runtime's EventPipe no outlet wants these:
  * it reports them itself. */
-#include <errno.h>
-
-#include "eventpipe/runtime/dispatch.h"
 #include "eventpipe/runtime/hooks/collections.h"
+#include "eventpipe/runtime/dispatch.h"
 #include "eventpipe/runtime/managed.h"
 #include "eventpipe/runtime/seam.h"
 #include "eventpipe/runtime/threads.h"
@@ -15,32 +13,34 @@ uint32_t collection_count(int32_t generation, bool is_special)
     FROM_RUNTIME("RhGetGcCollectionCount");
 NEEDS("GC pauses", WRAPPED(SUSPEND) " " WRAPPED(RESTART));
 
-void collection_report(struct event event)
+static void report(void *step)
 {
-    if (!dispatch_wants(WANT_GC))
-        return;
-    int saved_errno = errno;
-    event.kind = EVENT_GC;
-    event.is_known_to_runtime = true;
+    struct event event = {EVENT_GC, .is_known_to_runtime = true,
+                          .gc = *(const struct collection_step *)step};
     dispatch_from_hook(thread_current(), WANT_GC, &event);
-    errno = saved_errno;
+}
+
+void collection_report(struct collection_step step)
+{
+    if (dispatch_wants(WANT_GC))
+        thread_run_hook(report, &step);
 }
 
 WRAPPER(SUSPEND, void, suspend, uint32_t reason)
 {
     uint32_t count = dispatch_wants(WANT_GC) && collection_count ? collection_count(0, false) : 0;
-    collection_report((struct event){.gc = {RUNTIME_SUSPEND_BEGIN, count, .reason = reason}});
+    collection_report((struct collection_step){RUNTIME_SUSPEND_BEGIN, count, .reason = reason});
     if (collector_prepare)
         collector_prepare();
     managed_suspension_begins();
     real_suspend(reason);
-    collection_report((struct event){.gc = {RUNTIME_SUSPEND_END}});
+    collection_report((struct collection_step){RUNTIME_SUSPEND_END});
 }
 
 WRAPPER(RESTART, void, restart, bool is_finished)
 {
-    collection_report((struct event){.gc = {RUNTIME_RESTART_BEGIN}});
+    collection_report((struct collection_step){RUNTIME_RESTART_BEGIN});
     managed_suspension_ends();
     real_restart(is_finished);
-    collection_report((struct event){.gc = {RUNTIME_RESTART_END}});
+    collection_report((struct collection_step){RUNTIME_RESTART_END});
 }

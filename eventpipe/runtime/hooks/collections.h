@@ -3,8 +3,7 @@
 
 #include "eventpipe/runtime/outlet.h"
 
-/* Takes an event of which only `gc` is filled in. */
-void collection_report(struct event event);
+void collection_report(struct collection_step step);
 
 /* Before each suspension: tells the collector whether to report. The runtime's own EventPipe does
  * that itself, so the core that feeds it has no such function. */

@@ -9,8 +9,8 @@
 #define TIMED_WAIT "SystemNative_LowLevelMonitor_TimedWait"
 NEEDS("contention events", WRAPPED(WAIT) "|" WRAPPED(TIMED_WAIT));
 
-/* A Debug build has about ten frames between the lock and the wait. */
-enum { FRAMES_TO_LOCK = 16 };
+/* A Debug build has about ten frames between the lock and the wait, and the core adds five. */
+enum { FRAMES_TO_LOCK = 20 };
 
 /* The index of the lock's frame, or `count`. .NET 8 has the second name, and fires no events. */
 static size_t find_lock(const struct stack *stack, bool *is_known_to_runtime)
@@ -27,32 +27,32 @@ static size_t find_lock(const struct stack *stack, bool *is_known_to_runtime)
 }
 
 struct wait {
-    struct thread *thread; /* NULL unless it is for a lock */
-    struct event event;
-    struct stack stack;
+    uint64_t start_ns; /* zero unless it is for a lock */
+    bool is_known_to_runtime;
 };
 
-static void begin_wait(struct wait *wait)
+static void begin_wait(void *context)
 {
+    struct wait *wait = context;
     struct thread *thread = thread_current();
-    wait->thread = NULL;
-    wait->event = (struct event){EVENT_CONTENTION_START};
-    if (!thread)
+    struct stack stack;
+    capture_here(thread, FRAMES_TO_LOCK, &stack);
+    size_t first = find_lock(&stack, &wait->is_known_to_runtime);
+    if (first == stack.count)
         return;
-    capture_here(thread, FRAMES_TO_LOCK, &wait->stack);
-    size_t first = find_lock(&wait->stack, &wait->event.is_known_to_runtime);
-    if (first == wait->stack.count)
-        return;
-    capture_here(thread, FRAME_LIMIT, &wait->stack);
-    event_set_stack(&wait->event, &wait->stack, first);
-    dispatch_from_hook(wait->thread = thread, WANT_CONTENTION, &wait->event);
+    struct event event = {EVENT_CONTENTION_START, .is_known_to_runtime = wait->is_known_to_runtime};
+    capture_here(thread, FRAME_LIMIT, &stack);
+    event_set_stack(&event, &stack, first);
+    dispatch_from_hook(thread, WANT_CONTENTION, &event);
+    wait->start_ns = event.time_ns;
 }
 
-static void end_wait(struct wait *wait)
+static void end_wait(void *context)
 {
-    wait->event.kind = EVENT_CONTENTION_STOP;
-    wait->event.contention_ns = clock_now() - wait->event.time_ns;
-    dispatch_from_hook(wait->thread, WANT_CONTENTION, &wait->event);
+    const struct wait *wait = context;
+    struct event event = {EVENT_CONTENTION_STOP, .is_known_to_runtime = wait->is_known_to_runtime,
+                          .contention_ns = clock_now() - wait->start_ns};
+    dispatch_from_hook(thread_current(), WANT_CONTENTION, &event);
 }
 
 /* Otherwise the wrappers end in a jump, and are in no stack. */
@@ -61,18 +61,20 @@ WRAPPER(TIMED_WAIT, int32_t, timed_wait, void *monitor, int32_t milliseconds);
 
 __attribute__((noinline)) static void watch_wait(void *monitor)
 {
-    struct wait wait;
-    begin_wait(&wait);
+    struct wait wait = {0};
+    thread_run_hook(begin_wait, &wait);
     real_wait(monitor);
-    end_wait(&wait);
+    if (wait.start_ns)
+        thread_run_hook(end_wait, &wait);
 }
 
 __attribute__((noinline)) static int32_t watch_timed_wait(void *monitor, int32_t milliseconds)
 {
-    struct wait wait;
-    begin_wait(&wait);
+    struct wait wait = {0};
+    thread_run_hook(begin_wait, &wait);
     int32_t was_signalled = real_timed_wait(monitor, milliseconds);
-    end_wait(&wait);
+    if (wait.start_ns)
+        thread_run_hook(end_wait, &wait);
     return was_signalled;
 }
 

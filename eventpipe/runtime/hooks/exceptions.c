@@ -1,6 +1,4 @@
 /* Exceptions, as they are thrown. */
-#include <errno.h>
-
 #include "eventpipe/runtime/dispatch.h"
 #include "eventpipe/runtime/managed.h"
 #include "eventpipe/runtime/seam.h"
@@ -10,63 +8,75 @@ NEEDS("exception events", WRAPPED("RhThrowEx") " " WRAPPED("RhThrowHwEx"));
 
 enum { MESSAGE_OFFSET = 8 }; /* of Exception._message, its first field */
 
-static void report(const char *type_name, struct managed_text message)
+/* What an exception is, or what the runtime is about to make of a fault. */
+struct thrown {
+    const char *type_name;
+    uint32_t hresult;
+    struct managed_text message;
+};
+
+static void report(struct thrown thrown)
 {
     struct thread *thread = thread_current();
     struct stack stack;
-    if (!thread)
-        return;
     struct event event = {EVENT_EXCEPTION, .is_known_to_runtime = true,
-                          .exception = {type_name, message.units, message.length}};
+                          .exception = {thrown.type_name, thrown.message.units,
+                                        thrown.message.length, thrown.hresult}};
     capture_here(thread, FRAME_LIMIT, &stack);
     event_set_stack(&event, &stack, stack_first_managed(&stack, 0));
     dispatch_from_hook(thread, WANT_EXCEPTIONS, &event);
 }
 
-/* What the runtime is about to make of a fault, by the codes of its ExceptionHandling.cs. */
-static const char *type_of_fault(uint32_t code)
+/* By the codes of the runtime's ExceptionHandling.cs, and the HRESULTs of its HResults.cs. */
+static struct thrown exception_of_fault(uint32_t code)
 {
     switch (code) {
     case 0:
     case 0x42: /* in a helper */
-        return "System.NullReferenceException";
+        return (struct thrown){"System.NullReferenceException", 0x80004003};
     case 0x80000002:
-        return "System.DataMisalignedException";
+        return (struct thrown){"System.DataMisalignedException", 0x80131541};
     case 0xc0000005:
-        return "System.AccessViolationException";
+        return (struct thrown){"System.AccessViolationException", 0x80004003};
     case 0xc0000094:
-        return "System.DivideByZeroException";
+        return (struct thrown){"System.DivideByZeroException", 0x80020012};
     case 0xc0000095:
-        return "System.OverflowException";
+        return (struct thrown){"System.OverflowException", 0x80131516};
     default:
-        return "";
+        return (struct thrown){""};
     }
+}
+
+static void report_fault(void *code)
+{
+    report(exception_of_fault(*(const uint32_t *)code));
+}
+
+/* Exception._HResult is its first field that is no reference, and references are laid out first. */
+static void report_throw(void *object)
+{
+    uint64_t exception = (uint64_t)object;
+    uint64_t message = *(const uint64_t *)pointer_to(exception + MESSAGE_OFFSET);
+    char name[NAME_SIZE_LIMIT];
+    aotsym_type_name(managed_type_of(exception), name);
+    report(
+        (struct thrown){name, managed_int_after_references(exception), managed_text_of(message)});
 }
 
 void aotsym_on_fault(uint32_t code);
 void aotsym_on_fault(uint32_t code)
 {
-    if (!dispatch_wants(WANT_EXCEPTIONS))
-        return;
-    int saved_errno = errno;
-    report(type_of_fault(code), (struct managed_text){0});
-    errno = saved_errno;
+    if (dispatch_wants(WANT_EXCEPTIONS))
+        thread_run_hook(report_fault, &code);
 }
 
-void aotsym_on_throw(uint64_t exception);
-void aotsym_on_throw(uint64_t exception)
+void aotsym_on_throw(void *exception);
+void aotsym_on_throw(void *exception)
 {
-    if (!dispatch_wants(WANT_EXCEPTIONS))
-        return;
-    if (!exception) {
+    if (!exception)
         aotsym_on_fault(0);
-        return;
-    }
-    int saved_errno = errno;
-    char name[NAME_SIZE_LIMIT];
-    aotsym_type_name(managed_type_of(exception), name);
-    report(name, managed_text_of(*(const uint64_t *)pointer_to(exception + MESSAGE_OFFSET)));
-    errno = saved_errno;
+    else if (dispatch_wants(WANT_EXCEPTIONS))
+        thread_run_hook(report_throw, exception);
 }
 
 /* The wrapped functions are managed, and the runtime's own unwinder must find them called by its

@@ -29,13 +29,13 @@ struct start_info {
 
 WRAPPER(FIRE_START, void, fire_start, const struct start_info *info)
 {
-    collection_report((struct event){
-        .gc = {RUNTIME_GC_START, info->count, info->generation, info->reason, info->type}});
+    collection_report((struct collection_step){RUNTIME_GC_START, info->count, info->generation,
+                                               info->reason, info->type});
 }
 
 static uint32_t report_end(uint32_t count, uint32_t generation)
 {
-    collection_report((struct event){.gc = {RUNTIME_GC_END, count, generation}});
+    collection_report((struct collection_step){RUNTIME_GC_END, count, generation});
     return 0;
 }
 

@@ -1,5 +1,7 @@
 #include "eventpipe/runtime/standalone/protocol.h"
 
+#include <strings.h>
+
 #include "eventpipe/runtime/utf16.h"
 
 enum { NEWEST_COLLECT_VERSION = 5, FORMAT_NETTRACE = 1, SESSION_STREAMS = 0 };
@@ -44,7 +46,9 @@ static uint32_t read_event_filter(struct cursor *c)
     return lists_the_wanted ? listed : ~listed;
 }
 
-static void read_provider(struct cursor *c, unsigned version, struct request *request)
+/* False if it asks for a heap snapshot, which only the runtime's own EventPipe can give. A client
+ * that got the ordinary events of a collection instead would wait for the rest for ever. */
+static bool read_provider(struct cursor *c, unsigned version, struct request *request)
 {
     char name[PROVIDER_NAME_SIZE], arguments[ARGUMENTS_SIZE];
     uint64_t keywords = cursor_u64(c);
@@ -57,6 +61,7 @@ static void read_provider(struct cursor *c, unsigned version, struct request *re
     request->records |= records;
     if (records & 1U << RECORD_SAMPLE)
         request_read_arguments(request, (struct bytes){(const uint8_t *)arguments, length});
+    return keywords != KEYWORDS_HEAP_SNAPSHOT || strcasecmp(name, RUNTIME_PROVIDER) != 0;
 }
 
 static uint32_t read_collect(struct cursor *c, unsigned version, struct command *out)
@@ -65,15 +70,15 @@ static uint32_t read_collect(struct cursor *c, unsigned version, struct command 
         return ERROR_NOT_SUPPORTED;
     out->code = COMMAND_COLLECT_TRACING;
     out->buffer_megabytes = cursor_u32(c);
-    uint32_t format = cursor_u32(c);
+    bool is_supported = cursor_u32(c) == FORMAT_NETTRACE;
     cursor_take(c, version >= 4 ? 8 : version >= 2); /* the rundown, of which there is none */
     out->request.omits_stacks = version >= 3 && !cursor_u8(c);
     uint32_t provider_count = cursor_u32(c);
     for (uint32_t i = 0; i < provider_count && !c->failed; i++)
-        read_provider(c, version, &out->request);
-    return c->failed || !provider_count || !out->buffer_megabytes ? ERROR_BAD_ENCODING
-           : format != FORMAT_NETTRACE                            ? ERROR_NOT_SUPPORTED
-                                                                  : 0;
+        is_supported &= read_provider(c, version, &out->request);
+    if (c->failed || !provider_count || !out->buffer_megabytes)
+        return ERROR_BAD_ENCODING;
+    return is_supported ? 0 : ERROR_NOT_SUPPORTED;
 }
 
 uint32_t command_parse(struct bytes message, struct command *out)

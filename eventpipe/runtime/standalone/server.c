@@ -220,10 +220,9 @@ static void *run_server(void *unused)
     return unused;
 }
 
-static void stop_server(void)
+static void end_all_traces(void *unused)
 {
-    if (getpid() != server_pid) /* a child that was forked */
-        return;
+    (void)unused;
     pthread_mutex_lock(&serving);
     has_stopped = true;
     for (size_t i = 0; i < port_count; i++)
@@ -244,6 +243,12 @@ static void stop_server(void)
         poll(watch.fds, watch.count, timeout_of(&watch, now_ns));
     }
     pthread_mutex_unlock(&serving);
+}
+
+static void stop_server(void)
+{
+    if (getpid() == server_pid) /* and not a child that was forked */
+        aotsym_run_on_side_stack(end_all_traces, NULL);
 }
 
 static bool start_file_trace(void)

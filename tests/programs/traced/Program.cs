@@ -14,6 +14,12 @@ static class Program
     {
         Threads.Start("a sleeper with a long name", Threads.Sleep);
         Console.WriteLine("ready");
+        Serve();
+        Console.Out.Flush(); // which also keeps this frame in every stack
+    }
+
+    public static void Serve()
+    {
         while (Console.ReadLine()?.Split(' ') is [var command, .. var rest])
             Console.WriteLine(Run(command, rest.Length > 0 ? int.Parse(rest[0]) : 0));
     }
@@ -40,6 +46,13 @@ static class Program
         "load" => Load.Start(),
         "rest" => Load.Stop(),
         "work" => Load.Fixed(count),
+        "leave" => Threads.EndFirstThread(),
+        "spin-depth" => StackUse.Measure(() => Work.Split(count)),
+        "mix-depth" => StackUse.Measure(() => Heap.Mix(count)),
+        "throw-depth" => StackUse.Measure(() => Faults.Throw(count)),
+        "collect-depth" => StackUse.Measure(() => Heap.Collect(count)),
+        "contend-depth" => Faults.MeasureContender(count),
+        "cramped" => StackUse.AllocateOnTheSmallestStack(count),
         _ => throw new ArgumentException(command),
     };
 }
@@ -139,6 +152,17 @@ static unsafe class Threads
         return "started";
     }
 
+    // The process lives on in its other threads, one of which now takes the commands.
+    public static long EndFirstThread()
+    {
+        Start("heir", () => { Console.WriteLine("left"); Program.Serve(); Environment.Exit(0); });
+        const int ExitOnX64 = 60;
+        return syscall(ExitOnX64, 0);
+    }
+
+    [DllImport("libc")]
+    static extern long syscall(long number, long argument);
+
     static nint Export(string name) =>
         NativeLibrary.GetExport(NativeLibrary.Load(Environment.GetEnvironmentVariable("HELPER")!), name);
 
@@ -206,11 +230,55 @@ static class Faults
         return "contended";
     }
 
+    public static long MeasureContender(int milliseconds)
+    {
+        using var held = new ManualResetEventSlim();
+        Threads.Start("holder", () => { lock (Gate) { held.Set(); Thread.Sleep(milliseconds); } });
+        held.Wait();
+        return StackUse.Measure(Enter);
+    }
+
     [MethodImpl(NoInlining)]
     static void Enter()
     {
         lock (Gate)
             zero = 0;
+    }
+}
+
+static unsafe class StackUse
+{
+    const ulong Paint = 0xa5a5_5a5a_a5a5_5a5a;
+    const int PaintedWords = 8192, SparedWords = 32;
+
+    // The bytes of stack that a new thread touches while it runs `action`.
+    public static long Measure(Action action)
+    {
+        long bytes = 0;
+        Threads.Start("measured", () => bytes = PaintAndRun(action)).Join();
+        return bytes;
+    }
+
+    [MethodImpl(NoInlining)]
+    static long PaintAndRun(Action action)
+    {
+        ulong here = 0;
+        ulong* top = &here, word = top - PaintedWords;
+        for (ulong* painted = word; painted < top - SparedWords; painted++)
+            Volatile.Write(ref *painted, Paint);
+        action();
+        while (Volatile.Read(ref *word) == Paint)
+            word++;
+        return 8 * (top - word);
+    }
+
+    public static string AllocateOnTheSmallestStack(int megabytes)
+    {
+        string answer = "";
+        var thread = new Thread(() => answer = Heap.Mix(megabytes), 16384) { Name = "cramped" };
+        thread.Start();
+        thread.Join();
+        return answer;
     }
 }
 
