@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(eventpipe STATIC ${sources} runtime/utf16.c)
-target_link_libraries(eventpipe PUBLIC profile)
+target_link_libraries(eventpipe PUBLIC profile image)
 
 # The in-process profiler. Linked code is built without this project's definitions.
 include(runtime/Linked.cmake)

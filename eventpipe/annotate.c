@@ -5,8 +5,9 @@
 
 enum { RUNDOWN_BLOCK_SIZE = 1 << 16, RUNDOWN_KEYWORDS = 0x38 /* loader, JIT and NGen */ };
 
-/* No thread has this id, so the rundown's sequence numbers are its own. */
+/* No thread has these ids, so the sequence numbers of the events that we add are their own. */
 #define RUNDOWN_THREAD UINT32_MAX
+#define CUT_OFF_THREAD (UINT32_MAX - 1)
 
 static bool may_lack_names(const struct annotator *a)
 {
@@ -49,15 +50,15 @@ static struct bytes name_type(struct annotator *a, const struct trace_event *eve
 
 void annotator_take_event(struct annotator *annotator, const struct trace_event *event)
 {
+    struct row row = *event->row;
+    annotator->last_ticks = row.ticks > annotator->last_ticks ? row.ticks : annotator->last_ticks;
     if (annotator->decoder->trace->blocks.version != 4)
         return;
-    struct row row = *event->row;
     enum meaning meaning = event_meaning(event);
     if (meaning == MEANS_ALLOCATION_SAMPLE || meaning == MEANS_ALLOCATION_TICK)
         row.payload = name_type(annotator, event);
     row_write(&annotator->rows, &row);
     annotator->has_methods |= meaning == MEANS_METHOD || meaning == MEANS_METHOD_AT_END;
-    annotator->last_ticks = row.ticks > annotator->last_ticks ? row.ticks : annotator->last_ticks;
 }
 
 static void note_sites(struct annotator *a)
@@ -89,6 +90,54 @@ void annotator_take_block(struct annotator *annotator)
         write_block(annotator, &trace->block);
 }
 
+/* A metadata or thread block of version 6. */
+static void write_single_row(struct annotator *a, enum block_kind kind, struct bytes row)
+{
+    struct buffer content = {0};
+    if (kind == BLOCK_METADATA)
+        buffer_u16(&content, 0); /* the size of its header */
+    buffer_u16(&content, row.size);
+    buffer_add(&content, row.data, row.size);
+    write_block(a, &(struct block){kind, .content = buffer_bytes(&content)});
+    buffer_deinit(&content);
+}
+
+static void put_counted_text(struct buffer *out, const char *text)
+{
+    buffer_uleb(out, strlen(text));
+    buffer_text(out, text);
+}
+
+/* Writes the metadata of a type of event, without its fields. */
+static void describe_event(struct annotator *a, uint32_t metadata_id, struct event_type type,
+                           uint64_t keywords)
+{
+    struct buffer row = {0};
+    if (a->decoder->trace->blocks.version == 4) {
+        buffer_u32(&row, metadata_id);
+        utf16_write(&row, type.provider);
+        buffer_u32(&row, type.id);
+        utf16_write(&row, type.name);
+        buffer_u64(&row, keywords);
+        buffer_u32(&row, 1); /* version */
+        buffer_u32(&row, LEVEL_INFORMATIONAL);
+        buffer_u32(&row, 0); /* fields */
+        row_write(&a->rows, &(struct row){.ticks = a->last_ticks,
+                                          .is_sorted = true,
+                                          .payload = buffer_bytes(&row)});
+        write_rows(a, BLOCK_METADATA);
+    } else {
+        buffer_uleb(&row, metadata_id);
+        put_counted_text(&row, type.provider);
+        buffer_uleb(&row, type.id);
+        put_counted_text(&row, type.name);
+        buffer_u16(&row, 0); /* fields */
+        buffer_u16(&row, 0); /* the size of the optional metadata */
+        write_single_row(a, BLOCK_METADATA, buffer_bytes(&row));
+    }
+    buffer_deinit(&row);
+}
+
 struct rundown {
     struct annotator *annotator;
     const struct name_table *table;
@@ -97,22 +146,6 @@ struct rundown {
     struct buffer payload;
     struct rowset methods, modules; /* that have been written */
 };
-
-static void describe_event(struct rundown *r, uint32_t metadata_id, uint32_t id)
-{
-    r->payload.size = 0;
-    buffer_u32(&r->payload, metadata_id);
-    utf16_write(&r->payload, RUNDOWN_PROVIDER);
-    buffer_u32(&r->payload, id);
-    utf16_write(&r->payload, "");
-    buffer_u64(&r->payload, RUNDOWN_KEYWORDS);
-    buffer_u32(&r->payload, 1); /* version */
-    buffer_u32(&r->payload, LEVEL_INFORMATIONAL);
-    buffer_u32(&r->payload, 0); /* fields */
-    row_write(&r->annotator->rows, &(struct row){.ticks = r->annotator->last_ticks,
-                                                 .is_sorted = true,
-                                                 .payload = buffer_bytes(&r->payload)});
-}
 
 static void write_event(struct rundown *r, uint32_t metadata_id)
 {
@@ -192,9 +225,10 @@ static void write_rundown(struct annotator *a)
     const struct trace_names *names = a->decoder->names;
     uint32_t highest = a->decoder->trace->highest_metadata_id;
     struct rundown r = {a, names->table, names->bias, highest + 1, highest + 2};
-    describe_event(&r, r.module_type, RUNDOWN_MODULE);
-    describe_event(&r, r.method_type, RUNDOWN_METHOD);
-    write_rows(a, BLOCK_METADATA);
+    describe_event(a, r.module_type, (struct event_type){RUNDOWN_PROVIDER, "", RUNDOWN_MODULE},
+                   RUNDOWN_KEYWORDS);
+    describe_event(a, r.method_type, (struct event_type){RUNDOWN_PROVIDER, "", RUNDOWN_METHOD},
+                   RUNDOWN_KEYWORDS);
 
     rowset_each (const uint64_t, site, &a->sites) {
         struct named_code code;
@@ -211,10 +245,37 @@ static void write_rundown(struct annotator *a)
     rowset_deinit(&r.modules);
 }
 
+/* Version 6 names a thread by an index, which must have been announced. */
+static void announce_thread(struct annotator *a, uint32_t index)
+{
+    struct buffer row = {0};
+    buffer_uleb(&row, index);
+    write_single_row(a, BLOCK_THREADS, buffer_bytes(&row));
+    buffer_deinit(&row);
+}
+
+/* Other tools refuse a trace without its end. With one, only this event tells that it was cut. */
+static void write_cut_off_event(struct annotator *a)
+{
+    const struct nettrace *trace = a->decoder->trace;
+    uint32_t type = trace->highest_metadata_id + 3; /* after those of a rundown */
+    uint64_t start = trace->header.start_ticks;
+    describe_event(a, type, (struct event_type){CORE_PROVIDER, "CutOff", CORE_CUT_OFF}, 0);
+    if (trace->blocks.version == 6)
+        announce_thread(a, CUT_OFF_THREAD);
+    row_write(&a->rows,
+              &(struct row){type, 1, .thread = CUT_OFF_THREAD, .capture_thread = CUT_OFF_THREAD,
+                            .ticks = (a->last_ticks > start ? a->last_ticks : start) + 1,
+                            .is_sorted = true});
+    write_rows(a, BLOCK_EVENTS);
+}
+
 void annotator_finish(struct annotator *annotator)
 {
     if (may_lack_names(annotator) && annotator->decoder->names->table && !annotator->has_methods)
         write_rundown(annotator);
+    if (annotator->decoder->trace->blocks.is_cut_off)
+        write_cut_off_event(annotator);
     write_block(annotator, &(struct block){BLOCK_END});
 }
 

@@ -1,8 +1,8 @@
 /* annotate.h: writes a trace again, with the names that a stock NativeAOT runtime leaves out.
  *
  * Allocation events get their types' names, where the name table is at hand by then, and a rundown
- * at the end names each method that was seen. Any other trace is copied, and one that was cut off
- * gets its end. Set the first fields and zero the rest. */
+ * at the end names each method that was seen. Any other trace is copied. One that was cut off
+ * gets an event that says so, and its end. Set the first fields and zero the rest. */
 #pragma once
 
 #include "eventpipe/decoder.h"

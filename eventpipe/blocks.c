@@ -9,6 +9,8 @@
 #define SERIALIZATION "\x14\0\0\0!FastSerialization.1"
 
 enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
+/* In any other FastSerialization file: after three tags, two versions and the name's size. */
+enum { FIRST_TYPE_NAME_OFF = sizeof SERIALIZATION - 1 + 15 };
 enum { READ_SIZE = 1 << 17, TYPE_NAME_LIMIT = 256, TRACE_OBJECT_SIZE = 48, BLOCK_VERSION = 2 };
 
 static const char *const type_names[] = {
@@ -66,6 +68,9 @@ static bool read_start(struct block_reader *r, size_t *size, struct error *err)
     }
     if (r->read_error)
         return fail(err, ERR_IO, "%s", strerror(r->read_error));
+    if (HAS_AT(r, 0, SERIALIZATION) && HAS_AT(r, FIRST_TYPE_NAME_OFF, "GCHeapDump"))
+        return fail(err, ERR_UNSUPPORTED,
+                    "is a heap dump, not a trace; `dotnet-gcdump report` reads it");
     if (HAS_AT(r, 0, SERIALIZATION))
         return fail(err, ERR_UNSUPPORTED,
                     "is in the netperf format of .NET Core 2; aotsym reads only nettrace");
@@ -200,6 +205,8 @@ void block_write(struct block_writer *writer, const struct block *block, struct 
         write_object(writer->stream_off, block, out);
     } else {
         buffer_add(out, block->opening.data, block->opening.size);
+        if (!block->opening.size)
+            buffer_u32(out, block->content.size | (uint32_t)block->kind << 24);
         buffer_add(out, block->content.data, block->content.size);
     }
     writer->stream_off += out->size - start;

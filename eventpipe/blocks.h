@@ -60,5 +60,5 @@ struct block_writer {
     uint64_t stream_off;
 };
 
-/* Appends a block as it is to be written next. In version 4 one without an opening gets its own. */
+/* Appends a block as it is to be written next. One without an opening gets its own. */
 void block_write(struct block_writer *writer, const struct block *block, struct buffer *out);

@@ -76,7 +76,7 @@ static bool is_tracing_thread(const char *name)
 }
 
 static void add_to_timeline(struct decoder *d, const struct trace_event *event,
-                            enum sample_kind kind, bool is_waiting)
+                            enum sample_kind kind, double weight)
 {
     bool wants_wall = d->timeline_views & VIEW_BIT(VIEW_WALL);
     enum view view = wants_wall && (d->has_wall_clock || kind != KIND_CPU) ? VIEW_WALL : VIEW_CPU;
@@ -84,16 +84,16 @@ static void add_to_timeline(struct decoder *d, const struct trace_event *event,
         is_tracing_thread(trace_names_thread(d->names, event->thread_id)))
         return;
     struct sample sample = sample_of(d, event, kind);
-    sample.is_waiting = is_waiting;
+    sample.amount.value = weight;
     timeline_add(d->profile, &sample, view == VIEW_CPU);
     d->profile->kinds_seen[kind]++;
 }
 
 static void add_weighted(struct decoder *d, const struct trace_event *event, enum sample_kind kind,
-                         bool is_waiting, double weight)
+                         double weight)
 {
     if (d->timeline_views) {
-        add_to_timeline(d, event, kind, is_waiting);
+        add_to_timeline(d, event, kind, weight);
         return;
     }
     struct sample sample = sample_of(d, event, kind);
@@ -109,10 +109,9 @@ static void take_sample(struct decoder *d, const struct trace_event *event, stru
     uint64_t weight = cursor_u64(c);
     if (!c->failed) {
         if (weight)
-            add_weighted(d, event, clock == SAMPLE_CLOCK_CPU ? KIND_CPU : kind, is_waiting,
-                         (double)weight);
+            add_weighted(d, event, clock == SAMPLE_CLOCK_CPU ? KIND_CPU : kind, (double)weight);
     } else if (d->timeline_views) {
-        add_to_timeline(d, event, kind, is_waiting);
+        add_to_timeline(d, event, kind, 0);
     } else {
         struct sample sample = sample_of(d, event, kind);
         struct thread_state *thread = thread_of(d, event->thread_id);
@@ -254,6 +253,7 @@ static void take_session(struct decoder *d, struct cursor *c)
 {
     cursor_u32(c);
     uint64_t cpu = cursor_u64(c), wall = cursor_u64(c), period = wall ? wall : cpu;
+    d->session_flags = cursor_u32(c);
     d->has_cpu_clock = cpu;
     d->has_wall_clock = wall;
     d->profile->period = (int64_t)(period < LONGEST_INTERVAL_NS ? period : LONGEST_INTERVAL_NS);
@@ -317,11 +317,15 @@ void decoder_take(struct decoder *decoder, const struct trace_event *event)
     enum meaning meaning = event_meaning(event);
     if (meaning == MEANS_METHOD_AT_END && !was_sampled(decoder, event, c))
         return;
+    if (meaning == MEANS_CUT_OFF) {
+        decoder->has_cut_off_event = true;
+        return;
+    }
     trace_names_take(decoder->names, event);
     if (meaning == MEANS_SAMPLE)
         take_sample(decoder, event, &c);
     else if (meaning == MEANS_PERF_SAMPLE)
-        add_weighted(decoder, event, KIND_CPU, false, (double)cursor_uleb(&c) * STOCK_PERIOD);
+        add_weighted(decoder, event, KIND_CPU, (double)cursor_uleb(&c) * STOCK_PERIOD);
     else if (meaning == MEANS_SESSION)
         take_session(decoder, &c);
     else if (meaning == MEANS_SAMPLES_LOST)

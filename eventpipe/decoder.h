@@ -25,8 +25,10 @@ struct decoder {
     unsigned timeline_views;
 
     struct gc_summary gc;
-    bool allocations_are_ticks; /* and so have no interval */
+    bool allocations_are_ticks;
     bool has_cpu_clock, has_wall_clock;
+    unsigned session_flags; /* of enum session_flag */
+    bool has_cut_off_event;
     uint64_t lost_samples;
 
     struct rowset threads;
@@ -42,6 +44,19 @@ void decoder_finish(struct decoder *decoder);
 /* Clears the profile, to go on with the same trace. */
 void decoder_restart(struct decoder *decoder);
 void decoder_deinit(struct decoder *decoder);
+
+/* Whether the trace lacks its last events: it stops short, or says that it once did. */
+static inline bool decoder_is_cut_off(const struct decoder *decoder)
+{
+    return decoder->trace->blocks.is_cut_off || decoder->has_cut_off_event;
+}
+
+/* Whether every allocated byte had the same chance of a sample, as an interval presumes. */
+static inline bool decoder_allocations_are_random(const struct decoder *decoder)
+{
+    return !decoder->allocations_are_ticks &&
+           !(decoder->session_flags & SESSION_BIASED_ALLOCATIONS);
+}
 
 /* The runtime's allocation events, as far as the type's name. */
 struct allocation_head {

@@ -14,45 +14,8 @@
 
 #include "base/text.h"
 #include "eventpipe/ipc.h"
-
-/* Of a socket's 107 bytes, its own name takes up to 44. */
-enum { SAFE_FOLDER_LENGTH = 63 };
-
-/* The rest of the first record of /proc/PID/`file` that starts with `prefix`, or NULL. To be freed.
- */
-static char *proc_field(pid_t pid, const char *file, int separator, const char *prefix)
-{
-    char path[64], *record = NULL, *value = NULL;
-    size_t capacity = 0;
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, file);
-    FILE *stream = fopen(path, "re");
-    while (stream && !value && getdelim(&record, &capacity, separator, stream) > 0)
-        if (text_after(record, prefix))
-            value = strdup(text_after(record, prefix));
-    free(record);
-    if (stream)
-        fclose(stream);
-    return value;
-}
-
-/* What the process takes its own id to be. */
-static long inner_pid(pid_t pid)
-{
-    char *ids = proc_field(pid, "status", '\n', "NSpid:");
-    const char *last = ids ? strrchr(ids, '\t') : NULL;
-    long inner = last ? strtol(last, NULL, 10) : pid;
-    free(ids);
-    return inner;
-}
-
-/* A child that has not been waited for counts too. */
-static bool has_ended(pid_t pid)
-{
-    char *state = proc_field(pid, "status", '\n', "State:\t");
-    bool is_gone = !state || *state == 'Z';
-    free(state);
-    return is_gone;
-}
+#include "eventpipe/no_socket.h"
+#include "eventpipe/proc.h"
 
 static pid_t peer_of(int fd)
 {
@@ -84,7 +47,7 @@ static bool dial(const struct endpoint *endpoint, int *fd, struct error *err)
 static bool find_in(struct endpoint *endpoint, const char *folder)
 {
     char prefix[64];
-    snprintf(prefix, sizeof prefix, "dotnet-diagnostic-%ld-", inner_pid(endpoint->pid));
+    snprintf(prefix, sizeof prefix, SOCKET_NAME_START "%ld-", proc_inner_pid(endpoint->pid));
     DIR *entries = opendir(folder);
     bool is_found = false;
     for (const struct dirent *entry; entries && !is_found && (entry = readdir(entries));) {
@@ -102,43 +65,45 @@ static bool find_in(struct endpoint *endpoint, const char *folder)
     return is_found;
 }
 
-bool endpoint_find(struct endpoint *endpoint, pid_t pid, struct error *err)
+/* Where the process's own files are closed to us, it may still share a folder with us. */
+static bool find_in_its(struct endpoint *endpoint, const char *folder)
 {
-    static const char *const variables[] = {"TMPDIR=", "TMP=", "TEMP=", NULL};
-    size_t length = 0; /* of the folder that the process prefers */
-    *endpoint = (struct endpoint){pid};
-    if (kill(pid, 0) != 0)
+    char path[PATH_MAX];
+    proc_path_of(endpoint->task, folder, path);
+    return find_in(endpoint, path) || (access(path, X_OK) != 0 && find_in(endpoint, folder));
+}
+
+bool endpoint_find(struct endpoint *endpoint, pid_t id, struct error *err)
+{
+    static const char *const variables[] = {"TMPDIR", "TMP", "TEMP"};
+    *endpoint = (struct endpoint){proc_process_of(id)};
+    if (kill(endpoint->pid, 0) != 0)
         return fail(err, ERR_IO,
                     errno == ESRCH ? "there is no such process"
                                    : "it belongs to another user; run aotsym as that user");
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        char *set = variables[i] ? proc_field(pid, "environ", 0, variables[i]) : strdup("/tmp");
-        char folder[PATH_MAX];
-        bool is_set = set && *set;
-        if (is_set)
-            snprintf(folder, sizeof folder, "/proc/%d/%s/%s", pid, *set == '/' ? "root" : "cwd",
-                     set);
-        bool is_found = is_set && (find_in(endpoint, folder) ||
-                                   (access(folder, X_OK) != 0 && find_in(endpoint, set)));
-        if (is_set && !length)
-            length = strlen(set);
-        free(set);
-        if (is_found)
-            return true;
+    if (!(endpoint->task = proc_live_task(endpoint->pid)))
+        return fail(err, ERR_IO, "it has ended");
+    bool is_found = false;
+    char *preferred = NULL;
+    for (size_t i = 0; !is_found && i < COUNT_OF(variables); i++) {
+        char *folder = proc_variable(endpoint->task, variables[i]);
+        is_found = folder && find_in_its(endpoint, folder);
+        if (preferred)
+            free(folder);
+        else
+            preferred = folder;
     }
-    if (length > SAFE_FOLDER_LENGTH)
-        return fail(err, ERR_UNSUPPORTED,
-                    "it has no diagnostics socket. Its TMPDIR has %zu bytes, and more than %d may "
-                    "leave no room for one",
-                    length, SAFE_FOLDER_LENGTH);
-    return fail(err, ERR_UNSUPPORTED, "it has no diagnostics socket");
+    is_found = is_found || find_in_its(endpoint, "/tmp") ||
+               no_socket_explain(endpoint->task, preferred ? preferred : "/tmp", err);
+    free(preferred);
+    return is_found;
 }
 
 bool endpoint_has_own_root(const struct endpoint *endpoint)
 {
     char path[64];
     struct stat ours, theirs;
-    snprintf(path, sizeof path, "/proc/%d/root", endpoint->pid);
+    snprintf(path, sizeof path, "/proc/%d/root", endpoint->task);
     return stat("/", &ours) == 0 && stat(path, &theirs) == 0 &&
            (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
 }
@@ -171,7 +136,7 @@ static void put_off(struct endpoint *endpoint, pid_t pid, int fd)
     size_t kept = 0;
     bool is_resumed = false;
     vec_each (bystander, &endpoint->bystanders) {
-        bool is_over = bystander->pid == pid || has_ended(bystander->pid);
+        bool is_over = bystander->pid == pid || !proc_live_task(bystander->pid);
         is_resumed |= bystander->pid == pid;
         if (!is_over)
             endpoint->bystanders.items[kept++] = *bystander;
@@ -211,7 +176,7 @@ bool endpoint_connect(struct endpoint *endpoint, int *fd, struct error *err)
     if (!endpoint->is_listening)
         return dial(endpoint, fd, err);
     for (time_t end = time(NULL) + IPC_REPLY_SECONDS; endpoint->offered < 0;) {
-        if (time(NULL) > end || has_ended(endpoint->pid))
+        if (time(NULL) > end || !proc_live_task(endpoint->pid))
             return fail(err, ERR_IO, "it did not connect again");
         poll(&(struct pollfd){endpoint->listener, POLLIN}, 1, 100);
         endpoint_serve(endpoint);

@@ -11,7 +11,8 @@
 #include "base/vec.h"
 
 struct endpoint {
-    pid_t pid; /* zero while none has dialled */
+    pid_t pid;  /* zero while none has dialled */
+    pid_t task; /* after endpoint_find, a thread of it that is alive; see proc.h */
     char path[PATH_MAX];
 
     bool is_listening;
@@ -24,9 +25,9 @@ struct endpoint {
     bystanders;
 };
 
-/* Finds a process's socket, in its own mount and pid namespaces. Fails with ERR_UNSUPPORTED if it
- * has none. */
-bool endpoint_find(struct endpoint *endpoint, pid_t pid, struct error *err);
+/* Finds a process's socket, in its own mount and pid namespaces, or says why there is none. `id`
+ * may be that of any of its threads. */
+bool endpoint_find(struct endpoint *endpoint, pid_t id, struct error *err);
 /* Whether the process sees other files than we do, as in a container. */
 bool endpoint_has_own_root(const struct endpoint *endpoint);
 /* Makes a socket in a new private folder, for $DOTNET_DiagnosticPorts. */

@@ -34,6 +34,7 @@ static const struct known_event {
     {CORE_PROVIDER, "Image", CORE_IMAGE, MEANS_IMAGE},
     {CORE_PROVIDER, "ThreadName", CORE_THREAD_NAME, MEANS_THREAD_NAME},
     {CORE_PROVIDER, "SamplesLost", CORE_SAMPLES_LOST, MEANS_SAMPLES_LOST},
+    {CORE_PROVIDER, "CutOff", CORE_CUT_OFF, MEANS_CUT_OFF},
     {"Universal.Events", "cpu", ANY_ID, MEANS_PERF_SAMPLE},
     {"Universal.System", "ProcessMapping", 3, MEANS_PERF_MAPPING},
     {"Universal.System", "ProcessSymbol", 4, MEANS_PERF_SYMBOL},

@@ -28,6 +28,7 @@ enum meaning {
     MEANS_IMAGE,
     MEANS_THREAD_NAME,
     MEANS_SAMPLES_LOST,
+    MEANS_CUT_OFF,
     /* From `dotnet-trace collect-linux`. */
     MEANS_PERF_SAMPLE,
     MEANS_PERF_MAPPING,

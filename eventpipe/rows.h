@@ -24,7 +24,8 @@ void row_reader_init(struct row_reader *reader, unsigned version, struct bytes b
 /* Moves `reader->row` on. False at the end. */
 bool row_read(struct row_reader *reader);
 
-/* Makes a block of version 4. A zeroed one is empty. */
+/* Makes a block of version 4, which is one of version 6 too if no row has an activity. A zeroed one
+ * is empty. */
 struct row_writer {
     struct buffer block;
     struct row last;

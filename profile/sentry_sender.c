@@ -71,7 +71,19 @@ static double seconds_to_wait(const struct sentry_sender *s, const struct http_r
     return seconds > 0 ? seconds : DEFAULT_LIMIT_SECONDS;
 }
 
-enum outcome { SENT, RATE_LIMITED, FAILED };
+enum outcome { SENT, RATE_LIMITED, REFUSED, UNANSWERED };
+
+static enum outcome outcome_of(struct http_response *response, struct error *err)
+{
+    if (response->status / 100 == 2)
+        return SENT;
+    if (response->status == HTTP_TOO_MANY_REQUESTS)
+        return RATE_LIMITED;
+    const char *reason = http_header(response, "X-Sentry-Error");
+    error_set(err, ERR_IO, "%s answered %ld: %.200s", response->host, response->status,
+              reason ? reason : buffer_cstring(&response->body));
+    return REFUSED;
+}
 
 static enum outcome post(struct sentry_sender *s, struct bytes envelope, struct error *err)
 {
@@ -79,20 +91,14 @@ static enum outcome post(struct sentry_sender *s, struct bytes envelope, struct 
         return RATE_LIMITED;
     struct buffer packed = gzip(envelope);
     struct http_response response = {0};
-    enum outcome outcome = FAILED;
+    enum outcome outcome = UNANSWERED;
     bool is_answered = false;
     s->request.body = buffer_bytes(&packed);
     for (int tries = 0; tries < 2 && !is_answered; tries++)
         is_answered = http_send(s->http, &s->request, &response, err);
     if (is_answered) {
         s->limited_until = clock_seconds() + seconds_to_wait(s, &response);
-        if (response.status / 100 == 2)
-            outcome = SENT;
-        else if (response.status == HTTP_TOO_MANY_REQUESTS)
-            outcome = RATE_LIMITED;
-        else
-            error_set(err, ERR_IO, "%s answered %ld: %.200s", response.host, response.status,
-                      buffer_cstring(&response.body));
+        outcome = outcome_of(&response, err);
     }
     http_response_deinit(&response);
     buffer_deinit(&packed);
@@ -120,15 +126,15 @@ static void *send_all(void *context)
         struct error err = s->tally.last_failure;
         pthread_cond_broadcast(&s->changed);
         pthread_mutex_unlock(&s->lock);
-        enum outcome outcome = has_given_up ? FAILED : post(s, buffer_bytes(&envelope), &err);
+        enum outcome outcome = has_given_up ? UNANSWERED : post(s, buffer_bytes(&envelope), &err);
         buffer_deinit(&envelope);
         pthread_mutex_lock(&s->lock);
         s->tally.sent += outcome == SENT;
         s->tally.rate_limited += outcome == RATE_LIMITED;
-        if (outcome == FAILED) {
+        if (outcome == REFUSED || outcome == UNANSWERED) {
             s->tally.failed++;
             s->tally.last_failure = err;
-            has_given_up = s->is_closing;
+            has_given_up = outcome == UNANSWERED && s->is_closing;
         }
     }
     pthread_mutex_unlock(&s->lock);

@@ -25,7 +25,8 @@ bool sentry_sender_open(struct sentry_sender **out, const char *dsn, bool is_for
 /* Copies the envelope. */
 void sentry_sender_add(struct sentry_sender *sender, struct bytes envelope);
 struct sentry_tally sentry_sender_tally(struct sentry_sender *sender);
-/* Sends what is queued, giving up at the first failure, and frees the sender. Takes NULL too. */
+/* Sends what is queued, giving up once the server does not answer, and frees the sender. Takes
+ * NULL too. */
 struct sentry_tally sentry_sender_close(struct sentry_sender *sender);
 
 /* The seconds for which an X-Sentry-Rate-Limits header forbids any of the `categories`, which end

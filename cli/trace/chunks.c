@@ -1,9 +1,16 @@
 #include "cli/trace/chunks.h"
 
+#include <inttypes.h>
+#include <time.h>
+
 #include "cli/terminal.h"
 #include "profile/core/timeline.h"
 
 enum { CHUNK_MEMORY_LIMIT = 16 << 20, HOLD_SECONDS = 10 };
+/* These fill one envelope. A burst of several would overflow the sender's queue. */
+enum { CHUNK_TICK_LIMIT = 80000 };
+/* Relay discards a transaction that is older. */
+enum { OLDEST_TRANSACTION_DAYS = 5, SECONDS_PER_DAY = 86400 };
 
 bool chunks_open(struct reading *reading, struct error *err)
 {
@@ -69,7 +76,8 @@ void chunks_pass_time(struct reading *reading, int64_t time)
     if (reading->sentry.transaction || !timeline_count(profile))
         return;
     double seconds = (double)(time - timeline_ticks(profile)->time) / NANOSECONDS_PER_SECOND;
-    bool is_full = profile_memory(profile) > CHUNK_MEMORY_LIMIT;
+    bool is_full =
+        profile_memory(profile) > CHUNK_MEMORY_LIMIT || timeline_count(profile) > CHUNK_TICK_LIMIT;
     if (!is_full && (seconds < reading->options->chunk_seconds || time < reading->held_until))
         return;
     /* A session that is ending gives no names on request, and all of them after its last sample. */
@@ -94,6 +102,16 @@ bool chunks_admit(struct reading *reading, const struct trace_event *event)
     return !is_late;
 }
 
+static void warn_if_too_old(const struct reading *r)
+{
+    int64_t age = time(NULL) - r->trace.header.start / NANOSECONDS_PER_SECOND;
+    if (r->sentry.transaction && age > (int64_t)OLDEST_TRANSACTION_DAYS * SECONDS_PER_DAY)
+        terminal_line(stderr,
+                      "aotsym: %s: is %" PRId64 " days old, and Sentry discards a transaction of "
+                      "more than %d without an error",
+                      r->name, age / SECONDS_PER_DAY, OLDEST_TRANSACTION_DAYS);
+}
+
 int chunks_finish(struct reading *reading)
 {
     if (reading->transaction_end)
@@ -107,6 +125,7 @@ int chunks_finish(struct reading *reading)
     }
     if (!reading->sender)
         return EXIT_DONE;
+    warn_if_too_old(reading);
     struct sentry_tally tally = sentry_sender_close(reading->sender);
     reading->sender = NULL;
     tell_failure(reading, &tally);

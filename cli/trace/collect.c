@@ -15,10 +15,8 @@
 #include "cli/trace/providers.h"
 #include "cli/trace/verbs.h"
 #include "eventpipe/endpoint.h"
-
-#define ADVICE                                                                                     \
-    "A NativeAOT program must be published with AotSymTracing=true, and DOTNET_EnableDiagnostics " \
-    "must not be 0"
+#include "eventpipe/no_socket.h"
+#include "eventpipe/proc.h"
 
 enum { POLL_MILLISECONDS = 100, PATIENCE_SECONDS = 5, DELIVERY_SECONDS = 2 };
 
@@ -157,13 +155,12 @@ static bool ask_for_names(void *context)
 static bool attach(struct collector *c, struct error *err)
 {
     const struct trace_options *o = c->options;
-    if (!endpoint_find(&c->endpoint, o->pid, err)) {
-        struct error cause = *err;
-        if (cause.kind == ERR_UNSUPPORTED)
-            error_set(err, cause.kind, "%s. " ADVICE, cause.text);
+    if (!endpoint_find(&c->endpoint, o->pid, err))
         return fail_in(err, c->reading.name);
-    }
-    const char *root = arena_printf(&c->options->arena, "/proc/%d/root", o->pid);
+    if (proc_is_stopped(c->endpoint.task))
+        terminal_line(stderr, "aotsym: %s is stopped, by a signal or a debugger; waiting for it",
+                      c->reading.name);
+    const char *root = arena_printf(&c->options->arena, "/proc/%d/root", c->endpoint.task);
     c->reading.root = endpoint_has_own_root(&c->endpoint) ? root : NULL;
 
     /* Early, to refuse the wrong program before recording, and to name types as they pass. */
@@ -184,9 +181,10 @@ static bool launch(struct collector *c, struct error *err)
     for (bool has_told = false; !c->endpoint.pid;) {
         double waited = clock_seconds() - c->start;
         if (!child_is_running(&c->child) || (is_time_up(c) && (interruptions || has_told)))
-            return fail(err, ERR_UNSUPPORTED, "%s: it did not connect. " ADVICE, c->reading.name);
+            return fail(err, ERR_UNSUPPORTED, "%s: it did not connect. " NO_SOCKET_ADVICE,
+                        c->reading.name);
         if (!has_told && waited > PATIENCE_SECONDS) {
-            terminal_line(stderr, "aotsym: still waiting for %s to connect. " ADVICE,
+            terminal_line(stderr, "aotsym: still waiting for %s to connect. " NO_SOCKET_ADVICE,
                           c->reading.name);
             has_told = true;
         }
@@ -247,6 +245,8 @@ int trace_collect(struct trace_options *options)
          reading_run(&c.reading, (struct byte_source){read_stream, &c}, &err);
     progress_erase(&c.progress);
     close_if_open(c.stream);
+    if (ok)
+        providers_warn_of_silence(&c.reading);
     int code = ok ? reading_finish(&c.reading) : command_fail(&err);
     see_child_out(&c, ok);
     close_if_open(c.stop_request);

@@ -1,6 +1,9 @@
 #include "cli/trace/providers.h"
 
+#include <strings.h>
+
 #include "base/text.h"
+#include "cli/terminal.h"
 #include "eventpipe/runtime/events.h"
 
 /* CPU timers fire no faster than the kernel's tick, which is often 250 Hz. */
@@ -48,4 +51,27 @@ void providers_choose(struct trace_options *options)
         runtime.level = LEVEL_VERBOSE; /* for the ticks of a runtime that takes no samples */
     }
     add(&options->session, runtime);
+}
+
+static bool gave_events(const struct nettrace *trace, const char *provider)
+{
+    vec_each (type, &trace->types)
+        if ((*type)->count && strcasecmp((*type)->provider, provider) == 0)
+            return true;
+    return false;
+}
+
+void providers_warn_of_silence(const struct reading *reading)
+{
+    bool lacks_event_source = reading->decoder.session_flags & SESSION_NO_EVENT_SOURCE;
+    vec_each (provider, &reading->options->session.providers) {
+        const char *name = provider->name;
+        if (!text_equal(name, SAMPLE_PROVIDER) && !text_equal(name, RUNTIME_PROVIDER) &&
+            !text_equal(name, "*") && !gave_events(&reading->trace, name))
+            terminal_line(
+                stderr, "aotsym: %s: the provider %s gave no events%s", reading->name, name,
+                lacks_event_source
+                    ? ", because the program was published without EventSourceSupport=true"
+                    : "");
+    }
 }

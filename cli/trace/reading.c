@@ -117,6 +117,20 @@ uint64_t reading_lost(const struct reading *reading)
     return reading->trace.lost + reading->decoder.lost_samples;
 }
 
+const char *reading_bias(const struct reading *reading, enum view view)
+{
+    const struct decoder *decoder = &reading->decoder;
+    if (view == VIEW_ALLOCATION && decoder->allocations_are_ticks)
+        return "each tick goes to whichever object came last, so a type or stack can be far off";
+    if (view == VIEW_ALLOCATION && !decoder_allocations_are_random(decoder))
+        return "on .NET 8 and 9 only the total and objects of 8 KB or more are unbiased; in a "
+               "loop that repeats, a smaller type or its stack can be far off";
+    if (VIEW_BIT(view) & TIME_VIEWS && reading->names.is_native_aot && !reading->names.is_from_core)
+        return "the stock sampler stops a thread only at safe points, so a method's time can go "
+               "to its caller; publish with AotSymTracing=true for true stacks";
+    return NULL;
+}
+
 void reading_name_profile(struct reading *reading)
 {
     struct profile *profile = &reading->profile;
@@ -136,7 +150,9 @@ static void warn_about_names(const struct reading *r)
         terminal_line(stderr, "aotsym: %s: tells no build id, so %s was not used", r->name,
                       r->options->program);
     else if (r->symbols_error.kind && r->names.is_from_core)
-        terminal_line(stderr, "aotsym: no source lines: %s", r->symbols_error.text);
+        terminal_line(
+            stderr, "aotsym: no source lines: %s; give the program that was traced with --program",
+            r->symbols_error.text);
     else if (r->symbols_error.kind && r->unnamed_count)
         terminal_line(stderr,
                       "aotsym: no names: %s; give the program that was traced with --program",
@@ -153,6 +169,16 @@ static void warn(const struct reading *r)
     if (r->trace.blocks.is_cut_off)
         terminal_line(stderr, "aotsym: %s: the trace is cut off; read its first %" PRIu64 " bytes",
                       r->name, r->trace.block.stream_off);
+    else if (decoder_is_cut_off(&r->decoder))
+        terminal_line(stderr,
+                      "aotsym: %s: the trace was cut off while it was recorded, so its last events "
+                      "are missing",
+                      r->name);
+    if (r->decoder.session_flags & SESSION_NO_SIGNALS)
+        terminal_line(stderr,
+                      "aotsym: %s: the process could not be sampled, because its user was at the "
+                      "limit of pending signals (ulimit -i)",
+                      r->name);
     if (reading_lost(r))
         terminal_line(stderr, "aotsym: %s: %" PRIu64 " events were lost while it was recorded",
                       r->name, reading_lost(r));
@@ -178,7 +204,7 @@ static void explain_emptiness(const struct reading *r)
         terminal_line(stderr, "It can give --profile %s.", list_views(&others, held));
     bool is_coreclr = r->names.modules.count && !r->names.is_native_aot;
     if ((!asked || asked & TIME_VIEWS) && !(held & TIME_VIEWS) && !r->names.is_native_aot &&
-        !is_coreclr)
+        !is_coreclr && !decoder_is_cut_off(&r->decoder)) /* else it may be of any runtime */
         terminal_line(stderr, "NativeAOT 8 and 9 cannot be sampled unless they are published with "
                               "AotSymTracing=true.");
     report_print_events(&r->trace, LISTED_EVENT_LIMIT, stderr);
@@ -217,6 +243,20 @@ static unsigned choose_views(const struct reading *r)
     return format_of(r) == FORMAT_SPEEDSCOPE && repeats_wall ? held & ~VIEW_BIT(VIEW_CPU) : held;
 }
 
+/* A report says these things itself. The other formats have no place for them. */
+static void warn_about_bias(const struct reading *r, unsigned views)
+{
+    if (r->options->format->verbs & VERB_REPORT || format_of(r) == FORMAT_NETTRACE)
+        return;
+    for (enum view view = 0; view < VIEW_COUNT; view++) {
+        const char *bias = views & VIEW_BIT(view) ? reading_bias(r, view) : NULL;
+        if (bias)
+            terminal_line(stderr, "aotsym: %s: %s", r->name, bias);
+        if (bias && VIEW_BIT(view) & TIME_VIEWS)
+            views &= ~TIME_VIEWS; /* which have the same */
+    }
+}
+
 /* Returns whether there is anything to keep. */
 static bool write_output(struct reading *r, unsigned views)
 {
@@ -250,6 +290,7 @@ int reading_finish(struct reading *reading)
     warn(reading);
 
     unsigned views = choose_views(reading);
+    warn_about_bias(reading, views);
     bool keeps_output = is_sentry ? reading->chunk_count > 0 : write_output(reading, views);
     if (keeps_output && !output_commit(&reading->output, &err))
         return command_fail(&err);

@@ -52,3 +52,5 @@ int reading_finish(struct reading *reading);
 void reading_close(struct reading *reading);
 
 uint64_t reading_lost(const struct reading *reading);
+/* Why a view's figures may be off by more than chance, as a clause for the user; or NULL. */
+const char *reading_bias(const struct reading *reading, enum view view);

@@ -36,12 +36,13 @@ static json_t *amount(const struct reading *r, enum view view, const struct amou
 {
     json_t *object =
         json_pack("{so so}", "value", rounded(sum->value), "samples", number(sum->samples));
-    if (view == VIEW_ALLOCATION && !r->decoder.allocations_are_ticks) {
+    if (view == VIEW_ALLOCATION && decoder_allocations_are_random(&r->decoder)) {
         struct interval bounds = estimate_interval(sum);
-        json_object_update_new(object,
-                               json_pack("{so so so}", "low", number(bounds.low), "high",
-                                         number(bounds.high), "objects", rounded(sum->objects)));
+        json_object_update_new(
+            object, json_pack("{so so}", "low", number(bounds.low), "high", number(bounds.high)));
     }
+    if (view == VIEW_ALLOCATION && !r->decoder.allocations_are_ticks)
+        json_object_set_new(object, "objects", rounded(sum->objects));
     return object;
 }
 
@@ -101,7 +102,8 @@ static json_t *profiles(const struct reading *r, unsigned views)
     for (enum view view = 0; view < VIEW_COUNT; view++) {
         if (!(views & VIEW_BIT(view)))
             continue;
-        json_t *object = json_pack("{ss}", "unit", view_infos[view].unit);
+        json_t *object =
+            json_pack("{ss ss?}", "unit", view_infos[view].unit, "bias", reading_bias(r, view));
         bool is_time = VIEW_BIT(view) & TIME_VIEWS;
         if (view != VIEW_CONTENTION)
             add_ranking(object, r, view, is_time ? RANK_BY_SELF : RANK_BY_TYPE);
@@ -142,12 +144,12 @@ static int add_to_sink(const char *text, size_t size, void *sink)
 
 void report_write_json(struct reading *reading, unsigned views)
 {
-    json_t *root = json_pack("{si so so so sb so so so}", "schema", 1, "processId",
-                             number(reading->trace.header.process_id), "durationNs",
-                             number((uint64_t)reading->profile.duration), "lost",
-                             number(reading_lost(reading)), "cutOff",
-                             reading->trace.blocks.is_cut_off, "profiles", profiles(reading, views),
-                             "gc", gc(&reading->decoder.gc), "events", events(&reading->trace));
+    json_t *root = json_pack(
+        "{si so so so sb so so so}", "schema", 1, "processId",
+        number(reading->trace.header.process_id), "durationNs",
+        number((uint64_t)reading->profile.duration), "lost", number(reading_lost(reading)),
+        "cutOff", decoder_is_cut_off(&reading->decoder), "profiles", profiles(reading, views), "gc",
+        gc(&reading->decoder.gc), "events", events(&reading->trace));
     if (json_dump_callback(root, add_to_sink, &reading->output.sink, JSON_INDENT(2)) != 0)
         memory_exhausted();
     sink_text(&reading->output.sink, "\n");

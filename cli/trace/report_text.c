@@ -35,7 +35,7 @@ static const char *size(struct printer *p, double bytes)
 
 static const char *interval(struct printer *p, const struct amount *amount)
 {
-    if (p->reading->decoder.allocations_are_ticks)
+    if (!decoder_allocations_are_random(&p->reading->decoder))
         return "-";
     struct interval bounds = estimate_interval(amount);
     return arena_printf(&p->arena, "%s to %s", size(p, (double)bounds.low),
@@ -72,6 +72,13 @@ static void print_methods(struct printer *p, const struct ranking *ranking, cons
                 percent(row->total.value, ranking), frame(p, row->location));
 }
 
+static void print_bias(struct printer *p, enum view view)
+{
+    const char *bias = reading_bias(p->reading, view);
+    if (bias)
+        fprintf(p->out, "  Biased: %s.\n", bias);
+}
+
 static void print_time(struct printer *p, enum view view)
 {
     struct ranking by_self, by_total;
@@ -82,6 +89,7 @@ static void print_time(struct printer *p, enum view view)
             view == VIEW_CPU && p->profile->kinds_seen[KIND_RUNNING]
                 ? ", judged by the wall-clock samples that found a thread running"
                 : "");
+    print_bias(p, view);
     print_methods(p, &by_self, "self");
     print_methods(p, &by_total, "total");
     ranking_deinit(&by_self);
@@ -127,6 +135,9 @@ static void print_heading(struct printer *p, enum view view, const struct amount
     else if (p->reading->decoder.allocations_are_ticks)
         fprintf(p->out, "%s, shared out by %" PRIu64 " ticks, which are not random samples\n",
                 size(p, all->value), all->samples);
+    else if (!decoder_allocations_are_random(&p->reading->decoder))
+        fprintf(p->out, "about %s from %" PRIu64 " samples, with no intervals\n",
+                size(p, all->value), all->samples);
     else
         fprintf(p->out, "about %s (%s) from %" PRIu64 " samples\n", size(p, all->value),
                 interval(p, all), all->samples);
@@ -137,6 +148,7 @@ static void print_events(struct printer *p, enum view view)
     struct ranking by_type = {0}, by_stack;
     ranking_init(&by_stack, p->profile, view, RANK_BY_STACK, p->reading->options->top);
     print_heading(p, view, &by_stack.all);
+    print_bias(p, view);
     if (view != VIEW_CONTENTION) {
         ranking_init(&by_type, p->profile, view, RANK_BY_TYPE, p->reading->options->top);
         fprintf(p->out, "\n%s  type\n", columns(p, view, NULL));
@@ -207,9 +219,11 @@ void report_write_text(struct reading *reading, unsigned views)
     uint64_t event_count = 0;
     vec_each (type, &reading->trace.types)
         event_count += (*type)->count;
-    terminal_line(p.out, "%s: %s of process %" PRIu32 ", %" PRIu64 " events, %" PRIu64 " lost",
-                  reading->name, duration(&p, (double)p.profile->duration),
-                  reading->trace.header.process_id, event_count, reading_lost(reading));
+    terminal_line(
+        p.out, "%s: %s of process %" PRIu32 ", %" PRIu64 " events, %" PRIu64 " lost%s",
+        reading->name, duration(&p, (double)p.profile->duration), reading->trace.header.process_id,
+        event_count, reading_lost(reading),
+        decoder_is_cut_off(&reading->decoder) ? "; cut off, so its last events are missing" : "");
     for (enum view view = 0; view < VIEW_COUNT; view++)
         if (views & VIEW_BIT(view))
             (VIEW_BIT(view) & TIME_VIEWS ? print_time : print_events)(&p, view);

@@ -17,6 +17,8 @@
 enum { RUNNING_LIMIT = 1024, SPAN_LIMIT = 1 << 16 };
 /* In bytes: for one recording, and for all that have not been freed. */
 enum { MEMORY_LIMIT = 32 << 20, SHARED_MEMORY_LIMIT = 128 << 20 };
+/* The timeline grows with time and threads, and ends here so that pprof's totals can go on. */
+enum { TIMELINE_LIMIT = 15 << 20 };
 
 struct sampler {
     struct outlet outlet;
@@ -78,17 +80,17 @@ static void add_sample(struct recording *r, const struct event *event)
         profile_stack(profile, 0, event->frames, event->frame_count),
         profile_label(profile, &label),
         (int64_t)event->time_ns - r->start,
-        event->sample.is_waiting,
         {1, (double)event->sample.weight_ns},
     };
-    if (sample.kind == KIND_WALL && !sample.is_waiting)
+    if (sample.kind == KIND_WALL && !event->sample.is_waiting)
         sample.kind = KIND_RUNNING;
     uint32_t name = profile_string(profile, event->thread_name);
     if (profile_lost_parts(profile))
         return;
     ((struct profile_thread *)rowset_row(&profile->threads, sample.thread))->name = name;
     profile_add(profile, &sample);
-    timeline_add(profile, &sample, sample.kind == KIND_CPU || r->spans.count);
+    if (profile->ticks.size < TIMELINE_LIMIT)
+        timeline_add(profile, &sample, sample.kind == KIND_CPU || r->spans.count);
 }
 
 static void offer(struct recording *list, const struct outlet *outlet, const struct event *event)
@@ -257,20 +259,41 @@ static struct written *end_writing(struct sink *out, bool has_content)
     return written;
 }
 
+/* One call for an output. Naming and writing need more stack than the caller may have. */
+struct writing {
+    struct recording *recording;
+    const struct sentry_options *sentry; /* NULL for pprof */
+    struct written *result;
+};
+
+static void write_output(void *context)
+{
+    struct writing *writing = context;
+    struct profile *profile = &writing->recording->profile;
+    if (!prepare(writing->recording))
+        return;
+    struct sink out = begin_writing();
+    bool has_content = !writing->sentry;
+    if (writing->sentry) {
+        sentry_write_header(writing->sentry, &out);
+        for (size_t next = 0; sentry_write_next(profile, writing->sentry, &next, &out);)
+            has_content = true;
+    } else {
+        pprof_write(profile, profile_views(profile), &out);
+    }
+    writing->result = end_writing(&out, has_content);
+}
+
 struct written *aotsym_recording_write_pprof(struct recording *recording)
 {
-    if (!prepare(recording))
-        return NULL;
-    struct sink out = begin_writing();
-    pprof_write(&recording->profile, profile_views(&recording->profile), &out);
-    return end_writing(&out, true);
+    struct writing writing = {recording};
+    aotsym_run_on_side_stack(write_output, &writing);
+    return writing.result;
 }
 
 struct written *aotsym_recording_write_sentry(struct recording *recording, uint64_t id_0,
                                               uint64_t id_1, const char *const *texts)
 {
-    if (!prepare(recording))
-        return NULL;
     struct utsname system = {0};
     uname(&system);
     struct sentry_options options = {
@@ -289,12 +312,9 @@ struct written *aotsym_recording_write_sentry(struct recording *recording, uint6
     while (*options.in_app_exclude++)
         continue;
 
-    struct sink out = begin_writing();
-    bool has_items = false;
-    sentry_write_header(&options, &out);
-    for (size_t next = 0; sentry_write_next(&recording->profile, &options, &next, &out);)
-        has_items = true;
-    return end_writing(&out, has_items);
+    struct writing writing = {recording, &options};
+    aotsym_run_on_side_stack(write_output, &writing);
+    return writing.result;
 }
 
 void aotsym_written_free(struct written *written)

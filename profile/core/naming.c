@@ -19,8 +19,9 @@ static void place_in_module(struct description *found)
 static bool starts_threads(const struct description *found)
 {
     const char *module = found->module ? found->module : "";
-    return text_equal(found->name, "_start") || text_after(module, "libc.so") ||
-           text_after(module, "ld-musl");
+    return text_equal(found->name, "_start") || text_after(module, "libc.") ||
+           text_after(module, "libc-") || text_after(module, "libpthread") ||
+           text_after(module, "ld-");
 }
 
 static void name_location(struct profile *profile, const struct namer *namer,

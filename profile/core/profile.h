@@ -75,9 +75,10 @@ struct profile_thread {
     uint32_t name;
     uint32_t last_totals[2]; /* by the wall clock, and by CPU time */
     /* For timeline.c. */
-    int64_t last_time, due_time, run_start;
-    size_t last_tick; /* plus one */
-    uint32_t run_length;
+    bool has_ticks;
+    int64_t last_time;    /* of a tick */
+    int64_t due_time;     /* of the next, for samples without a weight */
+    int64_t weight_ahead; /* of its samples, over that of its ticks */
 };
 
 /* The NativeAOT executable or library, as far as it is known. */
@@ -127,7 +128,6 @@ struct sample {
     enum sample_kind kind;
     uint32_t thread, stack, label;
     int64_t time;
-    bool is_waiting;
     struct amount amount;
 };
 

@@ -82,14 +82,15 @@ static void write_item(struct sink *out, const char *type, struct sink *payload)
     sink_text(out, "\n");
 }
 
-/* Ends a payload with the samples up to the time `end`. */
+/* Ends a payload with the samples up to the time `end`. See sentry_write_samples. */
 static bool put_profile(struct sink *payload, const struct profile *profile,
-                        const struct sentry_options *options, size_t *next, int64_t end)
+                        const struct sentry_options *options, size_t *next, int64_t end,
+                        uint64_t active_thread)
 {
     put_deployment(payload, options);
     put_image(payload, &profile->program);
     sink_text(payload, PLATFORM ",\"client_sdk\":" SDK ",\"profile\":");
-    bool has_samples = sentry_write_samples(profile, options, next, end, payload);
+    bool has_samples = sentry_write_samples(profile, options, next, end, active_thread, payload);
     sink_text(payload, "}");
     return has_samples;
 }
@@ -105,7 +106,7 @@ static bool write_chunk(const struct profile *profile, const struct sentry_optio
     put_hex(&payload, "chunk_id", id, sizeof id);
     int64_t end =
         timeline_ticks(profile)[*next].time + SENTRY_CHUNK_SECONDS * NANOSECONDS_PER_SECOND;
-    bool has_samples = put_profile(&payload, profile, options, next, end);
+    bool has_samples = put_profile(&payload, profile, options, next, end, 0);
     if (has_samples)
         write_item(out, "profile_chunk", &payload);
     out->failed |= payload.failed;
@@ -183,7 +184,7 @@ static bool write_transaction(const struct profile *profile, const struct sentry
     put_transaction_event(&event, profile, options, &t);
     put_version_1_fields(&payload, profile, options, &t);
     bool has_samples = put_profile(&payload, profile, options, next,
-                                   SENTRY_TRANSACTION_SECONDS * NANOSECONDS_PER_SECOND);
+                                   SENTRY_TRANSACTION_SECONDS * NANOSECONDS_PER_SECOND, t.thread);
     if (has_samples) {
         write_item(out, "transaction", &event);
         write_item(out, "profile", &payload);

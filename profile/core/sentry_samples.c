@@ -16,6 +16,7 @@ struct writer {
     struct rowset frame_ids, stack_ids;
     struct rowset known_stacks; /* struct known_stack */
     struct rowset seen_threads; /* struct seen_thread */
+    uint64_t active_thread;     /* if set, no other is written unless its stack changes */
     bool failed;
 };
 
@@ -24,8 +25,8 @@ struct known_stack {
 };
 
 struct seen_thread {
-    uint32_t thread, stack_count;
-    bool is_listed;
+    uint32_t thread, stack_count, last_stack;
+    bool has_moved, is_listed;
 };
 
 static size_t longest_prefix(const char *const *prefixes, const char *name, const char *module)
@@ -166,6 +167,14 @@ static void writer_deinit(struct writer *w)
     rowset_deinit(&w->seen_threads);
 }
 
+static bool is_wanted(const struct writer *w, const struct seen_thread *seen)
+{
+    if (seen->stack_count < 2) /* Relay drops such a thread, which has no duration */
+        return false;
+    const struct profile_thread *thread = rowset_row(&w->profile->threads, seen->thread);
+    return !w->active_thread || seen->has_moved || thread->id == w->active_thread;
+}
+
 /* Returns where it stopped, which is before `end` if the size limit was reached. */
 static size_t gather(struct writer *w, size_t first, size_t end)
 {
@@ -177,16 +186,17 @@ static size_t gather(struct writer *w, size_t first, size_t end)
             w->failed = true;
             return end;
         }
+        seen->has_moved |= seen->stack_count && seen->last_stack != ticks[i].stack;
+        seen->last_stack = ticks[i].stack;
         seen->stack_count += ticks[i].stack != 0;
     }
     for (size_t i = first; i < end; i++) {
         if (w->samples.size + w->stacks.size + w->frames.size + w->threads.size >
             PAYLOAD_SIZE_LIMIT)
             return i;
-        /* Relay drops a thread with one stack, which has no duration. */
         struct seen_thread *seen =
             rowset_find_row(&w->seen_threads, &ticks[i].thread, sizeof ticks->thread);
-        if (seen->stack_count >= 2)
+        if (is_wanted(w, seen))
             write_sample(w, &ticks[i], seen);
     }
     return end;
@@ -200,13 +210,18 @@ static void put_part(struct sink *out, const char *before, const struct sink *pa
 }
 
 bool sentry_write_samples(const struct profile *profile, const struct sentry_options *options,
-                          size_t *next, int64_t end, struct sink *out)
+                          size_t *next, int64_t end, uint64_t active_thread, struct sink *out)
 {
     size_t first = *next, stop = first;
     while (stop < timeline_count(profile) && timeline_ticks(profile)[stop].time <= end)
         stop++;
     struct writer w = {profile, options};
     *next = gather(&w, first, stop);
+    if (*next < stop && active_thread) { /* better to lose the parked threads than the end */
+        writer_deinit(&w);
+        w.active_thread = active_thread;
+        *next = gather(&w, first, stop);
+    }
     if (*next < stop) { /* again, since fewer ticks may leave a thread with one stack */
         writer_deinit(&w);
         gather(&w, first, *next);

@@ -2,26 +2,36 @@
 
 #include <stdlib.h>
 
-#define LONGEST_IDLE_RUN (5 * NANOSECONDS_PER_SECOND)
+/* A sample stands for no more, whatever its weight. The process may have been stopped for hours. */
+enum { MOST_TICKS_OF_A_SAMPLE = 1024 };
 
-static void append(struct profile *profile, struct profile_thread *thread, struct tick tick)
+static void append(struct profile *profile, struct tick tick)
 {
     sink_add(&profile->ticks, &tick, sizeof tick);
-    thread->last_tick = profile->ticks.failed ? 0 : timeline_count(profile);
     profile->lost += profile->ticks.failed;
     profile->ticks.failed = false;
 }
 
 /* A sample may come half a period early, so that a sampler at the same rate loses none to jitter.
  */
-static bool is_due(struct profile_thread *thread, int64_t time)
+static int64_t ticks_by_time(struct profile_thread *thread, int64_t time)
 {
-    if (thread->last_tick && time < thread->due_time)
-        return false;
+    if (thread->has_ticks && time < thread->due_time)
+        return 0;
     int64_t earliest = time - TICK_PERIOD / 2;
-    bool is_behind = !thread->last_tick || time - thread->due_time > TICK_PERIOD;
+    bool is_behind = !thread->has_ticks || time - thread->due_time > TICK_PERIOD;
     thread->due_time = (is_behind ? earliest : thread->due_time) + TICK_PERIOD;
-    return true;
+    return 1;
+}
+
+/* The thread's weights so far, rounded to whole periods, less the ticks that it has had. */
+static int64_t ticks_by_weight(struct profile_thread *thread, double weight, int64_t period)
+{
+    int64_t most = MOST_TICKS_OF_A_SAMPLE * period;
+    thread->weight_ahead += weight < (double)most ? (int64_t)weight : most;
+    int64_t count = (thread->weight_ahead + period / 2) / period;
+    thread->weight_ahead -= count * period;
+    return count;
 }
 
 void timeline_add(struct profile *profile, const struct sample *sample, bool may_skip)
@@ -30,23 +40,22 @@ void timeline_add(struct profile *profile, const struct sample *sample, bool may
         return;
     struct profile_thread *thread = rowset_row(&profile->threads, sample->thread);
     int64_t period = profile->period > TICK_PERIOD ? profile->period : TICK_PERIOD;
-    if (may_skip && thread->last_tick && sample->time - thread->last_time > 3 * period)
-        append(profile, thread, (struct tick){thread->last_time + period, sample->thread});
-    if (!is_due(thread, sample->time))
+    int64_t count = sample->amount.value > 0 ? ticks_by_weight(thread, sample->amount.value, period)
+                                             : ticks_by_time(thread, sample->time);
+    if (!count)
         return;
 
-    struct tick *last = thread->last_tick ? &timeline_ticks(profile)[thread->last_tick - 1] : NULL;
-    bool repeats = sample->is_waiting && last && last->stack == sample->stack &&
-                   thread->run_length && sample->time - thread->run_start < LONGEST_IDLE_RUN;
-    if (!repeats) {
-        thread->run_start = sample->time;
-        thread->run_length = 0;
-    }
-    if (thread->run_length >= 2 && last)
-        last->time = sample->time;
-    else
-        append(profile, thread, (struct tick){sample->time, sample->thread, sample->stack});
-    thread->run_length += sample->is_waiting;
+    /* A late sample stands for the periods before it too, as far back as the thread's last tick. */
+    int64_t room = sample->time - (thread->has_ticks ? thread->last_time : 0);
+    if (room < count)
+        count = 1;
+    int64_t step = room / count < period ? room / count : period;
+    int64_t first_time = sample->time - (count - 1) * step;
+    if (may_skip && thread->has_ticks && first_time - thread->last_time > 3 * period)
+        append(profile, (struct tick){thread->last_time + period, sample->thread});
+    for (int64_t i = 0; i < count; i++)
+        append(profile, (struct tick){first_time + i * step, sample->thread, sample->stack});
+    thread->has_ticks = true;
     thread->last_time = sample->time;
 }
 

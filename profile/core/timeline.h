@@ -1,7 +1,7 @@
 /* timeline.h: single samples with their times, as Sentry wants them.
  *
- * They are thinned to 101 a second for each thread as they arrive. Of a waiting thread's repeats
- * only the first, the last, and one every few seconds remain. */
+ * Sentry's flame graph weighs a stack by its count of samples. So each thread gets a tick for each
+ * 101st of a second that its samples stand for, whether it ran or waited. */
 #pragma once
 
 #include "profile/core/profile.h"
@@ -14,7 +14,8 @@ struct tick {
     uint32_t stack; /* empty where the thread was not seen */
 };
 
-/* A thread's samples must come in order of time. `may_skip` says that the thread is not sampled
+/* A thread's samples must come in order of time. Those without a weight are thinned by time.
+ * `may_skip` says that the thread is not sampled
  * all the time, so that the stack before a gap must not be taken to last through it. */
 void timeline_add(struct profile *profile, const struct sample *sample, bool may_skip);
 /* Puts all ticks in order of time. Nothing may be added afterwards. */

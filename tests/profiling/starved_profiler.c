@@ -54,6 +54,11 @@ void aotsym_outlets_flush(void)
 {
 }
 
+void aotsym_run_on_side_stack(void (*work)(void *), void *context)
+{
+    work(context);
+}
+
 void aotsym_thread_set_label(const struct thread_label *label)
 {
     (void)label;

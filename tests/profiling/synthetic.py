@@ -190,6 +190,11 @@ class Trace:
     def sample(self, thread, time, stack, running=True, label=0):
         self.event(SAMPLER, 0, struct.pack("<I", 1 + running), thread, time, stack, label=label)
 
+    def weighted_sample(self, thread, time, stack, clock, weight):
+        """As aotsym's core writes them."""
+        payload = struct.pack("<IIQ", 2, {"wall": 1, "cpu": 2}[clock], weight)
+        self.event(SAMPLER, 0, payload, thread, time, stack)
+
     def throw(self, thread, type_name, stack):
         payload = utf16(type_name) + utf16("message") + self.word(0) + bytes(8)
         self.event(RUNTIME, 80, payload, thread, stack=stack)

@@ -94,9 +94,15 @@ def test_a_cut_off_trace_gives_its_whole_blocks(version, tmp_path):
         assert consumers.event_counts(found).total() == expected
         assert found["cutOff"] and "the trace is cut off" in done.stderr
         assert done.returncode == (0 if expected else 1)
+        assert "NativeAOT" not in done.stderr
 
-    aotsym("trace", "convert", cut, "--format", "nettrace", "-o", cut)
-    assert not consumers.report(cut)["cutOff"]
+    for _ in range(2):  # it gets an end, so that other tools open it, but it stays what it is
+        aotsym("trace", "convert", cut, "-o", tmp_path / "ended.nettrace")
+        (tmp_path / "ended.nettrace").rename(cut)
+        again = consumers.report(cut)
+        assert again["cutOff"] and again["durationNs"] == found["durationNs"]
+    (theirs,) = consumers.trace_event(cut)
+    assert (sum(theirs["events"].values()), theirs["lost"]) == (expected + 1, found["lost"])
 
 
 def damage(path, formats, rounds):
@@ -131,6 +137,12 @@ def oversized():
         (b"", "is empty"),
         (b"hello, this is only text, and long enough", "is not a nettrace file"),
         (b"\x14\0\0\0!FastSerialization.1\4\4\1\3\0\0\0", "netperf"),
+        (
+            b"\x14\0\0\0!FastSerialization.1\4\4\1"
+            + struct.pack("<III", 10, 8, 10)
+            + b"GCHeapDump",
+            "is a heap dump",
+        ),
         (b"Nettrace" + struct.pack("<III", 0, 7, 0), "version 7"),
         (gzip.compress(b"Nettrace"), "is compressed"),
         (bytes(Trace().data[:50]), "cut off within its header"),

@@ -2,6 +2,7 @@
 
 import random
 import socket
+from collections import Counter
 
 import pytest
 import relay
@@ -20,7 +21,7 @@ def envelope(trace, *options, **more):
     return aotsym("trace", "convert", trace, "--format", "sentry", *options, **more).stdout.encode()
 
 
-def test_samples_are_thinned_and_idle_repeats_trimmed(tmp_path):
+def test_samples_are_thinned_alike_whether_they_run_or_wait(tmp_path):
     trace = Trace()
     trace.name_thread(1, "worker")
     trace.name_thread(4, ".NET EventPipe")
@@ -39,8 +40,37 @@ def test_samples_are_thinned_and_idle_repeats_trimmed(tmp_path):
     busy, idle = relay.timeline(chunk, 1), relay.timeline(chunk, 2)
     assert 4 * 101 <= len(busy) <= 4 * 101 + 2
     assert busy[0] == (START + 0.001, ["Work", "Main"])
-    assert [frames[0] for _, frames in idle] == ["Wait", "Wait", "Read", "Read"]
-    assert [time - START for time, _ in idle] == pytest.approx([0, 3, 3, 4], abs=0.011)
+    waits = Counter(frames[0] for _, frames in idle)
+    assert waits == pytest.approx({"Wait": 3 * 101, "Read": 101}, abs=2)
+
+
+@pytest.mark.parametrize("clock", ["wall", "cpu"])
+def test_the_count_of_samples_follows_their_weight(clock, tmp_path):
+    trace = Trace()
+    for time in range(100, 10_001, 100):
+        trace.weighted_sample(1, time * MS, ["Late"], clock, 100 * MS)
+        for step in range(4):
+            trace.weighted_sample(2, (time + step) * MS, ["Brief"], clock, MS)
+    (chunk,) = relay.chunks(envelope(trace.save(tmp_path / "t"), "--profile", clock))
+    counts = Counter(frames[0] for _, frames in relay.timeline(chunk) if frames)
+    assert counts == pytest.approx({"Late": 10 * 101, "Brief": 0.4 * 101}, rel=0.03)
+
+
+def test_many_parked_threads_shorten_chunks_and_give_way_in_a_transaction(tmp_path):
+    trace = Trace()
+    for time in range(1, 21):
+        for thread in range(1, 101):
+            stack = [f"Step{time % 2}" if thread == 2 else "Park"]
+            trace.weighted_sample(thread, time * 1000 * MS, stack, "wall", 1000 * MS)
+    path = trace.save(tmp_path / "t")
+    chunks = relay.chunks(envelope(path))
+    counts = Counter(s["thread_id"] for chunk in chunks for s in chunk["profile"]["samples"])
+    assert len(chunks) > 1 and len(counts) == 100
+    assert all(count == pytest.approx(20 * 101, rel=0.06) for count in counts.values())
+
+    _, profile = relay.transaction(envelope(path, "--transaction", "T"))
+    assert set(profile["profile"]["thread_metadata"]) == {"1", "2"}
+    assert relay.timeline(profile)[-1][0] == 20_000 * MS
 
 
 def test_a_sampler_at_101_hz_loses_nothing_to_jitter(tmp_path):
@@ -123,6 +153,23 @@ def test_rate_limits_are_honoured(status, headers, requests, sent, tmp_path):
         said = send(steady(tmp_path / "t", 5), server.dsn, code=0 if sent else 2)
     assert server.requests.qsize() == requests
     assert f"sent {sent} of 5 envelopes to Sentry ({5 - sent} rate-limited" in said
+
+
+@pytest.mark.parametrize("status", [400, 413, 503])
+def test_a_refused_envelope_costs_only_itself(status, tmp_path):
+    answers = iter([(200, {})] * 2 + [(status, {"X-Sentry-Error": "not this one"})])
+    with relay.server(lambda: next(answers, (200, {}))) as server:
+        said = send(steady(tmp_path / "t", 7), server.dsn)
+    assert server.requests.qsize() == 7
+    assert "sent 6 of 7" in said and "1 failed" in said and f"{status}: not this one" in said
+
+
+def test_a_transaction_that_sentry_would_discard_for_its_age_gets_a_warning(tmp_path):
+    path = steady(tmp_path / "t", 1)
+    with relay.server() as server:
+        assert "days old" not in send(path, server.dsn)
+        done = aotsym("trace", "convert", path, "--dsn", server.dsn, "--transaction", "T")
+    assert "days old, and Sentry discards" in done.stderr
 
 
 def test_failures_are_told(tmp_path):

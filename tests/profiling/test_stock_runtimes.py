@@ -82,6 +82,7 @@ def test_a_stock_trace_gets_names_and_lines_from_its_program(stock_trace):
     spin = methods["Profiled.Program.Spin"]
     assert (spin["module"], spin["line"]) == ("profiled", line_of("spins"))
     assert spin["file"].endswith("/Program.cs")
+    assert "only at safe points" in profiles["wall"]["bias"]
     assert profiles["alloc"]["byType"][0]["type"] == "Crumb[]"
     assert profiles["exceptions"]["byType"][0]["value"] == 60
 
@@ -197,7 +198,11 @@ def test_a_temporary_folder_too_long_for_a_socket_is_named_as_the_cause(tmp_path
 def test_a_target_without_diagnostics_is_told_what_to_set(tmp_path):
     off, output = {"DOTNET_EnableDiagnostics": "0"}, tmp_path / "t.html"
     with recordings.running(recordings.stock(), "work", env=off) as target:
-        assert "AotSymTracing=true" in collect(output, "-p", target.pid, code=2).stderr
+        assert (
+            "runs with DOTNET_EnableDiagnostics=0"
+            in collect(output, "-p", target.pid, code=2).stderr
+        )
+    assert "AotSymTracing=true" in collect(output, "-p", os.getpid(), code=2).stderr
     done = collect(output, "--", recordings.stock(), "work", "1", env=off, code=2)
     assert "AotSymTracing=true" in done.stderr and not output.exists()
 

@@ -16,6 +16,7 @@ OTHERS = [(10, "feed"), (9, "standalone"), (9, "feed"), (8, "standalone"), (8, "
 BUILDS = [(10, "standalone"), *(pytest.param(b, marks=pytest.mark.slow) for b in OTHERS)]
 PROGRAM = "Profiled.Program."
 STARVED = SANITIZED / "tests" / "profiling" / "starved_profiler"
+ROUNDS = 600  # which give about a thousand CPU samples
 SMALL_NURSERY = {"DOTNET_GCgen0size": "1000000"}  # by default it goes by the processor's cache
 
 
@@ -28,7 +29,7 @@ def program(request):
 def trace(program, tmp_path_factory):
     path = tmp_path_factory.mktemp("core") / "t.nettrace"
     options = ["--profile", recordings.ALL_PROFILES, "-o", path]
-    aotsym("trace", "collect", *options, "--", program, "work", "200", env=SMALL_NURSERY)
+    aotsym("trace", "collect", *options, "--", program, "work", ROUNDS, env=SMALL_NURSERY)
     return path
 
 
@@ -48,19 +49,18 @@ def test_the_report_finds_what_the_program_does(trace):
         line_of("spins"),
     )
     totals = {row["name"]: row["total"] for row in cpu["byTotal"]}
-    # The true ratio is three, but a round may keep step with the kernel's tick.
-    assert totals[PROGRAM + "Hot"] > max(totals.get(PROGRAM + "Cool", 0), cpu["value"] / 3)
+    assert 2 < totals[PROGRAM + "Hot"] / totals[PROGRAM + "Cool"] < 4.6  # the truth is three
     assert totals.get(PROGRAM + "Sleep", 0) < 0.02 * cpu["value"]
     slept = next(row["total"] for row in wall["byTotal"] if row["name"] == PROGRAM + "Sleep")
-    assert 0.5 * found["durationNs"] < slept <= 1.01 * found["durationNs"]
+    assert 0.9 * found["durationNs"] < slept <= 1.01 * found["durationNs"]
 
     assert alloc["byType"][0]["type"] == "Crumb[]"
-    assert alloc["byType"][0]["value"] == pytest.approx(200 * 1000 * 824, rel=0.15)
+    assert alloc["byType"][0]["value"] == pytest.approx(ROUNDS * 1000 * 824, rel=0.15)
     # The compiler may give the loop's line to its whole body.
     assert top_stack(alloc)[0] in [(PROGRAM + "Litter", line_of("litters") - up) for up in (0, 1)]
     exceptions = found["profiles"]["exceptions"]
     assert exceptions["byType"] == [
-        {"type": "Profiled.SpoiledException", "value": 200, "samples": 200}
+        {"type": "Profiled.SpoiledException", "value": ROUNDS, "samples": ROUNDS}
     ]
     assert top_stack(exceptions)[0] == (PROGRAM + "Fail", line_of("throws"))
     assert [name for name, _ in top_stack(exceptions)[1:]] == [PROGRAM + "Work", PROGRAM + "Main"]
@@ -103,6 +103,15 @@ def test_sentry_has_lines_threads_and_the_apps_own_frames(program, trace):
         False
     }
     assert {"name": "sleeper"} in chunk["profile"]["thread_metadata"].values()
+
+
+def test_sentry_counts_as_many_samples_of_waiting_as_of_running(program, tmp_path):
+    path = tmp_path / "t.envelope"
+    slept = int(aotsym("trace", "collect", "-o", path, "--", program, "doze").stdout)
+    (chunk,) = relay.chunks(path.read_bytes())
+    dozing = [frames for _, frames in relay.timeline(chunk) if PROGRAM + "Doze" in frames]
+    asleep = [frames for frames in dozing if any("Sleep" in str(name) for name in frames)]
+    assert 100 * len(asleep) / len(dozing) == pytest.approx(slept, abs=6)
 
 
 def test_a_stalled_server_costs_chunks_and_holds_nothing_up(program):
@@ -195,6 +204,7 @@ def test_limits(itself):
     folder, facts = itself
     assert "Duration: 200ms" in consumers.pprof(folder / "brief.pb.gz", "-top")
     assert int(facts["brief_samples"]) < int(facts["whole_samples"])
+    assert facts["written_on_a_small_stack"] == "True"
     assert facts["refused"] == str(1100 - 1024)
     assert facts["refused_is_empty"] == facts["disposed_is_empty"] == "True"
 

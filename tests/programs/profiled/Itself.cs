@@ -9,6 +9,7 @@ namespace Profiled;
 static class Itself
 {
     static string folder = "";
+    static byte[]? written, sent;
     static readonly TimeSpan Long = TimeSpan.FromMinutes(10);
 
     public static async Task Run(string into)
@@ -20,6 +21,10 @@ static class Itself
         await Task.WhenAll(Task.Run(() => Request("first", First)), Task.Run(() => Request("second", Second)));
         await brief.Stopped;
         Save("whole", whole);
+        var cramped = new Thread(() => (written, sent) = (cpu.ToPprof(), cpu.ToSentryEnvelope()), 16384);
+        cramped.Start();
+        cramped.Join();
+        Console.WriteLine($"written_on_a_small_stack {written != null && sent != null}");
         Save("cpu", cpu);
         Save("brief", brief);
 
