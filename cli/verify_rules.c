@@ -20,6 +20,11 @@ static const char *const remedies[] = {
     [REMEDY_FIX] = "`aotsym fix` repairs it.",
 };
 
+const char *verify_remedy_sentence(const struct rule *rule)
+{
+    return remedies[rule->remedy];
+}
+
 /* Prints the buffer as a paragraph, and empties it. */
 static void print_wrapped(struct buffer *text)
 {

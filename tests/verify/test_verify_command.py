@@ -8,6 +8,7 @@ import subprocess
 from urllib.parse import unquote_to_bytes
 
 import pytest
+from builds import Variant, stock
 from specimen import Specimen, member
 from tools import AOTSYM, BUILD, ROOT, aotsym, run
 from verdicts import findings, report
@@ -142,11 +143,45 @@ def test_sarif_report(tmp_path):
     for result in only["results"]:
         rule = only["tool"]["driver"]["rules"][result["ruleIndex"]]
         assert rule["id"] == result["ruleId"]
-        assert rule["defaultConfiguration"]["level"] == result["level"]
-        assert bool(result["suppressions"]) == (rule["id"] == "name-mangled")
+        is_allowed = rule["id"] == "name-mangled"
+        assert result["level"] == ("note" if is_allowed else rule["defaultConfiguration"]["level"])
+        assert bool(result["suppressions"]) == is_allowed
         uri = result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
         assert re.fullmatch(r"file://[\w/.%-]+", uri)
         assert unquote_to_bytes(uri[7:]) == os.fsencode(program)
+
+
+def test_sarif_has_what_github_code_scanning_requires():
+    """By the tables of "SARIF support for code scanning" in GitHub's documentation."""
+
+    def sarif(variant):
+        command = ["verify", stock(variant).binary, "--format", "sarif", "--examples", "100"]
+        return json.loads(aotsym(*command, code=1).stdout)["runs"][0]
+
+    def alerts(found):
+        """Each subject's identity as an alert."""
+        return {
+            (result["ruleId"], result["partialFingerprints"]["primaryLocationLineHash"]): (
+                result["locations"][0]["logicalLocations"][0]["fullyQualifiedName"]
+            )
+            for result in found["results"]
+        }
+
+    release = sarif(Variant())
+    for rule in release["tool"]["driver"]["rules"]:
+        assert rule["help"]["text"]
+        assert all(
+            0 < len(rule[f"{kind}Description"]["text"]) <= 1024 for kind in ("short", "full")
+        )
+    for result in release["results"]:
+        region = result["locations"][0]["physicalLocation"]["region"]
+        assert all(region[key] >= 1 for key in ("startLine", "startColumn", "endLine", "endColumn"))
+
+    # Distinct within a run, and the same in a build whose addresses all differ.
+    first, second = alerts(release), alerts(sarif(Variant(config="Debug")))
+    assert len(first) == len(release["results"])
+    lasting = first.keys() & second.keys()
+    assert len(lasting) > 20 and all(first[alert] == second[alert] for alert in lasting)
 
 
 def test_names_stay_text(tmp_path):
