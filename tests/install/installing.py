@@ -48,6 +48,17 @@ def installed_tool():
     return folder / "aotsym"
 
 
+def other_packages():
+    """A folder of links to the user's packages, but for AotSym: NuGet would prefer that to ours."""
+    folder = Path(scratch().name) / "other-packages"
+    folder.mkdir(exist_ok=True)
+    for package in USUAL_PACKAGES.iterdir():
+        link = folder / package.name
+        if package.name != "aotsym" and not link.is_symlink():
+            link.symlink_to(package)
+    return folder
+
+
 def our_lines(output):
     return [line.strip() for line in output.splitlines() if re.search("aotsym:|AOTSYM", line)]
 
@@ -73,7 +84,7 @@ class Project:
         if "NUGET_PACKAGES" not in self.env:  # the compiler is then shared with the other tests
             run("dotnet", "restore", self.path, "-r", f"linux-{self.variant.arch}", env=self.env)
         self.env["NUGET_PACKAGES"] = str(self.packages)
-        self.env["NUGET_FALLBACK_PACKAGES"] = str(USUAL_PACKAGES)
+        self.env["NUGET_FALLBACK_PACKAGES"] = str(other_packages())
         self.env["RestoreSources"] = str(source)
         run("dotnet", "add", "package", "AotSym", "--source", source, cwd=self.path, env=self.env)
         return self

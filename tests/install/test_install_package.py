@@ -18,6 +18,7 @@ from installing import (
     assert_repaired,
     feed,
     installed_tool,
+    other_packages,
     our_lines,
 )
 from roots import debian, inside
@@ -166,7 +167,8 @@ def test_in_a_debian_that_has_only_the_sdk_and_a_linker(suite, tmp_path):
         assert not [*root.glob(f"usr/bin/{pattern}"), *root.glob(f"usr/lib/*/{pattern}")]
     project = Project(tmp_path / SPACED).reference(feed())
     project.env |= {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "HOME": str(tmp_path)}
-    command = [*inside(root, "/dev", DOTNET.parent, USUAL_PACKAGES, feed(), tmp_path), DOTNET]
+    packages = [USUAL_PACKAGES, other_packages(), feed()]
+    command = [*inside(root, "/dev", DOTNET.parent, *packages, tmp_path), DOTNET]
     with Server() as server:
         options = ["-p:AotSymVerify=error", "-p:AotSymTracing=true", *fetching(project, server)]
         warning, _, line = project.publish(*options, command=command)
