@@ -43,7 +43,8 @@ void symbolize_write_frame(struct symbolizer *s, const struct trace *trace,
             buffer_text(&text, place == places->items ? " in one of [" : "; ");
             printable_add(&text, symbolizer_name(s, &place->code));
             add_source(place, ", ", &text);
-        } else if (frame->logged.module) {
+        } else if (frame->logged.module ||
+                   strstr(symbolizer_name(s, &place->code), SHARED_CODE_MARK)) {
             buffer_text(&text, " in ");
             printable_add(&text, symbolizer_name(s, &place->code));
             add_source(place, ", ", &text);

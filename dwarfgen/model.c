@@ -66,6 +66,20 @@ struct type *model_elements(struct model *model, struct type *element, enum leng
     return type;
 }
 
+void model_add_static(struct model *model, struct type *owner, struct static_field field)
+{
+    size_t count = owner->statics.count;
+    if (count >= owner->static_capacity) {
+        owner->static_capacity = 2 * count + 1;
+        struct static_field *moved =
+            arena_array(&model->arena, struct static_field, owner->static_capacity);
+        if (count)
+            memcpy(moved, owner->statics.items, count * sizeof *moved);
+        owner->statics.items = moved;
+    }
+    owner->statics.items[owner->statics.count++] = field;
+}
+
 struct type *model_find_class(const struct model *model, const char *mangled_name)
 {
     vec_each (type, &model->types)

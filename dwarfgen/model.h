@@ -93,11 +93,13 @@ struct type {
     bool is_object;      /* the class from which all others inherit */
     bool has_references; /* a value of it holds some, which the collector may move */
 
+    const struct class_members *members; /* what the assembly says of a class, or NULL */
     ARRAY(struct field) fields;
     ARRAY(struct static_field) statics;
+    size_t static_capacity; /* zero until one is added */
     ARRAY(struct enumerator) enumerators;
     enum length_kind length_kind;
-    uint32_t length;
+    uint32_t length; /* of elements; of a struct, how often it repeats its one field, or 0 */
 };
 
 /* Part of a method in which some variables are in sight. */
@@ -152,6 +154,8 @@ struct method {
     const struct managed_method *identity; /* its C# names, or NULL */
     struct type *owner;                    /* or NULL */
 
+    enum code_users users; /* who else runs its code, or may */
+
     bool is_declared; /* the compiler described it, so its result and parameters are known */
     bool is_member;   /* it is listed in its class */
     bool has_this;
@@ -200,6 +204,8 @@ struct type *model_pointer_to(struct model *model, struct type *target);
 struct type *model_reference_to(struct model *model, struct type *target);
 struct type *model_elements(struct model *model, struct type *element, enum length_kind kind,
                             uint32_t length);
+/* Appends one static. The others may move. */
+void model_add_static(struct model *model, struct type *owner, struct static_field field);
 /* The class of this mangled name, or NULL. A linear search. */
 struct type *model_find_class(const struct model *model, const char *mangled_name);
 

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "metadata/demangle.h"
+#include "metadata/folding.h"
 #include "metadata/inputs.h"
+#include "metadata/members.h"
 #include "metadata/sharing.h"
 #include "metadata/source.h"
 #include "metadata/speller.h"
@@ -13,13 +15,16 @@ struct catalog {
     struct speller speller;
     struct source_reader sources;
     struct intmap methods; /* by symbol */
+    struct intmap members; /* by the address of a definition */
+    shared_variable_list shared_variables;
     uint64_t digest;
 };
 
 struct named_method {
     struct managed_method names; /* first, so that a pointer to it is one to the whole */
     struct definition *owner;
-    uint32_t row; /* 0 for a stub */
+    uint32_t row;                /* 0 for a stub */
+    const struct method *shared; /* what instances that share its code have in common; or NULL */
 };
 
 static void claim_own_names(struct catalog *catalog)
@@ -73,6 +78,8 @@ void catalog_close(struct catalog *catalog)
     if (!catalog)
         return;
     intmap_deinit(&catalog->methods);
+    intmap_deinit(&catalog->members);
+    vec_deinit(&catalog->shared_variables);
     source_reader_deinit(&catalog->sources);
     speller_deinit(&catalog->speller);
     demangler_deinit(&catalog->demangler);
@@ -183,20 +190,6 @@ const struct managed_type *catalog_type(struct catalog *catalog, const char *man
     return type && can_trust(catalog, type) ? spell_type(&catalog->speller, type) : NULL;
 }
 
-/* Before .NET 10, and without an .mstat, nothing says which bodies were folded. */
-static void hide_folded(struct catalog *catalog, const struct mstat_method *listed,
-                        struct method *method)
-{
-    struct inputs *inputs = &catalog->inputs;
-    if (inputs->rsp.folds_bodies && !inputs->mstat.lists_folded)
-        sharing_hide_differences(&inputs->library, method, NULL);
-    for (const struct mstat_folded *f = listed ? listed->folded : NULL; f; f = f->next) {
-        struct method other;
-        bool is_instance = inputs_folded_instance(inputs, listed, f, &other);
-        sharing_hide_differences(&inputs->library, method, is_instance ? &other : NULL);
-    }
-}
-
 static bool find_method(struct catalog *catalog, struct slice symbol,
                         const struct mstat_method *listed, struct method *out)
 {
@@ -226,10 +219,16 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
     named->names.assembly = named->names.owner->assembly;
 
     if (has_body)
-        hide_folded(catalog, listed, method);
+        named->names.users = folding_hide_differences(&catalog->inputs, listed, method);
+    if (named->row && named->names.users == USERS_INSTANCES)
+        named->shared = arena_copy(&library->arena, method, 1, sizeof *method);
     sharing_hide_canon(library, method);
     const char *role = is_helper ? code.role : method->unboxes ? "unbox" : NULL;
-    return spell_method(&catalog->speller, method, role, &named->names) ? named : NULL;
+    if (!spell_method(&catalog->speller, method, role, &named->names))
+        return NULL;
+    if (listed && named->names.users == USERS_METHODS)
+        folding_mark_name(&catalog->inputs, &catalog->speller, listed, &named->names);
+    return named;
 }
 
 const struct managed_method *catalog_method(struct catalog *catalog, const char *symbol)
@@ -249,4 +248,41 @@ const struct method_source *catalog_source(struct catalog *catalog,
     if (!named->row)
         return NULL;
     return source_read(&catalog->sources, &catalog->inputs.library, named->owner, named->row);
+}
+
+struct shared_variables catalog_shared_variables(struct catalog *catalog,
+                                                 const struct managed_method *method)
+{
+    const struct method *shared = ((const struct named_method *)method)->shared;
+    const struct method_source *source = shared ? catalog_source(catalog, method) : NULL;
+    shared_variable_list *list = &catalog->shared_variables;
+    list->count = 0;
+    if (source)
+        folding_list_variables(&catalog->inputs.library, shared, source, list);
+    return (struct shared_variables){list->items, list->count};
+}
+
+/* NULL unless an assembly defines it. */
+static struct type *defined_type(struct catalog *catalog, const char *mangled)
+{
+    struct type *type = demangle_type(&catalog->demangler, slice_of(mangled));
+    bool is_defined = type && type->kind == TYPE_NAMED && type->definition->assembly;
+    return is_defined && can_trust(catalog, type) ? type : NULL;
+}
+
+const struct class_members *catalog_members(struct catalog *catalog, const char *mangled)
+{
+    struct type *type = defined_type(catalog, mangled);
+    if (!type)
+        return NULL;
+    union map_value *slot = intmap_slot(&catalog->members, (uintptr_t)type->definition);
+    if (!slot->pointer)
+        slot->pointer = (void *)members_read(&catalog->inputs.library, type->definition);
+    return slot->pointer;
+}
+
+struct thread_statics catalog_thread_statics(struct catalog *catalog, const char *mangled)
+{
+    struct type *type = defined_type(catalog, mangled);
+    return type ? members_thread_statics(&catalog->speller, type) : (struct thread_statics){0};
 }

@@ -27,6 +27,13 @@ struct managed_type {
     const char *assembly;                 /* its simple name; "" if unknown */
 };
 
+/* Who else runs a method's code, because the compiler folded equal bodies into one. */
+enum code_users {
+    USERS_ONE,
+    USERS_INSTANCES, /* the same method with other type arguments */
+    USERS_METHODS,   /* other methods, which the end of its full name tells */
+};
+
 struct managed_method {
     const struct managed_type *owner; /* the type that holds the code; NULL for a free helper */
     const char *name;                 /* as a member of `owner`, without parameter types: "Add" */
@@ -34,6 +41,8 @@ struct managed_method {
     /* Where the parts of `full_name` begin: "Order.Add(int)", "Add(int)" and "(int)". The last
      * is the name's length when the method is not overloaded. */
     uint32_t type_pos, member_pos, signature_pos;
+    uint32_t mark_pos; /* where " <shared with ...>" begins, or else the name's length */
+    enum code_users users;
     const char *assembly; /* "" if unknown */
     bool is_stub;         /* made by the compiler, with no source */
 };
@@ -78,6 +87,52 @@ struct method_source {
     size_t await_count;
     const struct source_call *calls; /* none if there is only one point */
     size_t call_count;
+};
+
+/* How far the users of folded code agree on the type of one of its variables. */
+enum type_agreement {
+    AGREE_FULLY,
+    AGREE_ON_OUTLINE, /* they differ within it, as for `T[]`, `List<T>` or `ref T` */
+    AGREE_ON_NOTHING,
+};
+
+/* A parameter, a local or a field of a state machine, under its name in the source. The result is
+ * named "return". */
+struct shared_variable {
+    struct slice name;
+    enum type_agreement agreement;
+};
+
+struct shared_variables {
+    const struct shared_variable *items;
+    size_t count;
+};
+
+/* The virtual methods of one name in a class, or the getter of a property. */
+struct class_method {
+    const char *name; /* as in the metadata: "get_Total" */
+    bool is_virtual, is_override;
+    bool returns_own_field; /* it is a getter that only loads the field behind its property */
+};
+
+/* What a class or struct declares. All instances of a generic one share this. */
+struct class_members {
+    struct class_method *items; /* by name */
+    size_t count;
+    bool is_interface;
+    uint32_t inline_length; /* how often an inline array repeats its field; else 0 */
+    uint32_t buffer_size;   /* of the struct behind a `fixed` buffer, in bytes; else 0 */
+};
+
+struct thread_static {
+    const char *name;
+    const struct managed_type *type; /* or NULL */
+    bool is_reference;
+};
+
+struct thread_statics {
+    const struct thread_static *items; /* in the order of their declarations */
+    size_t count;
 };
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the
@@ -125,3 +180,9 @@ const struct managed_method *catalog_method(struct catalog *catalog, const char 
 /* NULL for a stub, and where the assembly or its PDB is damaged. Valid until the next call. */
 const struct method_source *catalog_source(struct catalog *catalog,
                                            const struct managed_method *method);
+/* Empty unless instances share the method's code. Valid until the next call. */
+struct shared_variables catalog_shared_variables(struct catalog *catalog,
+                                                 const struct managed_method *method);
+/* Each takes a type's mangled name, and gives nothing for a type that it does not know. */
+const struct class_members *catalog_members(struct catalog *catalog, const char *mangled);
+struct thread_statics catalog_thread_statics(struct catalog *catalog, const char *mangled);

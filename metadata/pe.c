@@ -116,6 +116,15 @@ bool pe_method_body(const struct pe *pe, uint32_t rva, struct bytes *out)
     return !c.failed;
 }
 
+uint32_t pe_method_locals(const struct pe *pe, uint32_t rva)
+{
+    struct cursor c = cursor_at_rva(pe, rva);
+    if ((cursor_u32(&c) & CorILMethod_FormatMask) != CorILMethod_FatFormat)
+        return 0;
+    cursor_u32(&c); /* the size of the code */
+    return cursor_u32(&c);
+}
+
 /* A PDB's id is the entry's GUID followed by its time stamp. */
 static bool read_codeview(struct cursor *data, uint32_t stamp, struct pe_pdb *out)
 {

@@ -28,4 +28,6 @@ bool pe_open(struct pe *pe, struct bytes file, struct error *err);
 struct bytes pe_section(const struct pe *pe, const char *name);
 /* The IL of the method whose header is at `rva`. False if that is no method header. */
 bool pe_method_body(const struct pe *pe, uint32_t rva, struct bytes *out);
+/* The token of the signature of that method's locals; 0 if it has none. */
+uint32_t pe_method_locals(const struct pe *pe, uint32_t rva);
 bool pe_find_pdb(const struct pe *pe, struct pe_pdb *out, struct error *err);

@@ -8,6 +8,11 @@ static bool is_not_canon(const struct type *argument, const struct type *other, 
     return !type_is_canon(argument);
 }
 
+static bool is_canon(const struct type *argument, const struct type *other, size_t index)
+{
+    return !is_not_canon(argument, other, index);
+}
+
 static bool is_in_both(const struct type *argument, const struct type *other, size_t index)
 {
     return other && index < other->count && other->parts[index] == argument;
@@ -44,6 +49,11 @@ static void hide(struct library *library, struct method *method, const struct me
 void sharing_hide_canon(struct library *library, struct method *method)
 {
     hide(library, method, NULL, is_not_canon);
+}
+
+void sharing_hide_values(struct library *library, struct method *method)
+{
+    hide(library, method, NULL, is_canon);
 }
 
 void sharing_hide_differences(struct library *library, struct method *method,

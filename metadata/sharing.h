@@ -9,6 +9,8 @@
 
 /* For the method's own __Canon arguments. */
 void sharing_hide_canon(struct library *library, struct method *method);
+/* For all its other arguments, which are value types. */
+void sharing_hide_values(struct library *library, struct method *method);
 /* For those in which `other`, an instance of the same method, differs. With NULL, for all. */
 void sharing_hide_differences(struct library *library, struct method *method,
                               const struct method *other);

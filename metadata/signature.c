@@ -14,6 +14,7 @@ enum {
     ELEMENT_TYPE_CMOD_REQD = 0x1f,
     ELEMENT_TYPE_CMOD_OPT = 0x20,
     ELEMENT_TYPE_SENTINEL = 0x41,
+    ELEMENT_TYPE_PINNED = 0x45,
 
     CALLING_CONVENTION_MASK = 0x0f,
     CALLING_CONVENTION_GENERIC = 0x10,
@@ -149,6 +150,7 @@ static struct type *read_element(struct reader *r, uint8_t element_type)
         ecma_read_unsigned(&r->blob);
         return read_type(r);
     case ELEMENT_TYPE_SENTINEL:
+    case ELEMENT_TYPE_PINNED:
         return read_type(r);
     default:
         for (size_t i = 0; i < BUILTIN_COUNT && element_type; i++)
@@ -200,4 +202,32 @@ struct type *signature_instantiation(struct library *library, struct assembly *a
     uint32_t count = ecma_read_unsigned(&r.blob);
     struct type **parts = read_parts(&r, count);
     return finish(&r, parts ? type_compound(library, TYPE_LIST, 0, parts, count) : NULL);
+}
+
+struct type *signature_field(struct library *library, struct assembly *assembly, uint32_t row,
+                             struct type *owner)
+{
+    struct reader r = {library, assembly, &(struct method){.owner = owner}};
+    r.blob = ecma_blob(&assembly->ecma, Field_Signature, row);
+    cursor_u8(&r.blob); /* the kind of signature */
+    struct type *type = read_type(&r);
+    vec_deinit(&r.parts);
+    return type;
+}
+
+struct type *signature_locals(struct library *library, const struct method *method)
+{
+    struct assembly *assembly = method_assembly(method);
+    uint32_t rva = ecma_number(&assembly->ecma, MethodDef_RVA, method->row);
+    uint32_t token = rva ? pe_method_locals(&assembly->pe, rva) : 0;
+    if (token_table(token) != TABLE_StandAloneSig)
+        return NULL;
+    struct reader r = {library, assembly, method};
+    r.blob = ecma_blob(&assembly->ecma, StandAloneSig_Signature, token_row(token));
+    cursor_u8(&r.blob); /* the kind of signature */
+    uint32_t count = ecma_read_unsigned(&r.blob);
+    struct type **parts = read_parts(&r, count);
+    struct type *list = parts ? type_compound(library, TYPE_LIST, 0, parts, count) : NULL;
+    vec_deinit(&r.parts);
+    return list;
 }

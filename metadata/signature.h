@@ -18,3 +18,11 @@ struct type *signature_instantiation(struct library *library, struct assembly *a
 uint32_t signature_generic_type(struct cursor blob);
 /* How many parameters a method's signature declares. */
 uint32_t signature_parameter_count(struct cursor *blob);
+
+/* These two give NULL without marking damage, since a sound blob may pass the limits in type.h. */
+
+/* The type in a row of Field, with the type arguments of `owner` put in. */
+struct type *signature_field(struct library *library, struct assembly *assembly, uint32_t row,
+                             struct type *owner);
+/* The types of a method's locals by slot, as a TYPE_LIST, with its type arguments put in. */
+struct type *signature_locals(struct library *library, const struct method *method);

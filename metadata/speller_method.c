@@ -229,6 +229,7 @@ bool spell_method(struct speller *speller, const struct method *method, const ch
     out->type_pos = (uint32_t)(starts[PART_TYPE] - start);
     out->member_pos = (uint32_t)(starts[PART_MEMBER] - start);
     out->signature_pos = (uint32_t)(starts[PART_SIGNATURE] - start);
+    out->mark_pos = (uint32_t)(w.text->size - start);
     out->full_name = speller_take(speller, start);
     out->name = out->full_name + (w.last_start - start);
     if (out->full_name[out->signature_pos])

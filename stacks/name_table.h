@@ -12,6 +12,9 @@
 /* Only a program with the tracing core has this one. See eventpipe/runtime/seam.h. */
 #define SEAMS_SECTION ".aotsym.seams"
 
+/* In the name of a body that different methods share, this follows the first one's name. */
+#define SHARED_CODE_MARK " <shared"
+
 /* No name is longer, with its terminating zero. The writer shortens one that is. */
 enum { NAME_SIZE_LIMIT = 2048 };
 

@@ -106,7 +106,7 @@ static bool has_name(const struct indexed_method *method, const char *name, cons
     if (!strchr(name, '.'))
         return true; /* it has no C# name */
     for (const char *p = name; (p = strchr(p, '.')); p++)
-        if (strncmp(p, member, length) == 0 && strchr("(<", p[length]))
+        if (strncmp(p, member, length) == 0 && strchr("(< ", p[length]))
             return true;
     return false;
 }

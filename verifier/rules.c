@@ -204,6 +204,13 @@ const struct rule verifier_rules[RULE_COUNT] = {
                                    REMEDY_NONE, "the links are those of another build",
                                    "The Source Link section, if there is one, lists every file "
                                    "that managed code has a line in, with or without a link."},
+    [RULE_SHARED_CODE_TYPED] =
+        {"shared-code-typed", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_FIX_WITH_INPUTS,
+         "a variable shows its bytes as another instance's type",
+         "Code that the compiler folded has no class of its own. A method whose name says that "
+         "others share it, or leaves a value type argument open, is not declared in the class of "
+         "one of its users, and its `this` does not point to that class. Stock symbols do not say "
+         "what was folded, so only those with C# names are checked."},
     [RULE_PROLOGUE_END_MISSING] =
         {"prologue-end-missing", GROUP_MANAGED, SEVERITY_WARNING, REMEDY_FIX,
          "a breakpoint on a method stops before its arguments are stored",

@@ -55,6 +55,7 @@ static const struct {
     {check_runtime_types, true},
     {check_locations},
     {check_methods, true},
+    {check_shared_code, true},
     {check_statics, true},
     {check_scopes},
     {check_lines},

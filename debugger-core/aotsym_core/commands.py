@@ -49,11 +49,15 @@ def _print(session: Session, text: str) -> str:
     if not text:
         raise Misuse("an expression is needed")
     session.inspector()
-    found = Evaluator(session).evaluate(syntax.parse(text))
+    evaluator = Evaluator(session)
+    found = evaluator.evaluate(syntax.parse(text))
     if found.view.failure:
         raise Refusal(f"{text}: {found.view.failure}")
     whole = text if found.wanted is None else text[: text.rindex("[")]
-    return render.page(session.decoder, found.view, whole, found.wanted)
+    page = render.page(session.decoder, found.view, whole, found.wanted)
+    if evaluator.caveat:
+        return page.replace("\n", f" <{printable(evaluator.caveat)}>\n", 1)
+    return page
 
 
 def _object(session: Session, text: str) -> str:

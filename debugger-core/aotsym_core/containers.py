@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable, Iterator
 
 from .errors import Unreadable
-from .host import Kind, Type, Value
-from .memory import POINTER_SIZE
+from .host import Field, Kind, Type, Value
+from .memory import POINTER_SIZE, member
 from .reading import Reading, Run
 from .view import Child, Children, Shape, View, scanned
 
 _CHUNK_SIZE = 1 << 16  # of one read, in bytes
 _MOST_BUILDER_CHUNKS = 300_000  # of 8,000 characters each, which is more than a builder can hold
+_DEFAULT_COMPARERS = ("StringEqualityComparer", "GenericEqualityComparer", "EnumEqualityComparer")
 
 
 def _counted(r: Reading, items: Children, shape: Shape, property_name: str = "Count") -> View:
@@ -76,6 +77,26 @@ def _array(r: Reading) -> View:
     view = View(summary, Children(run.length, child), Shape.ITEMS if is_vector else Shape.FIELDS)
     view.bounds = [] if is_vector else bounds
     view.properties["Length"] = run.length
+    return view
+
+
+def is_inline_array(type_: Type) -> bool:
+    """Also the struct behind a `fixed` buffer."""
+    kinds = [field.type.kind for field in type_.fields]
+    return kinds == [Kind.ELEMENTS] and not type_.is_class
+
+
+def inline_array(r: Reading) -> View:
+    (field,) = r.value.type.fields
+    if field.type.target is None or not field.type.target.size:
+        raise Unreadable(f"the symbols do not describe the items of {r.name}")
+    element: Type = field.type.target
+
+    def at(index: int) -> Value:
+        return member(r.value, Field("", field.offset + index * element.size, element))
+
+    view = View("", _items(field.type.size // element.size, at), Shape.ITEMS)
+    view.properties["Length"] = view.items.total
     return view
 
 
@@ -181,6 +202,20 @@ def _key_test(r: Reading, type_: Type, wanted: object) -> Callable[[bytes], bool
     return None
 
 
+def _has_own_equality(r: Reading, key: Type | None, comparer: Value) -> bool:
+    """False only for numbers and strings under the framework's ordinal comparison."""
+    address = r.memory.number(comparer)
+    name = r.memory.type_of(r.memory.method_table(address))[0] if address else ""
+    is_ordinal = not name or (
+        name.startswith("System.Collections.Generic.")
+        and any(part in name for part in _DEFAULT_COMPARERS)
+        and "IgnoreCase" not in name
+    )
+    is_string = key and key.target and key.target.name == "string"
+    is_simple = is_string or (key and key.kind not in (Kind.STRUCT, Kind.REFERENCE, Kind.FLOAT))
+    return not (is_ordinal and is_simple)
+
+
 def _dictionary(r: Reading) -> View:
     def child(index: int, entry: Value) -> Child:
         return Child(f"[{index}]", r.memory.get(entry, "value"), r.memory.get(entry, "key"))
@@ -202,6 +237,9 @@ def _dictionary(r: Reading) -> View:
 
     view = _hashed(r, "next", child, Shape.ENTRIES)
     view.candidates = candidates if view.items.total else None
+    if view.items.total:
+        key = r.elements(r.get("_entries")).element.field("key")
+        view.has_own_equality = _has_own_equality(r, key and key.type, r.get("_comparer"))
     return view
 
 
@@ -233,7 +271,9 @@ def _concurrent_dictionary(r: Reading) -> View:
                     seen.add(address)
                     address = r.memory.number(node, "_next")
 
-    return _counted(r, scanned(total, entries()), Shape.ENTRIES)
+    view = _counted(r, scanned(total, entries()), Shape.ENTRIES)
+    view.has_own_equality = total > 0
+    return view
 
 
 def _string_builder(r: Reading) -> View:

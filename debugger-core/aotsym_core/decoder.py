@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import containers, framework, names, spelling
+from . import containers, framework, members, names, spelling
 from .errors import Refusal
 from .host import Kind, Type, Value
 from .memory import Memory, member
@@ -12,10 +12,12 @@ from .reading import Reading
 from .view import Child, Shape, View, failed, listed
 
 KNOWN_TYPES: dict[str, Callable[[Reading], View]] = {**containers.VIEWS, **framework.VIEWS}
+_MOST_RAW_BYTES = 64
 
 
 def is_known_struct(type_: Type) -> bool:
-    return type_.kind is Kind.STRUCT and names.definition(type_.name) in KNOWN_TYPES
+    is_known = type_.kind is Kind.STRUCT and names.definition(type_.name) in KNOWN_TYPES
+    return is_known or type_.is_raw
 
 
 def holds_object(type_: Type) -> bool:
@@ -60,6 +62,8 @@ class Decoder:
         if resolved is None:
             return View("null")
         name, value, address = resolved
+        if value.type.is_raw:
+            return self._raw(value)
         if value.type.kind is not Kind.STRUCT:
             return self._scalar(value)
         view = self._composite(Reading(self, value, spelling.printable(name), text_limit))
@@ -70,6 +74,8 @@ class Decoder:
 
     def _composite(self, reading: Reading) -> View:
         value, added = reading.value, list[Child]()
+        if containers.is_inline_array(value.type):
+            return containers.inline_array(reading)
         for owner in value.type.lineage:
             known = KNOWN_TYPES.get(names.definition(owner.name))
             if known:
@@ -83,17 +89,19 @@ class Decoder:
                     view.shape = Shape.ENTRIES if view.shape is Shape.ENTRIES else Shape.FIELDS
                 return view
             added[:0] = [
-                Child(self._field_name(value.type, owner, field.name), member(value, field))
+                Child(
+                    spelling.printable(members.label(value.type, owner, field)),
+                    member(value, field),
+                )
                 for field in owner.fields
                 if field.name != "m_pEEType"
             ]
         return View("" if added or value.type.is_class else "{}", listed(added))
 
-    @staticmethod
-    def _field_name(type_: Type, owner: Type, name: str) -> str:
-        """With its class's, if a derived class hides it."""
-        is_visible = any(type_.field(name) is field for field in owner.fields)
-        return spelling.printable(name if is_visible else f"{names.parts(owner.name)[-1]}.{name}")
+    def _raw(self, value: Value) -> View:
+        data = self.memory.bytes_of(value)
+        shown = data[:_MOST_RAW_BYTES].hex(" ") + (" ..." if data[_MOST_RAW_BYTES:] else "")
+        return View(f"<shared code, raw bytes: {shown}>")
 
     def _scalar(self, value: Value) -> View:
         type_ = value.type

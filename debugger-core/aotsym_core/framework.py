@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 
-from . import names, spelling
+from . import members, names, spelling
 from .errors import Refusal
 from .host import Kind, Value
 from .memory import member
@@ -92,8 +92,7 @@ def _delegate(r: Reading) -> View:
             run = r.elements(helper)
             if extra <= run.length:
                 return _multicast(r, run.part(0, extra).at, extra)
-    if code & 2:  # a shared generic method's, which is paired with its type arguments
-        code = r.memory.word(code - 2)
+    code = r.memory.code_behind(code)
     method = (r.decoder.code_name(code) or f"{code:#x}").removesuffix(".<unbox>")
     children = [Child("Target", target)] if r.memory.number(target) else []
     return View(f"{r.name} -> {spelling.printable(method)}", listed(children))
@@ -128,12 +127,20 @@ def _task(r: Reading) -> View:
 
 
 def _exception(r: Reading) -> View:
-    fields = {"Message": "_message", "InnerException": "_innerException", "HResult": "_HResult"}
-    view = View(r.full_name, listed([Child(name, r.get(field)) for name, field in fields.items()]))
+    """The stored text is the Message, unless there is none or a class overrides that property."""
+    stored = r.get("_message")
+    is_message = bool(r.memory.number(stored)) and not members.is_declared(r.actual, "Message")
+    children = [
+        Child("Message" if is_message else "_message", stored),
+        Child("InnerException", r.get("_innerException")),
+        Child("HResult", r.get("_HResult")),
+    ]
+    view = View(r.full_name, listed(children))
     with contextlib.suppress(Refusal):  # the child says why
-        message = r.decoder.resolve(r.get("_message"))
+        message = r.decoder.resolve(stored)
         if message and message[0] == "string":
-            view.summary += f": {r.decoder.view(message[1], r.text_limit).summary}"
+            text = r.decoder.view(message[1], r.text_limit).summary
+            view.summary += f": {text}" if is_message else f" (_message = {text})"
     return view
 
 

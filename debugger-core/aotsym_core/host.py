@@ -50,6 +50,10 @@ class Type(ABC):
         """The instance fields, without those of the base class."""
 
     @abstractmethod
+    def static_type(self, name: str) -> str | None:
+        """The name of the type of a static that this very class declares."""
+
+    @abstractmethod
     def enumerators(self) -> list[tuple[str, int]]: ...
 
     @abstractmethod
@@ -81,6 +85,15 @@ class Type(ABC):
         root = self.lineage[-1]
         return root.name == "object" and [field.name for field in root.fields] == ["m_pEEType"]
 
+    @property
+    def is_raw(self) -> bool:
+        """Whether it stands for a type that differs between the methods that share some code."""
+        return self.kind is Kind.STRUCT and self.name == f"__raw{self.size}"
+
+    def has_mark(self, name: str) -> bool:
+        """Whether `aotsym fix` gave the class a static of this name that stands for no value."""
+        return self.static_type(name) == "__property"
+
     @cached_property
     def _by_name(self) -> dict[str, Field]:
         return {field.name: field for owner in reversed(self.lineage) for field in owner.fields}
@@ -94,6 +107,7 @@ class Value(NamedTuple):
     type: Type
     address: int | None  # None if it is in registers
     data: bytes | None = None  # its bytes, if they have been read
+    caveat: str | None = None  # why the program would not see this value
 
 
 class Module(NamedTuple):

@@ -13,7 +13,7 @@ from .errors import Refusal
 from .host import Host, Module, Thread
 
 _Reader = ctypes.CFUNCTYPE(c_size_t, c_void_p, c_uint64, c_void_p, c_size_t)
-_StaticVisitor = ctypes.CFUNCTYPE(None, c_char_p, c_char_p, c_uint64, c_char_p)
+_StaticVisitor = ctypes.CFUNCTYPE(None, c_char_p, c_char_p, c_bool, c_uint64, c_char_p)
 _Registers = c_uint64 * 32
 _PAGE_SIZE = 4096
 
@@ -44,7 +44,8 @@ _FUNCTIONS: dict[str, list[Any]] = {  # the result's type, then the parameters'
 
 class Static(NamedTuple):
     owner: str
-    type: str | None  # None for a reference
+    type: str
+    is_reference: bool  # to an object of that type
     address: int
     problem: str | None  # if the address is zero
 
@@ -135,8 +136,11 @@ class Inspector:
     def statics(self, owner: str, is_suffix: bool, name: str, thread_id: int) -> list[Static]:
         found = []
 
-        def visit(owner: bytes, type_: bytes | None, address: int, problem: bytes | None) -> None:
-            found.append(Static(_text(owner) or "", _text(type_), address, _text(problem)))
+        def visit(
+            owner: bytes, type_: bytes, is_reference: bool, address: int, problem: bytes | None
+        ) -> None:
+            names = _text(owner) or "", _text(type_) or ""
+            found.append(Static(*names, is_reference, address, _text(problem)))
 
         self.call("find_statics", owner, is_suffix, name, thread_id, _StaticVisitor(visit))
         return found

@@ -17,6 +17,7 @@ _TABLE_HEADER = struct.Struct("<IIQHHI")
 _IS_BUILT_AT_RUN_TIME = 0x00080000
 _FIRST_REFERENCE_ELEMENT_TYPE, _LAST_REFERENCE_ELEMENT_TYPE = 0x14, 0x18
 _MOST_OPTIONAL_PARTS = 10
+_IS_FAT_POINTER = 2
 
 
 class Memory:
@@ -38,6 +39,10 @@ class Memory:
 
     def word(self, address: int) -> int:
         return int.from_bytes(self.read(address, POINTER_SIZE), "little")
+
+    def code_behind(self, pointer: int) -> int:
+        """A pointer to shared generic code leads to a pair: its address, and its type arguments."""
+        return self.word(pointer - _IS_FAT_POINTER) if pointer & _IS_FAT_POINTER else pointer
 
     def bytes_of(self, value: Value) -> bytes:
         if value.data is not None:

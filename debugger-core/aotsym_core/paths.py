@@ -35,8 +35,10 @@ def _constant(plain: int | str | bool) -> Found:
 class Evaluator:
     def __init__(self, session: Session) -> None:
         self.session, self.decoder = session, session.decoder
+        self.caveat: str | None = None  # of the first value on the way that has one
 
     def found(self, value: Value) -> Found:
+        self.caveat = self.caveat or value.caveat
         return Found(value, self.decoder.view(value, TEXT_LIMIT))
 
     def evaluate(self, path: Argument) -> Found:
@@ -49,6 +51,8 @@ class Evaluator:
         for step in path.steps[used:]:
             if found.view.failure:
                 raise Refusal(f"{so_far}: {found.view.failure}")
+            if self.caveat and found.view.summary == "null":
+                raise Refusal(f"{so_far} is null, but {self.caveat}")
             if found.wanted is not None:
                 raise Refusal("a range must come last")
             if isinstance(step, str):
@@ -74,12 +78,13 @@ class Evaluator:
             if value:
                 return value, count + 1
         what = f"static field {'.'.join(words)}" if words[1:] else "field of that name"
-        raise Unknown(f"no variable {words[0]} here, and no {what}")
+        raise Unknown(f"no variable {words[0]} here, and no {what} in the symbols")
 
     def variable(self, name: str) -> Value | None:
-        value = self.session.host.variable(name)
-        if value and name == "this" and value.type.kind is Kind.POINTER and value.type.target:
-            return value._replace(type=value.type.target.reference())  # also for a struct's
+        value = self.session.host.variable(name) or self.session.host.variable("@" + name)
+        target = value.type.target if value and value.type.kind is Kind.POINTER else None
+        if value and name == "this" and target and target.kind is Kind.STRUCT:
+            return value._replace(type=target.reference())  # also for a struct's
         return value
 
     def of_own_class(self, name: str) -> Value | None:
@@ -108,15 +113,18 @@ class Evaluator:
         view = found.view
         if name in view.properties:
             return _constant(view.properties[name])
-        resolved = self.decoder.resolve(found.value) if found.value else None
+        holder = found.value
+        resolved = self.decoder.resolve(holder) if holder else None
         if resolved and names.definition(resolved[0]) == "System.Nullable":
-            inner = self.session.memory.get(resolved[1], "value")
+            holder = self.session.memory.get(resolved[1], "value")
             if view.properties["HasValue"] and name == "Value":
-                return self.found(inner)
-            resolved = self.decoder.resolve(inner) if view.properties["HasValue"] else None
+                return self.found(holder)
+            resolved = self.decoder.resolve(holder) if view.properties["HasValue"] else None
         if found.value and not resolved:
             raise Refusal(f"{so_far} is null")
-        value = self.session.member_of(resolved[1], view, name) if resolved else None
+        if resolved and resolved[1].type.is_raw:
+            raise Refusal(f"the type of {so_far} is unknown, since several methods share this code")
+        value = self.session.member_of(holder, view, name) if holder and resolved else None
         if not value:
             raise Refusal(
                 f"{resolved[0] if resolved else so_far} has no field {name}; "
@@ -172,7 +180,13 @@ class Evaluator:
             assert child.key
             if self.are_equal(self.decoder.view(child.key, TEXT_LIMIT), wanted):
                 return self.found(child.value)
-        raise Refusal(f"{so_far} has no key {wanted.summary or 'like that'}{where}")
+        key = wanted.summary or "like that"
+        if view.has_own_equality:
+            raise Refusal(
+                f"{so_far} has no key that is exactly {key}{where}; "
+                "its comparer may take another as equal, but cannot be run"
+            )
+        raise Refusal(f"{so_far} has no key {key}{where}")
 
     def are_equal(self, a: View, b: View) -> bool:
         """Numbers and texts by value, structs by their fields, and other objects by identity."""

@@ -35,6 +35,7 @@ class Reading:
     def __init__(self, decoder: Decoder, value: Value, name: str, text_limit: int) -> None:
         self.decoder, self.memory = decoder, decoder.memory
         self.value = value
+        self.actual = value.type  # while `value` is read as one of its base classes
         self.full_name, self.name = name, names.short(name)
         self.text_limit = text_limit  # in characters
 

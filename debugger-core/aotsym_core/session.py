@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from . import library
+import contextlib
+
+from . import library, members
 from .decoder import Decoder
-from .errors import Refusal
+from .errors import Refusal, Unreadable
 from .host import Host, Kind, Module, Type, Value
 from .library import Inspector
 from .memory import Memory, member
@@ -92,17 +94,32 @@ class Session:
     def value_of(self, static: library.Static) -> Value:
         if not static.address:
             raise Refusal(static.problem)
-        if static.type is None:
-            return Value(self._known_type("object").reference(), static.address)
-        return Value(self._known_type(static.type), static.address)
+        if static.is_reference:
+            type_ = (self.memory.find_type(static.type) or self._known_type("object")).reference()
+        else:
+            type_ = self._known_type(static.type)
+        caveat = None
+        if self._is_uninitialized(static.owner):
+            caveat = f"the initializer of {static.owner} has not finished"
+        return Value(type_, static.address, caveat=caveat)
+
+    def _is_uninitialized(self, owner: str) -> bool:
+        """See dwarfgen/passes/initializers.c."""
+        for mark in self.statics(owner, "__pending_initializer"):
+            with contextlib.suppress(Unreadable):
+                code = self.memory.code_behind(self.memory.word(mark.address))
+                return "..cctor" in (self.inspector().code(code)[0] or "")
+        return False
 
     def member_of(self, value: Value, view: View, name: str) -> Value | None:
-        """A field of the run-time type, else a child of the view, else a static."""
+        """A field, else a child of the view, else a static."""
         resolved = self.decoder.resolve(value)
         if resolved is None or resolved[1].type.kind is not Kind.STRUCT:
             return None
-        value = resolved[1]
-        if field := value.type.field(name):
+        declared, value = value.type, resolved[1]
+        while declared.kind in (Kind.REFERENCE, Kind.POINTER) and declared.target:
+            declared = declared.target
+        if field := members.find(value.type, declared, name):
             return member(value, field)
         for child in map(view.children.at, range(0 if view.is_collection else view.children.total)):
             if child.name == name:

@@ -69,6 +69,7 @@ class View:
         self.bounds: list[range] = []  # of an array of several dimensions
         # Of a dictionary, if it can tell quickly: the entries that may have a given key.
         self.candidates: Callable[[View], Iterator[Child] | None] | None = None
+        self.has_own_equality = False  # of a dictionary: keys that look different may be equal
         self.properties: dict[str, int] = {}  # such as Count
         self.address: int | None = None  # of the object, if it is one
         self.failure: str | None = None  # why the value cannot be shown, which the summary says too

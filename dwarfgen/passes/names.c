@@ -106,6 +106,7 @@ struct namer {
     struct model *model;
     struct strmap namespaces; /* by dotted name */
     struct intmap types;      /* by the address of the catalog's type */
+    struct intmap enums;      /* likewise */
     struct strmap keywords;   /* the names of the base types */
 };
 
@@ -164,16 +165,24 @@ size_t name_types(struct program *p)
             names[i] = catalog_type(p->catalog, type->mangled_name);
         if (names[i] && type->kind == TYPE_CLASS)
             intmap_slot(&n.types, (uintptr_t)names[i])->pointer = type;
+        else if (names[i])
+            intmap_slot(&n.enums, (uintptr_t)names[i])->pointer = type;
     }
     for (size_t i = 0; i < type_count; i++) {
-        if (names[i])
-            apply_name(&n, model->types.items[i], names[i]);
-        count += names[i] != NULL;
+        struct type *type = model->types.items[i];
+        if (!names[i])
+            continue;
+        apply_name(&n, type, names[i]);
+        /* The compiler describes some enums a second time, as a struct with the field `value__`. */
+        if (type->kind == TYPE_CLASS && intmap_get(&n.enums, (uintptr_t)names[i]).pointer)
+            type->name = arena_printf(&model->arena, "%s#struct", type->name);
+        count++;
     }
     free(names);
     strmap_deinit(&n.namespaces);
     strmap_deinit(&n.keywords);
     intmap_deinit(&n.types);
+    intmap_deinit(&n.enums);
     return count;
 }
 

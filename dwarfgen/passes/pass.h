@@ -57,6 +57,14 @@ size_t narrow_locations(struct method_work *w);
 size_t reorder_statics(struct program *p);
 size_t shorten_static_indirection(struct program *p);
 size_t locate_thread_statics(struct program *p);
+/* Where a thread static is, given the address of its type's `__TypeThreadStaticIndex`. */
+struct storage thread_storage(const struct program *p, uint64_t index_vaddr, uint32_t offset);
+
+/* missing_statics.c */
+size_t add_thread_statics(struct program *p);
+
+/* initializers.c */
+size_t mark_initializers(struct program *p);
 
 /* struct_sizes.c */
 size_t resize_structs(struct program *p);
@@ -104,10 +112,20 @@ size_t name_methods(struct program *p);
 size_t name_types(struct program *p);
 size_t name_method_tables(struct program *p);
 
-/* shapes.c */
+/* members.c */
+void identify_members(struct program *p);
 size_t name_auto_properties(struct program *p);
+size_t hide_overridden_methods(struct program *p);
+
+/* folded.c */
+size_t mark_folded_methods(struct program *p);
+size_t drop_unread_arguments(struct method_work *w);
+size_t retype_folded_variables(struct program *p);
+
+/* shapes.c */
 size_t shape_strings(struct program *p);
 size_t shape_arrays(struct program *p);
+size_t shape_inline_arrays(struct program *p);
 size_t tuck_away_statics(struct program *p);
 
 /* captures.c */

@@ -31,6 +31,10 @@ static const struct program_pass program_passes[] = {
      shorten_static_indirection},
     {{"thread-statics", GROUP_VALUES, "thread statics located per thread, or not at all"},
      locate_thread_statics},
+    {{"missing-thread-statics", GROUP_VALUES, "thread statics that had no entry"},
+     add_thread_statics},
+    {{"initializers", GROUP_VALUES, "types that show whether their initializer has run"},
+     mark_initializers},
     {{"missing-methods", GROUP_NAMES, "methods and stubs that had no entry"}, add_missing_methods},
     {{"funclets", GROUP_FRAMES, "handlers and filters given their own range and symbol"},
      split_funclets},
@@ -43,11 +47,15 @@ static const struct program_pass program_passes[] = {
      separate_shared_paths},
     {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
     {{"method-names", GROUP_NAMES, "methods given their C# name"}, name_methods},
+    {{"folded-methods", GROUP_NAMES, "bodies that serve several methods or instances"},
+     mark_folded_methods},
     {{"auto-properties", GROUP_NAMES, "backing fields named after their property"},
      name_auto_properties},
     {{"strings", GROUP_VALUES, "string types that show their text"}, shape_strings},
     {{"arrays", GROUP_VALUES, "array types that show their elements"}, shape_arrays},
     {{"type-names", GROUP_NAMES, "types given their C# name"}, name_types},
+    {{"virtual-methods", GROUP_NAMES, "overridden methods that a debugger called without dispatch"},
+     hide_overridden_methods},
     {{"own-statics", GROUP_NAMES, "statics that buried their own type's values"},
      tuck_away_statics},
     {{"method-tables", GROUP_NAMES, "MethodTables named typeof(T)"}, name_method_tables},
@@ -65,7 +73,7 @@ static const struct {
     {{"missing-parameters", GROUP_VALUES, "parameters listed as optimized out"},
      complete_parameters},
     {{"source-locals", GROUP_NAMES, "locals matched with the PDB"}, match_source_locals},
-    {{"missing-locals", GROUP_VALUES, "absent locals that hide a field"}, list_absent_locals},
+    {{"missing-locals", GROUP_VALUES, "absent locals listed as optimized out"}, list_absent_locals},
     {{"variable-lines", GROUP_LINES, "variables given their file and line"}, place_variables},
     {{"entry-lines", GROUP_LINES, "hidden entries given their own method's first line"},
      line_hidden_entries},
@@ -79,9 +87,19 @@ static const struct {
     {{"prologue-ends", GROUP_LINES, "prologue ends marked"}, mark_prologue_ends},
     {{"unbounded-locations", GROUP_VALUES, "locations narrowed to where the code bears them out"},
      narrow_locations},
+    {{"folded-arguments", GROUP_VALUES, "arguments that shared code may get in another place"},
+     drop_unread_arguments},
     {{"captured-parameters", GROUP_VALUES, "parameters followed into their closure"},
      retire_captured_parameters},
     {{"scopes", GROUP_NAMES, "locals put in their block"}, add_scopes},
+};
+
+/* These change types that the passes above need as the compiler gave them. */
+static const struct program_pass late_passes[] = {
+    {{"folded-types", GROUP_VALUES, "variables of shared code that had one user's type"},
+     retype_folded_variables},
+    {{"inline-arrays", GROUP_VALUES, "inline arrays and fixed buffers that show all their items"},
+     shape_inline_arrays},
 };
 
 /* Unoptimised code keeps every local on the stack. */
@@ -225,6 +243,7 @@ void passes_run_program(struct model *model, struct build_sources *build, struct
     model->unknown_type->encoding = DW_ATE_unsigned;
 
     identify_methods(&p);
+    identify_members(&p);
     static_data_init(&p.data, model->image, &model->labels.others);
     for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
@@ -238,5 +257,7 @@ void passes_run_methods(struct model *model, struct catalog *catalog, bool keep_
     struct program p = {model, catalog, .keep_unproven = keep_unproven};
     code_find_helpers(&model->labels.others, &p.helpers);
     run_method_passes(&p, out);
+    for (size_t i = 0; i < COUNT_OF(late_passes); i++)
+        report_add(out, late_passes[i].repair, late_passes[i].run(&p));
     intmap_deinit(&p.helpers);
 }

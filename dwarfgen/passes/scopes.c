@@ -70,20 +70,8 @@ size_t match_source_locals(struct method_work *w)
     return count;
 }
 
-static bool has_member(const struct type *type, const char *name)
-{
-    for (unsigned depth = 0; type && depth < TYPE_DEPTH_LIMIT; type = type->target, depth++) {
-        if (type_field(type, name))
-            return true;
-        vec_each (field, &type->statics)
-            if (text_equal(field->name, name))
-                return true;
-    }
-    return false;
-}
-
-/* The compiler leaves out a local that has no location. Where that hides a field, a debugger would
- * answer with the field's value. */
+/* The compiler leaves out a local that has no location. A debugger would then answer for its name
+ * with a field, or with a function or variable of the C library. */
 size_t list_absent_locals(struct method_work *w)
 {
     const struct method_source *source = w->source;
@@ -98,7 +86,7 @@ size_t list_absent_locals(struct method_work *w)
     for (const struct source_local *local = source->locals;
          local < source->locals + source->local_count; local++) {
         if (strmap_get(&listed, local->name, strlen(local->name)).number ||
-            !has_member(w->method->owner, local->name))
+            strpbrk(local->name, "$<@")) /* the compiler's own */
             continue;
         *end = arena_new(w->arena, struct variable);
         **end = (struct variable){.name = arena_strdup(w->arena, local->name),

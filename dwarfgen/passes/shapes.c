@@ -1,55 +1,6 @@
 /* shapes.c: reshapes types so that plain debuggers print their values the way C# has them. */
-#include "base/map.h"
 #include "base/text.h"
 #include "dwarfgen/passes/pass.h"
-#include "metadata/generated.h"
-
-typedef VEC(const char **) name_list;
-
-static uint64_t *uses_of(struct strmap *uses, struct slice name)
-{
-    return &strmap_slot(uses, name.text, name.size)->number;
-}
-
-/* Renames `<Id>k__BackingField` and the like to `Id`, unless two fields would then share a name. */
-static size_t rename_fields(struct arena *arena, const name_list *names)
-{
-    bool has_generated = false;
-    vec_each (name, names)
-        has_generated |= generated_field_name(slice_of(**name)).size != strlen(**name);
-    if (!has_generated)
-        return 0;
-
-    struct strmap uses = {0};
-    size_t count = 0;
-    vec_each (name, names)
-        ++*uses_of(&uses, generated_field_name(slice_of(**name)));
-    vec_each (name, names) {
-        struct slice plain = generated_field_name(slice_of(**name));
-        if (plain.size != strlen(**name) && *uses_of(&uses, plain) == 1) {
-            **name = arena_strndup(arena, plain.text, plain.size);
-            count++;
-        }
-    }
-    strmap_deinit(&uses);
-    return count;
-}
-
-size_t name_auto_properties(struct program *p)
-{
-    name_list names = {0};
-    size_t count = 0;
-    vec_each (type, &p->model->types) {
-        names.count = 0;
-        vec_each (field, &(*type)->fields)
-            vec_push(&names, &field->name);
-        vec_each (field, &(*type)->statics)
-            vec_push(&names, &field->name);
-        count += rename_fields(&p->model->arena, &names);
-    }
-    vec_deinit(&names);
-    return count;
-}
 
 size_t shape_strings(struct program *p)
 {
@@ -101,6 +52,24 @@ size_t shape_arrays(struct program *p)
     return count;
 }
 
+/* The compiler describes an inline array or a `fixed` buffer by its first item. This comes after
+ * the passes that tell from a struct's fields which registers it is in. */
+size_t shape_inline_arrays(struct program *p)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < p->model->types.count; i++) {
+        struct type *type = p->model->types.items[i];
+        if (type->kind != TYPE_CLASS || !type->length)
+            continue;
+        struct field *first = type->fields.items;
+        if ((uint64_t)first->type->size * type->length > type->size)
+            continue;
+        first->type = model_elements(p->model, first->type, LENGTH_FIXED, type->length);
+        count++;
+    }
+    return count;
+}
+
 static bool buries_values(const struct type *type)
 {
     if (text_equal(type->mangled_name, "String"))
@@ -127,7 +96,7 @@ size_t tuck_away_statics(struct program *p)
         holder->statics.items = type->statics.items;
         holder->statics.count = type->statics.count;
         count += type->statics.count;
-        type->statics.count = 0;
+        type->statics.count = type->static_capacity = 0;
     }
     return count;
 }

@@ -104,6 +104,15 @@ size_t shorten_static_indirection(struct program *p)
  * `__TypeThreadStaticIndex<type>`. Optimised programs pool those objects instead. The number is
  * then negative, and the compiler writes no offset for the field, which stays without a location.
  */
+struct storage thread_storage(const struct program *p, uint64_t index_vaddr, uint32_t offset)
+{
+    struct cursor number = static_data_at(&p->data, index_vaddr + 8);
+    uint32_t index = cursor_u32(&number);
+    bool is_known = index_vaddr && !number.failed && index <= INT32_MAX &&
+                    p->model->runtime.thread_statics_tls_off;
+    return (struct storage){is_known ? STORAGE_THREAD : STORAGE_UNKNOWN, 0, offset, index, 0};
+}
+
 size_t locate_thread_statics(struct program *p)
 {
     struct intmap thread_blocks = {0};
@@ -123,12 +132,7 @@ size_t locate_thread_statics(struct program *p)
             if (!owner || !storage->indirections)
                 continue;
             uint64_t cell = strmap_get(&indexes, owner, strlen(owner)).number;
-            struct cursor number = static_data_at(&p->data, cell + 8);
-            uint32_t index = cursor_u32(&number);
-            bool is_known = cell && !number.failed && index <= INT32_MAX &&
-                            p->model->runtime.thread_statics_tls_off;
-            *storage = (struct storage){is_known ? STORAGE_THREAD : STORAGE_UNKNOWN, 0,
-                                        storage->offset, index, 0};
+            *storage = thread_storage(p, cell, storage->offset);
             count++;
         }
     }

@@ -100,6 +100,7 @@ static void settle(struct type *type, struct estimate *estimates, unsigned depth
                   ? field->offset + (uint64_t)field->type->size
                   : end;
     }
+    end *= type->length ? type->length : 1;
     estimate->alignment = estimate->alignment < packing ? estimate->alignment : packing;
 
     uint64_t needed = round_up(end, estimate->alignment);
@@ -111,12 +112,25 @@ static void settle(struct type *type, struct estimate *estimates, unsigned depth
         type->size = estimate->exact;
 }
 
+/* How often the struct repeats its only field; 0 if it is no inline array or `fixed` buffer. */
+static uint32_t repetitions(const struct type *type)
+{
+    if (!type_is_struct(type) || !type->members || type->fields.count != 1)
+        return 0;
+    uint32_t item_size = type->fields.items->type->size;
+    return type->members->buffer_size && item_size ? type->members->buffer_size / item_size
+                                                   : type->members->inline_length;
+}
+
 size_t resize_structs(struct program *p)
 {
     struct model *model = p->model;
     bool is_rounded = true;
-    vec_each (type, &model->types)
+    vec_each (type, &model->types) {
         is_rounded &= !type_is_struct(*type) || (*type)->size % 8 == 0;
+        if (repetitions(*type))
+            (*type)->length = repetitions(*type);
+    }
     if (!is_rounded)
         return 0;
 

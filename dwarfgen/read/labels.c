@@ -63,11 +63,22 @@ static bool names_code(const struct symbol *symbol)
     return *symbol->name && *symbol->name != '$' && !text_after(symbol->name, "__start_");
 }
 
+/* An instance of a generic type that shares its constructor's code has a fat pointer to it. */
+static void note_initializer(struct labels *labels, const char *symbol, bool is_code)
+{
+    static const char suffix[] = "___cctor";
+    const char *method = is_code ? symbol : text_after(symbol, "__fatpointer_");
+    if (method && text_ends_with(method, suffix))
+        vec_push(&labels->initialized_types,
+                 arena_strndup(&labels->arena, method, strlen(method) - strlen(suffix)));
+}
+
 static void add_label(struct labels *labels, const struct elf_file *file,
                       const struct symbol *symbol)
 {
     const Elf64_Sym *entry = &symbol->entry;
     bool is_code = elf_file_holds_code(file, entry);
+    note_initializer(labels, symbol->name, is_code);
     if (is_code && names_code(symbol)) {
         vec_push(&labels->code, (struct code_label){entry->st_value, symbol});
     } else if (method_table_type(symbol->name) && ELF64_ST_TYPE(entry->st_info) != STT_OBJECT) {
@@ -76,7 +87,11 @@ static void add_label(struct labels *labels, const struct elf_file *file,
                  (struct table_label){entry->st_value, symbol, .section = entry->st_shndx});
     } else if (is_code || !is_bookkeeping(symbol)) {
         vec_push(&labels->rest, symbol);
-        if (!text_after(symbol->name, "__GCSTATICS") && !text_after(symbol->name, "__NONGCSTATICS"))
+        const char *type = text_after(symbol->name, "__NONGCSTATICS");
+        if (type)
+            vec_push(&labels->plain_statics,
+                     (struct symbol){arena_strdup(&labels->arena, type), *entry});
+        else if (!text_after(symbol->name, "__GCSTATICS"))
             add_other(labels, symbol);
     }
 }
@@ -124,5 +139,7 @@ void labels_deinit(struct labels *labels)
     vec_deinit(&labels->method_tables);
     vec_deinit(&labels->rest);
     vec_deinit(&labels->others);
+    vec_deinit(&labels->plain_statics);
+    vec_deinit(&labels->initialized_types);
     arena_deinit(&labels->arena);
 }

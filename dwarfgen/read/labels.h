@@ -28,6 +28,8 @@ struct labels {
     VEC(const struct symbol *) rest; /* in the file's order, without the compiler's bookkeeping */
     symbol_list
         others; /* to look names up in: copies of all but methods, MethodTables and statics */
+    symbol_list plain_statics; /* copies of the `__NONGCSTATICS` symbols, named by their type */
+    VEC(const char *) initialized_types; /* the mangled names of those with a static constructor */
     struct arena arena;
 };
 

@@ -32,6 +32,8 @@ static bool is_plumbing(const struct method *method)
     const struct managed_method *identity = method->identity;
     if (method->frames.items->kind == FRAME_NATIVE)
         return true;
+    if (identity && identity->users == USERS_METHODS)
+        return false; /* one of the others may be the user's */
     if (identity)
         return identity->is_stub || text_after(identity->full_name, "System.Runtime.EH.") ||
                text_after(identity->full_name, "Internal.Runtime.CompilerHelpers.ThrowHelpers.");

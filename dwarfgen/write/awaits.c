@@ -35,7 +35,7 @@ void awaits_write(const struct model *model, struct catalog *catalog, struct buf
     vec_each (method, &model->methods) {
         const struct managed_method *identity = (*method)->identity;
         if (!identity || !identity->owner || identity->is_stub ||
-            !text_ends_with(identity->full_name, ".MoveNext"))
+            !text_equal(identity->name, "MoveNext"))
             continue;
         const struct method_source *source = catalog_source(catalog, identity);
         if (source && source->is_async)

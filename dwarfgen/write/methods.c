@@ -72,7 +72,7 @@ static void write_variables(const struct frame_writer *f, const struct variable 
         unsigned tag = variable->is_parameter || variable == f->self ? DW_TAG_formal_parameter
                                                                      : DW_TAG_variable;
         die_open(w, tag, variable == f->self ? f->self_label : NO_LABEL);
-        die_string(w, DW_AT_name, variable->name);
+        die_string(w, DW_AT_name, unit_value_name(variable->name));
         write_position(f->unit, f->method, variable->line);
         unit_type_attribute(f->unit, variable->type);
         if (variable->is_artificial)
@@ -125,6 +125,10 @@ static void write_frame(struct frame_writer *f)
     }
     write_variables(f, f->method->variables);
     write_scopes(f, f->method->scopes);
+    /* A lambda or a state machine is no member of the class that it was written in. */
+    if (!declaration && f->method->is_declared && f->method->users == USERS_ONE)
+        for (const struct type *outer = f->method->owner; outer; outer = outer->parent)
+            unit_import_statics(u, outer);
     die_close(w);
 }
 

@@ -60,6 +60,14 @@ static void add_short_name(struct symbol_table *w, const struct method *method, 
         add_function(w, full_name + method->identity->type_pos, STB_LOCAL, method->frames.items);
 }
 
+/* The full and the short name, without what follows their first `length` bytes. */
+static void add_cut_names(struct symbol_table *w, const struct method *method, uint32_t length)
+{
+    uint32_t name = add_name(w, method->identity->full_name, length);
+    add_function(w, name, STB_LOCAL, method->frames.items);
+    add_short_name(w, method, name);
+}
+
 static void add_csharp_names(struct symbol_table *w, const struct method *method)
 {
     const struct managed_method *identity = method->identity;
@@ -73,11 +81,10 @@ static void add_csharp_names(struct symbol_table *w, const struct method *method
     vec_each (frame, &method->frames)
         add_function(w, full_name, STB_GLOBAL, frame);
 
-    if (identity->signature_pos < length) {
-        uint32_t shared_name = add_name(w, identity->full_name, identity->signature_pos);
-        add_function(w, shared_name, STB_LOCAL, method->frames.items);
-        add_short_name(w, method, shared_name);
-    }
+    if (identity->mark_pos < length)
+        add_cut_names(w, method, identity->mark_pos);
+    if (identity->signature_pos < identity->mark_pos)
+        add_cut_names(w, method, identity->signature_pos);
 }
 
 static void add_funclet_names(struct symbol_table *w, const struct method *method)

@@ -1,6 +1,7 @@
 /* types.c: the entries for a unit's types and statics. */
 #include <dwarf.h>
 
+#include "base/text.h"
 #include "dwarfgen/write/unit.h"
 
 /* Below this address a string is null. Above this length it is cut, because gdb refuses to print a
@@ -10,6 +11,13 @@ enum { NULL_PAGE_SIZE = 4096, LONGEST_SHOWN_STRING = 30000 };
 static struct type_state *state_of(const struct unit_writer *u, const struct type *type)
 {
     return &u->states[type->index];
+}
+
+const char *unit_value_name(const char *name)
+{
+    if (text_equal(name, "signed"))
+        return "@signed";
+    return text_equal(name, "unsigned") ? "@unsigned" : name;
 }
 
 void unit_need_type(struct unit_writer *u, struct type *type)
@@ -126,7 +134,7 @@ static void write_members(struct unit_writer *u, const struct type *type)
     }
     vec_each (field, &type->fields) {
         die_open(w, DW_TAG_member, field == type->fields.items ? state->length_label : NO_LABEL);
-        die_string(w, DW_AT_name, field->name);
+        die_string(w, DW_AT_name, unit_value_name(field->name));
         unit_type_attribute(u, field->type);
         die_unsigned(w, DW_AT_data_member_location, field->offset);
         die_close(w);
@@ -207,6 +215,20 @@ void unit_write_types(struct unit_writer *u)
 {
     for (const struct type *type = u->top.first_child; type; type = state_of(u, type)->next_sibling)
         write_type(u, type);
+}
+
+/* Only those that are named like something in the C library, which gdb would otherwise find. */
+void unit_import_statics(struct unit_writer *u, const struct type *type)
+{
+    const struct type_state *state = state_of(u, type);
+    for (uint32_t i = 0; state->home == u->unit && i < type->statics.count; i++) {
+        const char *name = type->statics.items[i].name;
+        if (name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789")])
+            continue;
+        die_open(&u->dies, DW_TAG_imported_declaration, NO_LABEL);
+        die_reference(&u->dies, DW_AT_import, state->first_static_label + i);
+        die_close(&u->dies);
+    }
 }
 
 void unit_write_statics(struct unit_writer *u, const struct type *type)

@@ -60,12 +60,17 @@ void units_plan(const struct model *model, struct type_state *states, struct uni
 
 /* types.c */
 /* Asks for a type in the open unit. All must be asked for before they are written. */
+/* A variable's or field's name as it is written. gdb would show `signed` as `int`. */
+const char *unit_value_name(const char *name);
+
 void unit_need_type(struct unit_writer *u, struct type *type);
 /* The same for a type at home here, with all that its definition mentions. */
 void unit_need_definition(struct unit_writer *u, struct type *type);
 void unit_write_types(struct unit_writer *u);
 /* Adds DW_AT_type, unless the type is NULL or void. */
 void unit_type_attribute(struct unit_writer *u, const struct type *type);
+/* Brings some statics of a class that this unit defines into the open function's sight. */
+void unit_import_statics(struct unit_writer *u, const struct type *type);
 void unit_write_statics(struct unit_writer *u, const struct type *type);
 
 /* methods.c */

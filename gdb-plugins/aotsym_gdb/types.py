@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import struct
+from functools import cached_property
 from typing import Any
 
 import gdb  # type: ignore[import]
@@ -73,6 +74,14 @@ class GdbType(Type):
             for field in _instance_fields(self.native)
         ]
 
+    @cached_property
+    def _statics(self) -> dict[str, Any]:
+        fields = self.native.fields() if self.kind is Kind.STRUCT else []
+        return {field.name: field.type for field in fields if not hasattr(field, "bitpos")}
+
+    def static_type(self, name: str) -> str | None:
+        return self._statics[name].name if name in self._statics else None
+
     def enumerators(self) -> list[tuple[str, int]]:
         return [(field.name.rpartition("::")[2], field.enumval) for field in self.native.fields()]
 
@@ -93,6 +102,8 @@ def _bytes_of(value: Any) -> bytes:
             part = _bytes_of(value[field])
             data[field.bitpos // 8 : field.bitpos // 8 + len(part)] = part
         return bytes(data)
+    if type_.code == gdb.TYPE_CODE_ARRAY:
+        return b"".join(_bytes_of(value[index]) for index in range(type_.range()[1] + 1))
     if type_.code == gdb.TYPE_CODE_FLT:
         return struct.pack("<f" if type_.sizeof == 4 else "<d", float(value))
     if type_.code == gdb.TYPE_CODE_REF and value.address is None:

@@ -36,10 +36,10 @@ uint64_t aotsym_current_exception(struct session *s, uint32_t thread_id);
  * be added. */
 uint64_t aotsym_hijacked_return(struct session *s, uint64_t sp);
 
-/* `address` is zero if the field has none, and `problem` then says why. `type` is NULL for a
- * reference to an object. */
-typedef void static_visitor(const char *owner, const char *type, uint64_t address,
-                            const char *problem);
+/* `address` is zero if the field has none, and `problem` then says why. For a reference, `type`
+ * is the class that it is declared to lead to. */
+typedef void static_visitor(const char *owner, const char *type, bool is_reference,
+                            uint64_t address, const char *problem);
 /* Visits the static fields of this name in the type whose full name is `owner`, or with `is_suffix`
  * in all types whose names end in it. */
 void aotsym_find_statics(struct session *s, const char *owner, bool is_suffix, const char *name,

@@ -68,8 +68,12 @@ static void report(const struct search *search, const struct layout *layout, con
             continue;
         const char *problem = NULL;
         uint64_t address = locate(search, field, &problem);
-        const char *type_name = type->kind == LAYOUT_POINTER ? "nuint" : type->name;
-        search->visit(owner, type->kind == LAYOUT_REFERENCE ? NULL : type_name, address, problem);
+        bool is_reference = type->kind == LAYOUT_REFERENCE;
+        type = is_reference ? layouts_target(search->session->target.layouts, type) : type;
+        const char *type_name = !type                          ? "object"
+                                : type->kind == LAYOUT_POINTER ? "nuint"
+                                                               : type->name;
+        search->visit(owner, type_name, is_reference, address, problem);
     }
 }
 

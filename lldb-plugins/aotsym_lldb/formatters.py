@@ -77,7 +77,7 @@ class ChildProvider:
             value = whole and session.member_of(whole, view, name)
         except Refusal:
             return -1
-        if not value:
+        if not value or value.caveat:  # for which lldb has no room
             return -1
         self.unlisted.append(Child(name, value))
         return self.view.children.total + len(self.unlisted) - 1

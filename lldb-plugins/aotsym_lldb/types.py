@@ -85,6 +85,12 @@ class LldbType(Type):
             for field in self.native.fields
         ]
 
+    def static_type(self, name: str) -> str | None:
+        if not hasattr(self.native, "GetStaticFieldWithName"):  # before lldb 19
+            return None
+        field = self.native.GetStaticFieldWithName(name)
+        return field.GetType().GetName() if field.IsValid() else None
+
     def enumerators(self) -> list[tuple[str, int]]:
         return [(m.GetName(), m.GetValueAsSigned()) for m in self.native.GetEnumMembers()]
 

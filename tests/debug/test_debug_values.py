@@ -153,7 +153,7 @@ PATHS = {
     "all.Tour[1]": "2",
     "all.Tour.Guide": '"Ann"',
     "all.Insured.Size.Height": "4",
-    "all.Hiding.Title": '"copy"',
+    "all.Hiding.Title": '""',
     "all.Pieces[1].Year": "1999",
     "all.BoxedSpot.Y": "8",
     "all.RunTimeType.Number": "4",
@@ -208,7 +208,7 @@ REFUSALS = {
     "all.Piece.Price": "Museum.Painting has no field Price; "
     "properties that run code cannot be read",
     "all.Wild.Length": "all.Wild: cannot read memory at 0x7000",
-    "nobody.Here": "no variable nobody here, and no static field nobody.Here",
+    "nobody.Here": "no variable nobody here, and no static field nobody.Here in the symbols",
     "all.Byte + 1": "expected `.` or `[` at `+ 1`; "
     "`dotnet print` takes names, fields and indexes, and runs no code",
 }
@@ -321,8 +321,11 @@ def test_the_debuggers_own_printing(d):
 
 
 def test_a_format_is_respected(d):
-    if is_debug(d):
-        assert d.printed("/x e.Byte" if d.is_gdb else "--format x index").endswith(("0xc8", "02"))
+    byte = "Museum::Program::all.Byte"
+    if d.is_gdb:
+        assert d.printed(f"/x {byte}").endswith("= 0xc8")
+    else:
+        assert d.command(f"target variable --format x {byte}").strip().endswith("= 0xc8")
 
 
 def test_arguments_in_a_backtrace(d):

@@ -59,14 +59,19 @@ def test_native_code_is_intact(variant):
     checks.assert_native_code_is_intact(stock(variant).debug, repaired(variant).debug)
 
 
+MAY_BE_SHARED = "<may be shared>"  # such methods belong to no class, so they are listed under this
+
+
 def managed_parts(path):
     """Each function's variables by its address, and each type's members by its name."""
-    functions, types, statics = {}, {}, set()
+    functions, types, statics = {}, {MAY_BE_SHARED: set()}, set()
     for unit in (unit for unit in dump.units(path) if unit.is_managed):
         for entry in unit.walk():
             if entry.tag == "subprogram" and "low_pc" in entry.attributes:
                 variables = (e for e in entry.walk() if e.tag in ("variable", "formal_parameter"))
                 functions[entry.number("low_pc")] = list(variables)
+                if MAY_BE_SHARED in entry.attributes.get("linkage_name", ""):
+                    types[MAY_BE_SHARED].add(entry.text("name"))
             elif entry.tag == "variable" and "specification" in entry.attributes:
                 statics.add(entry.attributes["location"])
             elif entry.tag.endswith(("class_type", "structure_type", "enumeration_type")):
@@ -74,7 +79,8 @@ def managed_parts(path):
                 for child in entry.children:
                     if child.tag in ("member", "enumerator", "subprogram"):
                         offset = child.number("data_member_location")
-                        members.add((as_property(child.text("name")), offset))
+                        name = child.text("name").removeprefix(entry.text("name") + ".")
+                        members.add((as_property(name), offset))  # without an override's class
     return functions, types, statics
 
 
@@ -102,13 +108,14 @@ def test_managed_code_is_all_there(variant, tmp_path):
             unlocated += name not in located
     only_in_funclets = counts["funclets"]  # their variables have no location in the body
     assert unlocated <= only_in_funclets
-    assert len(old_statics) == len(statics)
+    assert len(old_statics) + counts["initializers"] == len(statics)
 
     moved = types.get("statics", set())
     for name, members in old_types.items():
         is_reshaped = name.startswith(("__Array<", "__MDArray<", "StateMachineLocals_"))
         if members and not is_reshaped and name not in ("String", "Object", "IntPtr", "UIntPtr"):
             missing = {member for member, _ in members - types[name] - moved}
+            missing -= types[MAY_BE_SHARED]
             assert all(m == "MoveNext" or m.startswith("<") for m in missing), name  # not members
     assert {"string", "object", "int[]"} <= types.keys()
 

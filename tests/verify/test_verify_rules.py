@@ -418,6 +418,31 @@ def misnamed_integer(s, bad):
     s.this.set(type=s.int if bad else s.root.children[-1])
 
 
+def instantiate(s, argument, method):
+    for entry in (s.order, s.order_declaration):
+        entry.set(name=f"Order<{argument}>")
+    s.declaration.set(linkage_name=linkage(method))
+
+
+@case("shared-code-typed")
+def one_instance_of_several(s, bad):
+    instantiate(s, "int, long", "Shop.Order<int, T>.Add" if bad else "Shop.Order<int, long>.Add")
+
+
+@case("shared-code-typed")
+def value_type_or_any_class(s, bad):
+    instantiate(s, "DateTime" if bad else "__Canon", "Shop.Order<T>.Add")
+
+
+@case("shared-code-typed")
+def one_method_of_several(s, bad):
+    name = linkage("Shop.Order.Add <shared with Shop.Cart.Put>")
+    s.add.set(specification=None, linkage_name=name)
+    s.handler.set(specification=None, linkage_name=name)
+    s.root.add(Die("reference_type", type=s.order_declaration if bad else s.object, byte_size=8))
+    s.this.set(type=s.root.children[-1])
+
+
 @case("funclet-not-split")
 def covered_by_body(s, bad):
     s.root.children.remove(s.handler)

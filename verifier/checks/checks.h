@@ -21,5 +21,6 @@ void check_type_symbols(struct audit *audit);
 void check_runtime_types(struct audit *audit);
 void check_statics(struct audit *audit);
 void check_methods(struct audit *audit);
+void check_shared_code(struct audit *audit);
 void check_name_table(struct audit *audit);
 void measure_coverage(struct audit *audit);

@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "base/vec.h"
 #include "metadata/il.h"
 #include "sourcelink/portable_pdb.h"
 #include "tests/fuzz/harness.h"
@@ -39,17 +40,34 @@ static void use_source(const struct method_source *source)
         assert(use.il_offset < source->il.size);
 }
 
+static void use_members(struct catalog *catalog, const char *type)
+{
+    const struct class_members *members = catalog_members(catalog, type);
+    for (size_t i = 1; members && i < members->count; i++)
+        assert(strcmp(members->items[i - 1].name, members->items[i].name) < 0);
+    struct thread_statics statics = catalog_thread_statics(catalog, type);
+    vec_each (field, &statics) {
+        fuzz_use_text(field->name);
+        use_type(field->type);
+    }
+}
+
 static void ask(struct catalog *catalog, const char *name)
 {
     use_type(catalog_type(catalog, name));
+    use_members(catalog, name);
     const struct managed_method *method = catalog_method(catalog, name);
     if (!method)
         return;
     assert(method->type_pos <= method->member_pos && method->member_pos <= method->signature_pos &&
-           method->signature_pos <= strlen(method->full_name));
+           method->signature_pos <= method->mark_pos &&
+           method->mark_pos <= strlen(method->full_name));
     fuzz_use_text(method->name);
     use_type(method->owner);
     use_source(catalog_source(catalog, method));
+    struct shared_variables shared = catalog_shared_variables(catalog, method);
+    vec_each (variable, &shared)
+        assert(!memchr(variable->name.text, 0, variable->name.size));
 }
 
 /* `names` has one to a line. */

@@ -168,6 +168,7 @@ public static class Program
     {
         switch (args.FirstOrDefault())
         {
+            case "lookalikes": return Lookalikes.Run();
             case "native": return (int)strlen(8);
             case "overflow": return Descend(0);
             case "wild": return Marshal.ReadInt32(0x7000_0000);
