@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "sourcelink/build_sources.h"
 #include "sourcelink/line_files.h"
@@ -12,7 +13,7 @@ struct injection {
     const struct inject_request *request;
     struct inject_result *result;
     struct symbols symbols;
-    struct mapping map_text;
+    struct buffer map_text;
     struct sources given; /* the user's map, or the build's files */
     struct build_sources build;
     struct strmap rivals; /* paths in `given`, to an assembly that means another text by them */
@@ -24,9 +25,9 @@ struct injection {
 static bool read_map(struct injection *job, struct error *err)
 {
     const char *path = job->request->map;
-    if (!mapping_open(&job->map_text, path, err))
+    if (!file_read(path, URL_MAP_SIZE_LIMIT, &job->map_text, err))
         return false;
-    if (!url_map_parse(&job->given.map, job->map_text.bytes, REPEATS_REFUSED, err))
+    if (!url_map_parse(&job->given.map, buffer_bytes(&job->map_text), REPEATS_REFUSED, err))
         return fail_in(err, path);
     if (job->given.map.had_credentials)
         warn(job, "%s: the credentials in its URLs were left out; see AOTSYM_TOKENS", path);
@@ -111,7 +112,7 @@ static bool inject_pdb(struct injection *job, struct error *err)
         url_map_write(map, JSON_COMPACT, &made);
     ok = ok && (result->is_unusable ||
                 windows_pdb_inject(&job->symbols.windows,
-                                   made.size ? buffer_bytes(&made) : job->map_text.bytes,
+                                   made.size ? buffer_bytes(&made) : buffer_bytes(&job->map_text),
                                    job->symbols.given.mode, &result->was_current, err));
     buffer_deinit(&made);
     sources_deinit(&listed);
@@ -231,7 +232,7 @@ bool inject_links(const struct inject_request *request, struct inject_result *ou
     sources_deinit(&job.given);
     build_sources_deinit(&job.build);
     catalog_close(job.build.catalog);
-    mapping_close(&job.map_text);
+    buffer_deinit(&job.map_text);
     symbols_close(&job.symbols);
     return ok;
 }

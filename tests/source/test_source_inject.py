@@ -206,6 +206,12 @@ def test_stock_symbols_get_the_links_that_fix_gives(tmp_path):
     assert {path for path in fixed if path.endswith((".cs", "/gc.cpp"))} <= injected.keys()
 
 
+def test_a_map_from_a_pipe(tmp_path):
+    program, links = c_program(tmp_path), '{"documents": {"/work/*": "https://host/1/*"}}'
+    sourcelink("inject", program, "--map", "/dev/stdin", input=links)
+    assert shown(program) == {"/work/main.c": "https://host/1/main.c"}
+
+
 def test_what_is_not_a_symbol_file(tmp_path):
     pdb, links = windows_pdb(tmp_path), write_map(tmp_path, LINKS)
     assert "give its PDB" in sourcelink("show", tmp_path / "app.exe", code=2).stderr
