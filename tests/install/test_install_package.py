@@ -100,6 +100,7 @@ def distribution(own, portable):
         ("AotSymTracing", ["RuntimeIdentifier=linux-musl-x64"], "warning AOTSYM010: .* for glibc"),
         ("AotSymTracing", ["_AotSymHost=win-x64"], "warning AOTSYM010: .* not run on win-x64"),
         ("AotSymPostLink", ["_AotSymHost=win-x64", "AotSymVerify=error"], "error AOTSYM003"),
+        ("AotSymPostLink", ["DebugType=none"], "warning AOTSYM001: .* because of DebugType=none"),
         ("AotSymPostLink", ["AotSymVerify=yes"], "error AOTSYM002: .* warn, error or off"),
         ("AotSymPostLink", ["AotSymFix=maybe"], "error AOTSYM002: .* true or false"),
     ],
