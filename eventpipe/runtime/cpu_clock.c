@@ -19,7 +19,7 @@ enum { SLOTS_PER_PROCESSOR = 64, SLOT_LIMIT = 2048 /* which take 4 MB */ };
 struct slot {
     atomic_bool is_ready;
     struct thread *thread;
-    uint32_t thread_id;
+    uint32_t thread_id, start_count;
     uint64_t time_ns, from_ns, to_ns;
     struct thread_label label;
     struct stack stack;
@@ -60,6 +60,9 @@ static void start_timer(struct thread *thread)
     struct itimerspec times = {timespec_of(current_interval_ns), timespec_of(first_ns)};
     cpu->interval_ns = current_interval_ns;
     cpu->sampled_ns = (uint64_t)(random_fraction(&random) * (double)LONGEST_INTERVAL_NS);
+    cpu->reported_ns = cpu->sampled_ns;
+    cpu->clock_ahead_ns = clock_read(clock_of_thread(thread->id)) - cpu->sampled_ns;
+    cpu->start_count++;
     cpu->has_timer = !syscall(SYS_timer_create, clock_of_thread(thread->id), &event, &cpu->timer);
     if (cpu->has_timer)
         syscall(SYS_timer_settime, cpu->timer, 0, &times, NULL);
@@ -72,8 +75,36 @@ void cpu_clock_join(struct thread *thread)
         start_timer(thread);
 }
 
+/* Time whose signal is merely late, as in a long system call, is left to that signal. */
+static void report_if_unreached(struct thread *thread)
+{
+    static const uint64_t unknown[] = {FRAME_CUT};
+    struct cpu_state *cpu = &thread->cpu;
+    if (!current_interval_ns || thread->is_hidden || !cpu->start_count)
+        return;
+    uint64_t clock_ns = clock_read(clock_of_thread(thread->id));
+    uint64_t due_ns = clock_ns - cpu->clock_ahead_ns;
+    bool is_behind =
+        clock_ns && due_ns > cpu->reported_ns + current_interval_ns + 2 * LONGEST_TICK_NS;
+    if (!is_behind || (cpu->has_timer && !interrupt_is_blocked_by(thread)))
+        return;
+    struct event event = {EVENT_CPU_SAMPLE, clock_now(), .frames = unknown, .frame_count = 1};
+    event_set_thread(&event, thread);
+    dispatch_sample(&event, cpu->reported_ns, due_ns);
+    cpu->reported_ns = due_ns;
+    cpu->last_sample_ns = event.time_ns;
+}
+
+void cpu_clock_report_unreached_threads(void)
+{
+    for (struct thread *thread = first_thread; thread; thread = thread->next)
+        report_if_unreached(thread);
+}
+
 void cpu_clock_leave(struct thread *thread)
 {
+    cpu_clock_drain();
+    report_if_unreached(thread);
     stop_timer(&thread->cpu);
     cpu_clock_drain();
 }
@@ -123,6 +154,7 @@ void cpu_clock_take(struct thread *thread, const struct registers *registers, ui
     }
     slot->thread = thread;
     slot->thread_id = thread->id;
+    slot->start_count = thread->cpu.start_count;
     slot->time_ns = clock_now();
     slot->from_ns = thread->cpu.sampled_ns;
     slot->to_ns = thread->cpu.sampled_ns += ticks * thread->cpu.interval_ns;
@@ -134,12 +166,22 @@ void cpu_clock_take(struct thread *thread, const struct registers *registers, ui
 static void dispatch_slot(const struct slot *slot)
 {
     struct event event = {EVENT_CPU_SAMPLE, slot->time_ns, slot->thread_id, .label = slot->label};
-    if (slot->thread->id == slot->thread_id) {
+    struct cpu_state *cpu = &slot->thread->cpu;
+    bool is_alive = slot->thread->id == slot->thread_id;
+    uint64_t from_ns = slot->from_ns;
+    if (is_alive) {
         event_set_thread(&event, slot->thread);
-        slot->thread->cpu.last_sample_ns = slot->time_ns;
+        cpu->last_sample_ns = slot->time_ns;
+    }
+    /* A signal that was blocked comes with all the ticks since, which may have been reported. */
+    if (is_alive && slot->start_count == cpu->start_count) {
+        if (slot->to_ns <= cpu->reported_ns)
+            return;
+        from_ns = from_ns > cpu->reported_ns ? from_ns : cpu->reported_ns;
+        cpu->reported_ns = slot->to_ns;
     }
     event_set_stack(&event, &slot->stack, 0);
-    dispatch_sample(&event, slot->from_ns, slot->to_ns);
+    dispatch_sample(&event, from_ns, slot->to_ns);
 }
 
 void cpu_clock_drain(void)

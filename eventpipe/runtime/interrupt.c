@@ -1,7 +1,11 @@
 #include "eventpipe/runtime/interrupt.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -94,6 +98,21 @@ bool interrupt_can_be_queued(void)
         return errno != EAGAIN;
     syscall(SYS_timer_delete, timer);
     return true;
+}
+
+bool interrupt_is_blocked_by(const struct thread *thread)
+{
+    static const char field[] = "\nSigBlk:";
+    char path[64], status[4096];
+    snprintf(path, sizeof path, "/proc/self/task/%u/status", thread->id);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, status, sizeof status - 1);
+    close(fd);
+    status[size > 0 ? size : 0] = 0;
+    const char *mask = strstr(status, field);
+    return chosen && mask && strtoull(mask + strlen(field), NULL, 16) >> (chosen - 1) & 1;
 }
 
 void *interrupt_timer_value(const struct thread *thread)

@@ -11,6 +11,8 @@ struct thread;
 int interrupt_signal(void);
 /* False if the user has as many signals pending as RLIMIT_SIGPENDING allows. */
 bool interrupt_can_be_queued(void);
+/* Reads a file in /proc. */
+bool interrupt_is_blocked_by(const struct thread *thread);
 /* What the timer on a thread's CPU clock must send with the signal. */
 void *interrupt_timer_value(const struct thread *thread);
 /* Asks for a wall-clock sample. */

@@ -9,6 +9,8 @@
 
 /* How soon a library is noticed, or a thread that it started, or its handler for our signal. */
 #define SURVEY_INTERVAL_NS (100 * MILLISECOND)
+/* Looking for threads that block the signal takes a system call for each thread. */
+#define UNREACHED_INTERVAL_NS (500 * MILLISECOND)
 #define SHORTEST_DRAIN_INTERVAL_NS (4 * MILLISECOND)
 #define ANSWER_POLL_NS (100 * MICROSECOND)
 
@@ -79,6 +81,8 @@ static void *run_sampler(void *unused)
         cpu_clock_drain();
         cpu_clock_note_idle_threads(now_ns);
         if (now_ns >= next_multiple(surveyed_ns, SURVEY_INTERVAL_NS)) {
+            if (now_ns >= next_multiple(surveyed_ns, UNREACHED_INTERVAL_NS))
+                cpu_clock_report_unreached_threads();
             surveyed_ns = now_ns;
             survey();
         }
@@ -166,6 +170,7 @@ static void flush(void *leaving)
     cpu_clock_drain();
     wall_clock_report();
     if (leaving) {
+        cpu_clock_report_unreached_threads();
         dispatch_remove(leaving);
         adjust_to_outlets();
     }

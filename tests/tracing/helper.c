@@ -73,6 +73,28 @@ static void swallow_a_sample(void)
     pthread_sigmask(SIG_UNBLOCK, &all, NULL);
 }
 
+static void burn_until(long milliseconds)
+{
+    for (struct timespec used = {0}; used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+}
+
+/* Works for 1.2 s from when it is first sampled, and then takes the signal that is long overdue. */
+static void work_without_signals(void)
+{
+    sigset_t all;
+    helper_block_signals();
+    long used = 0;
+    for (sigset_t pending; sigpending(&pending) == 0 && !sigismember(&pending, SIGPROF);) {
+        burn_until(++used);
+        usleep(5000);
+    }
+    burn_until(used + 1200);
+    sigfillset(&all);
+    pthread_sigmask(SIG_UNBLOCK, &all, NULL);
+    (void)!write(STDOUT_FILENO, "worked\n", 7);
+}
+
 enum { PAGE = 4096, SPARE_BYTES = 768 };
 
 static volatile size_t kernel_frame_size;
@@ -130,6 +152,8 @@ static void *run_foreign(void *unused)
         chain_to_the_handler();
     if (strcmp(mischief, "swallow") == 0)
         swallow_a_sample();
+    if (strcmp(mischief, "deaf") == 0)
+        work_without_signals();
     if (strcmp(mischief, "small signal stack") == 0)
         take_a_small_signal_stack();
     if (strcmp(mischief, "full stack") == 0)

@@ -175,6 +175,17 @@ def test_a_librarys_thread_needs_room_only_for_the_kernels_frame(variant, helper
     assert "run_foreign" in trace.samples("foreign")[-1].frames
 
 
+@on_x64
+def test_the_cpu_time_of_a_thread_that_blocks_the_signal_counts_once(variant, helper):
+    with running(traced(variant), {"HELPER": str(helper), "MISCHIEF": "deaf"}) as subject:
+        session = subject.client.start(samples("Clock=cpu")).read()
+        assert {subject.tell("foreign"), subject.line()} == {"started", "worked"}
+        trace = trace_event.read(session.stop())
+    total = sum(s.weight for s in trace.samples("foreign"))
+    assert total == pytest.approx(1200 * MILLISECOND, rel=0.1)
+    assert trace.weights("foreign")[CUT] > total / 3
+
+
 @everywhere
 def test_odd_threads(variant, helper):
     with running(traced(variant), {"HELPER": str(helper)}) as subject:
