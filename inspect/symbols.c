@@ -210,11 +210,16 @@ static struct target_module *find_named(struct target *target, const char *progr
     return found;
 }
 
+bool module_is_managed(const struct target_module *module)
+{
+    return image_is_managed(&module->file->elf);
+}
+
 /* The executable is mapped below the libraries. */
 static struct target_module *find_managed(struct target *target, struct error *err)
 {
     vec_each (module, &target->modules)
-        if (image_is_managed(&(*module)->file->elf))
+        if (module_is_managed(*module))
             return *module;
     error_set(err, ERR_UNSUPPORTED, "%s has no NativeAOT code loaded", describe(target));
     return NULL;

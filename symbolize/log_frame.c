@@ -8,8 +8,9 @@
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 enum { OFFSET_DIGIT_LIMIT = 16, FEWEST_ADDRESS_DIGITS = 5 };
 
-/* A number such as "0x95" in the line, with the text before it that no other frame has taken. */
-struct number {
+/* Where a frame may end: a number such as "0x95", or a parenthesis that nothing follows. `from` is
+ * the start of the text before it that no other frame has taken. */
+struct ending {
     const char *from, *start, *end;
 };
 
@@ -86,7 +87,7 @@ static const char *after_stack_frame_tail(const char *p)
              : NULL;
 }
 
-static struct extent read_runtime_frame(struct arena *arena, struct number n, struct log_frame *out)
+static struct extent read_runtime_frame(struct arena *arena, struct ending n, struct log_frame *out)
 {
     const char *name_end, *tail_end = after_stack_frame_tail(n.end);
     bool is_nameless = comes_after(n.from, n.start, BASE_ADDRESS);
@@ -120,7 +121,7 @@ static const char *after_glibc_address(const char *p)
 }
 
 /* backtrace_symbols_fd writes "app[0x401234]", and backtrace_symbols "app() [0x401234]". */
-static struct extent read_glibc_frame(struct arena *arena, struct number n, struct log_frame *out)
+static struct extent read_glibc_frame(struct arena *arena, struct ending n, struct log_frame *out)
 {
     const char *path_end = NULL, *end = NULL;
     if (comes_after(n.from, n.start, "(+")) {
@@ -139,8 +140,26 @@ static struct extent read_glibc_frame(struct arena *arena, struct number n, stru
     return (struct extent){start, end};
 }
 
-static struct extent read_frame(struct arena *arena, struct number n, struct log_frame *out)
+static struct extent read_frame_without_offset(struct arena *arena, struct ending n,
+                                               struct log_frame *out)
 {
+    const char *name_end = opening_parenthesis(n.from, n.start);
+    const char *start = name_end ? after_at(n.from, name_end) : NULL;
+    if (!start || start != start_of_word(n.from, name_end) ||
+        !memchr(start, '.', (size_t)(name_end - start)))
+        return (struct extent){0};
+    *out = (struct log_frame){
+        .text = arena_strndup(arena, start, (size_t)(n.end - start)),
+        .name = arena_strndup(arena, start, (size_t)(name_end - start)),
+        .parameters = arena_strndup(arena, name_end + 1, (size_t)(n.start - name_end - 1)),
+        .lacks_offset = true};
+    return (struct extent){start, n.end};
+}
+
+static struct extent read_frame(struct arena *arena, struct ending n, struct log_frame *out)
+{
+    if (*n.start == ')')
+        return read_frame_without_offset(arena, n, out);
     size_t digits = (size_t)(n.end - n.start) - strlen("0x");
     *out = (struct log_frame){.offset = strtoull(n.start, NULL, 16)};
     if (!digits || digits > OFFSET_DIGIT_LIMIT)
@@ -161,8 +180,39 @@ static void place_in_trace(struct log_scanner *s, struct log_frame *frame)
 {
     frame->starts_trace = !s->is_in_trace;
     frame->arrival = s->knows_arrival ? s->arrival : ARRIVAL_UNKNOWN;
+    s->was_left_out &= s->is_in_trace;
     s->is_in_trace = true;
     s->knows_arrival = false;
+}
+
+/* A frame has its line after an earlier run. The frames after one that is left out are judged as a
+ * trace of their own. */
+static void keep_or_leave_out(struct log_scanner *s, struct log_frame frame, bool has_line)
+{
+    bool may_be_fault = frame.starts_trace && frame.arrival != ARRIVAL_CALL;
+    if (s->was_left_out) {
+        frame.starts_trace = true;
+        frame.arrival = ARRIVAL_CALL_OR_FAULT;
+    }
+    s->was_left_out = has_line || (frame.lacks_offset && !may_be_fault);
+    if (!s->was_left_out)
+        vec_push(&s->frames, frame);
+}
+
+static bool find_ending(const char *from, struct ending *out)
+{
+    for (const char *p = from; (p = strpbrk(p, "0)")); p++) {
+        const char *next = *p == ')' ? p + 1 + strspn(p + 1, " ") : NULL;
+        if (text_after(p, "0x"))
+            *out = (struct ending){from, p, p + 2 + strspn(p + 2, HEX_DIGITS)};
+        else if (next &&
+                 (strchr("\r\n\"", *next) || text_after(next, "at ") || text_after(next, "in ")))
+            *out = (struct ending){from, p, p + 1};
+        else
+            continue;
+        return true;
+    }
+    return false;
 }
 
 /* Returns how many frames the line has, those with a line included. */
@@ -170,15 +220,14 @@ static size_t find_frames(struct log_scanner *s, const char *plain, bool *names_
 {
     const char *from = plain;
     size_t quotes = 0, count = 0;
-    for (const char *start; (start = strstr(from, "0x"));) {
-        struct number number = {from, start, start + 2 + strspn(start + 2, HEX_DIGITS)};
+    for (struct ending ending; find_ending(from, &ending);) {
         struct log_frame frame;
-        struct extent extent = read_frame(&s->arena, number, &frame);
-        if (note_exception_types(s, from, extent.start ? extent.start : number.end)) {
+        struct extent extent = read_frame(&s->arena, ending, &frame);
+        if (note_exception_types(s, from, extent.start ? extent.start : ending.end)) {
             *names_type = true;
             s->is_in_trace = false;
         }
-        const char *end = extent.start ? extent.end : number.end;
+        const char *end = extent.start ? extent.end : ending.end;
         quotes += count_quotes(from, end);
         from = end;
         if (!extent.start)
@@ -188,8 +237,7 @@ static size_t find_frames(struct log_scanner *s, const char *plain, bool *names_
         frame.end = s->text.ends.items[end - plain - 1];
         frame.json_depth = s->text.json_depth ? s->text.json_depth : quotes % 2;
         frame.is_html = s->text.html_end > (size_t)(extent.start - plain);
-        if (!text_after(end, " in ")) /* as it is after an earlier run */
-            vec_push(&s->frames, frame);
+        keep_or_leave_out(s, frame, text_after(end, " in "));
     }
     if (!count) /* else the line is a record, whose type may follow its trace */
         *names_type |= note_exception_types(s, from, from + strlen(from));

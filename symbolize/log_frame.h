@@ -3,6 +3,7 @@
  * These are the forms, around which any text may stand. A whole trace may be one JSON string.
  *
  *   at Shop.Order.Add(Int32) + 0x95        in an exception or a StackTrace
+ *   at Shop.Order.Add(Int32)               the same, for a fault in the very first instruction
  *   at app!<BaseAddress>+0x1234            the same, where the program has no name for the method
  *   Shop.Order.Add(Int32) + 0x95 at offset 149 in file:line:column <filename unknown>:0:0
  *                                          either of those, from StackFrame.ToString()
@@ -19,6 +20,7 @@ struct log_frame {
     const char *module;            /* or else: */
     const char *name, *parameters; /* the latter without parentheses */
     uint64_t offset;
+    bool lacks_offset;  /* as zero does, but also every frame that CoreCLR logs */
     bool is_from_glibc; /* then `offset` is an address of the file, which may be in native code */
 
     bool starts_trace;
@@ -34,6 +36,7 @@ struct log_scanner {
     VEC(struct log_frame) frames; /* of the last line */
     bool is_in_trace;             /* the next line may go on with a trace */
 
+    bool was_left_out; /* the last frame */
     bool knows_arrival;
     enum arrival arrival; /* of the next trace */
     struct arena arena;

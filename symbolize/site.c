@@ -42,14 +42,16 @@ static bool is_x64_string_move(struct cursor c)
     return opcode == 0xa4 || opcode == 0xaa;
 }
 
-/* Without a base, an address is the program's own data, unless the compiler knew it to be null. */
+/* Managed code uses the frame pointer for nothing else (ETW_EBP_FRAMED in the JIT). Without a base,
+ * an address is the program's own data, unless the compiler knew it to be null. */
 static bool may_access_null(enum arch arch, const struct insn *insn)
 {
     enum { NULL_PAGE_SIZE = 4096 };
     if (!(insn->memory.access & (ACCESS_READ | ACCESS_WRITE)))
         return false;
     if (insn->memory.base != NO_REGISTER)
-        return insn->memory.base != stack_pointer_of(arch);
+        return insn->memory.base != stack_pointer_of(arch) &&
+               insn->memory.base != frame_pointer_of(arch);
     return insn->memory.is_indexed || (uint32_t)insn->memory.displacement < NULL_PAGE_SIZE;
 }
 

@@ -25,10 +25,13 @@ enum arrival {
     ARRIVAL_CALL,          /* it called or threw */
     ARRIVAL_CALL_OR_FAULT, /* the same, unless the code allows only a fault */
     ARRIVAL_CALL_OR_SIGNAL,
-    ARRIVAL_NULL_REFERENCE, /* it is the first frame of such an exception */
+    /* From here on it is the first frame of an exception that may be a fault. */
+    ARRIVAL_NULL_REFERENCE,
     ARRIVAL_ARITHMETIC,
-    ARRIVAL_UNKNOWN, /* it is the first frame of any exception */
+    ARRIVAL_UNKNOWN, /* or of any other */
 };
+
+enum { ARRIVAL_COUNT = ARRIVAL_UNKNOWN + 1 };
 
 /* For the first frame of an exception, by the name of its type without the namespace. */
 enum arrival arrival_of_exception(const char *name, size_t length);

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "symbolize/signature.h"
 
+enum { ANSWER_SIZE_LIMIT = 8 << 20 };
+
 struct candidate {
     uint64_t start;
     bool is_overload;
@@ -18,8 +20,17 @@ bool symbolizer_open(struct symbolizer *s, const char *program, struct error *er
     return logged_program_open(&s->program, program, err);
 }
 
+static void forget_answers(struct symbolizer *s)
+{
+    for (size_t i = 0; i < COUNT_OF(s->answers); i++)
+        strmap_deinit(&s->answers[i]);
+    arena_deinit(&s->answer_arena);
+    s->answer_size = 0;
+}
+
 void symbolizer_close(struct symbolizer *s)
 {
+    forget_answers(s);
     logged_program_close(&s->program);
     method_index_deinit(&s->index);
     vec_deinit(&s->found);
@@ -219,9 +230,28 @@ static bool find_by_address(struct symbolizer *s, const struct log_frame *frame,
     return true;
 }
 
+static void keep_answer(struct symbolizer *s, const char *text, enum arrival arrival,
+                        struct frame_answer kept)
+{
+    struct arena *arena = &s->answer_arena;
+    struct places *places = &kept.places;
+    if (s->answer_size > ANSWER_SIZE_LIMIT)
+        forget_answers(s);
+    s->answer_size += strlen(text) + sizeof kept + places->count * sizeof *places->items;
+    places->items = arena_copy(arena, places->items, places->count, sizeof *places->items);
+    strmap_slot(&s->answers[arrival], arena_strdup(arena, text), strlen(text))->pointer =
+        arena_copy(arena, &kept, 1, sizeof kept);
+}
+
 bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
                            enum arrival arrival, struct frame_answer *out, struct error *err)
 {
+    const struct frame_answer *known =
+        strmap_get(&s->answers[arrival], frame->text, strlen(frame->text)).pointer;
+    if (known) {
+        *out = *known;
+        return true;
+    }
     if (frame->name && !s->is_indexed && !method_index_build(&s->index, &s->program.symbols, err))
         return false;
     s->is_indexed |= frame->name != NULL;
@@ -229,5 +259,6 @@ bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
     out->is_impossible = !(frame->name ? find_by_name : find_by_address)(s, frame, arrival);
     drop_equal_places(s);
     out->places = answer(s);
+    keep_answer(s, frame->text, arrival, *out);
     return true;
 }

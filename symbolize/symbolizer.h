@@ -27,6 +27,10 @@ struct symbolizer {
     bool is_indexed;
     const char **names;              /* by the index of their code; NULL until asked for */
     VEC(struct place_in_code) found; /* the last answer */
+    /* A log repeats its frames, and a generic method may have hundreds of bodies to try. */
+    struct strmap answers[ARRIVAL_COUNT]; /* by the frame's text */
+    struct arena answer_arena;
+    size_t answer_size;
 };
 
 bool symbolizer_open(struct symbolizer *s, const char *program, struct error *err);

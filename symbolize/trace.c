@@ -54,6 +54,7 @@ bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame
         return false;
 
     struct places *places = &frame.answer.places;
+    frame.answer.is_impossible &= !logged->lacks_offset;
     places->items = arena_copy(&trace->arena, places->items, places->count, sizeof *places->items);
     frame.logged.text = copy_text(&trace->arena, logged->text);
     frame.logged.module = copy_text(&trace->arena, module);
@@ -122,8 +123,10 @@ static void note_strange_module(struct trace *trace, const struct log_frame *fra
 
 void trace_judge(struct trace *trace, const struct symbolizer *s)
 {
+    bool has_offsets = false; /* else CoreCLR may have written it */
     learn_other_names(trace);
     vec_each (frame, &trace->frames) {
+        has_offsets |= !frame->logged.lacks_offset;
         if (frame->has_other_name) {
             note_strange_module(trace, &frame->logged);
         } else if (frame->answer.is_impossible && trace->build != BUILD_OTHER) {
@@ -137,7 +140,7 @@ void trace_judge(struct trace *trace, const struct symbolizer *s)
     else if (trace->build != BUILD_OTHER && !s->program.binary.path)
         trace->build = BUILD_UNCHECKED;
     vec_each (frame, &trace->frames)
-        if (frame->has_other_name || trace->build == BUILD_OTHER)
+        if (frame->has_other_name || !has_offsets || trace->build == BUILD_OTHER)
             frame->answer.places.count = 0;
 }
 

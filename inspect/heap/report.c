@@ -121,6 +121,14 @@ static enum heap_outcome run(struct job *job, struct target *target, struct buff
     return !is_found ? HEAP_NOT_FOUND : has_gaps ? HEAP_PARTIAL : HEAP_ANSWERED;
 }
 
+static void warn_of_other_heaps(struct target *target)
+{
+    vec_each (module, &target->modules)
+        if (*module != target->program && module_is_managed(*module))
+            target_warn(target, "this is the heap of %s; %s has one of its own, which is left out",
+                        target->program->path, (*module)->path);
+}
+
 enum heap_outcome heap_report(struct target *target, const struct heap_request *request,
                               const struct heap_progress *progress, struct buffer *out,
                               struct error *err)
@@ -134,6 +142,7 @@ enum heap_outcome heap_report(struct target *target, const struct heap_request *
                   target->program->symbols->file.path);
         return HEAP_FAILED;
     }
+    warn_of_other_heaps(target);
     struct job job = {request, progress, path_file_name(target->program->path)};
     enum heap_outcome outcome = run(&job, target, out, err);
     progress_show(progress, NULL, 0, 0);

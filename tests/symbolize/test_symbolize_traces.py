@@ -112,6 +112,19 @@ def test_a_fault_has_its_line_or_both_that_it_may_have(variant):
 
 
 @variants
+def test_a_fault_in_the_first_instruction_of_a_method(variant):
+    log = log_of(variant, "leaf")
+    for text in (log, json.dumps(log), log.replace("\n", " ")):
+        assert lines_in(symbolize(variant, text).stdout)[:2] == lines_of("PEEK", "PEEKTHENLOAD")
+
+
+def test_a_trace_without_any_offset_is_left_alone():
+    log = re.sub(r" \+ 0x\w+", "", log_of(NEWEST, "leaf"))
+    assert "at Logs.Peek(Node)\n" in log_of(NEWEST, "leaf")
+    assert symbolize(NEWEST, log, code=1).stdout == log
+
+
+@variants
 def test_true_traces_are_not_taken_for_another_builds(variant):
     bare = log_of(variant, "bare faults")
     dying = ["prlimit", "--core=0", stock(NEWEST).binary, "wild"]  # it logs its stack as it dies

@@ -60,6 +60,17 @@ static class Logs
         return node.Weight; // LOAD
     }
 
+    // The first instruction faults, and the trace has no offset for it.
+    [MethodImpl(NoInlining)]
+    static int Peek(Node node) => node.Weight; // PEEK
+
+    [MethodImpl(NoInlining)]
+    static int PeekThenLoad(Node node, Node other)
+    {
+        int weight = Peek(node); // PEEKTHENLOAD
+        return other.Weight + weight;
+    }
+
     [MethodImpl(NoInlining)]
     static int Divide(int total, int parts)
     {
@@ -100,6 +111,7 @@ static class Logs
             () => count += Divide(1, Spare.Weight - 1),
         ];
         if (form == "exception") Try(() => Pack(1), Console.WriteLine);
+        if (form == "leaf") Try(() => count += PeekThenLoad(null!, Spare), Console.WriteLine);
         if (form == "frames") Try(() => Pack(1), PrintFrames);
         if (form == "html") Try(() => count += Pass(new List<int>()), PrintHtml);
         if (form == "backtrace") Backtrace();

@@ -113,7 +113,7 @@ static void frames_of_any_text_end_in_order_and_where_a_frame_can(void **state)
         size_t last = 0;
         vec_each (frame, &s.frames) {
             assert_in_range(frame->end, last + 1, line.size);
-            assert_non_null(strchr("0149afA];", line.data[frame->end - 1]));
+            assert_non_null(strchr("0149afA];)", line.data[frame->end - 1]));
             last = frame->end;
             found++;
         }
