@@ -9,10 +9,11 @@ import shutil
 import signal
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from builds import repaired
+from builds import Variant, repaired
 from debuggers import debug
 from heap.leaky import MAIN, Core, littered, parts, routes, rows, running, setups, types
 from tools import AOTSYM, AOTSYM_SANITIZED, run
@@ -105,6 +106,52 @@ def test_a_debugger_outlives_a_heap_that_is_too_large_for_its_memory(kind):
             d.command(f"{'python' if d.is_gdb else 'script'} exec({CONFINING!r})")
             assert d.dotnet("heap").startswith("error: memory ran out")
             assert rows(d.dotnet("heap --counts"), 2)["Leaky.Bulk.Branch"][0] == 2_000_000
+
+
+# Does to the debugger's child what the kernel does when a container's memory is used up.
+KILLING = """
+import os, pathlib, signal
+from aotsym_gdb.host import GdbHost
+def read(host, address, size, read=GdbHost.read):
+    for child in pathlib.Path("/proc/thread-self/children").read_text().split():
+        print("score", pathlib.Path(f"/proc/{child}/oom_score_adj").read_text())
+        os.kill(int(child), signal.SIGKILL)
+    return read(host, address, size)
+GdbHost.read = read
+try:
+    gdb.execute("dotnet heap")
+except gdb.error as error:
+    print(error)
+GdbHost.read = read.__defaults__[0]
+"""
+
+
+def test_the_kernel_is_told_to_kill_the_report_and_not_the_debugger():
+    core = littered(MAIN)
+    with debug("gdb", repaired(MAIN.variant), extension=True, core=core.path) as d:
+        d.dotnet("threads")
+        said = d.command(f"python exec({KILLING!r})")
+        assert "score 1000" in said and "memory ran out" in said
+        assert types(d.dotnet("heap"))["Leaky.Link"].alive == 100_000
+
+
+HOSTING = """
+import ctypes, sys
+for path in sys.argv[1:]:
+    ctypes.CDLL(path).meter_spread(1, 2)
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+def test_the_heap_of_a_second_library_is_said_to_be_left_out(tmp_path):
+    build = repaired(Variant("library", net=9))
+    paths = [build.binary, build.copy_to(tmp_path).binary]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", HOSTING, *paths], **pipes) as host:
+        host.stdout.readline()
+        warning = run(AOTSYM, "heap", "-p", host.pid).stderr
+    assert "has one of its own" in warning and all(str(path) in warning for path in paths)
 
 
 def segments(core):

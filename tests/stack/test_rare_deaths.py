@@ -123,6 +123,7 @@ def test_an_overridden_message_that_nobody_ran_is_marked(tmp_path):
     document = report(*die(NEWEST, "handling", tmp_path))
     (exception,) = (thread["exception"] for thread in document["threads"] if thread["exception"])
     assert (exception["message"], exception["messageNotRun"]) == ("as given", True)
+    assert document["death"]["message"] == "x" * 1024 + "..."  # the runtime keeps no more
 
 
 def test_a_process_whose_first_thread_has_ended():

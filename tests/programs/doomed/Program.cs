@@ -91,7 +91,7 @@ static class Doomed
     static void FailWhileHandling()
     {
         try { throw new Refusal(8); }
-        catch (Refusal) { Environment.FailFast("gave up"); }
+        catch (Refusal) { Environment.FailFast(new string('x', 2000)); }
     }
 
     static void EndFirstThread()
