@@ -148,7 +148,10 @@ class Inspector:
     def heap(self, words: list[str]) -> str:
         has_failed = c_bool()
         array = (c_char_p * len(words))(*map(os.fsencode, words))
-        text: str = self.call("heap", array, len(words), ctypes.byref(has_failed))
+        try:
+            text: str = self.call("heap", array, len(words), ctypes.byref(has_failed))
+        except MemoryError:
+            raise Refusal("memory ran out in the debugger while the heap was read") from None
         if has_failed:
             raise Refusal(text)
         return text

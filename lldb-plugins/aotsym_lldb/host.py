@@ -16,6 +16,8 @@ from . import control
 from .types import Types
 
 _DEADLY_SIGNALS = ("SIGILL", "SIGABRT", "SIGBUS", "SIGFPE", "SIGSEGV")
+_NO_CACHE_SETTING = "target.process.disable-memory-cache"
+_LARGEST_CACHED_READ = 4096
 _VARIABLES = (lldb.eValueTypeVariableArgument, lldb.eValueTypeVariableLocal)
 
 throw_types: dict[int, str] = {}  # by the number of a breakpoint of `dotnet catch`
@@ -55,6 +57,19 @@ class LldbHost(Host):
         ]
 
     def read(self, address: int, size: int) -> bytes | None:
+        if size <= _LARGEST_CACHED_READ:
+            return self._read(address, size)
+        # lldb keeps all that it reads until the program runs, which would be the whole heap.
+        debugger = self.target.GetDebugger()
+        name = debugger.GetInstanceName()
+        before = debugger.GetInternalVariableValue(_NO_CACHE_SETTING, name).GetStringAtIndex(0)
+        debugger.SetInternalVariable(_NO_CACHE_SETTING, "true", name)
+        try:
+            return self._read(address, size)
+        finally:
+            debugger.SetInternalVariable(_NO_CACHE_SETTING, before, name)
+
+    def _read(self, address: int, size: int) -> bytes | None:
         data = self.process.ReadMemory(address, size, lldb.SBError())
         if data is None or len(data) < size:  # a core file leaves out what the program's files have
             data = self.target.ReadMemory(

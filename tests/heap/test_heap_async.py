@@ -1,8 +1,9 @@
 """Pending async chains, and the chain behind a running thread."""
 
 import re
+import shutil
 
-from builds import repaired
+from builds import repaired, stock
 from heap.leaky import MAIN, line_of, littered, running, setups, without_folders
 from tools import BUILD, aotsym, run
 
@@ -98,6 +99,25 @@ def test_the_debuggers_function_gives_what_the_command_gives():
     assert "--why ADDRESS|NAME" in run(ASK_HEAP, *core, "--help").stdout
     assert "unknown option -p" in run(ASK_HEAP, *core, "-p", code=2).stderr
     assert "'core' is not an option" in run(ASK_HEAP, *core, "core", code=2).stderr
+
+
+def test_async_methods_of_an_assembly_without_names_are_counted(tmp_path):
+    build = stock(MAIN.variant)
+    project = shutil.copytree(
+        build.project, tmp_path / "leaky", ignore=shutil.ignore_patterns("bin")
+    )
+    rsp = project / build.rsp.relative_to(build.project)
+    # Only a reference may be unreadable, so the program's assembly and the core library swap roles.
+    own, *options = rsp.read_text().replace(str(build.project), str(project)).splitlines()
+    (core,) = (word for word in options if word.endswith("/System.Private.CoreLib.dll"))
+    options[options.index(core)] = f"-r:{own}"
+    rsp.write_text("\n".join([core.removeprefix("-r:"), *options]))
+    dll = rsp.parent.parent / "leaky.dll"
+    dll.write_bytes(dll.read_bytes().replace(b"#~\0", b"#?\0"))  # it loses its tables
+    aotsym("fix", build.binary, "--rsp", rsp, "-o", tmp_path / "out")
+    text = littered(MAIN)._replace(program=tmp_path / "out" / "leaky").heap("--async", code=1)
+    assert re.match(r"Incomplete: the symbols have no C# names for \d+ async methods", text)
+    assert "No async method" not in text
 
 
 def test_symbols_that_know_no_async_methods_do_not_deny_them():

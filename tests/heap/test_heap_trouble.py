@@ -86,15 +86,15 @@ def test_types_without_csharp_names_are_no_damage(setup):
     assert types(text)["leaky_Leaky_Wrapper_1<...>"] == built
 
 
-# Leaves the debugger a few megabytes, which is enough to count objects but not for their graph.
+# Leaves room for the last packets, which lldb keeps, but neither for the heap nor for its graph.
 CONFINING = """
 import resource
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-resource.setrlimit(resource.RLIMIT_AS, (used + (40 << 20), resource.RLIM_INFINITY))
+resource.setrlimit(resource.RLIMIT_AS, (used + (100 << 20), resource.RLIM_INFINITY))
 """
 
 
-@pytest.mark.parametrize("kind", ["gdb", pytest.param("lldb", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["gdb", "lldb"])
 def test_a_debugger_outlives_a_heap_that_is_too_large_for_its_memory(kind):
     with running(MAIN, env={"DOTNET_GCHeapHardLimit": "0x40000000"}) as leaky:
         leaky.ask("fill 4000000")
@@ -106,6 +106,9 @@ def test_a_debugger_outlives_a_heap_that_is_too_large_for_its_memory(kind):
             d.command(f"{'python' if d.is_gdb else 'script'} exec({CONFINING!r})")
             assert d.dotnet("heap").startswith("error: memory ran out")
             assert rows(d.dotnet("heap --counts"), 2)["Leaky.Bulk.Branch"][0] == 2_000_000
+            assert d.is_gdb or "false" in d.command(
+                "settings show target.process.disable-memory-cache"
+            )
 
 
 # Does to the debugger's child what the kernel does when a container's memory is used up.
