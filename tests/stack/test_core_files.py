@@ -141,6 +141,9 @@ def test_a_library_under_a_native_host(tmp_path):
         shown = [frame["name"] for frame in thread["frames"] if not frame["plumbing"]]
         assert (shown[:2], shown[-1]) == (["Meter.Exports.Spread", "Meter.Exports.Export"], "main")
         assert thread["state"] == "running"
+        (main,) = (frame for frame in thread["frames"] if frame["name"] == "main")
+        with open(main["file"]) as source:
+            assert "tally.add(measure(" in source.readlines()[main["line"] - 1]
 
 
 def test_the_wrong_files_are_refused(dumped, tmp_path):
