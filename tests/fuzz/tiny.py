@@ -9,6 +9,7 @@ import json
 import re
 import shutil
 import struct
+import tempfile
 from pathlib import Path
 
 import builds
@@ -38,7 +39,7 @@ def csc(folder, *arguments, maps_paths=True):
 
 @functools.cache
 def assemblies():
-    folder = Path(builds.scratch().name) / "tiny"
+    folder = Path(tempfile.mkdtemp(dir=builds.scratch().name)) / "tiny"
     shutil.copytree(SOURCES, folder)
     (folder / "links.json").write_text(json.dumps({"documents": {"/shop/*": "http://a.invalid/*"}}))
     csc(folder, "Core.cs", f"-out:{CORE}", "-debug:embedded")

@@ -196,6 +196,6 @@ def test_for_windows(net, tmp_path):
 
     if net == 10:
         theirs = json.loads(next(tmp_path.glob("app/obj/**/native/*.sourcelink")).read_text())
-        for path in ["/_/Guard.cs", *IGNORED]:
+        for path in ["/_/Guard.cs", "/_/Limits.Local.cs", *IGNORED]:
             del theirs["documents"][path]
         assert links == theirs["documents"]
