@@ -20,7 +20,7 @@ def computes(owner: Type, name: str) -> bool:
 def _first_in(lineage: list[Type], name: str) -> Field | None:
     for owner in lineage:
         for field in owner.fields:
-            if field.name in (name, "@" + name, _VIRTUAL + name):
+            if field.name in (name, names.in_symbols(name), _VIRTUAL + name):
                 return field
         if computes(owner, name):
             raise RunsCode(f"{owner.name}.{name}")
@@ -52,7 +52,7 @@ def is_declared(actual: Type, name: str) -> bool:
 
 def label(actual: Type, owner: Type, field: Field) -> str:
     """A field's name in a listing: with its class's, if a derived class hides or overrides it."""
-    name = field.name.removeprefix(_VIRTUAL).removeprefix("@")
+    name = field.name.removeprefix(_VIRTUAL)
     try:
         is_visible = owner is actual or _first_in(actual.lineage, name) is field
     except RunsCode:

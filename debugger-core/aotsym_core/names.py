@@ -27,6 +27,11 @@ def to_debugger(name: str) -> str:
     return name if name.endswith(("]", "?")) else "::".join(parts(name))
 
 
+def in_symbols(name: str) -> str:
+    """A variable's or field's name there. gdb would take two of them for types."""
+    return name + "_" if name in ("signed", "unsigned") else name
+
+
 def definition(name: str) -> str:
     """Without type arguments, and with one name for all arrays, tuples and nullable types."""
     if name.endswith("]"):

@@ -81,7 +81,9 @@ class Evaluator:
         raise Unknown(f"no variable {words[0]} here, and no {what} in the symbols")
 
     def variable(self, name: str) -> Value | None:
-        value = self.session.host.variable(name) or self.session.host.variable("@" + name)
+        value = self.session.host.variable(names.in_symbols(name)) or self.session.host.variable(
+            name
+        )
         target = value.type.target if value and value.type.kind is Kind.POINTER else None
         if value and name == "this" and target and target.kind is Kind.STRUCT:
             return value._replace(type=target.reference())  # also for a struct's

@@ -16,8 +16,8 @@ static struct type_state *state_of(const struct unit_writer *u, const struct typ
 const char *unit_value_name(const char *name)
 {
     if (text_equal(name, "signed"))
-        return "@signed";
-    return text_equal(name, "unsigned") ? "@unsigned" : name;
+        return "signed_";
+    return text_equal(name, "unsigned") ? "unsigned_" : name;
 }
 
 void unit_need_type(struct unit_writer *u, struct type *type)

@@ -88,8 +88,8 @@ def assert_own_commands_are_true(d):
     assert {path: text for path, text in given.items() if text not in (None, truth()[path])} == {}
     stored = {"vase.Shelf", "vase.Handles", "exactVase.Material", "meter.Checked", "vase.Age()"}
     assert None not in [given[path] for path in stored & given.keys()]
-    listing = d.command("info locals" if d.is_gdb else "frame variable")
-    assert re.search(r"\bsigned = true", listing) and re.search(r"\bunsigned = 6", listing)
+    for name in ("signed", "unsigned"):
+        assert own_command(d, name + "_") == truth()[name]
 
 
 @both_debuggers
