@@ -107,6 +107,7 @@ struct scope {
     struct scope *next, *children;
     struct variable *variables;
     ARRAY(struct span) spans; /* by address, and within the parent's */
+    bool is_for_lines;        /* so it is written although it has no variables; see early_rows.c */
 };
 
 struct variable {

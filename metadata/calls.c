@@ -1,6 +1,7 @@
 #include "metadata/calls.h"
 
 #include "base/search.h"
+#include "metadata/builtin.h"
 #include "metadata/generated.h"
 #include "metadata/il.h"
 #include "metadata/signature.h"
@@ -22,6 +23,9 @@ static struct slice type_name(struct ecma *ecma, uint32_t token)
         return slice_of("");
     struct slice name = slice_of(
         ecma_string(ecma, is_defined ? TypeDef_TypeName : TypeRef_TypeName, token_row(token)));
+    for (size_t i = 0; i < BUILTIN_COUNT; i++)
+        if (builtins[i].keyword && slice_equals(name, builtins[i].name))
+            return slice_of(builtins[i].keyword);
     return slice_before(name, slice_find(name, '`'));
 }
 
@@ -35,35 +39,28 @@ static struct slice callee_name(const char *declared)
 }
 
 /* The names are empty for what is no method. */
-static struct source_call read_call(struct ecma *ecma, uint32_t token, uint32_t point)
+static struct source_call read_call(struct ecma *ecma, uint32_t token)
 {
     if (token_table(token) == TABLE_MethodSpec)
         token = ecma_token(ecma, MethodSpec_Method, token_row(token));
     uint32_t row = token_row(token);
     if (token_table(token) == TABLE_MethodDef)
         return (struct source_call){callee_name(ecma_string(ecma, MethodDef_Name, row)),
-                                    type_name(ecma, owner_of_definition(ecma, row)), point};
+                                    type_name(ecma, owner_of_definition(ecma, row))};
     if (token_table(token) == TABLE_MemberRef)
         return (struct source_call){callee_name(ecma_string(ecma, MemberRef_Name, row)),
-                                    type_name(ecma, ecma_token(ecma, MemberRef_Class, row)), point};
-    return (struct source_call){slice_of(""), slice_of(""), point};
+                                    type_name(ecma, ecma_token(ecma, MemberRef_Class, row))};
+    return (struct source_call){slice_of(""), slice_of("")};
 }
 
 void calls_read(struct source_reader *reader, struct ecma *ecma)
 {
     struct method_source *source = &reader->source;
     struct cursor code = cursor_at(source->il, 0);
-    uint32_t points_before = 0;
     reader->calls.count = 0;
-    for (struct il_use use; source->point_count > 1 && il_next_use(&code, &use);) {
-        if (use.action != IL_CALL)
-            continue;
-        while (points_before < source->point_count &&
-               source->points[points_before].il_offset <= use.il_offset)
-            points_before++;
-        if (points_before)
-            vec_push(&reader->calls, read_call(ecma, use.index, points_before - 1));
-    }
+    for (struct il_use use; source->point_count > 1 && il_next_use(&code, &use);)
+        if (use.action == IL_CALL)
+            vec_push(&reader->calls, read_call(ecma, use.index));
     source->calls = reader->calls.items;
     source->call_count = reader->calls.count;
 }

@@ -12,6 +12,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "metadata/il.h"
 #include "metadata/slice.h"
 
 struct catalog;
@@ -70,7 +71,6 @@ struct source_await {
 struct source_call {
     struct slice callee; /* the `name` of its method, without type arguments */
     struct slice owner;  /* likewise that of the method's type */
-    uint32_t point;      /* index in `points` */
 };
 
 /* What the assembly and its PDB say about a method's body. Without a PDB only the parameters. */
@@ -82,10 +82,11 @@ struct method_source {
     const struct source_local *locals; /* IL locals by slot, then hoisted ones */
     size_t local_count;
     struct bytes il; /* empty without a PDB */
-    bool is_async;   /* it is the MoveNext of an async method */
+    struct il_clauses clauses;
+    bool is_async; /* it is the MoveNext of an async method */
     const struct source_await *awaits;
     size_t await_count;
-    const struct source_call *calls; /* none if there is only one point */
+    const struct source_call *calls; /* one for each IL_CALL; none if there is only one point */
     size_t call_count;
 };
 

@@ -2,24 +2,18 @@
 #include "metadata/il.h"
 
 #include "base/memory.h"
+#include "base/search.h"
 
 enum {
     STLOC_0 = 0x0a,
     STLOC_3 = 0x0d,
-    LDARGA_S = 0x0f,
-    STARG_S = 0x10,
-    LDLOCA_S = 0x12,
-    STLOC_S = 0x13,
-    CALL = 0x28,
-    RET = 0x2a,
     SWITCH = 0x45,
-    CALLVIRT = 0x6f,
-    NEWOBJ = 0x73,
-    PREFIX = 0xfe,
-    LDARGA = 0x10a,
-    STARG = 0x10b,
-    LDLOCA = 0x10d,
-    STLOC = 0x10e, /* 0x100 stands for the prefix */
+    PREFIX = 0xfe, /* 0x100 stands for it in an opcode */
+    SWITCH_HEADER_SIZE = 5,
+    TARGET_SIZE = 4,
+
+    COR_ILEXCEPTION_CLAUSE_FILTER = 1,
+    COR_ILEXCEPTION_CLAUSE_FINALLY = 2,
 };
 
 /* The opcodes that have an operand, other than `switch`. */
@@ -43,6 +37,53 @@ static unsigned operand_size(unsigned opcode)
     return 0;
 }
 
+static const struct {
+    uint16_t first, last;
+    enum il_action action;
+} actions[] = {
+    {0x0a, 0x0d, IL_STORE_LOCAL},        /* stloc.N */
+    {0x0f, 0x0f, IL_ADDRESS_ARGUMENT},   /* ldarga.s */
+    {0x10, 0x10, IL_STORE_ARGUMENT},     /* starg.s */
+    {0x12, 0x12, IL_ADDRESS_LOCAL},      /* ldloca.s */
+    {0x13, 0x13, IL_STORE_LOCAL},        /* stloc.s */
+    {0x28, 0x29, IL_CALL},               /* call, calli */
+    {0x2a, 0x2a, IL_RETURN},             /* ret */
+    {0x2b, 0x2b, IL_JUMP},               /* br.s */
+    {0x2c, 0x37, IL_BRANCH},             /* brfalse.s to blt.un.s */
+    {0x38, 0x38, IL_JUMP},               /* br */
+    {0x39, 0x44, IL_BRANCH},             /* brfalse to blt.un */
+    {0x45, 0x45, IL_SWITCH},             /* switch */
+    {0x5b, 0x5e, IL_HELPER},             /* div, rem */
+    {0x6f, 0x6f, IL_CALL},               /* callvirt */
+    {0x70, 0x71, IL_HELPER},             /* cpobj, ldobj */
+    {0x73, 0x73, IL_CALL},               /* newobj */
+    {0x74, 0x75, IL_HELPER},             /* castclass, isinst */
+    {0x79, 0x79, IL_HELPER},             /* unbox */
+    {0x7a, 0x7a, IL_THROW},              /* throw */
+    {0x7e, 0x8d, IL_HELPER},             /* statics, stobj, conv.ovf, box, newarr */
+    {0x8f, 0xd0, IL_HELPER},             /* array elements, unbox.any, conv.ovf, ldtoken */
+    {0xd4, 0xdb, IL_HELPER},             /* checked arithmetic */
+    {0xdc, 0xdc, IL_END_HANDLER},        /* endfinally */
+    {0xdd, 0xde, IL_LEAVE},              /* leave, leave.s */
+    {0x106, 0x107, IL_HELPER},           /* ldftn, ldvirtftn */
+    {0x10a, 0x10a, IL_ADDRESS_ARGUMENT}, /* ldarga */
+    {0x10b, 0x10b, IL_STORE_ARGUMENT},   /* starg */
+    {0x10d, 0x10d, IL_ADDRESS_LOCAL},    /* ldloca */
+    {0x10e, 0x10e, IL_STORE_LOCAL},      /* stloc */
+    {0x111, 0x111, IL_END_HANDLER},      /* endfilter */
+    {0x117, 0x118, IL_HELPER},           /* cpblk, initblk */
+    {0x11a, 0x11a, IL_THROW},            /* rethrow */
+};
+
+static bool find_action(unsigned opcode, enum il_action *out)
+{
+    size_t row = first_index(i, COUNT_OF(actions), actions[i].last >= opcode);
+    if (row == COUNT_OF(actions) || actions[row].first > opcode)
+        return false;
+    *out = actions[row].action;
+    return true;
+}
+
 bool il_next_use(struct cursor *code, struct il_use *out)
 {
     while (cursor_left(code)) {
@@ -50,29 +91,42 @@ bool il_next_use(struct cursor *code, struct il_use *out)
         unsigned opcode = cursor_u8(code);
         if (opcode == PREFIX)
             opcode = 0x100 | cursor_u8(code);
-        if (opcode == SWITCH)
-            cursor_take(code, (uint64_t)cursor_u32(code) * 4);
-        out->index = (uint32_t)cursor_uint(code, operand_size(opcode));
-
-        if (opcode >= STLOC_0 && opcode <= STLOC_3) {
-            out->index = opcode - STLOC_0;
-            opcode = STLOC;
-        }
-        if (opcode == STLOC || opcode == STLOC_S)
-            out->action = IL_STORE_LOCAL;
-        else if (opcode == LDLOCA || opcode == LDLOCA_S)
-            out->action = IL_ADDRESS_LOCAL;
-        else if (opcode == STARG || opcode == STARG_S)
-            out->action = IL_STORE_ARGUMENT;
-        else if (opcode == LDARGA || opcode == LDARGA_S)
-            out->action = IL_ADDRESS_ARGUMENT;
-        else if (opcode == RET)
-            out->action = IL_RETURN;
-        else if (opcode == CALL || opcode == CALLVIRT || opcode == NEWOBJ)
-            out->action = IL_CALL;
-        else
+        unsigned size = opcode == SWITCH ? TARGET_SIZE : operand_size(opcode);
+        out->index = (uint32_t)cursor_uint(code, size);
+        if (!find_action(opcode, &out->action))
             continue;
+
+        if (opcode == SWITCH)
+            cursor_take(code, (uint64_t)out->index * TARGET_SIZE);
+        else if (opcode >= STLOC_0 && opcode <= STLOC_3)
+            out->index = opcode - STLOC_0;
+        else if (out->action == IL_BRANCH || out->action == IL_JUMP || out->action == IL_LEAVE)
+            out->index =
+                (uint32_t)code->pos + (size == 1 ? (uint32_t)(int8_t)out->index : out->index);
         return !code->failed;
     }
     return false;
+}
+
+uint32_t il_switch_target(struct bytes il, struct il_use use, uint32_t number)
+{
+    uint32_t table = use.il_offset + SWITCH_HEADER_SIZE;
+    struct cursor entry = cursor_at(il, table + (uint64_t)number * TARGET_SIZE);
+    return table + use.index * TARGET_SIZE + cursor_u32(&entry);
+}
+
+/* Partition II, section 25.4.6. */
+bool il_next_clause(struct il_clauses *clauses, struct il_clause *out)
+{
+    struct cursor *c = &clauses->table;
+    unsigned wide = clauses->is_fat ? 4 : 2, narrow = clauses->is_fat ? 4 : 1;
+    uint64_t flags = cursor_uint(c, wide);
+    out->try_start = (uint32_t)cursor_uint(c, wide);
+    out->try_end = out->try_start + (uint32_t)cursor_uint(c, narrow);
+    out->handler_start = (uint32_t)cursor_uint(c, wide);
+    out->handler_end = out->handler_start + (uint32_t)cursor_uint(c, narrow);
+    uint32_t filter = cursor_u32(c);
+    out->filter_start = flags & COR_ILEXCEPTION_CLAUSE_FILTER ? filter : out->handler_start;
+    out->is_finally = flags & COR_ILEXCEPTION_CLAUSE_FINALLY;
+    return !c->failed;
 }

@@ -24,6 +24,11 @@ enum {
     CorILMethod_FormatMask = 3,
     CorILMethod_TinyFormat = 2,
     CorILMethod_FatFormat = 3,
+    CorILMethod_MoreSects = 8,
+    CorILMethod_Sect_EHTable = 1,
+    CorILMethod_Sect_FatFormat = 0x40,
+    FAT_HEADER_SIZE = 12,
+    DATA_HEADER_SIZE = 4, /* of a section after a method's code, which is aligned to this too */
 };
 
 struct section {
@@ -123,6 +128,23 @@ uint32_t pe_method_locals(const struct pe *pe, uint32_t rva)
         return 0;
     cursor_u32(&c); /* the size of the code */
     return cursor_u32(&c);
+}
+
+/* ECMA-335, partition II, section 25.4.5. */
+struct il_clauses pe_method_clauses(const struct pe *pe, uint32_t rva)
+{
+    enum { HAS_SECTIONS = CorILMethod_FatFormat | CorILMethod_MoreSects };
+    struct cursor c = cursor_at_rva(pe, rva);
+    if ((cursor_u32(&c) & HAS_SECTIONS) != HAS_SECTIONS)
+        return (struct il_clauses){0};
+    uint32_t end = rva + FAT_HEADER_SIZE + cursor_u32(&c);
+    c = cursor_at_rva(pe, end + -end % DATA_HEADER_SIZE);
+    uint32_t header = cursor_u32(&c);
+    bool is_fat = header & CorILMethod_Sect_FatFormat;
+    uint32_t size = is_fat ? header >> 8 : (uint8_t)(header >> 8);
+    if (!(header & CorILMethod_Sect_EHTable) || size < DATA_HEADER_SIZE)
+        return (struct il_clauses){0};
+    return (struct il_clauses){cursor_sub(&c, size - DATA_HEADER_SIZE), is_fat};
 }
 
 /* A PDB's id is the entry's GUID followed by its time stamp. */

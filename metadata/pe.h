@@ -5,6 +5,7 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "metadata/il.h"
 
 enum { PDB_ID_SIZE = 20 };
 
@@ -30,4 +31,6 @@ struct bytes pe_section(const struct pe *pe, const char *name);
 bool pe_method_body(const struct pe *pe, uint32_t rva, struct bytes *out);
 /* The token of the signature of that method's locals; 0 if it has none. */
 uint32_t pe_method_locals(const struct pe *pe, uint32_t rva);
+/* The exception handlers of that method; none if it is damaged. */
+struct il_clauses pe_method_clauses(const struct pe *pe, uint32_t rva);
 bool pe_find_pdb(const struct pe *pe, struct pe_pdb *out, struct error *err);

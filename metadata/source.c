@@ -56,12 +56,12 @@ static void read_hoisted(struct source_reader *reader, struct library *library,
     }
 }
 
-static struct bytes read_il(struct assembly *assembly, uint32_t method)
+static void read_il(struct assembly *assembly, uint32_t method, struct method_source *out)
 {
-    struct bytes il = {0};
     uint32_t rva = ecma_number(&assembly->ecma, MethodDef_RVA, method);
-    assembly->ecma.damaged |= rva && !pe_method_body(&assembly->pe, rva, &il);
-    return il;
+    assembly->ecma.damaged |= rva && !pe_method_body(&assembly->pe, rva, &out->il);
+    if (out->il.size)
+        out->clauses = pe_method_clauses(&assembly->pe, rva);
 }
 
 static int compare_locals(const void *left, const void *right)
@@ -95,8 +95,9 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         .point_count = reader->points.count,
         .locals = reader->locals.items,
         .local_count = reader->locals.count,
-        .il = pdb ? read_il(assembly, method) : (struct bytes){0},
     };
+    if (pdb)
+        read_il(assembly, method, &reader->source);
     awaits_read(reader, owner, pdb, method);
     calls_read(reader, &assembly->ecma);
     bool is_sound = !library->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;

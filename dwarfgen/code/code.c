@@ -103,7 +103,7 @@ static void find_edges(struct code *code, const struct image *image, const struc
     vec_sort(&code->edges, by_origin);
 }
 
-enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER };
+enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER, HELPER_THROW };
 
 void code_find_helpers(const symbol_list *symbols, struct intmap *out)
 {
@@ -113,6 +113,8 @@ void code_find_helpers(const symbol_list *symbols, struct intmap *out)
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_STACK_PROBE;
         else if (name && strstr(name, "AssignRef"))
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_WRITE_BARRIER;
+        else if (name && (text_equal(name, "ThrowEx") || text_equal(name, "Rethrow")))
+            intmap_slot(out, symbol->entry.st_value)->number = HELPER_THROW;
     }
 }
 
@@ -130,6 +132,7 @@ static void apply_convention(struct insn *insn, enum arch arch, const struct int
     } else if (insn->flow == FLOW_CALL) {
         enum helper helper = intmap_get(helpers, insn->target).number;
         insn->calls_barrier = helper == HELPER_WRITE_BARRIER;
+        insn->throws = helper == HELPER_THROW;
         insn->reads |= convention.arguments;
         insn->writes |= helper == HELPER_STACK_PROBE ? 0 : convention.clobbered;
     }

@@ -21,7 +21,7 @@ struct code {
     struct x64_cache *cache;
 };
 
-/* Finds the runtime's helpers that do not follow the calling convention, for code_decode. */
+/* Finds the runtime's helpers that code_decode treats specially. */
 void code_find_helpers(const symbol_list *symbols, struct intmap *out);
 
 void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,

@@ -38,6 +38,7 @@ struct insn {
     uint8_t size;
     uint8_t flow;       /* enum flow */
     bool calls_barrier; /* which keeps scratch registers that the JIT knows of, and we do not */
+    bool throws;        /* it is the call that `throw` compiles to */
 
     uint8_t operation; /* enum operation */
     uint8_t dest, source, other;

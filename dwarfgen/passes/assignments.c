@@ -21,7 +21,7 @@ static bool has_uses(struct method_work *w)
     if (!w->has_scanned_il && w->source && w->source->point_count) {
         struct cursor code = cursor_at(w->source->il, 0);
         for (struct il_use use; il_next_use(&code, &use);)
-            if (use.action != IL_CALL)
+            if (use.action <= IL_RETURN)
                 vec_push(&w->il_uses, use);
         vec_sort(&w->il_uses, by_subject);
         w->has_il = !code.failed && w->source->il.size;
@@ -100,14 +100,15 @@ struct line_set await_lines(struct method_work *w)
     return lines;
 }
 
-struct line_set row_lines(struct method_work *w)
+void line_set_sort(struct line_set *set)
 {
-    struct line_set lines = {arena_array(&w->scratch, uint32_t, w->method->rows.count), 0};
-    vec_each (row, &w->method->rows)
-        if (!row->is_inferred)
-            lines.items[lines.count++] = row->line;
-    vec_sort(&lines, by_number);
-    return lines;
+    vec_sort(set, by_number);
+}
+
+size_t line_set_count(struct line_set set, uint32_t line)
+{
+    return first_index(i, set.count, set.items[i] > line) -
+           first_index(i, set.count, set.items[i] >= line);
 }
 
 bool line_set_has(struct line_set set, uint32_t line)

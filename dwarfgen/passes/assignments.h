@@ -16,8 +16,6 @@ struct assignments assignments_of(struct method_work *w, const struct variable *
                                   size_t position);
 struct line_set return_lines(struct method_work *w);
 struct line_set await_lines(struct method_work *w);
-/* Those that the compiler gave a row. */
-struct line_set row_lines(struct method_work *w);
 
 /* Whether the variable has one value for all its life. */
 static inline bool is_constant(const struct assignments *assignments,
@@ -27,4 +25,6 @@ static inline bool is_constant(const struct assignments *assignments,
            assignments->store_count == (variable->is_parameter ? 0 : 1);
 }
 
+void line_set_sort(struct line_set *set);
+size_t line_set_count(struct line_set set, uint32_t line);
 bool line_set_has(struct line_set set, uint32_t line);

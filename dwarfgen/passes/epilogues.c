@@ -3,59 +3,32 @@
  * The compiler gives every prologue the line of the method's first IL instruction, and every
  * epilogue that of its last, in funclets too. */
 #include "dwarfgen/passes/assignments.h"
+#include "dwarfgen/passes/call_sites.h"
+#include "dwarfgen/passes/row_flow.h"
 #include "dwarfgen/rows.h"
 
-static bool undoes_frame(enum arch arch, const struct insn *insn)
+/* The line that the compiler gives this method's epilogues, or zero if its body has none. */
+static uint32_t last_line(const struct method_work *w)
 {
-    register_set sp = register_bit(stack_pointer(arch)), clobbered = convention_of(arch).clobbered;
-    bool restores =
-        insn->memory.access == ACCESS_READ && (insn->reads & sp) && (insn->writes & ~clobbered);
-    bool sizes = arch == ARCH_ARM64 &&
-                 (insn->operation == OP_SET || insn->operation == OP_INSERT) &&
-                 insn->dest == 17; /* the scratch register for a large frame's size */
-    bool is_inert = !insn->reads && !insn->writes && !insn->memory.access;
-    return insn->flow == FLOW_NEXT && ((insn->writes & sp) || restores || sizes || is_inert);
+    uint32_t line = 0;
+    vec_each (row, &w->method->rows)
+        if (row->vaddr < w->method->frames.items->end && row->line > line &&
+            row_epilogue_exit(w, row))
+            line = row->line;
+    return line;
 }
 
-/* An epilogue may start by comparing the stack's guard word, and jumping over the call that aborts.
- * Returns the instruction after that, or `first` if there is no such check. */
-static size_t skip_guard_check(const struct code *code, size_t first, size_t end)
+static bool runs_straight(const struct code *code, struct span span)
 {
-    enum { LONGEST_CHECK = 7 };
-    for (size_t i = first; i + 2 < end && i < first + LONGEST_CHECK; i++) {
-        const struct insn *insn = &code->insns.items[i];
-        if (insn->flow == FLOW_BRANCH && insn[1].flow == FLOW_CALL && insn->target == insn[2].vaddr)
-            return i + 2;
-        if (insn->flow != FLOW_NEXT || (insn->memory.access & ACCESS_WRITE))
-            break;
-    }
-    return first;
-}
-
-static bool leaves_method(const struct method *method, const struct insn *insn)
-{
-    return insn->flow == FLOW_RETURN ||
-           (insn->flow == FLOW_JUMP && !span_holds(method->code, insn->target));
-}
-
-/* The return or tail call, if nothing but an epilogue lies between this row and one; else NULL. */
-static const struct insn *epilogue_exit(const struct method_work *w, const struct line_row *row)
-{
-    struct span span = row_span(w->method, row);
-    size_t end = code_index(&w->code, span.end);
-    for (size_t i = skip_guard_check(&w->code, code_index(&w->code, span.start), end); i < end;
-         i++) {
-        const struct insn *insn = &w->code.insns.items[i];
-        if (leaves_method(w->method, insn) || insn->flow == FLOW_JUMP_INDIRECT)
-            return insn;
-        if (!undoes_frame(w->arch, insn))
-            break;
-    }
-    return NULL;
+    for (size_t i = code_index(code, span.start), end = code_index(code, span.end); i < end; i++)
+        if (code->insns.items[i].flow != FLOW_NEXT && !code->insns.items[i].calls_barrier)
+            return false;
+    return true;
 }
 
 /* A breakpoint on a method's first or last line must not stop in its handlers. A funclet's prologue
- * takes the line of its first statement, and its epilogue goes on in the line before. */
+ * takes the line of the statement that it runs straight into, and its epilogue goes on in the line
+ * before, unless a closing brace has its row there. */
 size_t reline_funclets(struct method_work *w)
 {
     struct method *method = w->method;
@@ -63,6 +36,7 @@ size_t reline_funclets(struct method_work *w)
         return 0;
     row_list rows = {0};
     size_t next = 0, count = 0;
+    uint32_t last = last_line(w);
     for (size_t i = 0; i < method->frames.count; i++) {
         const struct frame *frame = &method->frames.items[i];
         size_t start = rows.count;
@@ -70,14 +44,17 @@ size_t reline_funclets(struct method_work *w)
             vec_push(&rows, (struct line_row){frame->start, method->file, 0, false});
         for (; next < method->rows.count && method->rows.items[next].vaddr < frame->end; next++) {
             const struct line_row *row = &method->rows.items[next];
-            if (i > 0 && (row->vaddr == frame->start || epilogue_exit(w, row)))
+            if (i > 0 && (row->vaddr == frame->start ||
+                          ((!last || row->line == last) && row_epilogue_exit(w, row))))
                 count++;
             else
                 vec_push(&rows, *row);
         }
-        if (i > 0 && rows.count > start + 1) {
+        if (i > 0 && rows.count > start + 1 &&
+            runs_straight(&w->code, (struct span){frame->start, rows.items[start + 1].vaddr})) {
             rows.items[start] = rows.items[start + 1];
             rows.items[start].vaddr = frame->start;
+            rows.items[start].is_inferred = true;
         }
     }
     rows_replace(w->method, w->arena, &rows);
@@ -118,33 +95,70 @@ static uint32_t line_leading_to(const struct method_work *w, size_t index, struc
     return origin.line;
 }
 
-/* An epilogue belongs to the statement that leads into it, if that is a return or a tail call, or
- * else to the method's only return. Without the IL, a lone epilogue keeps its line and the others
- * take that of the statement before them. */
+struct epilogue_facts {
+    struct line_set returns, statements;
+    const struct origin *origins;
+};
+
+/* An epilogue belongs to the one return or tail call that the IL can reach there, or to the return
+ * that leads into it. Else the compiler's line stays if it may be right and has no other row, since
+ * a breakpoint on it would move into the next method. */
+static uint32_t line_of_epilogue(const struct method_work *w, const struct epilogue_facts *facts,
+                                 const struct line_row *row, const struct insn *exit)
+{
+    struct site_line verdict = {.may_keep_row = true};
+    if (w->site_lines && w->site_lines[exit - w->code.insns.items].is_judged)
+        verdict = w->site_lines[exit - w->code.insns.items];
+    if (verdict.line)
+        return verdict.line;
+    size_t index = code_index(&w->code, row->vaddr);
+    uint32_t leading = line_leading_to(w, index, facts->origins[index]);
+    if (line_set_has(facts->returns, leading))
+        return leading;
+    if (verdict.may_keep_row && !line_set_has(facts->statements, row->line))
+        return row->line;
+    if (!facts->returns.count || exit->flow != FLOW_RETURN)
+        return leading;
+    return facts->returns.items[0] == *vec_last(&facts->returns) ? facts->returns.items[0] : 0;
+}
+
+static size_t count_epilogues(const struct method_work *w)
+{
+    size_t count = 0;
+    vec_each (row, &w->method->rows)
+        count += row->vaddr < w->method->frames.items->end && row_epilogue_exit(w, row);
+    return count;
+}
+
 size_t reline_epilogues(struct method_work *w)
 {
     struct method *method = w->method;
-    struct line_set returns = return_lines(w);
-    if (!w->program->model->is_optimized && returns.count < 2)
+    struct epilogue_facts facts = {return_lines(w)};
+    if (!w->program->model->is_optimized && facts.returns.count < 2)
         return 0;
-    VEC(struct line_row *) epilogues = {0};
-    vec_each (row, &method->rows)
-        if (row->vaddr > method->code.start && row->vaddr < method->frames.items->end &&
-            epilogue_exit(w, row))
-            vec_push(&epilogues, row);
+    if (count_epilogues(w) < (facts.returns.count ? 1 : 2))
+        return 0;
+    facts.statements = statement_lines(w);
+    facts.origins = find_origins(w);
 
     size_t count = 0;
-    const struct origin *origins = epilogues.count ? find_origins(w) : NULL;
-    for (size_t i = 0; i < epilogues.count && (returns.count || epilogues.count > 1); i++) {
-        struct line_row *row = epilogues.items[i];
-        size_t index = code_index(&w->code, row->vaddr);
-        uint32_t line = line_leading_to(w, index, origins[index]);
-        bool is_tail_call = epilogue_exit(w, row)->flow != FLOW_RETURN;
-        if (returns.count && !is_tail_call && !line_set_has(returns, line))
-            line = returns.items[0] == *vec_last(&returns) ? returns.items[0] : 0;
-        count += line != row->line;
-        row->line = line;
+    struct row_editor editor = row_editor_begin(method);
+    vec_each (row, &method->rows) {
+        bool is_in_body = row->vaddr > method->code.start && row->vaddr < method->frames.items->end;
+        const struct insn *exit =
+            is_in_body && !row->is_inferred ? row_epilogue_exit(w, row) : NULL;
+        uint32_t line = exit ? line_of_epilogue(w, &facts, row, exit) : 0;
+        if (!exit || line == row->line)
+            continue;
+        row_editor_seek(&editor, row->vaddr);
+        row_editor_add(&editor,
+                       (struct line_row){row->vaddr, row->file, line,
+                                         .is_sequel = line_set_has(facts.statements, line)});
+        uint64_t end = exit->vaddr + exit->size; /* the code after it is not part of it */
+        if (end < row_span(method, row).end)
+            row_editor_add(&editor, row_sequel(end, row->file, row->line));
+        count++;
     }
-    vec_deinit(&epilogues);
+    row_editor_end(&editor, w->arena);
     return count;
 }

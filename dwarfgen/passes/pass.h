@@ -30,7 +30,9 @@ struct method_work {
     struct code code;
     struct frame_layout *layouts; /* for each frame */
     bool starts_hidden;           /* the compiler gave its entry no row */
-    uint64_t first_statement;     /* all before it is the body's prologue */
+    uint64_t machine_start;   /* where a state machine's prologue can end, if past the dispatch */
+    uint64_t first_statement; /* all before it is the body's prologue */
+    const struct site_line *site_lines; /* see call_sites.h */
 
     VEC(struct il_use) il_uses; /* see assignments.h */
     bool has_scanned_il, has_il;
@@ -95,8 +97,12 @@ size_t mark_prologue_ends(struct method_work *w);
 size_t reline_funclets(struct method_work *w);
 size_t reline_epilogues(struct method_work *w);
 
-/* lost_rows.c */
+/* call_lines.c */
 size_t restore_lost_rows(struct method_work *w);
+size_t withdraw_unsettled_lines(struct method_work *w);
+
+/* early_rows.c */
+size_t set_early_rows_apart(struct method_work *w);
 
 /* moved_code.c */
 size_t reline_moved_code(struct method_work *w);

@@ -92,6 +92,10 @@ static const struct {
     {{"captured-parameters", GROUP_VALUES, "parameters followed into their closure"},
      retire_captured_parameters},
     {{"scopes", GROUP_NAMES, "locals put in their block"}, add_scopes},
+    {{"unsettled-lines", GROUP_LINES, "calls whose line could not be settled"},
+     withdraw_unsettled_lines},
+    {{"early-rows", GROUP_LINES, "rows that would have drawn a breakpoint from its statement"},
+     set_early_rows_apart},
 };
 
 /* These change types that the passes above need as the compiler gave them. */

@@ -37,27 +37,56 @@ static bool entry_may_hold_other_lines(const struct method_work *w, uint32_t fir
            w->method->rows.items->line != first_line;
 }
 
+/* Whether the first row is the first statement, and the code before it only finds where to resume.
+ * gdb moves every breakpoint below the prologue's end up to it, so only then can the prologue of a
+ * state machine last until that statement. */
+static bool begins_in_order(const struct method_work *w, uint32_t first_line)
+{
+    const struct line_row *first = w->method->rows.items;
+    if (!w->program->model->is_optimized)
+        return true;
+    size_t end = code_index(&w->code, first->vaddr);
+    for (size_t i = code_index(&w->code, w->layouts[0].prologue_end); i < end; i++) {
+        enum flow flow = w->code.insns.items[i].flow;
+        if (flow != FLOW_NEXT && flow != FLOW_BRANCH && flow != FLOW_JUMP_INDIRECT)
+            return false;
+    }
+    vec_each (row, &w->method->rows)
+        if (row->line < first_line)
+            return false;
+    return first->line == first_line;
+}
+
 /* A method that first makes a closure, or resumes a state machine, has no row at its entry. gdb
  * would not step into it, and a breakpoint on it would stop on no line. Like any other prologue,
  * that code takes the line of the first statement. Where optimised code may have put others there,
- * the line ends at the first branch or call. */
+ * the line ends at the first branch or call.
+ *
+ * A state machine passes its entry each time that it resumes. Unless a breakpoint there can be
+ * moved on to the first statement, the entry takes the line of the method's name, or none. */
 size_t line_hidden_entries(struct method_work *w)
 {
     struct method *method = w->method;
     const struct line_row *first = method->rows.items;
     w->starts_hidden = method->rows.count && first->vaddr > method->code.start &&
                        first->vaddr < method->frames.items->end;
+    w->machine_start = 0;
     if (!w->starts_hidden)
         return 0;
     row_list rows = {0};
     bool is_optimized = w->program->model->is_optimized;
     uint32_t line = is_optimized ? first_statement_line(w) : first->line;
-    vec_push(&rows, (struct line_row){method->code.start, first->file, line, .is_inferred = true});
-    uint64_t transfer = first_transfer(w);
-    if (is_optimized && transfer < first->vaddr && entry_may_hold_other_lines(w, line))
-        vec_push(&rows, (struct line_row){transfer, first->file, 0, .is_inferred = true});
     if (line < method->line)
         method->line = line;
+    bool may_hold_others = is_optimized && entry_may_hold_other_lines(w, line);
+    if (method->is_state_machine && begins_in_order(w, line))
+        w->machine_start = first->vaddr;
+    else if (method->is_state_machine && may_hold_others)
+        line = method->line < line ? method->line : 0;
+    vec_push(&rows, (struct line_row){method->code.start, first->file, line, .is_inferred = true});
+    uint64_t transfer = first_transfer(w);
+    if (line && may_hold_others && transfer < first->vaddr)
+        vec_push(&rows, (struct line_row){transfer, first->file, 0, .is_inferred = true});
     vec_each (row, &method->rows)
         vec_push(&rows, *row);
     rows_replace(w->method, w->arena, &rows);
@@ -75,19 +104,6 @@ static bool leads_to(const struct code *code, uint64_t from, uint64_t to)
     return code->insns.count > 0;
 }
 
-/* A breakpoint on a state machine stops at its first statement, and not at each resumption, unless
- * that statement has no row. */
-static uint64_t find_machine_start(const struct method *method, uint64_t frame_done)
-{
-    for (size_t i = 1; i < method->rows.count; i++) {
-        const struct line_row *row = &method->rows.items[i];
-        if (row->line == method->rows.items->line && !row->is_inferred &&
-            row->vaddr < method->frames.items->end)
-            return row->vaddr;
-    }
-    return frame_done;
-}
-
 /* Unoptimised code goes on to store its arguments, and its first statement has the next row. In
  * optimised code that row may come anywhere, and the arguments are still in their registers. */
 static uint64_t find_prologue_end(const struct method_work *w, size_t frame_index)
@@ -101,8 +117,12 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
     if (next == method->rows.count || method->rows.items[next].vaddr >= frame->end)
         return end;
     if (frame_index == 0 && w->starts_hidden && method->is_state_machine)
-        return find_machine_start(method, end);
+        return w->machine_start ? w->machine_start : end;
     uint64_t statement = method->rows.items[next].vaddr;
+    /* Where a later line begins at once, gdb would move a breakpoint on the first line into it. */
+    if (frame_index == 0 && w->program->model->is_optimized && statement <= end &&
+        rows_at(method, end)->line != method->rows.items->line)
+        return frame->start;
     return !w->program->model->is_optimized && statement > end && leads_to(&w->code, end, statement)
                ? statement
                : end;
@@ -137,7 +157,9 @@ size_t mark_prologue_ends(struct method_work *w)
     for (size_t i = 0; i < method->frames.count; i++) {
         uint64_t end = w->layouts[i].prologue_end = find_prologue_end(w, i);
         for (; next < method->rows.count && method->rows.items[next].vaddr <= end; next++)
-            vec_push(&rows, method->rows.items[next]);
+            /* gdb would not look for the mark beyond a stretch without a line. */
+            if (!next || method->rows.items[next].vaddr >= w->machine_start)
+                vec_push(&rows, method->rows.items[next]);
         if (!rows.count || !vec_last(&rows)->line)
             continue;
         struct line_row mark = {end, vec_last(&rows)->file, vec_last(&rows)->line, true};

@@ -1,6 +1,7 @@
 /* methods.c: the entries for methods, their funclets, blocks and variables. */
 #include <dwarf.h>
 
+#include "dwarfgen/rows.h"
 #include "dwarfgen/write/unit.h"
 
 /* One frame of a method, while its entry is written. */
@@ -86,7 +87,7 @@ static void write_scopes(const struct frame_writer *f, const struct scope *first
 {
     struct unit_writer *u = f->unit;
     list_each (scope, first) {
-        if (!scope->variables) {
+        if (!scope->variables && !scope->is_for_lines) {
             write_scopes(f, scope->children);
             continue;
         }
@@ -103,18 +104,39 @@ static void write_scopes(const struct frame_writer *f, const struct scope *first
     }
 }
 
+/* One range for each sequence of the line table. Sentry's reader takes the rows of a range from the
+ * first sequence that it meets there. */
+static void write_code(const struct frame_writer *f)
+{
+    struct spans *spans = &f->unit->spans;
+    const struct line_row *row = rows_at(f->method, f->frame->start);
+    bool has_line = row && row->vaddr == f->frame->start && row->line;
+    spans->count = 0;
+    vec_push(spans, frame_span(f->frame));
+    for (size_t i = rows_index(f->method, f->frame->start + 1),
+                end = rows_index(f->method, f->frame->end);
+         i < end; i++) {
+        row = &f->method->rows.items[i];
+        if (has_line == (row->line != 0))
+            continue;
+        has_line = !has_line;
+        vec_last(spans)->end = row->vaddr;
+        vec_push(spans, (struct span){row->vaddr, f->frame->end});
+    }
+    die_code(&f->unit->dies, spans);
+}
+
 static void write_frame(struct frame_writer *f)
 {
     struct unit_writer *u = f->unit;
     struct die_writer *w = &u->dies;
     uint32_t declaration = (uint32_t)intmap_get(&u->declarations, (uintptr_t)f->method).number;
-    struct span code = frame_span(f->frame);
     die_open(w, DW_TAG_subprogram, NO_LABEL);
     if (declaration)
         die_reference(w, DW_AT_specification, declaration);
     else
         write_identity(u, f->method);
-    die_code(w, &(struct spans){&code, 1, 1});
+    write_code(f);
     if (f->method->variables || f->method->scopes) {
         static const uint8_t cfa[] = {1, DW_OP_call_frame_cfa};
         die_raw(w, DW_AT_frame_base, DW_FORM_exprloc, (struct bytes){cfa, sizeof cfa});

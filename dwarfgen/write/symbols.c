@@ -7,7 +7,10 @@
  *                 Order.Add
  *
  * The first three are tails of one string, and so are the last two. A funclet gets the global one
- * only, so that a breakpoint by a short name stops in the body alone. */
+ * only, so that a breakpoint by a short name stops in the body alone.
+ *
+ * Sentry's reader takes the first symbol at an address, and local ones must come first. So the full
+ * name also stands as a local symbol, ahead of the linker's. */
 #include "dwarfgen/write/symbols.h"
 
 #include "base/text.h"
@@ -40,31 +43,35 @@ static uint32_t add_name(struct symbol_table *w, const char *text, size_t length
 static void add_entry(struct symbol_table *w, Elf64_Sym entry)
 {
     bool is_local = ELF64_ST_BIND(entry.st_info) == STB_LOCAL;
-    buffer_add(is_local ? &w->locals : &w->globals, &entry, sizeof entry);
+    struct buffer *list = is_local ? &w->locals : &w->globals;
+    buffer_add(w->leading.size ? list : &w->leading, &entry, sizeof entry); /* 0 is the null one */
 }
 
-static void add_function(struct symbol_table *w, uint32_t name, unsigned binding,
+static void add_function(struct symbol_table *w, uint32_t name, struct buffer *list,
                          const struct frame *frame)
 {
+    unsigned binding = list == &w->globals ? STB_GLOBAL : STB_LOCAL;
     const struct elf_file *file = w->file->source;
     const struct section *section = elf_file_code_section(file, frame->start, frame->end);
     if (section)
-        add_entry(w, (Elf64_Sym){name, ELF64_ST_INFO(binding, STT_FUNC), STV_DEFAULT,
-                                 (Elf64_Section)(section - file->sections.items), frame->start,
-                                 frame->end - frame->start});
+        buffer_add(list,
+                   &(Elf64_Sym){name, ELF64_ST_INFO(binding, STT_FUNC), STV_DEFAULT,
+                                (Elf64_Section)(section - file->sections.items), frame->start,
+                                frame->end - frame->start},
+                   sizeof(Elf64_Sym));
 }
 
 static void add_short_name(struct symbol_table *w, const struct method *method, uint32_t full_name)
 {
     if (method->identity->type_pos && !method->identity->is_stub)
-        add_function(w, full_name + method->identity->type_pos, STB_LOCAL, method->frames.items);
+        add_function(w, full_name + method->identity->type_pos, &w->locals, method->frames.items);
 }
 
 /* The full and the short name, without what follows their first `length` bytes. */
 static void add_cut_names(struct symbol_table *w, const struct method *method, uint32_t length)
 {
     uint32_t name = add_name(w, method->identity->full_name, length);
-    add_function(w, name, STB_LOCAL, method->frames.items);
+    add_function(w, name, &w->locals, method->frames.items);
     add_short_name(w, method, name);
 }
 
@@ -76,10 +83,11 @@ static void add_csharp_names(struct symbol_table *w, const struct method *method
     uint32_t full_name = next_name(w) - length;
     buffer_u8(&w->names, 0);
     if (method->is_declared) /* else it is not worth the time that gdb takes to demangle it */
-        add_function(w, linkage_name, STB_LOCAL, method->frames.items);
+        add_function(w, linkage_name, &w->locals, method->frames.items);
+    add_function(w, full_name, &w->leading, method->frames.items);
     add_short_name(w, method, full_name);
     vec_each (frame, &method->frames)
-        add_function(w, full_name, STB_GLOBAL, frame);
+        add_function(w, full_name, &w->globals, frame);
 
     if (identity->mark_pos < length)
         add_cut_names(w, method, identity->mark_pos);
@@ -92,7 +100,7 @@ static void add_funclet_names(struct symbol_table *w, const struct method *metho
     for (size_t i = 1; i < method->frames.count; i++) {
         uint32_t name = next_name(w);
         buffer_printf(&w->names, "%s$funclet%zu%c", method->symbol, i, 0);
-        add_function(w, name, STB_LOCAL, &method->frames.items[i]);
+        add_function(w, name, &w->locals, &method->frames.items[i]);
     }
 }
 
@@ -134,8 +142,8 @@ void symbols_carry(const struct model *model, struct symbol_table *table)
         labels_fetch_ahead(&model->labels.method_tables, label);
         carry(table, label->symbol->name, label->symbol->entry);
     }
-    table->dropped_count = model->image->symbols.count -
-                           (table->locals.size + table->globals.size) / sizeof(Elf64_Sym);
+    size_t size = table->leading.size + table->locals.size + table->globals.size;
+    table->dropped_count = model->image->symbols.count - size / sizeof(Elf64_Sym);
 }
 
 static void add_method_table(struct symbol_table *w, const struct table_label *label)
@@ -171,15 +179,19 @@ bool symbols_write(const struct model *model, struct symbol_table *table, struct
 
 void symbols_add_sections(struct symbol_table *table)
 {
-    uint32_t local_count = (uint32_t)(table->locals.size / sizeof(Elf64_Sym));
-    buffer_add(&table->locals, table->globals.data, table->globals.size);
+    struct buffer *all = &table->leading;
+    buffer_add(all, table->locals.data, table->locals.size);
+    buffer_deinit(&table->locals);
+    uint32_t local_count = (uint32_t)(all->size / sizeof(Elf64_Sym));
+    buffer_add(all, table->globals.data, table->globals.size);
     vec_push(&table->file->changes,
-             (struct section_change){".symtab", buffer_bytes(&table->locals), local_count});
+             (struct section_change){".symtab", buffer_bytes(all), local_count});
     vec_push(&table->file->changes, (struct section_change){".strtab", .is_streamed = true});
 }
 
 void symbols_deinit(struct symbol_table *table)
 {
+    buffer_deinit(&table->leading);
     buffer_deinit(&table->locals);
     buffer_deinit(&table->globals);
     buffer_deinit(&table->names);

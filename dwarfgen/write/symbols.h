@@ -7,8 +7,8 @@
 /* Starts zeroed, but for `file`. The names are too many to hold, and are streamed into that. */
 struct symbol_table {
     struct rewrite *file;
-    struct buffer locals, globals; /* Elf64_Sym */
-    struct buffer names;           /* those that are not yet in the file */
+    struct buffer leading, locals, globals; /* Elf64_Sym, in the order of the table */
+    struct buffer names;                    /* those that are not yet in the file */
     uint64_t written_size;
     size_t dropped_count;
     bool has_failed;

@@ -33,11 +33,16 @@ static void use_source(const struct method_source *source)
         fuzz_use_text(source->locals[i].name);
     for (size_t i = 0; i < source->await_count; i++)
         fuzz_use_text(source->points[source->awaits[i].point].document);
-    for (size_t i = 0; i < source->call_count; i++)
-        assert(source->calls[i].point < source->point_count);
     struct il_use use;
-    for (struct cursor code = cursor_at(source->il, 0); il_next_use(&code, &use);)
+    size_t call_count = 0;
+    for (struct cursor code = cursor_at(source->il, 0); il_next_use(&code, &use);) {
         assert(use.il_offset < source->il.size);
+        call_count += use.action == IL_CALL;
+    }
+    assert(source->point_count < 2 || call_count == source->call_count);
+    struct il_clauses clauses = source->clauses;
+    for (struct il_clause clause; il_next_clause(&clauses, &clause);)
+        assert(source->il.size);
 }
 
 static void use_members(struct catalog *catalog, const char *type)

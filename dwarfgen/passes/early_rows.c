@@ -1,0 +1,72 @@
+/* early_rows.c: keeps lldb's breakpoints at the start of their statement.
+ *
+ * lldb ignores `is_stmt`, and breaks at the lowest address that a line has in each lexical block.
+ * So a later part of a statement that lies before its start would take the breakpoint. A call there
+ * keeps its line, in a block of its own. Other code there gets none. */
+#include "dwarfgen/passes/pass.h"
+#include "dwarfgen/rows.h"
+
+/* Each new block is one more to search through. */
+enum { BLOCK_LIMIT = 256 };
+
+static bool scope_holds(const struct scope *scope, uint64_t vaddr)
+{
+    size_t next = first_index(i, scope->spans.count, scope->spans.items[i].start > vaddr);
+    return next && span_holds(scope->spans.items[next - 1], vaddr);
+}
+
+static void add_block(struct method_work *w, struct span span)
+{
+    struct scope **siblings = &w->method->scopes;
+    for (struct scope *scope = *siblings; scope;) {
+        if (scope_holds(scope, span.start))
+            siblings = &scope->children;
+        scope = siblings == &scope->children ? scope->children : scope->next;
+    }
+    struct scope *block = arena_new(w->arena, struct scope);
+    *block = (struct scope){*siblings, .spans = {arena_copy(w->arena, &span, 1, sizeof span), 1},
+                            .is_for_lines = true};
+    *siblings = block;
+}
+
+static uint64_t first_call(const struct code *code, struct span span)
+{
+    for (size_t i = code_index(code, span.start), end = code_index(code, span.end); i < end; i++)
+        if (code->insns.items[i].flow == FLOW_CALL && !code->insns.items[i].calls_barrier)
+            return code->insns.items[i].vaddr;
+    return span.end;
+}
+
+size_t set_early_rows_apart(struct method_work *w)
+{
+    struct method *method = w->method;
+    bool has_sequel = false;
+    vec_each (row, &method->rows)
+        has_sequel |= row->is_sequel;
+    if (!has_sequel)
+        return 0;
+    struct intmap starts = {0}; /* by line */
+    for (size_t i = method->rows.count; i-- > 0;)
+        if (!method->rows.items[i].is_sequel)
+            intmap_slot(&starts, method->rows.items[i].line)->number = method->rows.items[i].vaddr;
+
+    size_t count = 0, block_count = 0;
+    struct row_editor editor = row_editor_begin(method);
+    vec_each (row, &method->rows) {
+        if (!row->is_sequel || intmap_get(&starts, row->line).number < row->vaddr)
+            continue;
+        struct span span = row_span(method, row);
+        span.start = block_count < BLOCK_LIMIT ? first_call(&w->code, span) : span.end;
+        row_editor_seek(&editor, row->vaddr);
+        row_editor_add(&editor, row_sequel(row->vaddr, row->file, 0));
+        if (!span_is_empty(span)) {
+            row_editor_add(&editor, row_sequel(span.start, row->file, row->line));
+            add_block(w, span);
+            block_count++;
+        }
+        count++;
+    }
+    row_editor_end(&editor, w->arena);
+    intmap_deinit(&starts);
+    return count;
+}

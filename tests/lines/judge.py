@@ -1,0 +1,116 @@
+"""What an unoptimised build says about the lines of an optimised one. It inlines nothing and moves
+nothing, so the line of each of its calls is true. Only the compiler's own symbols are read here."""
+
+import bisect
+import collections
+import functools
+import re
+from dataclasses import dataclass
+
+from lines.readers import source_places
+from tools import run
+
+CALL = re.compile(r"^ *(\w+):\s+(?:callq|blr?)\s+(?:0x(\w+)(?: |$))?", re.MULTILINE)
+JUMP = re.compile(r"^ *(\w+):\s+(?:j\w+|retq?|br?|b\.\w+|[ct]bn?z)\s", re.MULTILINE)
+RETURN = re.compile(r"^ *(\w+):\s+retq?\s", re.MULTILINE)
+INDIRECT = None
+# The JIT calls these as its own choices require, so one build tells nothing of another's.
+JIT_HELPER = re.compile(r"Rhp\w*(AssignRef|StackProbe|FailFast)|.*ThrowIndexOutOfRange")
+
+
+@dataclass(frozen=True)
+class Call:
+    address: int
+    caller: str
+    callees: frozenset | None  # several names if bodies were folded; or INDIRECT
+
+
+class Listing:
+    """The calls in a build's managed code, by the compiler's mangled names."""
+
+    def __init__(self, build):
+        self.build = build
+        self.names = collections.defaultdict(set)
+        for line in run("llvm-nm-19", "--defined-only", build.debug).stdout.splitlines():
+            address, kind, name = line.split(maxsplit=2)
+            if kind in "tTW" and not re.match(r"_fram\d|\$|\.L", name):
+                self.names[int(address, 16)].add(name)
+        self.starts = sorted(self.names)
+        options = ["-d", "--no-show-raw-insn", "--section=__managedcode"]
+        code = run("llvm-objdump-19", *options, build.binary).stdout
+        self.returns = {int(at, 16) for at in RETURN.findall(code)}
+        self.jumps = [int(at, 16) for at in JUMP.findall(code)]
+        self.calls = [
+            Call(int(at, 16), self.method_at(int(at, 16)), self.callees(target))
+            for at, target in CALL.findall(code)
+        ]
+        self.by_caller = collections.defaultdict(list)
+        for call in self.calls:
+            self.by_caller[call.caller].append(call)
+        self.places = source_places(build, [call.address for call in self.calls])
+
+    def names_at(self, address):
+        return self.names[self.starts[bisect.bisect(self.starts, address) - 1]]
+
+    def callees(self, target):
+        return frozenset(self.names_at(int(target, 16))) if target else INDIRECT
+
+    def method_at(self, address):
+        return min(self.names_at(address))
+
+    def own_calls(self):
+        """Those of the methods in the program's own source files."""
+        project = str(self.build.project)
+        own = {c.caller for c in self.calls if self.places[c.address][1].startswith(project)}
+        return [call for call in self.calls if call.caller in own]
+
+    def is_epilogue(self, address):
+        exit = self.jumps[bisect.bisect_left(self.jumps, address)]
+        calls = self.by_caller[self.method_at(address)]
+        return exit in self.returns and not any(address <= c.address < exit for c in calls)
+
+    def is_same_stop(self, first, second):
+        """Whether a program that gets to one of two addresses gets to the other. The compiler gives
+        all epilogues one line, so any place in the method is as good as the first of them."""
+        if self.method_at(first) != self.method_at(second):
+            return False
+        if self.is_epilogue(first):
+            return True
+        low, high = sorted([first, second])
+        return bisect.bisect_left(self.jumps, low) == bisect.bisect_left(self.jumps, high)
+
+
+listing = functools.cache(Listing)
+
+
+class Judge:
+    def __init__(self, unoptimized):
+        self.listing = listing(unoptimized)
+        self.callers = collections.defaultdict(set)
+        for call in self.listing.calls:
+            for callee in call.callees or [INDIRECT]:
+                self.callers[callee].add(call.caller)
+
+    @functools.cache  # noqa: B019
+    def leading_to(self, callees):
+        """These, and the methods that could bring a call of them along when inlined."""
+        found = newest = set(callees or [INDIRECT])
+        while newest := set().union(*(self.callers[name] for name in newest)) - found:
+            found = found | newest
+        return found
+
+    def lines_of(self, call, optimized):
+        """The lines that can have made a call in the optimised build. Empty if that is unknown."""
+        if any(JIT_HELPER.match(name) for name in call.callees or []):
+            return set()
+        theirs = self.listing.by_caller.get(call.caller, [])
+        same = [c for c in theirs if call.callees and c.callees and c.callees & call.callees]
+        ours = [c for c in optimized.by_caller[call.caller] if c.callees == call.callees]
+        if len(same) < len(ours):
+            sources = self.leading_to(call.callees)
+            same = [c for c in theirs if not c.callees or c.callees & sources]
+            if not any((c.callees or {INDIRECT}) & sources for c in same):
+                return set()
+        if theirs and theirs[0] in same and any(n.startswith("RhpNew") for n in call.callees or []):
+            return set()  # a closure is made before the first row, on a borrowed line
+        return {self.listing.places[c.address][2] for c in same}

@@ -1,0 +1,62 @@
+"""Asks the programs that read symbols about many addresses and lines at once."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from debuggers import PROGRAMS
+from tools import CACHE, run
+
+INSIDE = Path(__file__).with_name("inside_reader.py")
+READERS = ["llvm-symbolizer", "symbolic", "gdb", "lldb"]
+
+
+@dataclass
+class Answers:
+    names: dict  # by address
+    lines: dict  # by address; 0 for none
+    breaks: dict  # by (file, line), the (address, line) of each location
+
+
+def source_places(build, addresses):
+    """By address, the function, file and line that llvm-symbolizer gives."""
+    asked = "".join(f"{address:#x}\n" for address in addresses)
+    printed = run(
+        "llvm-symbolizer-19", "--output-style=JSON", "-e", build.debug, input=asked
+    ).stdout
+    found = (json.loads(line)["Symbol"][0] for line in printed.splitlines())
+    return {a: (f["FunctionName"], f["FileName"], f["Line"]) for a, f in zip(addresses, found)}
+
+
+def ask(reader, build, addresses, lines=()):
+    addresses, lines = list(addresses), list(lines)
+    if reader == "llvm-symbolizer":
+        places = source_places(build, addresses)
+        answers = {"places": [(places[a][0], places[a][2]) for a in addresses], "breaks": []}
+    else:
+        answers = ask_inside(reader, build, {"addresses": addresses, "lines": lines})
+    return Answers(
+        {address: name for address, (name, _) in zip(addresses, answers["places"], strict=True)},
+        {address: line for address, (_, line) in zip(addresses, answers["places"], strict=True)},
+        {line: [tuple(p) for p in found] for line, found in zip(lines, answers["breaks"])},
+    )
+
+
+def ask_inside(reader, build, questions):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "questions.json"
+        file.write_text(json.dumps(questions))
+        env = {"QUESTIONS": str(file)}
+        if reader == "symbolic":
+            run(
+                CACHE / "conda/symbolic/bin/python", INSIDE, env=env | {"SYMBOLS": str(build.debug)}
+            )
+        elif reader.startswith("gdb"):
+            program = "gdb-multiarch" if build.variant.arch == "arm64" else PROGRAMS[reader]
+            quiet = ["-nx", "-batch", "-iex", "set auto-load off"]
+            run(program, *quiet, "-x", INSIDE, build.binary, env=env)
+        else:
+            script = f"command script import {INSIDE}"
+            run(PROGRAMS[reader], "-x", "-b", build.binary, "-o", script, env=env)
+        return json.loads(file.with_suffix(".answers").read_text())

@@ -1,0 +1,113 @@
+"""The repair turns no right line into a wrong one, in any reader. Where its answer differs from
+that of the compiler's own symbols, an unoptimised build of the same source judges."""
+
+import collections
+import functools
+
+import pytest
+from builds import Variant, fixed, stock
+from lines.judge import Judge, listing
+from lines.readers import READERS, ask
+
+USUAL = [
+    Variant("lines"),
+    Variant("lines", 8),
+    Variant(),
+    Variant(net=9),
+    Variant(arch="arm64"),
+    *(Variant(name) for name in ("stepped", "parked", "names", "exhibits", "doomed", "leaky")),
+]
+SLOW = [Variant("lines", 9), Variant("lines", arch="arm64"), Variant("fsharp"), Variant("profiled")]
+
+variants = pytest.mark.parametrize(
+    "variant",
+    [pytest.param(v, id=str(v), marks=[pytest.mark.slow] * (v in SLOW)) for v in USUAL + SLOW],
+)
+
+
+def unoptimized(variant):
+    return stock(Variant(variant.program, config="Debug"))
+
+
+@functools.cache
+def judge(program):
+    return Judge(unoptimized(Variant(program)))
+
+
+def source_lines(build):
+    sources = sorted(build.project.glob("*.[cf]s"))
+    return [(s.name, n + 1) for s in sources for n in range(s.read_text("utf-8").count("\n"))]
+
+
+@functools.cache
+def true_lines(variant):
+    """For each call in the program's own methods that the judge knows, the lines it may have."""
+    calls = listing(stock(variant))
+    verdicts = {c: judge(variant.program).lines_of(c, calls) for c in calls.own_calls()}
+    return {call: lines for call, lines in verdicts.items() if lines}
+
+
+@functools.cache
+def answers(reader, variant, state):
+    build = (
+        stock(variant) if state == "stock" else fixed(stock(variant), inputs=state == "repaired")
+    )
+    addresses = [call.address for call in listing(stock(variant)).calls]
+    return ask(reader, build, addresses, source_lines(build))
+
+
+@variants
+@pytest.mark.parametrize("state", ["repaired", "repaired without inputs"])
+def test_no_call_gets_a_worse_line(variant, state):
+    """Run with -rP to see the counts."""
+    before, after = (answers("llvm-symbolizer", variant, s).lines for s in ("stock", state))
+    counts, spoiled = collections.Counter(), []
+    for call, truth in true_lines(variant).items():
+        old, new = before[call.address], after[call.address]
+        counts["stock right"] += old in truth
+        counts["right" if new in truth else "wrong" if new else "none"] += 1
+        if old in truth and new and new not in truth:
+            spoiled.append((call, old, new))
+    print(dict(counts))
+    assert spoiled == []
+    assert counts["right"] >= 0.8 * counts["stock right"] > 20
+    if state == "repaired":
+        assert counts["wrong"] <= len(true_lines(variant)) / 100
+
+
+@variants
+@pytest.mark.parametrize("reader", READERS[1:])
+def test_the_readers_agree_on_every_call(variant, reader):
+    """Also those of the class library, so the judge's verdict holds for each reader."""
+    expected, found = (answers(r, variant, "repaired") for r in ("llvm-symbolizer", reader))
+    assert len(expected.lines) > 5000
+    assert {a: (n, found.lines[a]) for a, n in expected.lines.items() if n != found.lines[a]} == {}
+    if reader == "symbolic":
+        assert {
+            (n, found.names[a]) for a, n in expected.names.items() if n != found.names[a]
+        } == set()
+
+
+@variants
+@pytest.mark.parametrize("debugger", ["gdb", "lldb"])
+def test_no_breakpoint_leaves_its_statement(variant, debugger):
+    """A breakpoint that the compiler's symbols put on its line stays on it, in each method where
+    the unoptimised build has that line. It stays where it was, or moves only as far as the code
+    runs straight on, as over a prologue."""
+    calls, theirs = listing(stock(variant)), judge(variant.program).listing
+    before, after = (answers(debugger, variant, state).breaks for state in ("stock", "repaired"))
+    truth = ask(debugger, unoptimized(variant), [], before).breaks
+    checked, moved = 0, []
+    for (file, line), places in before.items():
+        methods = {theirs.method_at(at) for at, found in truth[file, line] if found == line}
+        kept = [at for at, found in after[file, line] if found == line]
+        for address, found in places:
+            if found != line or calls.method_at(address) not in methods:
+                continue
+            checked += 1
+            if not any(calls.is_same_stop(address, other) for other in kept):
+                moved.append(
+                    (file, line, hex(address), [(hex(a), n) for a, n in after[file, line]])
+                )
+    assert moved == []
+    assert checked > 20
