@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(aotsym VERSION 0.2.0 LANGUAGES C)
 
 option(AOTSYM_SANITIZE "Build with ASan and UBSan, and build the unit tests" OFF)
+option(AOTSYM_FIND_RACES "Build with ThreadSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo)
@@ -18,6 +19,9 @@ include_directories(${PROJECT_SOURCE_DIR})
 if(AOTSYM_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+elseif(AOTSYM_FIND_RACES)
+  add_compile_options(-O1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 find_package(PkgConfig REQUIRED)

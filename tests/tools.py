@@ -12,6 +12,7 @@ BUILD = Path(os.environ.get("AOTSYM_BUILD", ROOT / "build"))
 SANITIZED = BUILD / "sanitized"
 AOTSYM = BUILD / "bin" / "aotsym"
 AOTSYM_SANITIZED = SANITIZED / "bin" / "aotsym"
+AOTSYM_RACES = BUILD / "races" / "bin" / "aotsym"
 
 # Published test programs, and the tools that scripts/setup takes from conda-forge.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "aotsym-dev"

@@ -23,10 +23,10 @@ slow = pytest.mark.slow
     "variant",
     [
         Variant(properties=UNUSUAL),
+        Variant(properties=("StripSymbols=false",)),
         pytest.param(Variant(net=8, properties=UNUSUAL), marks=slow),
         pytest.param(Variant(net=9, properties=UNUSUAL), marks=slow),
         pytest.param(Variant(properties=LLD), marks=slow),
-        pytest.param(Variant(properties=("StripSymbols=false",)), marks=slow),
         pytest.param(Variant(net=9, properties=("IlcFoldIdenticalMethodBodies=true",)), marks=slow),
     ],
     ids=str,

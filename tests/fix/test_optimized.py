@@ -40,8 +40,8 @@ def test_generated_methods(kind, seed, net, arch):
         print("with inputs:" if inputs else "without:", dict(counts), f"kept {kept:.0%}")
         # Only the IL tells the line of a probe whose row the compiler lost.
         assert after.keys() == before.keys() if inputs else after.keys() <= before.keys()
-        assert counts["false"] <= len(after) / 100
-        assert kept >= 0.7
+        assert counts["false"] <= len(after) * 0.0025
+        assert kept >= 0.93
 
 
 def test_a_call_from_inlined_code_has_the_line_of_its_statement():
