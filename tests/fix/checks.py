@@ -70,9 +70,7 @@ def native_parts(path):
     functions, others = {}, set()
 
     def visit(entry, unit):
-        start = entry.number("low_pc")
-        if "ranges" in entry.attributes and entry.tag == "subprogram":
-            start = int(re.search(r"\[(0x\w+)", entry.attributes["ranges"])[1], 0)
+        start = entry.start
         if entry.tag in ("subprogram", "label") and start is not None:
             if low <= start < high:
                 functions.setdefault(start, meaning(entry))

@@ -25,6 +25,13 @@ class Entry:
     def number(self, name):
         return int(self.attributes[name].split()[0], 0) if name in self.attributes else None
 
+    @property
+    def start(self):
+        """The address of a function or label, or None."""
+        if "ranges" in self.attributes and self.tag == "subprogram":
+            return int(re.search(r"\[(0x\w+)", self.attributes["ranges"])[1], 0)
+        return self.number("low_pc")
+
     def walk(self):
         yield self
         for child in self.children:

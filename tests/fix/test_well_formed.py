@@ -67,9 +67,9 @@ def managed_parts(path):
     functions, types, statics = {}, {MAY_BE_SHARED: set()}, set()
     for unit in (unit for unit in dump.units(path) if unit.is_managed):
         for entry in unit.walk():
-            if entry.tag == "subprogram" and "low_pc" in entry.attributes:
+            if entry.tag == "subprogram" and entry.start is not None:
                 variables = (e for e in entry.walk() if e.tag in ("variable", "formal_parameter"))
-                functions[entry.number("low_pc")] = list(variables)
+                functions[entry.start] = list(variables)
                 if MAY_BE_SHARED in entry.attributes.get("linkage_name", ""):
                     types[MAY_BE_SHARED].add(entry.text("name"))
             elif entry.tag == "variable" and "specification" in entry.attributes:

@@ -26,7 +26,10 @@ def source_places(build, addresses):
         "llvm-symbolizer-19", "--output-style=JSON", "-e", build.debug, input=asked
     ).stdout
     found = (json.loads(line)["Symbol"][0] for line in printed.splitlines())
-    return {a: (f["FunctionName"], f["FileName"], f["Line"]) for a, f in zip(addresses, found, strict=True)}
+    return {
+        a: (f["FunctionName"], f["FileName"], f["Line"])
+        for a, f in zip(addresses, found, strict=True)
+    }
 
 
 def ask(reader, build, addresses, lines=()):
@@ -39,7 +42,10 @@ def ask(reader, build, addresses, lines=()):
     return Answers(
         {address: name for address, (name, _) in zip(addresses, answers["places"], strict=True)},
         {address: line for address, (_, line) in zip(addresses, answers["places"], strict=True)},
-        {line: [tuple(p) for p in found] for line, found in zip(lines, answers["breaks"], strict=False)},
+        {
+            line: [tuple(p) for p in found]
+            for line, found in zip(lines, answers["breaks"], strict=False)
+        },
     )
 
 

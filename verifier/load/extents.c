@@ -113,6 +113,19 @@ static void account_for_dead_code(const struct gathering *g)
     entry->is_dead = entry->tag == DW_TAG_subprogram;
 }
 
+/* Ranges of a function that touch are one piece of code. Returns how many pieces there are. */
+static size_t join_touching(struct extent *sorted, size_t count)
+{
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        if (sorted[i].start == sorted[kept - 1].end)
+            sorted[kept - 1].end = sorted[i].end;
+        else
+            sorted[kept++] = sorted[i];
+    }
+    return kept;
+}
+
 void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attributes *a)
 {
     struct gathering g = {.loader = l, .entry = loader_entry(l)};
@@ -136,6 +149,9 @@ void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attribute
     size_t count = l->info->extents.count - first;
     if (count > 1)
         qsort(&l->info->extents.items[first], count, sizeof(struct extent), extent_order);
+    if (count > 1 && g.entry->tag == DW_TAG_subprogram)
+        count = join_touching(&l->info->extents.items[first], count);
+    l->info->extents.count = first + count;
     g.entry->has_bounds = (a->list || a->has_high) && !problem;
     g.entry->extents = (struct run){(uint32_t)first, (uint32_t)count};
     if (g.saw_tombstone)
