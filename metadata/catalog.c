@@ -97,7 +97,8 @@ void catalog_evict(struct catalog *catalog)
 const char *catalog_missing(const struct catalog *catalog)
 {
     if (!catalog->inputs.rsp.object_path)
-        return "names stay mangled without the build's inputs; pass the compiler's response file "
+        return "without the build's inputs names stay mangled, and lost lines are not restored; "
+               "pass the compiler's response file "
                "with --rsp obj/.../native/NAME.ilc.rsp";
     if (!catalog->inputs.mstat_file.is_open)
         return "the build has no .mstat, so names are not checked against it and may lack type "
