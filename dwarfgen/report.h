@@ -19,7 +19,7 @@ struct repair {
     const char *counted; /* what one count stands for, in the plural */
 };
 
-enum { MOST_REPAIRS = 64 };
+enum { MOST_REPAIRS = 96 };
 
 struct report {
     struct {

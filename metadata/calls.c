@@ -58,7 +58,7 @@ void calls_read(struct source_reader *reader, struct ecma *ecma)
     struct method_source *source = &reader->source;
     struct cursor code = cursor_at(source->il, 0);
     reader->calls.count = 0;
-    for (struct il_use use; source->point_count > 1 && il_next_use(&code, &use);)
+    for (struct il_use use; source_has_several_parts(source) && il_next_use(&code, &use);)
         if (use.action == IL_CALL)
             vec_push(&reader->calls, read_call(ecma, use.index));
     source->calls = reader->calls.items;

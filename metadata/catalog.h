@@ -86,7 +86,7 @@ struct method_source {
     bool is_async; /* it is the MoveNext of an async method */
     const struct source_await *awaits;
     size_t await_count;
-    const struct source_call *calls; /* one for each IL_CALL; none if there is only one point */
+    const struct source_call *calls; /* one for each IL_CALL; none in a method of one part */
     size_t call_count;
 };
 
@@ -135,6 +135,12 @@ struct thread_statics {
     const struct thread_static *items; /* in the order of their declarations */
     size_t count;
 };
+
+/* False if all of its code has one line, or none. An async method has hidden parts with none. */
+static inline bool source_has_several_parts(const struct method_source *source)
+{
+    return source->point_count > (source->is_async ? 0 : 1);
+}
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the
  * catalog knows less, and `catalog_missing` says what. */

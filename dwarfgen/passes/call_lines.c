@@ -36,8 +36,8 @@ static struct site_line *judge_without_il(struct method_work *w)
 size_t restore_lost_rows(struct method_work *w)
 {
     w->site_lines = call_sites_judge(w);
-    bool has_one_statement = w->source && w->source->point_count == 1;
-    if (!w->site_lines && !has_one_statement && w->method->rows.count > 1)
+    bool is_one_line = w->source && w->source->point_count && !source_has_several_parts(w->source);
+    if (!w->site_lines && !is_one_line && w->method->rows.count > 1)
         w->site_lines = judge_without_il(w);
     if (!w->site_lines)
         return 0;

@@ -33,7 +33,7 @@ struct tally {
 /* The sets that jumps bring to an instruction: what all of them have, and what any has. */
 struct arrivals {
     uint64_t *all, *any;
-    unsigned count;
+    unsigned count, certain_count;
 };
 
 struct judge {
@@ -228,6 +228,8 @@ static bool can_make(const struct judge *j, size_t site, const struct callee *ca
     const struct il_node *node = j->il.sites.items[site].node;
     if (node->use.action == IL_RETURN)
         return false;
+    if (callee->is_builder && j->site_callees[site].type == callee->type)
+        return true; /* its AwaitUnsafeOnCompleted is inlined, and calls another of that name */
     if (node->is_landmark) /* a `new` allocates, and a generic call may look its method up */
         return callee->is_helper && !callee->is_check && node->use.action == IL_CALL;
     return callee->is_helper || node->use.action == IL_CALL ||
@@ -311,7 +313,8 @@ static struct site_line judge_call(struct judge *j, size_t index)
                                                        : judge_by_place(j, callee, row_line);
     if (j->rows[index] && !j->is_shared[index]) /* the statement begins with this call */
         verdict.line = row_line;
-    if (verdict.is_judged && (!callee->is_helper || is_accounted_for(tally)))
+    if (verdict.is_judged &&
+        (is_accounted_for(tally) || !(callee->is_helper || callee->is_builder)))
         pass_call(j, verdict.line);
     return verdict;
 }
@@ -324,7 +327,8 @@ static struct site_line judge_return(struct judge *j, size_t index)
     return common_line(j, j->possible, j->lines[index].line);
 }
 
-static void arrive(struct judge *j, size_t index)
+/* The end of a switch's table is not known, so an edge from it may not exist. */
+static void arrive(struct judge *j, size_t index, bool is_certain)
 {
     struct arrivals *to = j->arrivals[index];
     if (!to) {
@@ -332,10 +336,12 @@ static void arrive(struct judge *j, size_t index)
         *to = (struct arrivals){new_set(j), new_set(j)};
     }
     for (size_t i = 0; i < j->il.words; i++) {
-        to->all[i] = to->count ? to->all[i] & j->next[i] : j->next[i];
         to->any[i] = to->count ? to->any[i] | j->next[i] : j->next[i];
+        if (is_certain)
+            to->all[i] = to->certain_count ? to->all[i] & j->next[i] : j->next[i];
     }
     to->count++;
+    to->certain_count += is_certain;
 }
 
 /* Code where ways meet belongs to a statement that all of them lead to, unless the JIT made one
@@ -346,11 +352,11 @@ static unsigned join(struct judge *j, size_t index, bool falls_in)
     if (!in || !in->count)
         return falls_in;
     if (falls_in)
-        arrive(j, index);
-    bool is_shared = j->is_shared[index] || is_empty(j, in->all);
+        arrive(j, index, true);
+    bool is_shared = j->is_shared[index] || !in->certain_count || is_empty(j, in->all);
     memcpy(j->next, is_shared ? in->any : in->all, j->il.words * sizeof *j->next);
     unsigned count = in->count;
-    in->count = 0;
+    in->count = in->certain_count = 0;
     return count;
 }
 
@@ -410,7 +416,7 @@ static size_t sweep(struct judge *j)
         for (; edge < last_edge && edge->from == i; edge++) {
             if (!is_reached || !is_followed(w, edge))
                 continue;
-            arrive(j, edge->to);
+            arrive(j, edge->to, insn->flow != FLOW_JUMP_INDIRECT);
             backward += edge->to <= i && (!j->rows[edge->to] || j->is_shared[edge->to]);
         }
         falls_in = is_reached && insn_falls_through(insn);

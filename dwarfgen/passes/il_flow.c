@@ -154,7 +154,8 @@ static void list_sites_and_points(struct method_work *w, struct il_flow *flow)
 bool il_flow_read(struct method_work *w, struct il_flow *out)
 {
     *out = (struct il_flow){0};
-    if (!w->source || w->source->point_count < 2 || !read_nodes(w, out) || !read_clauses(w, out))
+    if (!w->source || !source_has_several_parts(w->source) || !read_nodes(w, out) ||
+        !read_clauses(w, out))
         return false;
     list_sites_and_points(w, out);
     if (out->sites.count > SITE_LIMIT)

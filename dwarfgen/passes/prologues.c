@@ -26,13 +26,6 @@ static uint64_t first_transfer(const struct method_work *w)
 static bool entry_may_hold_other_lines(const struct method_work *w, uint32_t first_line)
 {
     const struct method_source *source = w->source;
-    if (source && source->point_count > 1) {
-        size_t same = 0;
-        while (same < source->point_count && source->points[same].line == first_line)
-            same++;
-        if (w->method->is_state_machine && same + 1 >= source->point_count)
-            return false; /* it has one statement, and its closing brace */
-    }
     return w->method->is_state_machine || (source && source->is_async) ||
            w->method->rows.items->line != first_line;
 }
@@ -81,7 +74,7 @@ size_t line_hidden_entries(struct method_work *w)
     bool may_hold_others = is_optimized && entry_may_hold_other_lines(w, line);
     if (method->is_state_machine && begins_in_order(w, line))
         w->machine_start = first->vaddr;
-    else if (method->is_state_machine && may_hold_others)
+    else if (method->is_state_machine)
         line = method->line < line ? method->line : 0;
     vec_push(&rows, (struct line_row){method->code.start, first->file, line, .is_inferred = true});
     uint64_t transfer = first_transfer(w);

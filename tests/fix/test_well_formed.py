@@ -51,7 +51,9 @@ def test_other_tools_have_no_new_complaint(variant):
         assert new <= checks.complaints(tool, *rest, before.debug), tool
 
     report = run("dwarfdump", "-ka", "-ki", after.debug, code=None).stdout
-    assert re.findall(r"errors = +(\d+), NetRuntime", report) == ["0"]
+    # It takes no code outside .text for valid unless a function has it in a single range.
+    unseen = re.findall(r"outside a valid \.text range.*\n\nCU Name.*\n.* = NetRuntime", report)
+    assert re.findall(r"errors = +(\d+), NetRuntime", report) == [str(len(unseen))]
 
 
 @pytest.mark.parametrize("variant", COMPARED, ids=str)

@@ -6,6 +6,7 @@ import collections
 import functools
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from lines.readers import source_places
 from tools import run
@@ -15,7 +16,9 @@ JUMP = re.compile(r"^ *(\w+):\s+(?:j\w+|retq?|br?|b\.\w+|[ct]bn?z)\s", re.MULTIL
 RETURN = re.compile(r"^ *(\w+):\s+retq?\s", re.MULTILINE)
 INDIRECT = None
 # The JIT calls these as its own choices require, so one build tells nothing of another's.
-JIT_HELPER = re.compile(r"Rhp\w*(AssignRef|StackProbe|FailFast)|.*ThrowIndexOutOfRange")
+JIT_HELPER = re.compile(
+    r"Rhp\w*(AssignRef|StackProbe|FailFast|PInvoke)|__Get\w*StaticBase|.*ThrowIndexOutOfRange"
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,18 @@ class Call:
     address: int
     caller: str
     callees: frozenset | None  # several names if bodies were folded; or INDIRECT
+
+
+@functools.cache
+def erased(name):
+    """Without type arguments, since the compiler folds instances whose code is the same."""
+    shorter = re.sub(r"<[^<>]*>", "", name)
+    return name if shorter == name else erased(shorter)
+
+
+@functools.cache
+def read_lines(file):
+    return file.read_text("utf-8").splitlines()
 
 
 class Listing:
@@ -53,15 +68,26 @@ class Listing:
         return self.names[self.starts[bisect.bisect(self.starts, address) - 1]]
 
     def callees(self, target):
-        return frozenset(self.names_at(int(target, 16))) if target else INDIRECT
+        return frozenset(map(erased, self.names_at(int(target, 16)))) if target else INDIRECT
 
     def method_at(self, address):
         return min(self.names_at(address))
 
+    def source_of(self, call):
+        """The program's source file that a call is in, or None. Its path may have been mapped."""
+        file = self.build.project / Path(self.places[call.address][1]).name
+        return file if file.is_file() else None
+
+    def lines_of(self, call):
+        """Its line. Optimised IL has none for a brace, whose code goes to the statement inside."""
+        line, file = self.places[call.address][2], self.source_of(call)
+        text = "".join(read_lines(file)[line - 1 : line]).strip() if file else ""
+        return {line, line + {"{": 1, "}": -1}.get(text, 0)}
+
     def own_calls(self):
         """Those of the methods in the program's own source files."""
-        project = str(self.build.project)
-        own = {c.caller for c in self.calls if self.places[c.address][1].startswith(project)}
+        prefix = self.build.variant.program + "_"
+        own = {c.caller for c in self.calls if c.caller.startswith(prefix) and self.source_of(c)}
         return [call for call in self.calls if call.caller in own]
 
     def is_epilogue(self, address):
@@ -89,7 +115,7 @@ class Judge:
         self.callers = collections.defaultdict(set)
         for call in self.listing.calls:
             for callee in call.callees or [INDIRECT]:
-                self.callers[callee].add(call.caller)
+                self.callers[callee].add(erased(call.caller))
 
     @functools.cache  # noqa: B019
     def leading_to(self, callees):
@@ -113,4 +139,4 @@ class Judge:
                 return set()
         if theirs and theirs[0] in same and any(n.startswith("RhpNew") for n in call.callees or []):
             return set()  # a closure is made before the first row, on a borrowed line
-        return {self.listing.places[c.address][2] for c in same}
+        return set().union(*map(self.listing.lines_of, same))

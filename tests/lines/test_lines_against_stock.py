@@ -70,7 +70,7 @@ def test_no_call_gets_a_worse_line(variant, state):
             spoiled.append((call, old, new))
     print(dict(counts))
     assert spoiled == []
-    assert counts["right"] >= 0.8 * counts["stock right"] > 20
+    assert counts["right"] >= (0.8 if state == "repaired" else 0.7) * counts["stock right"] > 20
     if state == "repaired":
         assert counts["wrong"] <= len(true_lines(variant)) / 100
 

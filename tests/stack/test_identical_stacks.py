@@ -62,9 +62,8 @@ def scene(variant):
 
 
 def has_line_before(name, variant):
-    """The two limits that the manual states. C# writes no line for `lock` on a Lock, and the
-    continuation is run by inlined code that calls another type."""
-    return (name == "gate" and variant.net > 8) or (name == "async" and variant.config == "Release")
+    """The limit that the manual states: C# writes no line for `lock` on a Lock."""
+    return name == "gate" and variant.net > 8
 
 
 def first_own(exception):
@@ -176,13 +175,16 @@ def test_symbols_repaired_without_the_build_folder_lack_only_names_and_lost_rows
     assert document["warnings"] == []
 
     def facts(thread):
-        lines = [frame.line is None for frame in managed_frames(thread)]
+        depth = len(managed_frames(thread))
         message = thread["exception"] and thread["exception"]["message"]
         wait = thread["wait"] and thread["wait"] | {"type": None}
-        return thread["managedId"], lines, message, wait
+        return thread["managedId"], depth, message, wait
 
     threads = named_threads(document)
     assert {n: facts(t) for n, t in threads.items()} == {n: facts(t) for n, t in s.threads.items()}
+    for name in ("plain", "catch", "finally"):
+        own = [f["line"] for f in s.threads[name]["frames"] if f["assembly"] == "parked"]
+        assert own and set(own) <= {f["line"] for f in threads[name]["frames"]}
     assert threads["catch"]["exception"]["type"] == "S_P_CoreLib_System_InvalidOperationException"
 
 

@@ -39,7 +39,7 @@ static void use_source(const struct method_source *source)
         assert(use.il_offset < source->il.size);
         call_count += use.action == IL_CALL;
     }
-    assert(source->point_count < 2 || call_count == source->call_count);
+    assert(!source_has_several_parts(source) || call_count == source->call_count);
     struct il_clauses clauses = source->clauses;
     for (struct il_clause clause; il_next_clause(&clauses, &clause);)
         assert(source->il.size);
