@@ -51,8 +51,9 @@ def test_other_tools_have_no_new_complaint(variant):
         assert new <= checks.complaints(tool, *rest, before.debug), tool
 
     report = run("dwarfdump", "-ka", "-ki", after.debug, code=None).stdout
-    # It takes no code outside .text for valid unless a function has it in a single range.
-    unseen = re.findall(r"outside a valid \.text range.*\n\nCU Name.*\n.* = NetRuntime", report)
+    # It does not see a function that has several ranges, and may take a block in one for it.
+    symptoms = r"outside a valid \.text range|match high function addr"
+    unseen = re.findall(rf"(?:{symptoms}).*\n\nCU Name.*\n.* = NetRuntime", report)
     assert re.findall(r"errors = +(\d+), NetRuntime", report) == [str(len(unseen))]
 
 
