@@ -1,2 +1,1 @@
-find_library(zydis Zydis REQUIRED)
-aotsym_library(dwarfgen image metadata sourcelink ${zydis})
+aotsym_library(dwarfgen image metadata sourcelink)

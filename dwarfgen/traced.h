@@ -4,7 +4,7 @@
 #include "image/image.h"
 #include "stacks/name_table.h"
 
-/* The core's list of what it needs of the runtime; eventpipe/runtime/seam.h writes it. */
+/* The core's list of what it needs of the runtime; agent/seam.h writes it. */
 static inline bool image_is_traced(const struct image *image)
 {
     return elf_file_section(image->binary, SEAMS_SECTION);

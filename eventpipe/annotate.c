@@ -1,6 +1,6 @@
 #include "eventpipe/annotate.h"
 
-#include "eventpipe/utf16.h"
+#include "base/utf16.h"
 #include "profile/rowsets.h"
 
 enum { RUNDOWN_BLOCK_SIZE = 1 << 16, RUNDOWN_KEYWORDS = 0x38 /* loader, JIT and NGen */ };

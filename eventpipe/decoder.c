@@ -2,10 +2,10 @@
 
 #include "base/search.h"
 #include "base/text.h"
-#include "eventpipe/utf16.h"
-#include "profile/core/timeline.h"
+#include "base/utf16.h"
 #include "profile/estimate.h"
 #include "profile/rowsets.h"
+#include "profile/shared/timeline.h"
 
 #define STOCK_PERIOD (NANOSECONDS_PER_SECOND / 1000)
 

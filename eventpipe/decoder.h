@@ -5,7 +5,7 @@
 #pragma once
 
 #include "eventpipe/trace_names.h"
-#include "profile/core/view.h"
+#include "profile/shared/view.h"
 
 enum { GENERATION_COUNT = 3 };
 

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "eventpipe/utf16.h"
+#include "base/utf16.h"
 
 #define MAGIC "DOTNET_IPC_V1"
 #define GREETING_MAGIC "ADVR_V1"

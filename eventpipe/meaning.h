@@ -1,8 +1,8 @@
 /* meaning.h: which of a trace's events aotsym understands. */
 #pragma once
 
+#include "eventpipe/format/events.h"
 #include "eventpipe/nettrace.h"
-#include "eventpipe/runtime/events.h"
 
 #define RUNDOWN_PROVIDER "Microsoft-Windows-DotNETRuntimeRundown"
 

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "base/text.h"
-#include "eventpipe/utf16.h"
+#include "base/utf16.h"
 #include "profile/rowsets.h"
 
 enum { REMEMBERED_THREAD_LIMIT = 1 << 16 };

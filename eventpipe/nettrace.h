@@ -9,7 +9,7 @@
 #include "base/vec.h"
 #include "eventpipe/blocks.h"
 #include "eventpipe/rows.h"
-#include "profile/core/profile.h"
+#include "profile/shared/profile.h"
 
 struct nettrace_header {
     int64_t start; /* in Unix nanoseconds */

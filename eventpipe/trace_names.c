@@ -5,7 +5,7 @@
 
 #include "base/search.h"
 #include "base/text.h"
-#include "eventpipe/utf16.h"
+#include "base/utf16.h"
 #include "profile/rowsets.h"
 
 enum { THREAD_NAME_LIMIT = 64, THREADS_PER_GENERATION = 1 << 14, PDB_SIGNATURE_SIZE = 16 + 4 };

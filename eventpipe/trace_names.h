@@ -6,7 +6,7 @@
 #pragma once
 
 #include "eventpipe/meaning.h"
-#include "profile/core/naming.h"
+#include "profile/shared/naming.h"
 
 struct trace_names {
     bool is_from_core, is_native_aot;

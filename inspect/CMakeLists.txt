@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(inspect STATIC ${sources})
-target_link_libraries(inspect PUBLIC dwarfgen eventpipe image symbolize PkgConfig::jansson)
+target_link_libraries(inspect PUBLIC image symbolize PkgConfig::jansson)

@@ -1,7 +1,7 @@
 #include "inspect/value.h"
 
 #include "base/text.h"
-#include "eventpipe/utf16.h"
+#include "base/utf16.h"
 #include "stacks/type_name.h"
 
 enum { FIELD_NAME_LIMIT = 1024, BASE_CLASS_LIMIT = 256, REPLACEMENT_CHARACTER = 0xfffd };

@@ -1,4 +1,4 @@
-file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.targets *.cs)
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.targets)
 foreach(file ${files})
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/aotsym/${file} COPYONLY)
 endforeach()

@@ -1,8 +1,8 @@
 /* call_tree.h: a named profile's stacks by function, so that different addresses in one merge. */
 #pragma once
 
-#include "profile/core/naming.h"
 #include "profile/rowsets.h"
+#include "profile/shared/naming.h"
 
 struct call {
     uint32_t caller; /* a row of `calls`, or zero */

@@ -5,7 +5,7 @@
  * stack, and add up. See RandomizedAllocationSampling.md in dotnet/runtime. */
 #pragma once
 
-#include "profile/core/profile.h"
+#include "profile/shared/profile.h"
 
 enum { ALLOCATION_SAMPLE_DISTANCE = 102400 };
 

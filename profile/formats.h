@@ -2,7 +2,7 @@
  * empty. */
 #pragma once
 
-#include "profile/core/view.h"
+#include "profile/shared/view.h"
 
 struct format_request {
     const struct profile *profile;

@@ -1,7 +1,7 @@
 #include "base/memory.h"
-#include "profile/core/pprof.h"
 #include "profile/formats.h"
 #include "profile/gzip.h"
+#include "profile/shared/pprof.h"
 
 void pprof_write_gzipped(const struct format_request *request, struct sink *out)
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/vec.h"
-#include "profile/core/naming.h"
-#include "profile/core/view.h"
+#include "profile/shared/naming.h"
+#include "profile/shared/view.h"
 
 enum rank_by {
     RANK_BY_SELF,  /* methods, by the samples in which they are the newest frame */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "profile/core/rowset.h"
+#include "profile/shared/rowset.h"
 
 static inline uint32_t rowset_need(struct rowset *set, const void *key, size_t key_size,
                                    size_t row_size)

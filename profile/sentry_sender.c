@@ -7,9 +7,9 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/net/http.h"
 #include "base/text.h"
 #include "profile/gzip.h"
-#include "sourcelink/http.h"
 
 enum { REQUEST_SECONDS = 15, DEFAULT_LIMIT_SECONDS = 60, HTTP_TOO_MANY_REQUESTS = 429 };
 

@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "base/net/url.h"
 #include "base/text.h"
-#include "sourcelink/url.h"
 
 /* The threads wait for the network, so the number of cores does not matter. */
 enum { THREAD_COUNT = 8 };

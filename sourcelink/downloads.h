@@ -5,7 +5,7 @@
  * is not asked again, so a thousand files do not each wait for it. */
 #pragma once
 
-#include "sourcelink/http.h"
+#include "base/net/http.h"
 
 /* One thread's way to the network. */
 struct downloader;

@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 
 #include "base/mapping.h"
+#include "base/net/url.h"
 #include "base/text.h"
 #include "sourcelink/cache.h"
 #include "sourcelink/downloads.h"
 #include "sourcelink/refusal.h"
-#include "sourcelink/url.h"
 
 struct job {
     struct fetch *items;

@@ -4,7 +4,7 @@
  * page with 203, and GitLab and most single sign-on proxies redirect to one that comes with 200. */
 #pragma once
 
-#include "sourcelink/http.h"
+#include "base/net/http.h"
 
 /* Whether these are the contents of a web page, while `path` does not name one. */
 bool refusal_is_web_page(const char *path, struct bytes contents);

@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/net/url.h"
 #include "base/text.h"
 #include "metadata/pdb.h"
 #include "sourcelink/cache.h"
 #include "sourcelink/checksum.h"
 #include "sourcelink/downloads.h"
 #include "sourcelink/refusal.h"
-#include "sourcelink/url.h"
 
 enum { DEFAULT_SECONDS = 120 };
 

@@ -3,9 +3,9 @@
 #include <strings.h>
 #include <wctype.h>
 
+#include "base/net/url.h"
 #include "base/text.h"
 #include "sourcelink/lenient_json.h"
-#include "sourcelink/url.h"
 
 /* Keeps the length, so that a position in the result is one in the path. Letters of two bytes cover
  * the Latin, Greek and Cyrillic alphabets. */

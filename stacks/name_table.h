@@ -9,7 +9,7 @@
 
 #define NAMES_SECTION ".aotsym.names"
 #define LINES_SECTION ".aotsym.lines" /* may be absent */
-/* Only a program with the tracing core has this one. See eventpipe/runtime/seam.h. */
+/* Only a program with the tracing core has this one. See agent/seam.h. */
 #define SEAMS_SECTION ".aotsym.seams"
 
 /* In the name of a body that different methods share, this follows the first one's name. */

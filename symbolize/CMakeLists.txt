@@ -1,1 +1,1 @@
-aotsym_library(symbolize dwarfgen image)
+aotsym_library(symbolize image)

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "dwarfgen/code/insn.h"
+#include "image/code/insn.h"
 
 static bool is_write_barrier(const struct name_table *names, uint64_t vaddr)
 {

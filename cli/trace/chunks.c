@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "cli/terminal.h"
-#include "profile/core/timeline.h"
+#include "profile/shared/timeline.h"
 
 enum { CHUNK_MEMORY_LIMIT = 16 << 20, HOLD_SECONDS = 10 };
 /* These fill one envelope. A burst of several would overflow the sender's queue. */

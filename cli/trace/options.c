@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/shared_options.h"
-#include "eventpipe/runtime/events.h"
+#include "eventpipe/format/events.h"
 
 enum { WRITERS = VERB_COLLECT | VERB_CONVERT };
 

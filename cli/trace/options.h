@@ -4,8 +4,8 @@
 #include "base/arena.h"
 #include "cli/command.h"
 #include "eventpipe/ipc.h"
-#include "profile/core/sentry.h"
 #include "profile/formats.h"
+#include "profile/shared/sentry.h"
 
 enum verb { VERB_COLLECT = 1, VERB_CONVERT = 2, VERB_REPORT = 4 };
 

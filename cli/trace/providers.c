@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "cli/terminal.h"
-#include "eventpipe/runtime/events.h"
+#include "eventpipe/format/events.h"
 
 /* CPU timers fire no faster than the kernel's tick, which is often 250 Hz. */
 enum { DEFAULT_RATE = 250, SENTRY_RATE = 101 };

@@ -1,7 +1,7 @@
 #include "dwarfgen/code/code.h"
 
 #include "base/text.h"
-#include "dwarfgen/code/x64_cache.h"
+#include "image/code/x64_cache.h"
 
 /* How far before an indirect jump the instructions that find its table can be. */
 enum { SWITCH_WINDOW = 8 };

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "dwarfgen/code/insn.h"
 #include "dwarfgen/model.h"
+#include "image/code/insn.h"
 
 /* A way from one instruction to another, besides falling through. Both are indexes. */
 struct edge {

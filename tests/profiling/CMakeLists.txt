@@ -1,5 +1,5 @@
 if(AOTSYM_SANITIZE)
-  add_executable(starved_profiler starved_profiler.c ../../eventpipe/in_process/recording.c)
+  add_executable(starved_profiler starved_profiler.c ../../agent/profiler/recording.c)
   target_link_libraries(starved_profiler profile)
   target_link_options(starved_profiler PRIVATE -Wl,--wrap=calloc,--wrap=realloc)
 endif()

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "eventpipe/in_process/recording.h"
-#include "eventpipe/runtime/outlet.h"
+#include "agent/outlet.h"
+#include "agent/profiler/recording.h"
 
 enum { SAMPLE_COUNT = 40, INTERVAL_NS = 10000000, SPAN = 5 };
 

@@ -1,6 +1,6 @@
 /* source_links.c: the Source Link section can be used, gives nothing away, and is this build's. */
+#include "base/net/url.h"
 #include "sourcelink/section.h"
-#include "sourcelink/url.h"
 #include "verifier/checks/checks.h"
 
 static void check_file(struct audit *audit, const struct source *file, struct arena *scratch)

@@ -1,7 +1,7 @@
 #include <assert.h>
 
-#include "eventpipe/runtime/standalone/protocol.h"
-#include "eventpipe/runtime/utf16.h"
+#include "agent/standalone/protocol.h"
+#include "base/unicode.h"
 #include "tests/fuzz/harness.h"
 
 /* The server reads until the message is as long as it says. */

@@ -5,9 +5,9 @@
 
 #include "eventpipe/annotate.h"
 #include "image/symbol_file.h"
-#include "profile/core/sentry.h"
-#include "profile/core/timeline.h"
 #include "profile/formats.h"
+#include "profile/shared/sentry.h"
+#include "profile/shared/timeline.h"
 #include "tests/fuzz/harness.h"
 
 enum format { NETTRACE, SENTRY, SPEEDSCOPE, PPROF, FOLDED, HTML, FORMAT_COUNT };

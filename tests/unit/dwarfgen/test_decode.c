@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "dwarfgen/code/x64_cache.h"
+#include "image/code/x64_cache.h"
 
 #define X(n) register_bit(n)
 #define V(n) register_bit(FIRST_VECTOR + (n))

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "profile/core/sentry.h"
 #include "profile/sentry_sender.h"
+#include "profile/shared/sentry.h"
 
 static void check_debug_id(const char *build_id, size_t size, const char *expected)
 {

@@ -1,8 +1,8 @@
+#include "base/net/http.h"
+#include "base/net/url.h"
 #include "sourcelink/cache.h"
-#include "sourcelink/http.h"
 #include "sourcelink/lenient_json.h"
 #include "sourcelink/section.h"
-#include "sourcelink/url.h"
 #include "tests/unit/unit.h"
 
 static struct bytes bytes_of(const char *text)

@@ -1,0 +1,120 @@
+/* Stacks for the runtime's own events and for those of EventSource.
+ *
+ * The runtime asks for a stack in the midst of writing, where nothing else may be written. So the
+ * stack is taken, and its methods named, just before. */
+#include "agent/feed/sessions.h"
+#include "agent/feed/writer.h"
+#include "agent/feed/writes.h"
+#include "agent/recorder.h"
+#include "agent/threads.h"
+
+#define WALK "_Z39ep_rt_aot_walk_managed_stack_for_threadP6ThreadP23_EventPipeStackContents"
+#define WRITE_RUNTIME_EVENT "_Z14ep_write_eventP15_EventPipeEventPhjPKhS3_"
+#define WRITE_MANAGED_EVENT "_Z16ep_write_event_2P15_EventPipeEventP10_EventDatajPKhS4_"
+#define READ_SETTING "_ZN8RhConfig11Environment18TryGetBooleanValueEPKcPb"
+
+NEEDS("stacks on events", WRAPPED(WALK) " " WRAPPED(WRITE_RUNTIME_EVENT) " " WRAPPED(READ_SETTING));
+NEEDS("stacks on EventSource events",
+      WRAPPED(WRITE_MANAGED_EVENT) "|!EventPipeInternal_WriteEventData");
+
+/* The frames of the code that writes an event, which are left out, at most. */
+enum { WRITING_FRAME_LIMIT = 40 };
+
+static __thread const struct pipe_stack *taken;
+
+WRAPPER(WALK, bool, walk, const void *thread, struct pipe_stack *out)
+{
+    (void)thread;
+    sessions_note_walk();
+    out->count = taken ? taken->count : 0;
+    if (taken)
+        memcpy(out->frames, taken->frames, taken->count * sizeof *taken->frames);
+    return true;
+}
+
+/* The runtime takes no stacks unless this is set. Setting it in the environment would pass it on to
+ * children, and it crashes a stock .NET 10 program. */
+WRAPPER(READ_SETTING, bool, read_setting, const char *name, bool *out)
+{
+    if (real_read_setting(name, out))
+        return true;
+    if (strcmp(name, "EventPipeEnableStackwalk") != 0)
+        return false;
+    return *out = true;
+}
+
+/* The first frame that is not part of reporting the event. An exception is reported by the managed
+ * code that dispatches it, which the runtime's throwing stub called. */
+static size_t first_frame(const struct stack *stack, bool is_exception)
+{
+    size_t first = stack_first_managed(stack, 0);
+    if (is_exception && first)
+        return stack_first_managed(stack, stack_find(stack, first, FRAME_IS_NATIVE, true));
+    while (first + 1 < stack->count &&
+           (frame_name_begins(stack->frames[first], "System.Diagnostics.Tracing.") ||
+            frame_name_begins(stack->frames[first], "Interop.")))
+        first++;
+    return first;
+}
+
+static void take_stack(uint64_t sessions, bool is_exception, struct pipe_stack *out)
+{
+    struct thread *thread = thread_current();
+    struct stack stack;
+    capture_here(thread, RUNTIME_FRAME_LIMIT + WRITING_FRAME_LIMIT, &stack);
+    size_t first = first_frame(&stack, is_exception);
+    out->count = (uint32_t)frames_shorten(stack.frames + first, stack.count - first,
+                                          RUNTIME_FRAME_LIMIT, out->frames);
+    sessions_introduce(sessions, thread, out->frames, out->count);
+}
+
+struct writing {
+    void (*write)(struct pipe_event *, const void *, uint32_t, const void *, const void *);
+    struct pipe_event *event;
+    const void *data;
+    uint32_t size;
+    const void *activity, *related;
+    bool is_exception;
+};
+
+static void write_event(const struct writing *writing)
+{
+    writes_enter();
+    writing->write(writing->event, writing->data, writing->size, writing->activity,
+                   writing->related);
+    writes_leave();
+}
+
+static void write_with_stack(void *context)
+{
+    const struct writing *writing = context;
+    struct pipe_stack stack;
+    take_stack(writing->event->sessions & sessions_with_stacks, writing->is_exception, &stack);
+    taken = &stack;
+    write_event(writing);
+    taken = NULL;
+}
+
+static bool wants_stack(const struct pipe_event *event)
+{
+    uint64_t sessions = sessions_with_stacks;
+    return sessions && (event->sessions & sessions) && pipe_event_needs_stack(event);
+}
+
+WRAPPER(WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event, const void *data,
+        uint32_t size, const void *activity, const void *related)
+{
+    struct writing writing = {real_write_runtime_event, event, data, size, activity, related};
+    bool has_stack = wants_stack(event);
+    writing.is_exception = has_stack && pipe_event_id(event) == RUNTIME_EXCEPTION_THROWN;
+    if (!has_stack || !thread_run_hook(write_with_stack, &writing))
+        write_event(&writing);
+}
+
+WRAPPER(WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event, const void *data,
+        uint32_t count, const void *activity, const void *related)
+{
+    struct writing writing = {real_write_managed_event, event, data, count, activity, related};
+    if (!wants_stack(event) || !thread_run_hook(write_with_stack, &writing))
+        write_event(&writing);
+}

@@ -1,0 +1,59 @@
+/* runtime_pipe.h: the parts of the runtime's EventPipe (src/native/eventpipe) that the core uses.
+ */
+#pragma once
+
+#include "agent/records.h"
+#include "agent/seam.h"
+
+enum { PIPE_SESSION_LIMIT = 64 };
+
+/* The start of each of these is the same in every version. */
+struct pipe_event {
+    uint64_t keywords;
+    volatile uint64_t sessions; /* a bit for each that has it enabled */
+};
+
+struct pipe_provider {
+    uint64_t keywords;
+    volatile uint64_t sessions;
+    char *name;         /* by which sessions enable it */
+    void *written_name; /* in UTF-16, as their streams get it */
+};
+
+struct pipe_stack {
+    uint32_t count;
+    uint64_t frames[RUNTIME_FRAME_LIMIT];
+};
+
+/* A provider's arguments, each key and value ending in a zero. */
+struct pipe_filter {
+    const uint8_t *data;
+    uint32_t size;
+};
+
+typedef void pipe_callback(const uint8_t *source, unsigned long is_enabled, uint8_t level,
+                           uint64_t any_keywords, uint64_t all_keywords,
+                           const struct pipe_filter *filter, void *context);
+
+#define CREATE_PROVIDER "_Z18ep_create_providerPKcPFvPKhmhmmP22_EventFilterDescriptorPvES5_"
+#define ADD_EVENT "_Z21ep_provider_add_eventP18_EventPipeProviderjmj19EventPipeEventLevelbPKhj"
+#define ALLOCATE_EVENT "_Z14ep_event_allocP18_EventPipeProvidermjj19EventPipeEventLevelbPKhj"
+#define WRITE_FOR_THREAD                                                                           \
+    "_Z29ep_write_sample_profile_eventP6ThreadP15_EventPipeEventS0_P23_EventPipeStackContentsPhj"
+#define CURRENT_THREAD "_Z27ep_rt_aot_thread_get_handlev"
+#define THREAD_ID "_Z23ep_rt_aot_thread_get_idP6Thread"
+
+struct pipe_provider *pipe_create_provider(const char *name, pipe_callback *callback, void *context)
+    FROM_RUNTIME(CREATE_PROVIDER);
+/* The runtime keeps such an event's `sessions` up to date. */
+struct pipe_event *pipe_add_event(struct pipe_provider *provider, uint32_t id, uint64_t keywords,
+                                  uint32_t version, uint32_t level, bool needs_stack,
+                                  const uint8_t *metadata, uint32_t size) FROM_RUNTIME(ADD_EVENT);
+/* It leaves this one's alone. */
+struct pipe_event *pipe_allocate_event(struct pipe_provider *provider, uint64_t keywords,
+                                       uint32_t id, uint32_t version, uint32_t level,
+                                       bool needs_stack, const uint8_t *metadata, uint32_t size)
+    FROM_RUNTIME(ALLOCATE_EVENT);
+void pipe_write_for_thread(void *writer, struct pipe_event *event, const void *thread,
+                           struct pipe_stack *stack, const uint8_t *payload, uint32_t size)
+    FROM_RUNTIME(WRITE_FOR_THREAD);

@@ -1,0 +1,68 @@
+#include "agent/feed/thread_end.h"
+
+#include "agent/feed/runtime_pipe.h"
+#include "agent/feed/sessions.h"
+#include "agent/threads.h"
+
+#define END_THREAD "_Z24EventPipe_ThreadShutdownv"
+#define RELEASE_OWN_THREAD "_Z23ep_rt_aot_thread_exitedv"
+#define OWN_THREAD "_Z13ep_thread_getv"
+#define RELEASE "_Z17ep_thread_releaseP16_EventPipeThread"
+#define SESSIONS "_ep_sessions"
+#define SESSION_STATE "_Z27ep_thread_get_session_statePK16_EventPipeThreadP17_EventPipeSession"
+#define BUFFER_LIST "_Z39ep_thread_session_state_get_buffer_listPK28_EventPipeThreadSessionState"
+
+NEEDS("flat memory in a long trace", WRAPPED(END_THREAD) " " RELEASE_OWN_THREAD " " OWN_THREAD);
+NEEDS("flat memory in a long trace", RELEASE " " SESSIONS " " SESSION_STATE " " BUFFER_LIST);
+
+/* The runtime's record of a thread, and the start of its list of buffers in one session. */
+struct pipe_thread;
+struct pipe_buffer_list {
+    struct pipe_thread *thread; /* a counted reference, which nothing reads but to release it */
+};
+
+extern void *volatile pipe_sessions[PIPE_SESSION_LIMIT] FROM_RUNTIME(SESSIONS);
+void pipe_release_own_thread(void) FROM_RUNTIME(RELEASE_OWN_THREAD);
+struct pipe_thread *pipe_own_thread(void) FROM_RUNTIME(OWN_THREAD);
+void pipe_release(struct pipe_thread *thread) FROM_RUNTIME(RELEASE);
+void *pipe_session_state(const struct pipe_thread *thread, void *session)
+    FROM_RUNTIME(SESSION_STATE);
+struct pipe_buffer_list *pipe_buffer_list(const void *state) FROM_RUNTIME(BUFFER_LIST);
+
+/* A thread writes its last samples after this. The runtime would make it a second record, never
+ * free that, and number its events from 1 again, which readers take for a loss. */
+WRAPPER(END_THREAD, void, end_thread, void)
+{
+    if (!pipe_release_own_thread || !thread_bids_farewell())
+        real_end_thread();
+}
+
+/* A session that goes on drops an ended thread's list without freeing it, and so keeps the much
+ * larger record. The list itself is left alone, since a patched runtime would free it again. */
+static void detach_lists(void)
+{
+    if (!pipe_own_thread || !pipe_release || !pipe_sessions || !pipe_session_state ||
+        !pipe_buffer_list)
+        return;
+    struct pipe_thread *thread = pipe_own_thread();
+    if (!thread)
+        return;
+    pthread_mutex_lock(&core_lock);
+    for (uint64_t alive = sessions_alive(); alive; alive &= alive - 1) {
+        void *session = pipe_sessions[__builtin_ctzll(alive)];
+        void *state = session ? pipe_session_state(thread, session) : NULL;
+        struct pipe_buffer_list *list = state ? pipe_buffer_list(state) : NULL;
+        if (list && list->thread == thread) {
+            list->thread = NULL;
+            pipe_release(thread);
+        }
+    }
+    pthread_mutex_unlock(&core_lock);
+}
+
+void thread_end_release(void)
+{
+    detach_lists();
+    if (pipe_release_own_thread)
+        pipe_release_own_thread();
+}

@@ -1,0 +1,36 @@
+#include "agent/feed/writes.h"
+
+#include <stdatomic.h>
+
+#include "agent/clock.h"
+
+enum { COUNTER_COUNT = 64, CACHE_LINE_SIZE = 64 };
+
+/* Threads seldom share one, so they neither slow each other nor keep it above zero. */
+static struct {
+    _Alignas(CACHE_LINE_SIZE) atomic_uint writes;
+} counters[COUNTER_COUNT];
+
+static __thread atomic_uint *own_counter;
+
+void writes_enter(void)
+{
+    static atomic_uint next;
+    if (!own_counter)
+        own_counter = &counters[next++ % COUNTER_COUNT].writes;
+    ++*own_counter;
+}
+
+void writes_leave(void)
+{
+    --*own_counter;
+}
+
+void writes_await(void)
+{
+    struct timespec pause = timespec_of(50 * MICROSECOND);
+    atomic_thread_fence(memory_order_seq_cst);
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        while (counters[i].writes)
+            nanosleep(&pause, NULL);
+}

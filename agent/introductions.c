@@ -1,0 +1,215 @@
+#include "agent/introductions.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "agent/hooks/allocations.h"
+#include "agent/images.h"
+#include "agent/interrupt.h"
+#include "agent/method_name.h"
+#include "agent/recorder.h"
+
+/* Keys are addresses, and a module's is set apart from a method's by this. */
+#define MODULE_KEY (UINT64_C(1) << 63)
+
+enum { MODULE_IS_MANIFEST = 0x8 };
+
+static uint64_t mix(uint64_t key)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static uint64_t *slot_of(uint64_t *keys, size_t capacity, uint64_t key)
+{
+    size_t i = mix(key) >> 32 & (capacity - 1);
+    while (keys[i] && keys[i] != key)
+        i = (i + 1) & (capacity - 1);
+    return &keys[i];
+}
+
+static bool is_known(const struct introductions *known, uint64_t key)
+{
+    return known->key_count && *slot_of(known->keys, known->key_capacity, key);
+}
+
+/* Without memory it forgets, which costs only a repeated record. */
+static void remember(struct introductions *known, uint64_t key)
+{
+    if (2 * known->key_count >= known->key_capacity) {
+        size_t capacity = known->key_capacity ? 2 * known->key_capacity : 1024;
+        uint64_t *keys = calloc(capacity, sizeof *keys);
+        if (!keys)
+            return;
+        for (size_t i = 0; i < known->key_capacity; i++)
+            if (known->keys[i])
+                *slot_of(keys, capacity, known->keys[i]) = known->keys[i];
+        free(known->keys);
+        known->keys = keys;
+        known->key_capacity = capacity;
+    }
+    *slot_of(known->keys, known->key_capacity, key) = key;
+    known->key_count++;
+}
+
+void introductions_deinit(struct introductions *introductions)
+{
+    free(introductions->keys);
+    introductions->keys = NULL;
+    introductions->key_count = introductions->key_capacity = 0;
+    memset(introductions->recent_frames, 0, sizeof introductions->recent_frames);
+}
+
+static bool write_known(struct recorder *recorder, enum record_kind kind, uint64_t key)
+{
+    bool ok = recorder_write_note(recorder, kind);
+    if (ok)
+        remember(&recorder->introductions, key);
+    return ok;
+}
+
+static bool write_module(struct recorder *recorder, uint64_t id, const struct loaded_image *image,
+                         const char *path, uint32_t flags)
+{
+    struct packet *out = &recorder->payload;
+    packet_u64(out, id);
+    packet_u64(out, image->start);
+    packet_u32(out, MODULE_IS_MANIFEST | flags);
+    packet_u32(out, 0);
+    packet_text(out, path);
+    packet_text(out, "");
+    packet_u16(out, 0);
+    return write_known(recorder, RECORD_MODULE, id | MODULE_KEY);
+}
+
+static bool program_has_names(void)
+{
+    struct images *images = images_borrow();
+    bool has_names = images->program && images->program->module.names;
+    images_return(images);
+    return has_names;
+}
+
+static bool introduce_image(struct recorder *recorder, const struct loaded_image *image)
+{
+    if (is_known(&recorder->introductions, image->start | MODULE_KEY))
+        return true;
+    char build_id[BUILD_ID_TEXT_SIZE];
+    build_id_text(image, build_id);
+    struct packet *out = &recorder->payload;
+    packet_u64(out, image->start);
+    packet_u64(out, image->bias);
+    packet_u64(out, image->start);
+    packet_u64(out, image->end);
+    packet_u32(out, !image->is_program ? 0 : IMAGE_PROGRAM | IMAGE_HAS_NAMES * program_has_names());
+    packet_text(out, image->path);
+    packet_text(out, build_id);
+    return recorder_write_note(recorder, RECORD_IMAGE) &&
+           write_module(recorder, image->start, image, image->path, 0);
+}
+
+/* An assembly's id is an address within the program's headers. */
+static uint64_t module_id_of(const struct frame_description *frame)
+{
+    return frame->image.start + frame->assembly_number;
+}
+
+static bool introduce_module(struct recorder *recorder, const struct frame_description *frame)
+{
+    char path[NAME_SIZE_LIMIT];
+    if (!introduce_image(recorder, &frame->image))
+        return false;
+    if (!frame->assembly_number ||
+        is_known(&recorder->introductions, module_id_of(frame) | MODULE_KEY))
+        return true;
+    snprintf(path, sizeof path, "%s.dll", frame->assembly);
+    return write_module(recorder, module_id_of(frame), &frame->image, path,
+                        frame->is_own ? MODULE_OWN : 0);
+}
+
+static bool write_method(struct recorder *recorder, const struct frame_description *frame)
+{
+    struct packet *out = &recorder->payload;
+    struct name_parts parts = name_parts_of(frame->name);
+    packet_u64(out, frame->start);
+    packet_u64(out, module_id_of(frame));
+    packet_u64(out, frame->start);
+    packet_u32(out, frame->end - frame->start);
+    packet_u32(out, 0); /* the metadata token */
+    packet_u32(out, METHOD_JITTED | METHOD_PLUMBING * frame->is_plumbing |
+                        METHOD_NATIVE * frame->is_native);
+    packet_text_part(out, frame->name, parts.owner_end);
+    packet_text_part(out, frame->name + parts.name_start, parts.name_end - parts.name_start);
+    packet_text(out, frame->name + parts.name_end);
+    packet_u16(out, 0);
+    return write_known(recorder, RECORD_METHOD, frame->start);
+}
+
+static bool introduce_frame(struct recorder *recorder, uint64_t address)
+{
+    static struct frame_description frame; /* too large for a hooked thread's stack */
+    if (!aotsym_describe_frame(address, &frame))
+        return false;
+    if (!frame.image.end) /* a marker */
+        aotsym_describe_program(&frame.image);
+    return is_known(&recorder->introductions, frame.start) ||
+           (introduce_module(recorder, &frame) && write_method(recorder, &frame));
+}
+
+static void introduce_thread(struct recorder *recorder, uint32_t id, const char *name)
+{
+    uint64_t *known = &recorder->introductions.thread_hashes[id % KNOWN_THREAD_COUNT], hash = id;
+    for (const char *c = name; *c; c++)
+        hash = mix(hash) + (uint8_t)*c;
+    if (!*name || *known == hash)
+        return;
+    packet_u64(&recorder->payload, id);
+    packet_text(&recorder->payload, name);
+    if (recorder_write_note(recorder, RECORD_THREAD_NAME))
+        *known = hash;
+}
+
+static uint32_t session_flags(const struct recorder *recorder)
+{
+    bool takes_samples = recorder->outlet.cpu_interval_ns || recorder->outlet.wall_interval_ns;
+    return (allocation_samples_are_biased() ? SESSION_BIASED_ALLOCATIONS : 0) |
+           (recorder->is_runtimes ? 0 : SESSION_NO_EVENT_SOURCE) |
+           (takes_samples && !interrupt_can_be_queued() ? SESSION_NO_SIGNALS : 0);
+}
+
+bool introduce_session(struct recorder *recorder)
+{
+    if (recorder->introductions.has_session)
+        return true;
+    struct loaded_image program;
+    aotsym_describe_program(&program);
+    packet_u32(&recorder->payload, CORE_FORMAT_VERSION);
+    packet_u64(&recorder->payload, recorder->outlet.cpu_interval_ns);
+    packet_u64(&recorder->payload, recorder->outlet.wall_interval_ns);
+    packet_u32(&recorder->payload, session_flags(recorder));
+    return recorder->introductions.has_session =
+               recorder_write_note(recorder, RECORD_SESSION) && introduce_image(recorder, &program);
+}
+
+static void forget_unloaded(struct introductions *known)
+{
+    struct images *images = images_borrow();
+    if (known->unload_count != images->unload_count)
+        introductions_deinit(known);
+    known->unload_count = images->unload_count;
+    images_return(images);
+}
+
+void introduce_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
+                     const uint64_t *frames, size_t frame_count)
+{
+    struct introductions *known = &recorder->introductions;
+    if (!introduce_session(recorder))
+        return;
+    introduce_thread(recorder, thread_id, thread_name);
+    forget_unloaded(known);
+    for (size_t i = 0; i < frame_count; i++) {
+        uint64_t *recent = &known->recent_frames[mix(frames[i]) >> (64 - RECENT_FRAME_BITS)];
+        if (*recent != frames[i] && introduce_frame(recorder, frames[i]))
+            *recent = frames[i];
+    }
+}

@@ -1,0 +1,30 @@
+/* recorder.h: an outlet that turns events into the records of one trace.
+ *
+ * Whoever embeds it supplies `write`. Except for init and deinit, everything needs the core's
+ * lock. */
+#pragma once
+
+#include "agent/introductions.h"
+#include "agent/outlet.h"
+#include "agent/request.h"
+
+struct recorder {
+    struct outlet outlet;
+    struct request request;
+    /* False if the record was dropped. */
+    bool (*write)(struct recorder *recorder, const struct record *record);
+    size_t frame_limit;
+    /* Whether the trace is the runtime's, which has its own events for what it knows. */
+    bool is_runtimes;
+    struct packet payload;
+    struct introductions introductions;
+};
+
+/* Completes the outlet, from the request. */
+void recorder_init(struct recorder *recorder);
+void recorder_deinit(struct recorder *recorder);
+
+/* Writes what is in `payload` as a record of no thread, and empties it. */
+bool recorder_write_note(struct recorder *recorder, enum record_kind kind);
+/* Copies at most `limit` frames, the last of which is then a marker. Returns their count. */
+size_t frames_shorten(const uint64_t *frames, size_t count, size_t limit, uint64_t *out);

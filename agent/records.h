@@ -1,0 +1,66 @@
+/* records.h: the kinds of event that the core writes into a trace. docs/tracing.md has them too. */
+#pragma once
+
+#include "agent/packet.h"
+#include "eventpipe/format/events.h"
+
+enum provider {
+    PROVIDER_SAMPLE,
+    PROVIDER_RUNTIME,
+    PROVIDER_CORE,
+    PROVIDER_EVENTPIPE,
+    PROVIDER_COUNT
+};
+
+enum record_kind {
+    /* Those that a client asks for. */
+    RECORD_SAMPLE,
+    RECORD_GC_START,
+    RECORD_GC_END,
+    RECORD_SUSPEND_BEGIN,
+    RECORD_SUSPEND_END,
+    RECORD_RESTART_BEGIN,
+    RECORD_RESTART_END,
+    RECORD_ALLOCATION_TICK,
+    RECORD_ALLOCATION_SAMPLED,
+    RECORD_EXCEPTION,
+    RECORD_CONTENTION_START,
+    RECORD_CONTENTION_STOP,
+    /* Those that every trace may have. */
+    RECORD_METHOD,
+    RECORD_MODULE,
+    RECORD_SESSION,
+    RECORD_IMAGE,
+    RECORD_THREAD_NAME,
+    RECORD_SAMPLES_LOST,
+    RECORD_PROCESS_INFO,
+    RECORD_KIND_COUNT,
+    OPTIONAL_RECORD_COUNT = RECORD_METHOD
+};
+
+struct record_type {
+    enum provider provider;
+    uint32_t id, version;
+    enum event_level level;
+    uint64_t keywords;
+    /* For those that readers do not know by their id. Each field is a letter for its type (I for 32
+     * bits, L for 64, S for a string) and its name, and ends in a space. */
+    const char *name, *fields;
+};
+
+extern const char *const provider_names[PROVIDER_COUNT];
+extern const struct record_type record_types[RECORD_KIND_COUNT];
+
+/* Adds the type's metadata, from its event id on. */
+void record_type_describe(const struct record_type *type, struct packet *out);
+
+#define NO_THREAD UINT64_MAX
+
+struct record {
+    enum record_kind kind;
+    uint64_t time_ns; /* zero for "with the last" */
+    uint64_t thread_id;
+    const uint64_t *frames;
+    size_t frame_count;
+    struct bytes payload;
+};

@@ -1,0 +1,50 @@
+/* The start and end of each collection, which the collector reports only when it is asked to. */
+#include "agent/dispatch.h"
+#include "agent/hooks/collections.h"
+#include "agent/seam.h"
+
+#define FIRE_START "_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE"
+#define FIRE_END "_Z15FireEtwGCEnd_V1jjt"
+#define LEVELS "_ZN13GCEventStatus13enabledLevelsE"
+#define KEYWORDS "_ZN13GCEventStatus15enabledKeywordsE"
+
+/* Each is indexed by provider, and the public one is first. */
+extern volatile uint32_t enabled_levels[] FROM_RUNTIME(LEVELS);
+extern volatile uint32_t enabled_keywords[] FROM_RUNTIME(KEYWORDS);
+NEEDS("GC events", WRAPPED(FIRE_START) " " LEVELS " " KEYWORDS);
+NEEDS("GC events", WRAPPED(FIRE_END OLD_GUIDS("S1_")) "|" WRAPPED(FIRE_END NEW_GUIDS("S1_")));
+
+void collector_prepare(void)
+{
+    if (!enabled_levels || !enabled_keywords)
+        return;
+    bool is_wanted = dispatch_wants(WANT_GC);
+    enabled_levels[0] = is_wanted ? LEVEL_INFORMATIONAL : 0;
+    enabled_keywords[0] = is_wanted ? KEYWORD_GC : 0;
+}
+
+struct start_info {
+    uint32_t count, generation, reason, type;
+};
+
+WRAPPER(FIRE_START, void, fire_start, const struct start_info *info)
+{
+    collection_report((struct collection_step){RUNTIME_GC_START, info->count, info->generation,
+                                               info->reason, info->type});
+}
+
+static uint32_t report_end(uint32_t count, uint32_t generation)
+{
+    collection_report((struct collection_step){RUNTIME_GC_END, count, generation});
+    return 0;
+}
+
+WRAPPER(FIRE_END OLD_GUIDS("S1_"), uint32_t, fire_old_end, uint32_t count, uint32_t generation)
+{
+    return report_end(count, generation);
+}
+
+WRAPPER(FIRE_END NEW_GUIDS("S1_"), uint32_t, fire_end, uint32_t count, uint32_t generation)
+{
+    return report_end(count, generation);
+}

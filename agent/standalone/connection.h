@@ -1,0 +1,29 @@
+/* connection.h: one client, or the file of a trace. Nothing here waits.
+ *
+ * A connection reads one command, sends its reply, then the trace if it asked for one, and ends. */
+#pragma once
+
+#include "agent/standalone/session.h"
+
+struct port;
+
+struct connection {
+    int fd;
+    bool is_open, is_file, has_command;
+    struct port *port;    /* that it came through; NULL for a file */
+    uint64_t deadline_ns; /* for its next progress; zero for none */
+    struct packet input, output;
+    size_t sent;
+    struct session *session;
+};
+
+void connection_open(struct connection *connection, int fd, struct port *port);
+void connection_close(struct connection *connection);
+
+/* Reads what has come. True once `input` holds the whole command. Closes it at the end of input. */
+bool connection_receive(struct connection *connection);
+/* Sends what it can, and closes it when all is said or the client has gone. */
+void connection_send(struct connection *connection);
+void connection_stop_trace(struct connection *connection);
+/* For poll. */
+short connection_events(const struct connection *connection);

@@ -1,0 +1,20 @@
+/* process.h: what the process says of itself. */
+#pragma once
+
+#include "agent/packet.h"
+
+#ifdef __aarch64__
+#define PROCESS_ARCH "arm64"
+#else
+#define PROCESS_ARCH "x64"
+#endif
+#define PROCESS_OS "Linux"
+
+enum { COOKIE_SIZE = 16, COMMAND_LINE_SIZE = 8192 };
+
+/* Random, and the same for the life of the process. */
+const uint8_t *process_cookie(void);
+void process_command_line(char out[COMMAND_LINE_SIZE]);
+/* When it started, in clock ticks, which tells it from an earlier one with its id. */
+uint64_t process_start_time(void);
+struct bytes process_runtime_version(void);

@@ -1,0 +1,40 @@
+/* protocol.h: the commands of the diagnostics socket (ipc-protocol.md in dotnet/diagnostics). */
+#pragma once
+
+#include "agent/request.h"
+
+#define MESSAGE_MAGIC "DOTNET_IPC_V1"
+
+enum { MESSAGE_HEADER_SIZE = 20 };
+
+/* The command's set, then its id. */
+enum command_code {
+    COMMAND_STOP_TRACING = 0x0201,
+    COMMAND_COLLECT_TRACING = 0x0202, /* and the four versions after it */
+    COMMAND_PROCESS_INFO = 0x0400,
+    COMMAND_RESUME = 0x0401,
+    COMMAND_ENVIRONMENT = 0x0402,
+    COMMAND_SET_VARIABLE = 0x0403,
+    COMMAND_PROCESS_INFO_2 = 0x0404,
+    COMMAND_PROCESS_INFO_3 = 0x0408,
+};
+
+#define ERROR_FAILED 0x80004005U
+#define ERROR_BAD_ARGUMENT 0x80070057U
+#define ERROR_BAD_ENCODING 0x80131384U
+#define ERROR_UNKNOWN_COMMAND 0x80131385U
+#define ERROR_BAD_MAGIC 0x80131386U
+#define ERROR_NOT_SUPPORTED 0x80131515U
+
+struct command {
+    enum command_code code;
+    uint64_t session_id;
+    struct request request;
+    uint32_t buffer_megabytes;
+    struct bytes name, value; /* of a variable, in UTF-16; borrowed from the message */
+};
+
+/* How long the message is, as far as its first bytes tell. It is judged once it is that long. */
+size_t message_size(struct bytes start);
+/* Returns zero, or the error to answer with. */
+uint32_t command_parse(struct bytes message, struct command *out);

@@ -1,0 +1,41 @@
+/* wall_clock.h: samples of every thread by the wall clock.
+ *
+ * Each round reports the stacks that the last one asked for, and asks again those threads that have
+ * run since. All but wall_clock_take need the core's lock. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "agent/capture.h"
+#include "agent/outlet.h"
+
+enum wall_phase { WALL_UNKNOWN, WALL_ASKED, WALL_TAKEN };
+
+struct wall_state {
+    /* The thread's signal handler owns the sample while it is asked, and the lock's holder after.
+     */
+    _Atomic enum wall_phase phase;
+    struct registers registers;
+    struct thread_label label;
+    bool is_waiting;
+    uint64_t taken_cpu_ns, seen_cpu_ns;
+    struct stack stack;
+
+    uint64_t asked_ns, reminded_ns;
+    uint64_t reported_ns, round_ns; /* the sample stands for the time between */
+};
+
+void wall_clock_round(uint64_t now_ns);
+/* Reports the answers that have come, and asks nothing. */
+void wall_clock_report(void);
+/* After a library was loaded, in which such a stack may have ended. */
+void wall_clock_doubt_cut_stacks(void);
+void wall_clock_leave(struct thread *thread);
+
+/* Whether a thread that was asked may still be expected to answer. */
+bool wall_clock_awaits_answers(uint64_t now_ns);
+/* Gives a new outlet the last stack of each thread, with no weight. */
+void wall_clock_introduce(struct outlet *outlet);
+
+/* In the signal handler. */
+void wall_clock_take(struct thread *thread, const struct registers *registers);

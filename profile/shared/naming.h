@@ -1,0 +1,73 @@
+/* naming.h: gives a profile's addresses their names, and its stacks the shape that displays show.
+ */
+#pragma once
+
+#include "profile/shared/profile.h"
+#include "stacks/name_table.h"
+
+enum ownership { OWNER_UNKNOWN, OWNER_USER, OWNER_OTHER };
+
+struct function_traits {
+    bool is_named; /* if not, its name is its address */
+    bool is_managed, is_plumbing;
+    bool starts_threads; /* set by profile_name: it may be part of how the C library does that */
+    enum ownership owner;
+};
+
+/* Strings are borrowed until the next question, and NULL where unknown. */
+struct description {
+    const char *name, *module, *file;
+    uint32_t line;
+    struct function_traits traits;
+    char room[NAME_SIZE_LIMIT]; /* for the name */
+};
+
+struct namer {
+    /* Leaves `out` without a name if it knows none. Never asked about SPACE_TEXT. */
+    void (*describe)(void *context, struct place place, struct description *out);
+    /* NULL if it has no name. */
+    const char *(*thread_name)(void *context, uint64_t id);
+    void *context;
+};
+
+struct function {
+    struct function_key {
+        uint32_t name, module;
+    } key;
+    uint32_t file;
+    struct function_traits traits;
+};
+
+/* To be called before a profile is written. False if memory ran out. */
+bool profile_name(struct profile *profile, const struct namer *namer);
+
+/* Writes the numbers of a stack's locations, newest first, and returns how many there are.
+ *
+ * Unless the profile `shows_plumbing`, that is left out of a stack with managed code, except for
+ * the frame that the newest method called: time in the runtime is not that method's own. The C
+ * library's frames at the thread's entry go too. */
+size_t profile_frames(const struct profile *profile, uint32_t stack,
+                      uint32_t out[STACK_DEPTH_LIMIT]);
+
+/* Writes a function's name as displays show it, through `write`, which may escape it. */
+void profile_write_function(const struct profile *profile, const struct function *function,
+                            void (*write)(struct sink *, const char *), struct sink *sink);
+/* Likewise "name (id)", or "Thread id". */
+void profile_write_thread(const struct profile *profile, const struct profile_thread *thread,
+                          void (*write)(struct sink *, const char *), struct sink *sink);
+
+static inline const struct location *profile_location(const struct profile *profile, uint32_t row)
+{
+    return rowset_row(&profile->locations, row);
+}
+
+static inline const struct function *profile_function_at(const struct profile *profile,
+                                                         uint32_t location)
+{
+    return rowset_row(&profile->functions, profile_location(profile, location)->function);
+}
+
+static inline bool place_is_code(struct place place)
+{
+    return place.space != SPACE_TEXT && place.space != SPACE_TYPE;
+}
