@@ -8,14 +8,14 @@ endfunction()
 sources_in(${PROJECT_SOURCE_DIR}/stacks stacks)
 sources_in(${CMAKE_CURRENT_SOURCE_DIR} common)
 sources_in(${CMAKE_CURRENT_SOURCE_DIR}/hooks hooks)
-sources_in(${CMAKE_CURRENT_SOURCE_DIR}/feed feed)
+sources_in(${CMAKE_CURRENT_SOURCE_DIR}/runtime_eventpipe runtime_eventpipe)
 sources_in(${CMAKE_CURRENT_SOURCE_DIR}/standalone standalone)
 sources_in(${CMAKE_CURRENT_SOURCE_DIR}/profiler profiler)
 sources_in(${PROJECT_SOURCE_DIR}/profile/shared profile)
 list(APPEND common base/unicode.c)
 
 # One for a program with EventSourceSupport, and one for a program without.
-aotsym_linked_object(feed ${stacks} ${common} ${hooks} ${feed})
+aotsym_linked_object(feed ${stacks} ${common} ${hooks} ${runtime_eventpipe})
 aotsym_linked_object(standalone ${stacks} ${common} ${hooks} ${standalone})
 if(TARGET feed)
   add_dependencies(standalone feed) # which compiles the files that they share
@@ -33,7 +33,7 @@ install(FILES ${csharp} DESTINATION share/aotsym)
 # The unit tests take the parts that need no runtime. The linter needs the rest listed.
 if(AOTSYM_SANITIZE)
   add_library(agent STATIC function_index.c image_file.c method_name.c own_memory.c packet.c
-              records.c request.c standalone/nettrace.c standalone/protocol.c)
+              records.c request.c standalone/stream.c standalone/protocol.c)
   target_link_libraries(agent PUBLIC base)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   add_library(agent_linted OBJECT EXCLUDE_FROM_ALL ${sources})

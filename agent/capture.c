@@ -14,8 +14,8 @@ enum { SP = X64_SP, FP = X64_FP, SYSTEM_CALL_SIZE = 2 };
 #define SYSTEM_CALL 0x050f
 #endif
 
-static void capture(const struct thread *thread, struct own_memory *memory,
-                    const struct registers *registers, size_t limit, struct stack *out)
+static void capture(const struct agent_thread *thread, struct own_memory *memory,
+                    const struct registers *registers, size_t limit, struct captured_stack *out)
 {
     struct images *images = images_borrow();
     struct address_space space = images_space(images, memory);
@@ -34,7 +34,7 @@ static void capture(const struct thread *thread, struct own_memory *memory,
     }
 }
 
-static struct own_memory own_stack(struct thread *thread, const struct registers *registers)
+static struct own_memory own_stack(struct agent_thread *thread, const struct registers *registers)
 {
     if (!thread->stack.high)
         thread->stack = stack_extent_of_caller();
@@ -44,14 +44,15 @@ static struct own_memory own_stack(struct thread *thread, const struct registers
     return (struct own_memory){thread->stack, thread->side.both};
 }
 
-void capture_own(struct thread *thread, const struct registers *registers, struct stack *out)
+void capture_own(struct agent_thread *thread, const struct registers *registers,
+                 struct captured_stack *out)
 {
     struct own_memory memory = own_stack(thread, registers);
     capture(thread, &memory, registers, FRAME_LIMIT, out);
 }
 
-void capture_other(const struct thread *thread, const struct registers *registers,
-                   struct stack *out)
+void capture_other(const struct agent_thread *thread, const struct registers *registers,
+                   struct captured_stack *out)
 {
     struct own_memory memory = {.side_stacks = thread->side.both, .may_vanish = true};
     if (thread->reports_its_end)
@@ -60,7 +61,8 @@ void capture_other(const struct thread *thread, const struct registers *register
 }
 
 /* The walk starts in the caller, as it will be when this returns. */
-__attribute__((noinline)) void capture_here(struct thread *thread, size_t limit, struct stack *out)
+__attribute__((noinline)) void capture_here(struct agent_thread *thread, size_t limit,
+                                            struct captured_stack *out)
 {
     struct registers registers = {(uint64_t)__builtin_return_address(0)};
     registers_set(&registers, SP, (uint64_t)__builtin_dwarf_cfa());
@@ -102,7 +104,8 @@ static const struct name_table *find_code(uint64_t frame, struct named_code *out
                : NULL;
 }
 
-size_t stack_find(const struct stack *stack, size_t start, enum frame_test test, bool outcome)
+size_t stack_find(const struct captured_stack *stack, size_t start, enum frame_test test,
+                  bool outcome)
 {
     for (struct named_code code; start < stack->count; start++) {
         bool is_native = !find_code(stack->frames[start], &code) || code.kind == CODE_FUNCTION;
@@ -121,7 +124,7 @@ bool frame_name_begins(uint64_t frame, const char *prefix)
            strncmp(name, prefix, strlen(prefix)) == 0;
 }
 
-size_t stack_first_managed(const struct stack *stack, size_t start)
+size_t stack_first_managed(const struct captured_stack *stack, size_t start)
 {
     size_t first = stack_find(stack, start, FRAME_IS_PLUMBING, false);
     return first < stack->count ? first : 0;

@@ -5,21 +5,22 @@
 #include "eventpipe/format/events.h"
 #include "stacks/registers.h"
 
-struct thread;
+struct agent_thread;
 
 /* Newest first. It ends in a marker unless it reaches the thread's entry. */
-struct stack {
+struct captured_stack {
     size_t count;
     uint64_t frames[FRAME_LIMIT];
 };
 
 /* Async-signal-safe. On the thread itself, from registers that it has or had. */
-void capture_own(struct thread *thread, const struct registers *registers, struct stack *out);
+void capture_own(struct agent_thread *thread, const struct registers *registers,
+                 struct captured_stack *out);
 /* From any thread: what those registers lead to now. */
-void capture_other(const struct thread *thread, const struct registers *registers,
-                   struct stack *out);
+void capture_other(const struct agent_thread *thread, const struct registers *registers,
+                   struct captured_stack *out);
 /* The calling thread's stack. `limit` counts the marker too. */
-void capture_here(struct thread *thread, size_t limit, struct stack *out);
+void capture_here(struct agent_thread *thread, size_t limit, struct captured_stack *out);
 
 /* Whether a signal found the thread blocked in a system call. Async-signal-safe. */
 bool capture_is_waiting(const struct registers *registers);
@@ -27,8 +28,9 @@ bool capture_is_waiting(const struct registers *registers);
 enum frame_test { FRAME_IS_PLUMBING, FRAME_IS_NATIVE };
 
 /* The index of the first frame from `start` on for which `test` gives `outcome`, or `count`. */
-size_t stack_find(const struct stack *stack, size_t start, enum frame_test test, bool outcome);
+size_t stack_find(const struct captured_stack *stack, size_t start, enum frame_test test,
+                  bool outcome);
 /* Whether the frame is in a managed method whose name begins so. */
 bool frame_name_begins(uint64_t frame, const char *prefix);
-/* The index of the newest frame that is neither plumbing nor the core's; zero if there is none. */
-size_t stack_first_managed(const struct stack *stack, size_t start);
+/* The index of the newest frame that is neither plumbing nor the agent's; zero if there is none. */
+size_t stack_first_managed(const struct captured_stack *stack, size_t start);

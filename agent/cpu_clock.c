@@ -18,11 +18,11 @@ enum { SLOTS_PER_PROCESSOR = 64, SLOT_LIMIT = 2048 /* which take 4 MB */ };
 
 struct slot {
     atomic_bool is_ready;
-    struct thread *thread;
+    struct agent_thread *thread;
     uint32_t thread_id, start_count;
     uint64_t time_ns, from_ns, to_ns;
     struct thread_label label;
-    struct stack stack;
+    struct captured_stack stack;
 };
 
 /* Signal handlers claim slots at the head, and the holder of the lock frees them at the tail. */
@@ -50,7 +50,7 @@ struct timer_event {
 
 /* The first interval is cut at random, so that a brief thread is sampled as often as it deserves.
  */
-static void start_timer(struct thread *thread)
+static void start_timer(struct agent_thread *thread)
 {
     struct cpu_state *cpu = &thread->cpu;
     struct timer_event event = {interrupt_timer_value(thread), current_signal, SIGEV_THREAD_ID,
@@ -68,7 +68,7 @@ static void start_timer(struct thread *thread)
         syscall(SYS_timer_settime, cpu->timer, 0, &times, NULL);
 }
 
-void cpu_clock_join(struct thread *thread)
+void cpu_clock_join(struct agent_thread *thread)
 {
     stop_timer(&thread->cpu);
     if (current_interval_ns && !thread->is_hidden)
@@ -76,7 +76,7 @@ void cpu_clock_join(struct thread *thread)
 }
 
 /* Time whose signal is merely late, as in a long system call, is left to that signal. */
-static void report_if_unreached(struct thread *thread)
+static void report_if_unreached(struct agent_thread *thread)
 {
     static const uint64_t unknown[] = {FRAME_CUT};
     struct cpu_state *cpu = &thread->cpu;
@@ -97,11 +97,11 @@ static void report_if_unreached(struct thread *thread)
 
 void cpu_clock_report_unreached_threads(void)
 {
-    for (struct thread *thread = first_thread; thread; thread = thread->next)
+    for (struct agent_thread *thread = first_thread; thread; thread = thread->next)
         report_if_unreached(thread);
 }
 
-void cpu_clock_leave(struct thread *thread)
+void cpu_clock_leave(struct agent_thread *thread)
 {
     cpu_clock_drain();
     report_if_unreached(thread);
@@ -130,7 +130,7 @@ void cpu_clock_set(uint64_t interval_ns, int signal)
         return;
     current_interval_ns = interval_ns;
     current_signal = signal;
-    for (struct thread *thread = first_thread; thread; thread = thread->next)
+    for (struct agent_thread *thread = first_thread; thread; thread = thread->next)
         cpu_clock_join(thread);
 }
 
@@ -145,7 +145,7 @@ static struct slot *claim_slot(void)
     }
 }
 
-void cpu_clock_take(struct thread *thread, const struct registers *registers, uint64_t ticks)
+void cpu_clock_take(struct agent_thread *thread, const struct registers *registers, uint64_t ticks)
 {
     struct slot *slot = claim_slot();
     if (!slot) {
@@ -198,7 +198,7 @@ void cpu_clock_drain(void)
 
 void cpu_clock_note_idle_threads(uint64_t now_ns)
 {
-    for (struct thread *thread = first_thread; thread; thread = thread->next) {
+    for (struct agent_thread *thread = first_thread; thread; thread = thread->next) {
         uint64_t last_ns = thread->cpu.last_sample_ns;
         if (!last_ns || now_ns < last_ns + current_interval_ns + LONGEST_TICK_NS)
             continue;

@@ -1,12 +1,12 @@
 /* cpu_clock.h: samples by CPU time. Each thread has a timer on its own CPU clock.
  *
- * All but cpu_clock_take need the core's lock. */
+ * All but cpu_clock_take need the agent's lock. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "agent/capture.h"
-#include "agent/outlet.h"
+#include "agent/subscriber.h"
 
 struct cpu_state {
     bool has_timer;
@@ -23,12 +23,12 @@ struct cpu_state {
 /* Zero stops the timers. */
 void cpu_clock_set(uint64_t interval_ns, int signal);
 /* Starts or stops one thread's timer, as befits it now. */
-void cpu_clock_join(struct thread *thread);
-void cpu_clock_leave(struct thread *thread);
+void cpu_clock_join(struct agent_thread *thread);
+void cpu_clock_leave(struct agent_thread *thread);
 
 /* In the signal handler, for `ticks` intervals. */
-void cpu_clock_take(struct thread *thread, const struct registers *registers, uint64_t ticks);
-/* Hands the samples that were taken to the outlets. */
+void cpu_clock_take(struct agent_thread *thread, const struct registers *registers, uint64_t ticks);
+/* Hands the samples that were taken to the subscribers. */
 void cpu_clock_drain(void);
 /* Reports the time of the threads that cannot take the signal, with the stack FRAME_CUT. */
 void cpu_clock_report_unreached_threads(void);

@@ -4,112 +4,112 @@
 #include "agent/thread_name.h"
 
 atomic_uint dispatch_wanted;
-static struct outlet *outlets[OUTLET_LIMIT];
-static size_t outlet_count;
+static struct subscriber *subscribers[SUBSCRIBER_LIMIT];
+static size_t subscriber_count;
 
 static void add_up_wants(void)
 {
     unsigned wanted = 0;
-    for (size_t i = 0; i < outlet_count; i++)
-        wanted |= outlets[i]->wants;
+    for (size_t i = 0; i < subscriber_count; i++)
+        wanted |= subscribers[i]->wants;
     dispatch_wanted = wanted;
 }
 
-bool dispatch_add(struct outlet *outlet)
+bool dispatch_add(struct subscriber *subscriber)
 {
-    if (outlet_count == OUTLET_LIMIT)
+    if (subscriber_count == SUBSCRIBER_LIMIT)
         return false;
-    outlet->attached_ns = clock_now();
-    outlets[outlet_count++] = outlet;
+    subscriber->attached_ns = clock_now();
+    subscribers[subscriber_count++] = subscriber;
     add_up_wants();
     return true;
 }
 
-void dispatch_remove(struct outlet *outlet)
+void dispatch_remove(struct subscriber *subscriber)
 {
-    for (size_t i = 0; i < outlet_count; i++)
-        if (outlets[i] == outlet)
-            outlets[i] = outlets[--outlet_count];
+    for (size_t i = 0; i < subscriber_count; i++)
+        if (subscribers[i] == subscriber)
+            subscribers[i] = subscribers[--subscriber_count];
     add_up_wants();
 }
 
-void dispatch_forget_outlets(void)
+void dispatch_forget_subscribers(void)
 {
-    outlet_count = 0;
+    subscriber_count = 0;
     add_up_wants();
 }
 
-bool dispatch_has_outlets(void)
+bool dispatch_has_subscribers(void)
 {
-    return outlet_count;
+    return subscriber_count;
 }
 
-static uint64_t interval_of(const struct outlet *outlet, enum event_kind samples)
+static uint64_t interval_of(const struct subscriber *subscriber, enum event_kind samples)
 {
     uint64_t interval =
-        samples == EVENT_CPU_SAMPLE ? outlet->cpu_interval_ns : outlet->wall_interval_ns;
+        samples == EVENT_CPU_SAMPLE ? subscriber->cpu_interval_ns : subscriber->wall_interval_ns;
     return interval && interval < SHORTEST_INTERVAL_NS ? SHORTEST_INTERVAL_NS : interval;
 }
 
 uint64_t dispatch_interval(enum event_kind samples)
 {
     uint64_t shortest = 0;
-    for (size_t i = 0; i < outlet_count; i++) {
-        uint64_t interval = interval_of(outlets[i], samples);
+    for (size_t i = 0; i < subscriber_count; i++) {
+        uint64_t interval = interval_of(subscribers[i], samples);
         if (interval && (!shortest || interval < shortest))
             shortest = interval;
     }
     return shortest;
 }
 
-void event_set_thread(struct event *event, struct thread *thread)
+void event_set_thread(struct event *event, struct agent_thread *thread)
 {
     event->thread_id = thread->id;
     memcpy(event->thread_name, thread_name(thread, event->time_ns), THREAD_NAME_SIZE);
 }
 
-void event_set_stack(struct event *event, const struct stack *stack, size_t first)
+void event_set_stack(struct event *event, const struct captured_stack *stack, size_t first)
 {
     event->frames = stack->frames + first;
     event->frame_count = stack->count - first;
 }
 
-void dispatch_from_hook(struct thread *thread, unsigned want, struct event *event)
+void dispatch_from_hook(struct agent_thread *thread, unsigned want, struct event *event)
 {
     event->label = *thread_label(thread);
     /* The sampler signals under this lock. A thread that waited for it has been woken by the time
      * that it takes the signal, and would seem to be running. */
-    if (pthread_mutex_trylock(&core_lock) != 0) {
-        thread->awaits_core_lock = true;
-        pthread_mutex_lock(&core_lock);
-        thread->awaits_core_lock = false;
+    if (pthread_mutex_trylock(&agent_lock) != 0) {
+        thread->awaits_agent_lock = true;
+        pthread_mutex_lock(&agent_lock);
+        thread->awaits_agent_lock = false;
     }
     event->time_ns = clock_now();
     event_set_thread(event, thread);
-    for (size_t i = 0; i < outlet_count; i++)
-        if (outlets[i]->wants & want)
-            outlets[i]->receive(outlets[i], event);
-    pthread_mutex_unlock(&core_lock);
+    for (size_t i = 0; i < subscriber_count; i++)
+        if (subscribers[i]->wants & want)
+            subscribers[i]->receive(subscribers[i], event);
+    pthread_mutex_unlock(&agent_lock);
 }
 
 void dispatch_sample(struct event *event, uint64_t from_ns, uint64_t to_ns)
 {
-    for (size_t i = 0; i < outlet_count; i++) {
-        struct outlet *outlet = outlets[i];
-        uint64_t interval = interval_of(outlet, event->kind), from = from_ns;
-        if (!interval || event->time_ns < outlet->attached_ns)
+    for (size_t i = 0; i < subscriber_count; i++) {
+        struct subscriber *subscriber = subscribers[i];
+        uint64_t interval = interval_of(subscriber, event->kind), from = from_ns;
+        if (!interval || event->time_ns < subscriber->attached_ns)
             continue;
-        if (event->kind == EVENT_WALL_SAMPLE && from < outlet->attached_ns)
-            from = outlet->attached_ns;
+        if (event->kind == EVENT_WALL_SAMPLE && from < subscriber->attached_ns)
+            from = subscriber->attached_ns;
         event->sample.weight_ns = (to_ns / interval - from / interval) * interval;
         if (event->sample.weight_ns)
-            outlet->receive(outlet, event);
+            subscriber->receive(subscriber, event);
     }
 }
 
 void dispatch_cpu_note(const struct event *event)
 {
-    for (size_t i = 0; i < outlet_count; i++)
-        if (outlets[i]->cpu_interval_ns)
-            outlets[i]->receive(outlets[i], event);
+    for (size_t i = 0; i < subscriber_count; i++)
+        if (subscribers[i]->cpu_interval_ns)
+            subscribers[i]->receive(subscribers[i], event);
 }

@@ -1,7 +1,7 @@
 /* function_index.h: the functions in an ELF file's symbols, in order of address.
  *
- * Frames are named under the core's lock, where reading a large library's whole table would hold up
- * the program. The file must outlive the index. A zeroed one is empty. */
+ * Frames are named under the agent's lock, where reading a large library's whole table would hold
+ * up the program. The file must outlive the index. A zeroed one is empty. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,4 +1,4 @@
-/* image_file.h: what the core reads from the bytes of an ELF file, without libelf.
+/* image_file.h: what the agent reads from the bytes of an ELF file, without libelf.
  *
  * A damaged file gives nothing, and is never read out of bounds. */
 #pragma once

@@ -8,8 +8,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "agent/hook_point.h"
 #include "agent/image_file.h"
-#include "agent/seam.h"
 
 /* /proc/self/exe leads nowhere once the first thread has ended. */
 #define OWN_EXECUTABLE "/proc/thread-self/exe"
@@ -154,7 +154,7 @@ static struct image_record *find_record(const struct images *images,
     return NULL;
 }
 
-struct survey {
+struct rescan {
     struct images *images;
     uint64_t changes;
     bool is_complete;
@@ -163,17 +163,17 @@ struct survey {
 static int add_image(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
-    struct survey *survey = context;
-    struct images *images = survey->images;
-    survey->changes = info->dlpi_adds + info->dlpi_subs + 1;
-    if (survey->changes == known_changes)
+    struct rescan *rescan = context;
+    struct images *images = rescan->images;
+    rescan->changes = info->dlpi_adds + info->dlpi_subs + 1;
+    if (rescan->changes == known_changes)
         return true;
 
     struct image_record **records = realloc(images->records, (images->count + 1) * sizeof *records);
     if (records)
         images->records = records;
     struct image_record *record = records ? calloc(1, sizeof *record) : NULL;
-    survey->is_complete = record;
+    rescan->is_complete = record;
     if (!record)
         return true;
     describe(info, record);
@@ -214,10 +214,10 @@ static int compare_records(const void *a, const void *b)
 
 static void rebuild(struct images *images)
 {
-    struct survey survey = {images};
+    struct rescan rescan = {images};
     clear(images);
-    dl_iterate_phdr(add_image, &survey);
-    if (!survey.is_complete || !(images->modules = calloc(images->count, sizeof(struct module))))
+    dl_iterate_phdr(add_image, &rescan);
+    if (!rescan.is_complete || !(images->modules = calloc(images->count, sizeof(struct module))))
         return;
 
     for (size_t i = 0; i < images->count; i++) /* the loader lists the executable first */
@@ -229,7 +229,7 @@ static void rebuild(struct images *images)
         if (images->records[i]->image.is_program)
             images->program = images->records[i];
     }
-    known_changes = survey.changes;
+    known_changes = rescan.changes;
     current = images;
 }
 

@@ -7,8 +7,8 @@
 #include <stdatomic.h>
 
 #include "agent/function_index.h"
-#include "agent/outlet.h"
 #include "agent/own_memory.h"
+#include "agent/subscriber.h"
 #include "stacks/address_space.h"
 
 struct image_record {
@@ -31,7 +31,7 @@ struct images {
 };
 
 /* Takes a new snapshot if libraries have come or gone, and says whether it did. It may wait for the
- * loader, so the caller must not hold the core's lock. */
+ * loader, so the caller must not hold the agent's lock. */
 bool images_refresh(void);
 
 /* Async-signal-safe. Empty before the first refresh. */

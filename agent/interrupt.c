@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "agent/seam.h"
+#include "agent/hook_point.h"
 #include "agent/threads.h"
 
 /* A signal's value is its thread's record, under one of these. Another profiler's handler may pass
@@ -20,13 +20,13 @@ enum { CPU_TICK_MARK = 0xa075, WALL_REQUEST_MARK = 0xa076, MARK_SHIFT = 48 };
 static int chosen;
 static pid_t own_pid;
 
-static void *marked(const struct thread *thread, uint64_t mark)
+static void *marked(const struct agent_thread *thread, uint64_t mark)
 {
     return pointer_to((uint64_t)thread | mark << MARK_SHIFT);
 }
 
 struct interruption {
-    struct thread *thread;
+    struct agent_thread *thread;
     const void *context;
     uint64_t cpu_ticks;
 };
@@ -48,7 +48,7 @@ static void handle(int number, siginfo_t *info, void *context)
     uint64_t value = (uint64_t)info->si_value.sival_ptr, mark = value >> MARK_SHIFT;
     if (info->si_code != SI_TIMER || (mark != CPU_TICK_MARK && mark != WALL_REQUEST_MARK))
         return;
-    struct thread *thread = pointer_to(value ^ mark << MARK_SHIFT);
+    struct agent_thread *thread = pointer_to(value ^ mark << MARK_SHIFT);
     struct interruption interruption = {thread, context};
     if (mark == CPU_TICK_MARK)
         interruption.cpu_ticks = 1 + (uint64_t)info->si_overrun;
@@ -100,7 +100,7 @@ bool interrupt_can_be_queued(void)
     return true;
 }
 
-bool interrupt_is_blocked_by(const struct thread *thread)
+bool interrupt_is_blocked_by(const struct agent_thread *thread)
 {
     static const char field[] = "\nSigBlk:";
     char path[64], status[4096];
@@ -115,14 +115,14 @@ bool interrupt_is_blocked_by(const struct thread *thread)
     return chosen && mask && strtoull(mask + strlen(field), NULL, 16) >> (chosen - 1) & 1;
 }
 
-void *interrupt_timer_value(const struct thread *thread)
+void *interrupt_timer_value(const struct agent_thread *thread)
 {
     return marked(thread, CPU_TICK_MARK);
 }
 
 /* It is sent as a timer's. Those the kernel discards at execve, which resets the handler; any other
  * that was still pending would end the new program. */
-bool interrupt_send(const struct thread *thread)
+bool interrupt_send(const struct agent_thread *thread)
 {
     siginfo_t info = {.si_signo = chosen, .si_code = SI_TIMER};
     info.si_value.sival_ptr = marked(thread, WALL_REQUEST_MARK);

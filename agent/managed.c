@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "agent/outlet.h"
+#include "agent/hook_point.h"
 #include "agent/own_memory.h"
-#include "agent/seam.h"
+#include "agent/subscriber.h"
 
 /* The start of the runtime's MethodTable, and of an array or a string. */
 struct method_table {

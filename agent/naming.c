@@ -1,4 +1,4 @@
-/* The functions of outlet.h that name frames and types. */
+/* The functions of subscriber.h that name frames and types. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -6,7 +6,7 @@
 #include "stacks/cfi_entry.h"
 #include "stacks/type_name.h"
 
-/* While there is an outlet, the sampler's thread keeps the snapshot fresh. */
+/* While there is a subscriber, the sampler's thread keeps the snapshot fresh. */
 static struct images *borrow_images(void)
 {
     struct images *images = images_borrow();

@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "agent/seam.h"
+#include "agent/hook_point.h"
 
 enum { PAGE = 4096, RED_ZONE = 128, LARGEST_STACK = 1 << 30 };
 

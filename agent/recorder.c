@@ -153,9 +153,9 @@ static size_t frames_of(const struct recorder *recorder, const struct event *eve
                      : 0;
 }
 
-static void receive(struct outlet *outlet, const struct event *event)
+static void receive(struct subscriber *subscriber, const struct event *event)
 {
-    struct recorder *recorder = (struct recorder *)outlet;
+    struct recorder *recorder = (struct recorder *)subscriber;
     if (event->kind == EVENT_LOST) {
         packet_u64(&recorder->payload, event->lost_count);
         recorder_write_note(recorder, RECORD_SAMPLES_LOST);
@@ -169,7 +169,8 @@ static void receive(struct outlet *outlet, const struct event *event)
     uint64_t frames[FRAME_LIMIT];
     struct record record = {kind, event->time_ns, event->thread_id, frames,
                             frames_of(recorder, event, kind, frames)};
-    introduce_event(recorder, event->thread_id, event->thread_name, frames, record.frame_count);
+    metadata_emit_for_event(recorder, event->thread_id, event->thread_name, frames,
+                            record.frame_count);
     payload_writers[kind](&recorder->payload, event);
     write_payload(recorder, &record);
 }
@@ -189,12 +190,13 @@ void recorder_init(struct recorder *recorder)
         want_if(request, RECORD_ALLOCATION_TICK, RECORD_ALLOCATION_SAMPLED, WANT_ALLOCATIONS) |
         want_if(request, RECORD_EXCEPTION, RECORD_EXCEPTION, WANT_EXCEPTIONS) |
         want_if(request, RECORD_CONTENTION_START, RECORD_CONTENTION_STOP, WANT_CONTENTION);
-    recorder->outlet = (struct outlet){request->samples_cpu ? interval_ns : 0,
-                                       request->omits_wall ? 0 : interval_ns, wants, receive};
+    recorder->subscriber =
+        (struct subscriber){request->samples_cpu ? interval_ns : 0,
+                            request->omits_wall ? 0 : interval_ns, wants, receive};
 }
 
 void recorder_deinit(struct recorder *recorder)
 {
     packet_deinit(&recorder->payload);
-    introductions_deinit(&recorder->introductions);
+    emitted_metadata_deinit(&recorder->emitted);
 }

@@ -1,15 +1,15 @@
-/* recorder.h: an outlet that turns events into the records of one trace.
+/* recorder.h: a subscriber that turns events into the records of one trace.
  *
- * Whoever embeds it supplies `write`. Except for init and deinit, everything needs the core's
+ * Whoever embeds it supplies `write`. Except for init and deinit, everything needs the agent's
  * lock. */
 #pragma once
 
-#include "agent/introductions.h"
-#include "agent/outlet.h"
+#include "agent/metadata_events.h"
 #include "agent/request.h"
+#include "agent/subscriber.h"
 
 struct recorder {
-    struct outlet outlet;
+    struct subscriber subscriber;
     struct request request;
     /* False if the record was dropped. */
     bool (*write)(struct recorder *recorder, const struct record *record);
@@ -17,10 +17,10 @@ struct recorder {
     /* Whether the trace is the runtime's, which has its own events for what it knows. */
     bool is_runtimes;
     struct packet payload;
-    struct introductions introductions;
+    struct emitted_metadata emitted;
 };
 
-/* Completes the outlet, from the request. */
+/* Completes the subscriber, from the request. */
 void recorder_init(struct recorder *recorder);
 void recorder_deinit(struct recorder *recorder);
 

@@ -1,7 +1,7 @@
 #include "agent/records.h"
 
 const char *const provider_names[PROVIDER_COUNT] = {SAMPLE_PROVIDER, RUNTIME_PROVIDER,
-                                                    CORE_PROVIDER, EVENTPIPE_PROVIDER};
+                                                    AGENT_PROVIDER, EVENTPIPE_PROVIDER};
 
 enum { KEYWORD_LOADER = 0x8, KEYWORD_JIT = 0x10 };
 
@@ -31,13 +31,13 @@ const struct record_type record_types[RECORD_KIND_COUNT] = {
     [RECORD_METHOD] = {PROVIDER_RUNTIME, RUNTIME_METHOD_LOAD, 1, LEVEL_INFORMATIONAL, KEYWORD_JIT},
     [RECORD_MODULE] = {PROVIDER_RUNTIME, RUNTIME_MODULE_LOAD, 1, LEVEL_INFORMATIONAL,
                        KEYWORD_LOADER},
-    [RECORD_SESSION] = {PROVIDER_CORE, CORE_SESSION, .name = "Session",
+    [RECORD_SESSION] = {PROVIDER_AGENT, AGENT_SESSION, .name = "Session",
                         .fields = "IVersion LCpuIntervalNs LWallIntervalNs IFlags "},
-    [RECORD_IMAGE] = {PROVIDER_CORE, CORE_IMAGE, .name = "Image",
+    [RECORD_IMAGE] = {PROVIDER_AGENT, AGENT_IMAGE, .name = "Image",
                       .fields = "LModuleID LLoadBias LStart LEnd IFlags SPath SBuildId "},
-    [RECORD_THREAD_NAME] = {PROVIDER_CORE, CORE_THREAD_NAME, .name = "ThreadName",
+    [RECORD_THREAD_NAME] = {PROVIDER_AGENT, AGENT_THREAD_NAME, .name = "ThreadName",
                             .fields = "LThreadID SName "},
-    [RECORD_SAMPLES_LOST] = {PROVIDER_CORE, CORE_SAMPLES_LOST, .name = "SamplesLost",
+    [RECORD_SAMPLES_LOST] = {PROVIDER_AGENT, AGENT_SAMPLES_LOST, .name = "SamplesLost",
                              .fields = "LCount "},
     [RECORD_PROCESS_INFO] = {PROVIDER_EVENTPIPE, 1, 1, .name = "ProcessInfo",
                              .fields = "SCommandLine SOSInformation SArchInformation "},

@@ -1,13 +1,14 @@
-/* records.h: the kinds of event that the core writes into a trace. docs/tracing.md has them too. */
+/* records.h: the kinds of event that the agent writes into a trace. docs/tracing.md has them too.
+ */
 #pragma once
 
 #include "agent/packet.h"
 #include "eventpipe/format/events.h"
 
-enum provider {
+enum record_provider {
     PROVIDER_SAMPLE,
     PROVIDER_RUNTIME,
-    PROVIDER_CORE,
+    PROVIDER_AGENT,
     PROVIDER_EVENTPIPE,
     PROVIDER_COUNT
 };
@@ -39,7 +40,7 @@ enum record_kind {
 };
 
 struct record_type {
-    enum provider provider;
+    enum record_provider provider;
     uint32_t id, version;
     enum event_level level;
     uint64_t keywords;

@@ -1,4 +1,4 @@
-/* The sampler's thread, and the functions of outlet.h that start and stop it. */
+/* The sampler's thread, and the functions of subscriber.h that start and stop it. */
 #include <sys/prctl.h>
 
 #include "agent/clock.h"
@@ -8,7 +8,7 @@
 #include "agent/threads.h"
 
 /* How soon a library is noticed, or a thread that it started, or its handler for our signal. */
-#define SURVEY_INTERVAL_NS (100 * MILLISECOND)
+#define RESCAN_INTERVAL_NS (100 * MILLISECOND)
 /* Looking for threads that block the signal takes a system call for each thread. */
 #define UNREACHED_INTERVAL_NS (500 * MILLISECOND)
 #define SHORTEST_DRAIN_INTERVAL_NS (4 * MILLISECOND)
@@ -17,7 +17,7 @@
 static pthread_cond_t changed;
 static bool has_thread;
 static uint64_t wall_interval_ns, cpu_interval_ns;
-static unsigned introductions; /* in progress; the rounds wait for them */
+static unsigned first_rounds; /* in progress; the rounds wait for them */
 
 static uint64_t next_multiple(uint64_t time_ns, uint64_t interval_ns)
 {
@@ -32,9 +32,9 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 static void refresh_images_and_lock(void)
 {
     bool is_new = images_refresh();
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     if (is_new)
-        wall_clock_doubt_cut_stacks();
+        wall_clock_retry_cut_stacks();
 }
 
 static bool is_sampling(void)
@@ -54,22 +54,22 @@ static uint64_t drain_interval_ns(void)
                : cpu_interval_ns;
 }
 
-static void survey(void)
+static void rescan(void)
 {
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
     refresh_images_and_lock();
     if (is_sampling())
-        threads_survey();
+        threads_rescan();
     set_clocks();
 }
 
 static void *run_sampler(void *unused)
 {
     prctl(PR_SET_NAME, "aotsym sampler");
-    pthread_mutex_lock(&core_lock);
-    for (uint64_t surveyed_ns = 0, round_ns = 0, rested_ns = 0;;) {
-        while (!dispatch_has_outlets() || introductions)
-            pthread_cond_wait(&changed, &core_lock);
+    pthread_mutex_lock(&agent_lock);
+    for (uint64_t rescanned_ns = 0, round_ns = 0, rested_ns = 0;;) {
+        while (!dispatch_has_subscribers() || first_rounds)
+            pthread_cond_wait(&changed, &agent_lock);
 
         uint64_t now_ns = clock_now();
         if (now_ns >= next_multiple(round_ns, wall_interval_ns) && now_ns >= rested_ns) {
@@ -80,19 +80,19 @@ static void *run_sampler(void *unused)
         }
         cpu_clock_drain();
         cpu_clock_note_idle_threads(now_ns);
-        if (now_ns >= next_multiple(surveyed_ns, SURVEY_INTERVAL_NS)) {
-            if (now_ns >= next_multiple(surveyed_ns, UNREACHED_INTERVAL_NS))
+        if (now_ns >= next_multiple(rescanned_ns, RESCAN_INTERVAL_NS)) {
+            if (now_ns >= next_multiple(rescanned_ns, UNREACHED_INTERVAL_NS))
                 cpu_clock_report_unreached_threads();
-            surveyed_ns = now_ns;
-            survey();
+            rescanned_ns = now_ns;
+            rescan();
         }
 
         uint64_t due_ns = next_multiple(round_ns, wall_interval_ns);
         due_ns = earlier(due_ns > rested_ns ? due_ns : rested_ns,
                          earlier(next_multiple(now_ns, drain_interval_ns()),
-                                 next_multiple(now_ns, SURVEY_INTERVAL_NS)));
+                                 next_multiple(now_ns, RESCAN_INTERVAL_NS)));
         struct timespec due = timespec_of(due_ns);
-        pthread_cond_timedwait(&changed, &core_lock, &due);
+        pthread_cond_timedwait(&changed, &agent_lock, &due);
     }
     return unused;
 }
@@ -107,7 +107,7 @@ static bool start_thread(void)
     return has_thread = thread_start_own(run_sampler);
 }
 
-static void adjust_to_outlets(void)
+static void adjust_to_subscribers(void)
 {
     cpu_interval_ns = dispatch_interval(EVENT_CPU_SAMPLE);
     wall_interval_ns = dispatch_interval(EVENT_WALL_SAMPLE);
@@ -116,73 +116,73 @@ static void adjust_to_outlets(void)
 }
 
 /* dotnet-stack listens for 10 ms, and shows only threads that gave two samples in that time. */
-static void introduce_threads(struct outlet *outlet)
+static void send_first_samples(struct subscriber *subscriber)
 {
-    introductions++;
+    first_rounds++;
     wall_clock_round(clock_now());
     for (uint64_t pause_ns = ANSWER_POLL_NS; wall_clock_awaits_answers(clock_now());) {
         struct timespec pause = timespec_of(pause_ns);
         pause_ns = earlier(2 * pause_ns, 5 * MILLISECOND);
-        pthread_mutex_unlock(&core_lock);
+        pthread_mutex_unlock(&agent_lock);
         nanosleep(&pause, NULL);
-        pthread_mutex_lock(&core_lock);
+        pthread_mutex_lock(&agent_lock);
     }
-    wall_clock_introduce(outlet);
-    wall_clock_introduce(outlet);
-    introductions--;
+    wall_clock_send_last_stacks(subscriber);
+    wall_clock_send_last_stacks(subscriber);
+    first_rounds--;
     pthread_cond_signal(&changed);
 }
 
 struct attachment {
-    struct outlet *outlet;
+    struct subscriber *subscriber;
     bool ok;
 };
 
 static void attach(void *context)
 {
     struct attachment *attachment = context;
-    struct outlet *outlet = attachment->outlet;
+    struct subscriber *subscriber = attachment->subscriber;
     refresh_images_and_lock();
-    attachment->ok = (has_thread || start_thread()) && dispatch_add(outlet);
+    attachment->ok = (has_thread || start_thread()) && dispatch_add(subscriber);
     if (attachment->ok) {
         if (!is_sampling())
-            threads_doubt_guests();
-        if (outlet->cpu_interval_ns || outlet->wall_interval_ns)
-            threads_survey();
-        adjust_to_outlets();
+            threads_invalidate_foreign();
+        if (subscriber->cpu_interval_ns || subscriber->wall_interval_ns)
+            threads_rescan();
+        adjust_to_subscribers();
     }
-    if (attachment->ok && outlet->wall_interval_ns)
-        introduce_threads(outlet);
-    pthread_mutex_unlock(&core_lock);
+    if (attachment->ok && subscriber->wall_interval_ns)
+        send_first_samples(subscriber);
+    pthread_mutex_unlock(&agent_lock);
 }
 
-bool aotsym_outlet_attach(struct outlet *outlet)
+bool aotsym_subscribe(struct subscriber *subscriber)
 {
-    struct attachment attachment = {outlet};
+    struct attachment attachment = {subscriber};
     aotsym_run_on_side_stack(attach, &attachment);
     return attachment.ok;
 }
 
-/* `leaving` is an outlet to remove afterwards, or NULL. */
+/* `leaving` is a subscriber to remove afterwards, or NULL. */
 static void flush(void *leaving)
 {
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     cpu_clock_drain();
     wall_clock_report();
     if (leaving) {
         cpu_clock_report_unreached_threads();
         dispatch_remove(leaving);
-        adjust_to_outlets();
+        adjust_to_subscribers();
     }
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
 }
 
-void aotsym_outlets_flush(void)
+void aotsym_subscribers_flush(void)
 {
     aotsym_run_on_side_stack(flush, NULL);
 }
 
-void aotsym_outlet_detach(struct outlet *outlet)
+void aotsym_unsubscribe(struct subscriber *subscriber)
 {
-    aotsym_run_on_side_stack(flush, outlet);
+    aotsym_run_on_side_stack(flush, subscriber);
 }

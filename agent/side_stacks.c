@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "agent/seam.h"
+#include "agent/hook_point.h"
 
 /* The program's own handlers run on the signal stack too if they ask for SA_ONSTACK, as those of
  * crash reporters and of Go do. It is larger than the stacks that they would make themselves. */

@@ -1,4 +1,4 @@
-/* side_stacks.h: the two stacks on which the core works for a thread of the program.
+/* side_stacks.h: the two stacks on which the agent works for a thread of the program.
  *
  * Unwinding and naming need tens of kilobytes, and the kernel needs 3 to 11 KB to deliver a signal.
  * A thread of the program may have less left. So each thread's record has one stack for the hooks,

@@ -10,7 +10,7 @@
 
 #define LONGEST_PAUSE_NS SECOND
 
-static void read_kernel_name(struct thread *thread)
+static void read_kernel_name(struct agent_thread *thread)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%u/comm", thread->id);
@@ -24,7 +24,7 @@ static void read_kernel_name(struct thread *thread)
 }
 
 /* False if it must be tried again. */
-static bool try_refresh(struct thread *thread)
+static bool try_refresh(struct agent_thread *thread)
 {
     struct managed_text name = {0};
     if (thread->statics_root) {
@@ -40,12 +40,12 @@ static bool try_refresh(struct thread *thread)
     return true;
 }
 
-void thread_name_refresh(struct thread *thread)
+void thread_name_refresh(struct agent_thread *thread)
 {
     try_refresh(thread);
 }
 
-const char *thread_name(struct thread *thread, uint64_t now_ns)
+const char *thread_name(struct agent_thread *thread, uint64_t now_ns)
 {
     if (now_ns >= thread->name_due_ns && try_refresh(thread)) {
         uint64_t pause = 4 * thread->name_pause_ns + MILLISECOND;

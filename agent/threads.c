@@ -10,7 +10,7 @@
 
 #include "agent/clock.h"
 #include "agent/dispatch.h"
-#include "agent/seam.h"
+#include "agent/hook_point.h"
 #include "agent/thread_name.h"
 
 #define THREAD_SHUTDOWN "_Z21RuntimeThreadShutdownPv"
@@ -22,15 +22,15 @@ NEEDS("whole stacks during a collection", "tls_CurrentThread");
 NEEDS("managed thread names", "RhGetThreadStaticStorage " WRAPPED(THREAD_SHUTDOWN));
 NEEDS("managed thread names", WRAPPED(REGISTER_STATICS) "|!" REGISTER_STATICS);
 
-pthread_mutex_t core_lock = PTHREAD_MUTEX_INITIALIZER;
-struct thread *first_thread;
-static struct thread *spare_records;
-static size_t guest_count; /* of records whose threads do not report their end */
+pthread_mutex_t agent_lock = PTHREAD_MUTEX_INITIALIZER;
+struct agent_thread *first_thread;
+static struct agent_thread *spare_records;
+static size_t foreign_count; /* of records whose threads do not report their end */
 static pthread_key_t end_key;
 static atomic_bool has_key;
-static void (*bid_farewell)(void);
+static void (*exit_callback)(void);
 
-static __thread struct thread *own_record;
+static __thread struct agent_thread *own_record;
 static __thread bool has_ended, hides_children, was_started_hidden;
 
 /* SplitMix64. */
@@ -42,18 +42,18 @@ double random_fraction(uint64_t *state)
     return (double)(((bits ^ bits >> 31) >> 11) + 1) * 0x1p-53;
 }
 
-static struct thread *find_record(uint32_t id)
+static struct agent_thread *find_record(uint32_t id)
 {
-    struct thread *thread = first_thread;
+    struct agent_thread *thread = first_thread;
     while (thread && thread->id != id)
         thread = thread->next;
     return thread;
 }
 
 /* Zeroed, but for its side stacks. */
-static struct thread *new_record(void)
+static struct agent_thread *new_record(void)
 {
-    struct thread *thread = spare_records;
+    struct agent_thread *thread = spare_records;
     if (thread) {
         struct side_stacks side = thread->side;
         spare_records = thread->next;
@@ -68,9 +68,9 @@ static struct thread *new_record(void)
     return NULL;
 }
 
-static struct thread *add_guest(uint32_t id)
+static struct agent_thread *add_foreign_thread(uint32_t id)
 {
-    struct thread *thread = new_record();
+    struct agent_thread *thread = new_record();
     if (!thread)
         return NULL;
     thread->random_state = clock_now() + ((uint64_t)id << 40);
@@ -80,7 +80,7 @@ static struct thread *add_guest(uint32_t id)
     if (first_thread)
         first_thread->link = &thread->next;
     first_thread = thread;
-    guest_count++;
+    foreign_count++;
     return thread;
 }
 
@@ -90,9 +90,9 @@ static void report_last_samples(void *thread)
     wall_clock_leave(thread);
 }
 
-static void remove_record(struct thread *thread)
+static void remove_record(struct agent_thread *thread)
 {
-    guest_count -= !thread->reports_its_end;
+    foreign_count -= !thread->reports_its_end;
     thread->id = 0;
     *thread->link = thread->next;
     if (thread->next)
@@ -102,52 +102,52 @@ static void remove_record(struct thread *thread)
 }
 
 /* One store forgets the stack, so the thread's signal handler may come at any point. */
-static void forget_identity(struct thread *thread)
+static void forget_identity(struct agent_thread *thread)
 {
     thread->stack.high = 0;
     thread->name_due_ns = thread->name_pause_ns = 0;
     thread->wall.phase = WALL_UNKNOWN;
 }
 
-void threads_doubt_guests(void)
+void threads_invalidate_foreign(void)
 {
-    for (struct thread *thread = first_thread; thread; thread = thread->next)
+    for (struct agent_thread *thread = first_thread; thread; thread = thread->next)
         if (!thread->reports_its_end)
             forget_identity(thread);
 }
 
 static void report_end(void *record)
 {
-    struct thread *thread = record;
-    pthread_mutex_lock(&core_lock);
+    struct agent_thread *thread = record;
+    pthread_mutex_lock(&agent_lock);
     has_ended = true;
     own_record = NULL;
     side_stacks_run(&thread->side, report_last_samples, thread);
     side_stacks_uninstall(&thread->side);
     remove_record(thread);
-    pthread_mutex_unlock(&core_lock);
-    if (bid_farewell)
-        bid_farewell();
+    pthread_mutex_unlock(&agent_lock);
+    if (exit_callback)
+        exit_callback();
 }
 
-bool thread_bids_farewell(void)
+bool thread_has_exit_callback(void)
 {
-    return own_record && bid_farewell;
+    return own_record && exit_callback;
 }
 
-static struct thread *enrol(bool is_hidden)
+static struct agent_thread *enrol(bool is_hidden)
 {
     if (has_ended || !has_key)
         return NULL;
     uint32_t id = (uint32_t)syscall(SYS_gettid);
-    pthread_mutex_lock(&core_lock);
-    struct thread *thread = guest_count ? find_record(id) : NULL;
+    pthread_mutex_lock(&agent_lock);
+    struct agent_thread *thread = foreign_count ? find_record(id) : NULL;
     if (thread) /* perhaps that of an earlier thread with this id */
         forget_identity(thread);
     else
-        thread = add_guest(id);
+        thread = add_foreign_thread(id);
     if (thread && pthread_setspecific(end_key, thread) == 0) {
-        guest_count--;
+        foreign_count--;
         thread->reports_its_end = true;
         thread->is_hidden = is_hidden;
         thread->runtime_thread = (uint64_t)runtime_thread;
@@ -156,11 +156,11 @@ static struct thread *enrol(bool is_hidden)
         cpu_clock_join(thread);
         own_record = thread;
     }
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
     return own_record;
 }
 
-struct thread *thread_current(void)
+struct agent_thread *thread_current(void)
 {
     return own_record ? own_record : enrol(false);
 }
@@ -168,7 +168,7 @@ struct thread *thread_current(void)
 bool thread_run_hook(void (*work)(void *), void *context)
 {
     int saved_errno = errno;
-    struct thread *thread = thread_current();
+    struct agent_thread *thread = thread_current();
     errno = saved_errno;
     if (thread)
         side_stacks_run(&thread->side, work, context);
@@ -184,13 +184,13 @@ void aotsym_run_on_side_stack(void (*work)(void *), void *context)
 /* The child has none of the threads that may have held the lock. */
 static void after_fork(void)
 {
-    pthread_mutex_init(&core_lock, NULL);
-    dispatch_forget_outlets();
+    pthread_mutex_init(&agent_lock, NULL);
+    dispatch_forget_subscribers();
 }
 
-void threads_start(void (*farewell)(void))
+void threads_start(void (*callback)(void))
 {
-    bid_farewell = farewell;
+    exit_callback = callback;
     has_key = pthread_key_create(&end_key, report_end) == 0;
     pthread_atfork(NULL, NULL, after_fork);
     thread_current();
@@ -205,10 +205,10 @@ static size_t count_tasks(DIR *tasks)
     return count;
 }
 
-void threads_survey(void)
+void threads_rescan(void)
 {
     size_t known = 0;
-    for (struct thread *thread = first_thread, *next; thread; thread = next) {
+    for (struct agent_thread *thread = first_thread, *next; thread; thread = next) {
         next = thread->next;
         if (thread->reports_its_end || clock_read(clock_of_thread(thread->id))) {
             known++;
@@ -221,12 +221,12 @@ void threads_survey(void)
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
         return;
-    bool has_strangers = count_tasks(tasks) != known;
-    for (struct dirent *entry; has_strangers && (entry = readdir(tasks));) {
+    bool has_unknown_threads = count_tasks(tasks) != known;
+    for (struct dirent *entry; has_unknown_threads && (entry = readdir(tasks));) {
         uint32_t id = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        struct thread *guest = id && !find_record(id) ? add_guest(id) : NULL;
-        if (guest)
-            cpu_clock_join(guest);
+        struct agent_thread *foreign = id && !find_record(id) ? add_foreign_thread(id) : NULL;
+        if (foreign)
+            cpu_clock_join(foreign);
     }
     closedir(tasks);
 }
@@ -264,7 +264,7 @@ WRAPPER("pthread_create", int, pthread_create, pthread_t *thread, const pthread_
 WRAPPER(REGISTER_STATICS, void, register_statics, void *root, void *module)
 {
     real_register_statics(root, module);
-    struct thread *thread = thread_current();
+    struct agent_thread *thread = thread_current();
     if (thread)
         thread->statics_root = (uint64_t)root;
 }
@@ -278,12 +278,12 @@ static void take_last_name(void *thread)
 WRAPPER(THREAD_SHUTDOWN, void, thread_shutdown, void *runtime_record)
 {
     if (own_record) {
-        pthread_mutex_lock(&core_lock);
-        if (dispatch_has_outlets())
+        pthread_mutex_lock(&agent_lock);
+        if (dispatch_has_subscribers())
             side_stacks_run(&own_record->side, take_last_name, own_record);
         own_record->statics_root = 0;
         own_record->name_due_ns = UINT64_MAX;
-        pthread_mutex_unlock(&core_lock);
+        pthread_mutex_unlock(&agent_lock);
     }
     real_thread_shutdown(runtime_record);
 }
@@ -315,7 +315,7 @@ bool thread_start_own(void *(*run)(void *))
 
 void aotsym_thread_set_label(const struct thread_label *label)
 {
-    struct thread *thread = thread_current();
+    struct agent_thread *thread = thread_current();
     if (!thread)
         return;
     unsigned other = !atomic_load_explicit(&thread->label_index, memory_order_relaxed);

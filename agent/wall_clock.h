@@ -1,13 +1,13 @@
 /* wall_clock.h: samples of every thread by the wall clock.
  *
  * Each round reports the stacks that the last one asked for, and asks again those threads that have
- * run since. All but wall_clock_take need the core's lock. */
+ * run since. All but wall_clock_take need the agent's lock. */
 #pragma once
 
 #include <stdatomic.h>
 
 #include "agent/capture.h"
-#include "agent/outlet.h"
+#include "agent/subscriber.h"
 
 enum wall_phase { WALL_UNKNOWN, WALL_ASKED, WALL_TAKEN };
 
@@ -19,7 +19,7 @@ struct wall_state {
     struct thread_label label;
     bool is_waiting;
     uint64_t taken_cpu_ns, seen_cpu_ns;
-    struct stack stack;
+    struct captured_stack stack;
 
     uint64_t asked_ns, reminded_ns;
     uint64_t reported_ns, round_ns; /* the sample stands for the time between */
@@ -29,13 +29,13 @@ void wall_clock_round(uint64_t now_ns);
 /* Reports the answers that have come, and asks nothing. */
 void wall_clock_report(void);
 /* After a library was loaded, in which such a stack may have ended. */
-void wall_clock_doubt_cut_stacks(void);
-void wall_clock_leave(struct thread *thread);
+void wall_clock_retry_cut_stacks(void);
+void wall_clock_leave(struct agent_thread *thread);
 
 /* Whether a thread that was asked may still be expected to answer. */
 bool wall_clock_awaits_answers(uint64_t now_ns);
-/* Gives a new outlet the last stack of each thread, with no weight. */
-void wall_clock_introduce(struct outlet *outlet);
+/* Gives a new subscriber the last stack of each thread, with no weight. */
+void wall_clock_send_last_stacks(struct subscriber *subscriber);
 
 /* In the signal handler. */
-void wall_clock_take(struct thread *thread, const struct registers *registers);
+void wall_clock_take(struct agent_thread *thread, const struct registers *registers);

@@ -88,7 +88,7 @@ const struct command fix_command = {
     .summary = "repair the symbols of a published program",
     .usages = USAGES("PROGRAM [OPTIONS]"),
     .description = "PROGRAM is a binary or its `.dbg`, and the other lies beside it. A stripped "
-                   "binary is not changed, except that one with the tracing core gains the name "
+                   "binary is not changed, except that one with the tracing agent gains the name "
                    "table.",
     .examples = EXAMPLES(
         {"With the build folder, which gives the most",

@@ -60,7 +60,7 @@ const struct command publish_command = {
     .usages = USAGES("[ARGUMENTS OF dotnet publish]"),
     .description = "This does what the AotSym package does, without editing the project. The exit "
                    "code is that of dotnet. `-p:AotSymVerify=error` makes a failed verification "
-                   "fail the build, `-p:AotSymTracing=true` links in the tracing core, and "
+                   "fail the build, `-p:AotSymTracing=true` links in the tracing agent, and "
                    "`-p:AotSymFetchSymbols=true` gets missing PDBs from symbol servers.",
     .examples = EXAMPLES(
         {"Publish the project in this folder", "aotsym publish -c Release -r linux-x64 -o out"}),

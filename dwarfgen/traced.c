@@ -45,8 +45,8 @@ const char *traced_missing_features(const struct image *image, struct arena *are
         if (symbol->entry.st_shndx != SHN_UNDEF)
             strmap_slot(&defined, symbol->name, strlen(symbol->name))->number = true;
 
-    struct bytes seams = elf_file_data(image->binary, SEAMS_SECTION);
-    char *rest = arena_printf(arena, "%.*s", (int)seams.size, seams.size ? (char *)seams.data : "");
+    struct bytes needs = elf_file_data(image->binary, HOOK_POINTS_SECTION);
+    char *rest = arena_printf(arena, "%.*s", (int)needs.size, needs.size ? (char *)needs.data : "");
     const char *list = NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *feature = strsep(&line, "\t");

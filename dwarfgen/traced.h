@@ -1,13 +1,13 @@
-/* traced.h: what `aotsym fix` does for a program that has the tracing core linked in. */
+/* traced.h: what `aotsym fix` does for a program that has the tracing agent linked in. */
 #pragma once
 
 #include "image/image.h"
 #include "stacks/name_table.h"
 
-/* The core's list of what it needs of the runtime; agent/seam.h writes it. */
+/* The agent's list of what it needs of the runtime; agent/hook_point.h writes it. */
 static inline bool image_is_traced(const struct image *image)
 {
-    return elf_file_section(image->binary, SEAMS_SECTION);
+    return elf_file_section(image->binary, HOOK_POINTS_SECTION);
 }
 
 /* Gives the binary at `path` the name table of the repaired file at `symbols_path`, so that it

@@ -11,7 +11,7 @@ enum { RUNDOWN_BLOCK_SIZE = 1 << 16, RUNDOWN_KEYWORDS = 0x38 /* loader, JIT and 
 
 static bool may_lack_names(const struct annotator *a)
 {
-    return a->decoder->trace->blocks.version == 4 && !a->decoder->names->is_from_core;
+    return a->decoder->trace->blocks.version == 4 && !a->decoder->names->is_from_agent;
 }
 
 static void write_block(struct annotator *a, const struct block *block)
@@ -260,7 +260,7 @@ static void write_cut_off_event(struct annotator *a)
     const struct nettrace *trace = a->decoder->trace;
     uint32_t type = trace->highest_metadata_id + 3; /* after those of a rundown */
     uint64_t start = trace->header.start_ticks;
-    describe_event(a, type, (struct event_type){CORE_PROVIDER, "CutOff", CORE_CUT_OFF}, 0);
+    describe_event(a, type, (struct event_type){AGENT_PROVIDER, "CutOff", AGENT_CUT_OFF}, 0);
     if (trace->blocks.version == 6)
         announce_thread(a, CUT_OFF_THREAD);
     row_write(&a->rows,

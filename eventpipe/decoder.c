@@ -34,7 +34,7 @@ static struct thread_state *thread_of(struct decoder *d, uint64_t id)
 uint64_t decoder_site(const struct decoder *decoder, const struct event_stack *stack, size_t index)
 {
     uint64_t address = decoder->trace->addresses.items[stack->first + index];
-    return index && !decoder->names->is_from_core ? address - 1 : address;
+    return index && !decoder->names->is_from_agent ? address - 1 : address;
 }
 
 static uint32_t stack_of(struct decoder *d, const struct trace_event *event)
@@ -69,7 +69,7 @@ static struct sample sample_of(struct decoder *d, const struct trace_event *even
     return sample;
 }
 
-/* The core never samples the threads that tracing needs, but a machine-wide trace has them. */
+/* The agent never samples the threads that tracing needs, but a machine-wide trace has them. */
 static bool is_tracing_thread(const char *name)
 {
     return name && text_after(name, ".NET EventPipe");

@@ -1,7 +1,7 @@
 /* decoder.h: turns a trace's events into a profile's samples, and adds up its GC pauses.
  *
  * A stock runtime's sample weighs the time until its thread's next one, as in dotnet-trace. Those
- * of aotsym's core carry their weights. Set the first fields and zero the rest. */
+ * of aotsym's agent carry their weights. Set the first fields and zero the rest. */
 #pragma once
 
 #include "eventpipe/trace_names.h"

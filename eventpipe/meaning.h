@@ -23,7 +23,7 @@ enum meaning {
     MEANS_METHOD_AT_END, /* after all samples */
     MEANS_MODULE,
     MEANS_PROCESS,
-    /* From aotsym's tracing core. */
+    /* From aotsym's tracing agent. */
     MEANS_SESSION,
     MEANS_IMAGE,
     MEANS_THREAD_NAME,

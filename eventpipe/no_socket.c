@@ -59,24 +59,24 @@ static bool check_lost_socket(pid_t task, struct error *err)
     return false;
 }
 
-static bool has_tracing_core(pid_t task)
+static bool has_tracing_agent(pid_t task)
 {
     char path[PATH_MAX];
     struct elf_file program = {0};
     struct error ignored;
     snprintf(path, sizeof path, "/proc/%d/exe", task);
-    bool has_core =
-        elf_file_open(&program, path, &ignored) && elf_file_section(&program, SEAMS_SECTION);
+    bool has_agent =
+        elf_file_open(&program, path, &ignored) && elf_file_section(&program, HOOK_POINTS_SECTION);
     elf_file_close(&program);
-    return has_core;
+    return has_agent;
 }
 
 static bool check_folder(pid_t task, const char *folder, struct error *err)
 {
     char path[PATH_MAX];
-    bool has_core = has_tracing_core(task);
-    const char *start = has_core ? "it has the tracing core, but could not make its socket"
-                                 : "it has no diagnostics socket, and could make none";
+    bool has_agent = has_tracing_agent(task);
+    const char *start = has_agent ? "it has the tracing agent, but could not make its socket"
+                                  : "it has no diagnostics socket, and could make none";
     proc_path_of(task, folder, path);
     if (access(path, W_OK | X_OK) != 0)
         return fail(err, ERR_UNSUPPORTED, "%s in %s: %s. Start it with another TMPDIR", start,
@@ -86,9 +86,9 @@ static bool check_folder(pid_t task, const char *folder, struct error *err)
                     "it has no diagnostics socket. Its TMPDIR has %zu bytes, and more than %d may "
                     "leave no room for one",
                     strlen(folder), SAFE_FOLDER_LENGTH);
-    return !has_core ||
+    return !has_agent ||
            fail(err, ERR_UNSUPPORTED,
-                "it has the tracing core, but has made no socket in %s. Could its user "
+                "it has the tracing agent, but has made no socket in %s. Could its user "
                 "write there when it started?",
                 folder);
 }

@@ -216,7 +216,7 @@ void trace_names_take(struct trace_names *names, const struct trace_event *event
         take_process(names, &c);
         break;
     case MEANS_SESSION:
-        names->is_from_core = names->is_native_aot = true;
+        names->is_from_agent = names->is_native_aot = true;
         break;
     case MEANS_IMAGE:
         take_image(names, &c);

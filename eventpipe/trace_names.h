@@ -1,6 +1,6 @@
 /* trace_names.h: what a trace says about its methods, modules, threads and program.
  *
- * CoreCLR names its methods in a rundown at the end, and aotsym's core as they are first seen. A
+ * CoreCLR names its methods in a rundown at the end, and aotsym's agent as they are first seen. A
  * stock NativeAOT runtime gives only its address and build id, so its names need a name table. A
  * record that comes again replaces the earlier one. A zeroed one is empty. */
 #pragma once
@@ -9,7 +9,7 @@
 #include "profile/shared/naming.h"
 
 struct trace_names {
-    bool is_from_core, is_native_aot;
+    bool is_from_agent, is_native_aot;
     struct profile_program program;     /* without a build id if the trace has none */
     uint64_t bias;                      /* of the program */
     const struct name_table *table;     /* for the caller to set; it adds lines, and comes first */

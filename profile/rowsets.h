@@ -1,4 +1,4 @@
-/* rowsets.h: core/rowset.h for the tool, which ends when memory runs out. */
+/* rowsets.h: shared/rowset.h for the tool, which ends when memory runs out. */
 #pragma once
 
 #include "base/memory.h"

@@ -9,8 +9,8 @@
 
 #define NAMES_SECTION ".aotsym.names"
 #define LINES_SECTION ".aotsym.lines" /* may be absent */
-/* Only a program with the tracing core has this one. See agent/seam.h. */
-#define SEAMS_SECTION ".aotsym.seams"
+/* Only a program with the tracing agent has this one. See agent/hook_point.h. */
+#define HOOK_POINTS_SECTION ".aotsym.seams"
 
 /* In the name of a body that different methods share, this follows the first one's name. */
 #define SHARED_CODE_MARK " <shared"

@@ -203,7 +203,7 @@ static void enter_frame(struct walk *walk, const struct step *step)
 }
 
 /* A caller lies higher on the stack, unless it is on another: signal handlers and the tracing
- * core's hooks may have stacks of their own. */
+ * agent's hooks may have stacks of their own. */
 static bool is_progress(const struct walk *walk, const struct step *step)
 {
     const struct registers *caller = &step->caller;

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "agent/dispatch.h"
+#include "agent/hook_point.h"
 #include "agent/managed.h"
-#include "agent/seam.h"
 #include "agent/threads.h"
 #include "base/unicode.h"
 
@@ -45,8 +45,8 @@ bool type_name_in_utf16(uint64_t method_table, uint16_t out[NAME_SIZE_LIMIT])
 
 static void report(struct event event)
 {
-    struct thread *thread = thread_current();
-    struct stack stack;
+    struct agent_thread *thread = thread_current();
+    struct captured_stack stack;
     capture_here(thread, FRAME_LIMIT, &stack);
     event_set_stack(&event, &stack, stack_first_managed(&stack, 0));
     dispatch_from_hook(thread, WANT_ALLOCATIONS, &event);
@@ -156,7 +156,7 @@ static void report_drawn(void *context)
 /* Draws so that the usual estimators, which expect .NET 10's samples, give the bytes behind it. */
 static void draw(struct allocation *allocation, uint64_t object)
 {
-    struct thread *thread = thread_current();
+    struct agent_thread *thread = thread_current();
     if (!thread || !object)
         return;
     uint64_t size = managed_size(allocation->type, allocation->length);

@@ -1,9 +1,9 @@
-/* Collections, and the suspensions around them. With the runtime's EventPipe no outlet wants these:
- * it reports them itself. */
+/* Collections, and the suspensions around them. With the runtime's EventPipe no subscriber wants
+ * these: it reports them itself. */
 #include "agent/hooks/collections.h"
 #include "agent/dispatch.h"
+#include "agent/hook_point.h"
 #include "agent/managed.h"
-#include "agent/seam.h"
 #include "agent/threads.h"
 
 #define SUSPEND "_ZN15GCToEEInterface9SuspendEEE14SUSPEND_REASON"

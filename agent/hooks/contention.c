@@ -2,18 +2,18 @@
  * tells whether it is for a lock. */
 #include "agent/clock.h"
 #include "agent/dispatch.h"
-#include "agent/seam.h"
+#include "agent/hook_point.h"
 #include "agent/threads.h"
 
 #define WAIT "SystemNative_LowLevelMonitor_Wait"
 #define TIMED_WAIT "SystemNative_LowLevelMonitor_TimedWait"
 NEEDS("contention events", WRAPPED(WAIT) "|" WRAPPED(TIMED_WAIT));
 
-/* A Debug build has about ten frames between the lock and the wait, and the core adds five. */
+/* A Debug build has about ten frames between the lock and the wait, and the agent adds five. */
 enum { FRAMES_TO_LOCK = 20 };
 
 /* The index of the lock's frame, or `count`. .NET 8 has the second name, and fires no events. */
-static size_t find_lock(const struct stack *stack, bool *is_known_to_runtime)
+static size_t find_lock(const struct captured_stack *stack, bool *is_known_to_runtime)
 {
     size_t i = stack_first_managed(stack, 0);
     for (; i < stack->count && i < FRAMES_TO_LOCK; i++) {
@@ -34,8 +34,8 @@ struct wait {
 static void begin_wait(void *context)
 {
     struct wait *wait = context;
-    struct thread *thread = thread_current();
-    struct stack stack;
+    struct agent_thread *thread = thread_current();
+    struct captured_stack stack;
     capture_here(thread, FRAMES_TO_LOCK, &stack);
     size_t first = find_lock(&stack, &wait->is_known_to_runtime);
     if (first == stack.count)

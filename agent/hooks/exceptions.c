@@ -1,7 +1,7 @@
 /* Exceptions, as they are thrown. */
 #include "agent/dispatch.h"
+#include "agent/hook_point.h"
 #include "agent/managed.h"
-#include "agent/seam.h"
 #include "agent/threads.h"
 
 NEEDS("exception events", WRAPPED("RhThrowEx") " " WRAPPED("RhThrowHwEx"));
@@ -17,8 +17,8 @@ struct thrown {
 
 static void report(struct thrown thrown)
 {
-    struct thread *thread = thread_current();
-    struct stack stack;
+    struct agent_thread *thread = thread_current();
+    struct captured_stack stack;
     struct event event = {EVENT_EXCEPTION, .is_known_to_runtime = true,
                           .exception = {thrown.type_name, thrown.message.units,
                                         thrown.message.length, thrown.hresult}};

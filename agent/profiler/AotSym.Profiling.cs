@@ -57,7 +57,7 @@ namespace AotSym
     /// <summary>Lets a NativeAOT program for Linux profile itself.</summary>
     internal static class Profiler
     {
-        /// <summary>False where the tracing core is not linked in, as under <c>dotnet run</c>.</summary>
+        /// <summary>False where the tracing agent is not linked in, as under <c>dotnet run</c>.</summary>
         public static bool IsSupported => ProfilerNative.IsLinked;
 
         /// <summary>

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "agent/clock.h"
-#include "agent/outlet.h"
+#include "agent/subscriber.h"
 #include "base/text.h"
 #include "profile/shared/naming.h"
 #include "profile/shared/pprof.h"
@@ -21,7 +21,7 @@ enum { MEMORY_LIMIT = 32 << 20, SHARED_MEMORY_LIMIT = 128 << 20 };
 enum { TIMELINE_LIMIT = 15 << 20 };
 
 struct sampler {
-    struct outlet outlet;
+    struct subscriber subscriber;
 };
 
 struct recording {
@@ -37,7 +37,7 @@ struct recording {
     bool is_named;
 };
 
-/* Taken inside the core's lock, and so never held while the core is called. */
+/* Taken inside the agent's lock, and so never held while the agent is called. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static size_t running_count, memory_of_all;
 /* Those that run. With one for each request, a sample or a span concerns few of them. */
@@ -93,10 +93,11 @@ static void add_sample(struct recording *r, const struct event *event)
         timeline_add(profile, &sample, sample.kind == KIND_CPU || r->spans.count);
 }
 
-static void offer(struct recording *list, const struct outlet *outlet, const struct event *event)
+static void offer(struct recording *list, const struct subscriber *subscriber,
+                  const struct event *event)
 {
     for (struct recording *r = list; r; r = r->next) {
-        if (&r->sampler->outlet != outlet || !wants(r, event))
+        if (&r->sampler->subscriber != subscriber || !wants(r, event))
             continue;
         if (event->kind == EVENT_LOST)
             r->profile.lost += event->lost_count;
@@ -107,17 +108,17 @@ static void offer(struct recording *list, const struct outlet *outlet, const str
     }
 }
 
-static void receive(struct outlet *outlet, const struct event *event)
+static void receive(struct subscriber *subscriber, const struct event *event)
 {
     bool is_sample = event->kind == EVENT_CPU_SAMPLE || event->kind == EVENT_WALL_SAMPLE;
     if (is_sample ? !event->sample.weight_ns : event->kind != EVENT_LOST)
         return;
     pthread_mutex_lock(&lock);
-    offer(unnarrowed, outlet, event);
+    offer(unnarrowed, subscriber, event);
     if (is_sample)
-        offer(*list_of_trace(event->label.trace_id), outlet, event);
+        offer(*list_of_trace(event->label.trace_id), subscriber, event);
     for (size_t i = 0; !is_sample && i < RUNNING_LIMIT; i++) /* a loss may have been anyone's */
-        offer(by_trace_id[i], outlet, event);
+        offer(by_trace_id[i], subscriber, event);
     pthread_mutex_unlock(&lock);
 }
 
@@ -126,11 +127,11 @@ struct sampler *aotsym_sampler_open(int32_t uses_cpu_clock, int64_t interval_ns)
     struct sampler *sampler = calloc(1, sizeof *sampler);
     if (!sampler)
         return NULL;
-    struct outlet *outlet = &sampler->outlet;
-    *(uses_cpu_clock ? &outlet->cpu_interval_ns : &outlet->wall_interval_ns) =
+    struct subscriber *subscriber = &sampler->subscriber;
+    *(uses_cpu_clock ? &subscriber->cpu_interval_ns : &subscriber->wall_interval_ns) =
         (uint64_t)interval_ns;
-    outlet->receive = receive;
-    if (aotsym_outlet_attach(outlet))
+    subscriber->receive = receive;
+    if (aotsym_subscribe(subscriber))
         return sampler;
     free(sampler);
     return NULL;
@@ -138,7 +139,7 @@ struct sampler *aotsym_sampler_open(int32_t uses_cpu_clock, int64_t interval_ns)
 
 void aotsym_sampler_close(struct sampler *sampler)
 {
-    aotsym_outlet_detach(&sampler->outlet);
+    aotsym_unsubscribe(&sampler->subscriber);
     free(sampler);
 }
 
@@ -159,7 +160,7 @@ struct recording *aotsym_recording_start(struct sampler *sampler, int64_t time_l
     r->narrowed_to = label_of(trace_0, trace_1, span);
     r->first_thread = (uint64_t)aotsym_thread_id();
     r->profile.period =
-        (int64_t)(sampler->outlet.cpu_interval_ns + sampler->outlet.wall_interval_ns);
+        (int64_t)(sampler->subscriber.cpu_interval_ns + sampler->subscriber.wall_interval_ns);
     r->profile.start = (int64_t)clock_read(CLOCK_REALTIME);
     r->start = (int64_t)clock_now();
     r->end = r->start + time_limit_ns;
@@ -182,7 +183,7 @@ struct recording *aotsym_recording_start(struct sampler *sampler, int64_t time_l
 void aotsym_recording_stop(struct recording *recording)
 {
     int64_t now = (int64_t)clock_now();
-    aotsym_outlets_flush();
+    aotsym_subscribers_flush();
     pthread_mutex_lock(&lock);
     struct recording **link = list_of(recording);
     while (*link != recording)

@@ -1,7 +1,7 @@
 /* The start and end of each collection, which the collector reports only when it is asked to. */
 #include "agent/dispatch.h"
+#include "agent/hook_point.h"
 #include "agent/hooks/collections.h"
-#include "agent/seam.h"
 
 #define FIRE_START "_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE"
 #define FIRE_END "_Z15FireEtwGCEnd_V1jjt"

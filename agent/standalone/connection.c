@@ -86,7 +86,7 @@ static bool send_output(struct connection *connection)
 void connection_send(struct connection *connection)
 {
     for (int i = 0; i < CHUNKS_AT_A_TIME && send_output(connection); i++) {
-        struct session *session = connection->session;
+        struct standalone_session *session = connection->session;
         if (session && session_take(session, &connection->output))
             continue;
         if (connection->has_command && !(session && session->is_recording))

@@ -14,7 +14,7 @@ struct connection {
     uint64_t deadline_ns; /* for its next progress; zero for none */
     struct packet input, output;
     size_t sent;
-    struct session *session;
+    struct standalone_session *session;
 };
 
 void connection_open(struct connection *connection, int fd, struct port *port);

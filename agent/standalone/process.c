@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/clock.h"
-#include "agent/seam.h"
+#include "agent/hook_point.h"
 
 const uint8_t *runtime_version(int32_t *length) FROM_RUNTIME("RhGetRuntimeVersion");
 

@@ -64,7 +64,7 @@ static bool read_provider(struct cursor *c, unsigned version, struct request *re
     return keywords != KEYWORDS_HEAP_SNAPSHOT || strcasecmp(name, RUNTIME_PROVIDER) != 0;
 }
 
-static uint32_t read_collect(struct cursor *c, unsigned version, struct command *out)
+static uint32_t read_collect(struct cursor *c, unsigned version, struct ipc_command *out)
 {
     if (version >= 5 && cursor_u32(c) != SESSION_STREAMS)
         return ERROR_NOT_SUPPORTED;
@@ -81,10 +81,10 @@ static uint32_t read_collect(struct cursor *c, unsigned version, struct command 
     return is_supported ? 0 : ERROR_NOT_SUPPORTED;
 }
 
-uint32_t command_parse(struct bytes message, struct command *out)
+uint32_t ipc_command_parse(struct bytes message, struct ipc_command *out)
 {
     struct cursor c = cursor_at(message, sizeof MESSAGE_MAGIC);
-    *out = (struct command){0};
+    *out = (struct ipc_command){0};
     if (!has_magic(message))
         return ERROR_BAD_MAGIC;
     if (cursor_u16(&c) != message.size)

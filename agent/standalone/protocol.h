@@ -8,7 +8,7 @@
 enum { MESSAGE_HEADER_SIZE = 20 };
 
 /* The command's set, then its id. */
-enum command_code {
+enum ipc_command_code {
     COMMAND_STOP_TRACING = 0x0201,
     COMMAND_COLLECT_TRACING = 0x0202, /* and the four versions after it */
     COMMAND_PROCESS_INFO = 0x0400,
@@ -26,8 +26,8 @@ enum command_code {
 #define ERROR_BAD_MAGIC 0x80131386U
 #define ERROR_NOT_SUPPORTED 0x80131515U
 
-struct command {
-    enum command_code code;
+struct ipc_command {
+    enum ipc_command_code code;
     uint64_t session_id;
     struct request request;
     uint32_t buffer_megabytes;
@@ -37,4 +37,4 @@ struct command {
 /* How long the message is, as far as its first bytes tell. It is judged once it is that long. */
 size_t message_size(struct bytes start);
 /* Returns zero, or the error to answer with. */
-uint32_t command_parse(struct bytes message, struct command *out);
+uint32_t ipc_command_parse(struct bytes message, struct ipc_command *out);

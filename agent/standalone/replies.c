@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "agent/outlet.h"
 #include "agent/standalone/process.h"
+#include "agent/subscriber.h"
 
 enum { REPLY_SET = 0xff, REPLY_OK = 0, REPLY_ERROR = 0xff };
 
@@ -48,7 +48,7 @@ static void add_string(struct packet *out, const char *text)
     add_string_part(out, text, strlen(text));
 }
 
-void reply_process_info(struct packet *out, enum command_code version)
+void reply_process_info(struct packet *out, enum ipc_command_code version)
 {
     char command_line[COMMAND_LINE_SIZE];
     process_command_line(command_line);

@@ -19,7 +19,7 @@
 #define EXIT_PATIENCE_NS (2 * SECOND)
 #define SILENT_SUSPENSION_NS (5 * SECOND)
 
-enum { CONNECTION_LIMIT = 2 * OUTLET_LIMIT };
+enum { CONNECTION_LIMIT = 2 * SUBSCRIBER_LIMIT };
 
 /* The server's thread holds this except while it polls. */
 static pthread_mutex_t serving = PTHREAD_MUTEX_INITIALIZER;
@@ -54,7 +54,7 @@ static struct connection *free_connection(void)
     return stalest;
 }
 
-static uint32_t set_variable(const struct command *command)
+static uint32_t set_variable(const struct ipc_command *command)
 {
     size_t name_size = 2 * command->name.size + 1, value_size = 2 * command->value.size + 1;
     char *name = malloc(name_size + value_size);
@@ -68,7 +68,7 @@ static uint32_t set_variable(const struct command *command)
     return result == 0 ? 0 : ERROR_BAD_ARGUMENT;
 }
 
-static uint32_t carry_out(struct connection *connection, const struct command *command)
+static uint32_t carry_out(struct connection *connection, const struct ipc_command *command)
 {
     struct packet *out = &connection->output;
     uint32_t error = 0;
@@ -109,8 +109,8 @@ static void serve(struct connection *connection, short events)
     if (connection->has_command && events & (POLLHUP | POLLERR | POLLNVAL)) {
         connection_close(connection);
     } else if (!connection->has_command && events && connection_receive(connection)) {
-        struct command command;
-        uint32_t error = command_parse(packet_bytes(&connection->input), &command);
+        struct ipc_command command;
+        uint32_t error = ipc_command_parse(packet_bytes(&connection->input), &command);
         if (error || (error = carry_out(connection, &command)))
             reply_error(&connection->output, error);
     }

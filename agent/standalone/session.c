@@ -7,7 +7,7 @@
 
 static bool write_record(struct recorder *recorder, const struct record *record)
 {
-    return nettrace_write(&((struct session *)recorder)->trace, record);
+    return stream_write(&((struct standalone_session *)recorder)->trace, record);
 }
 
 static void write_process_info(struct recorder *recorder)
@@ -20,10 +20,10 @@ static void write_process_info(struct recorder *recorder)
     recorder_write_note(recorder, RECORD_PROCESS_INFO);
 }
 
-struct session *session_start(const struct request *request, uint32_t buffer_megabytes)
+struct standalone_session *session_start(const struct request *request, uint32_t buffer_megabytes)
 {
     static uint64_t last_id;
-    struct session *session = calloc(1, sizeof *session);
+    struct standalone_session *session = calloc(1, sizeof *session);
     if (!session)
         return NULL;
     struct recorder *recorder = &session->recorder;
@@ -33,10 +33,10 @@ struct session *session_start(const struct request *request, uint32_t buffer_meg
     recorder_init(recorder);
     session->id = ++last_id;
 
-    if (nettrace_open(&session->trace, (size_t)buffer_megabytes << 20)) {
+    if (stream_open(&session->trace, (size_t)buffer_megabytes << 20)) {
         write_process_info(recorder);
-        introduce_session(recorder);
-        session->is_recording = aotsym_outlet_attach(&recorder->outlet);
+        metadata_emit_session(recorder);
+        session->is_recording = aotsym_subscribe(&recorder->subscriber);
     }
     if (session->is_recording)
         return session;
@@ -44,37 +44,37 @@ struct session *session_start(const struct request *request, uint32_t buffer_meg
     return NULL;
 }
 
-void session_stop(struct session *session)
+void session_stop(struct standalone_session *session)
 {
     if (!session->is_recording)
         return;
-    aotsym_outlet_detach(&session->recorder.outlet);
+    aotsym_unsubscribe(&session->recorder.subscriber);
     session->is_recording = false;
-    nettrace_finish(&session->trace);
+    stream_finish(&session->trace);
 }
 
-void session_seal(struct session *session)
+void session_seal(struct standalone_session *session)
 {
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     if (!session->trace.first)
-        nettrace_seal(&session->trace);
-    pthread_mutex_unlock(&core_lock);
+        stream_seal(&session->trace);
+    pthread_mutex_unlock(&agent_lock);
 }
 
-bool session_take(struct session *session, struct packet *out)
+bool session_take(struct standalone_session *session, struct packet *out)
 {
-    pthread_mutex_lock(&core_lock);
-    bool has_more = nettrace_take(&session->trace, out);
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
+    bool has_more = stream_take(&session->trace, out);
+    pthread_mutex_unlock(&agent_lock);
     return has_more;
 }
 
-void session_close(struct session *session)
+void session_close(struct standalone_session *session)
 {
     if (!session)
         return;
     session_stop(session);
-    nettrace_close(&session->trace);
+    stream_close(&session->trace);
     recorder_deinit(&session->recorder);
     free(session);
 }

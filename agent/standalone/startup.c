@@ -1,5 +1,5 @@
-/* The core as an EventPipe of its own, in a program whose runtime has only the stubs of one. */
-#include "agent/seam.h"
+/* The agent as an EventPipe of its own, in a program whose runtime has only the stubs of one. */
+#include "agent/hook_point.h"
 #include "agent/standalone/server.h"
 #include "agent/threads.h"
 

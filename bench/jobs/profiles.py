@@ -82,7 +82,7 @@ def peak_mebibytes(pid: int) -> float:
 def continuous_growth(seconds: int) -> list[Ratio]:
     """Peak memory at the end, to that after a quarter of the chunks, of which each takes a second.
     The program has 16 million different stacks."""
-    program = recordings.with_core()
+    program = recordings.with_agent()
     peaks: dict[str, list[float]] = {"aotsym": [], "the program": []}
     stacks = 0
     with recordings.running(program, "wander", "16") as target:

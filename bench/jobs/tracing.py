@@ -1,4 +1,4 @@
-"""What the tracing core costs a program that allocates and sorts on two threads, in CPU
+"""What the tracing agent costs a program that allocates and sorts on two threads, in CPU
 time for the same work: while nobody traces, at 100 Hz by CPU time, and at 1 kHz beside .NET 10's
 own sampler. Also its size.
 
@@ -69,18 +69,18 @@ def address_of_stubs(build: Build) -> int:
 
 
 def link_alike(build: Build, plain: Build, mode: str, folder: Path) -> Build:
-    """Without the core, but with as much padding. Moving a stub by 16 bytes can cost 2%."""
+    """Without the agent, but with as much padding. Moving a stub by 16 bytes can cost 2%."""
     size = address_of_stubs(build) - address_of_stubs(plain)
     padding = folder / f"{mode}-padding.o"
     run("as", "--noexecstack", "-o", padding, input=f'.section .text.pad,"axR"\n.skip {size}\n')
     archives = [padding, *traced.runtime_archives(build, mode)]
-    return traced.link(build, mode, folder / f"{mode}-padded", archives, core=False)
+    return traced.link(build, mode, folder / f"{mode}-padded", archives, agent=False)
 
 
 def measure_mode(mode: str, scratch: Path, rounds: int) -> dict[str, float]:
     published = traced.traced(traced.variant(10, mode))
     build = traced.relinked(published, mode)
-    plain = traced.link(build, mode, scratch / mode, core=False)
+    plain = traced.link(build, mode, scratch / mode, agent=False)
     costs = {
         "idle": cost(build, link_alike(build, plain, mode, scratch), None, rounds),
         "100 Hz": cost(build, build, AT_100_HZ, rounds),

@@ -69,7 +69,7 @@ static void show_progress(struct collector *c, double now)
 static void advise_if_silent(struct collector *c, double now)
 {
     if (c->has_advised || now - c->start < PATIENCE_SECONDS || !(c->options->views & TIME_VIEWS) ||
-        c->reading.names.is_from_core || profile_time_samples(&c->reading.profile))
+        c->reading.names.is_from_agent || profile_time_samples(&c->reading.profile))
         return;
     c->has_advised = true;
     progress_erase(&c->progress);

@@ -54,7 +54,7 @@ static const char *find_where_it_ran(struct reading *r)
     char *path = arena_printf(&r->names.arena, "%s%s", root, r->names.program.path);
     size_t shortest = (size_t)(path_file_name(path) - path) + 1;
     for (size_t length = strlen(path); access(path, R_OK) != 0; path[--length] = 0)
-        if (r->names.is_from_core || length <= shortest || errno == ENAMETOOLONG)
+        if (r->names.is_from_agent || length <= shortest || errno == ENAMETOOLONG)
             return NULL;
     r->names.program.path = path + strlen(root);
     return path;
@@ -125,7 +125,8 @@ const char *reading_bias(const struct reading *reading, enum view view)
     if (view == VIEW_ALLOCATION && !decoder_allocations_are_random(decoder))
         return "on .NET 8 and 9 only the total and objects of 8 KB or more are unbiased; in a "
                "loop that repeats, a smaller type or its stack can be far off";
-    if (VIEW_BIT(view) & TIME_VIEWS && reading->names.is_native_aot && !reading->names.is_from_core)
+    if (VIEW_BIT(view) & TIME_VIEWS && reading->names.is_native_aot &&
+        !reading->names.is_from_agent)
         return "the stock sampler stops a thread only at safe points, so a method's time can go "
                "to its caller; publish with AotSymTracing=true for true stacks";
     return NULL;
@@ -149,7 +150,7 @@ static void warn_about_names(const struct reading *r)
     if (r->options->program && !r->has_looked_for_symbols)
         terminal_line(stderr, "aotsym: %s: tells no build id, so %s was not used", r->name,
                       r->options->program);
-    else if (r->symbols_error.kind && r->names.is_from_core)
+    else if (r->symbols_error.kind && r->names.is_from_agent)
         terminal_line(
             stderr, "aotsym: no source lines: %s; give the program that was traced with --program",
             r->symbols_error.text);
@@ -216,7 +217,7 @@ static void explain_emptiness(const struct reading *r)
 static unsigned choose_views(const struct reading *r)
 {
     unsigned asked = r->options->views, held = profile_views(&r->profile);
-    bool has_only_wall = (held & TIME_VIEWS) == VIEW_BIT(VIEW_WALL) && !r->names.is_from_core;
+    bool has_only_wall = (held & TIME_VIEWS) == VIEW_BIT(VIEW_WALL) && !r->names.is_from_agent;
     if (asked & VIEW_BIT(VIEW_CPU) && has_only_wall && r->options->verb == VERB_COLLECT) {
         terminal_line(stderr,
                       "aotsym: %s: no sample is marked as running, so this is wall-clock "
@@ -235,7 +236,7 @@ static unsigned choose_views(const struct reading *r)
 
     /* A few exceptions do not make a profile of a trace whose sampler stayed silent. */
     bool was_not_to_sample =
-        r->names.is_from_core && !r->decoder.has_cpu_clock && !r->decoder.has_wall_clock;
+        r->names.is_from_agent && !r->decoder.has_cpu_clock && !r->decoder.has_wall_clock;
     bool has_allocations = held & VIEW_BIT(VIEW_ALLOCATION) && !r->decoder.allocations_are_ticks;
     if (!(held & TIME_VIEWS) && !has_allocations && !was_not_to_sample)
         return 0;

@@ -85,7 +85,7 @@ static int by_start(const void *a, const void *b)
 
 /* It counts as part of the runtime. Its build maps this project's folder to "aotsym", which is then
  * in a unit's name, or only in its folder if a compiler cache made the name relative. */
-static bool is_of_tracing_core(Dwarf_Die *root)
+static bool is_of_tracing_agent(Dwarf_Die *root)
 {
     Dwarf_Attribute attribute;
     const char *folder = dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &attribute));
@@ -106,7 +106,7 @@ void runtime_facts_read(const struct image *image, const symbol_list *symbols,
     while (ok && dwarf_get_units(input.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
         const char *name = root.addr ? dwarf_diename(&root) : NULL;
         if (!name || !(strstr(name, "/coreclr/") || strstr(name, "/src/native/") ||
-                       is_of_tracing_core(&root)))
+                       is_of_tracing_agent(&root)))
             continue;
         read_ranges(image, &root, out);
         read_functions(image, &root, 0, out);

@@ -81,7 +81,8 @@ static void add_function(struct gatherer *g, struct span span, const char *symbo
     if (span_is_empty(span) || model_method_at(g->model, span.start) ||
         !elf_file_is_code(g->model->image->debug, span.start, span.end))
         return;
-    /* The tracing core's few functions in assembly lie in no unit, and are known by their names. */
+    /* The tracing agent's few functions in assembly lie in no unit, and are known by their names.
+     */
     bool is_runtimes = runtime_facts_origin(&g->model->runtime, span.start) != NOT_RUNTIME ||
                        text_after(symbol, "aotsym_") || text_after(symbol, "__wrap_RhThrow");
     struct named_code code = {0, span.start, span.end, span.start, CODE_FUNCTION, is_runtimes};

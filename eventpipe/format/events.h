@@ -1,4 +1,4 @@
-/* events.h: the numbers and names that the core's traces share with their readers.
+/* events.h: the numbers and names that the agent's traces share with their readers.
  *
  * docs/tracing.md gives the payloads. */
 #pragma once
@@ -8,7 +8,7 @@
 #define SAMPLE_PROVIDER "Microsoft-DotNETCore-SampleProfiler"
 #define RUNTIME_PROVIDER "Microsoft-Windows-DotNETRuntime"
 #define EVENTPIPE_PROVIDER "Microsoft-DotNETCore-EventPipe"
-#define CORE_PROVIDER "AotSym"
+#define AGENT_PROVIDER "AotSym"
 
 /* Arguments of SAMPLE_PROVIDER. */
 #define CLOCK_ARGUMENT "Clock"                       /* wall, cpu or both */
@@ -45,12 +45,12 @@ enum runtime_event {
     RUNTIME_ALLOCATION_SAMPLED = 303,
 };
 
-enum core_event {
-    CORE_SESSION = 1,
-    CORE_IMAGE = 2,
-    CORE_THREAD_NAME = 3,
-    CORE_SAMPLES_LOST = 4,
-    CORE_CUT_OFF = 5, /* written by `aotsym trace`, when it gives such a trace its end */
+enum agent_event {
+    AGENT_SESSION = 1,
+    AGENT_IMAGE = 2,
+    AGENT_THREAD_NAME = 3,
+    AGENT_SAMPLES_LOST = 4,
+    AGENT_CUT_OFF = 5, /* written by `aotsym trace`, when it gives such a trace its end */
 };
 
 /* What a Session event says that its trace cannot be trusted for. */
@@ -60,13 +60,13 @@ enum session_flag {
     SESSION_NO_SIGNALS = 4, /* the kernel would queue none for the sampler */
 };
 
-enum { CORE_FORMAT_VERSION = 1 };
+enum { AGENT_FORMAT_VERSION = 1 };
 
-/* ThreadSample's first field is the runtime's. The core adds the clock and the weight. */
+/* ThreadSample's first field is the runtime's. The agent adds the clock and the weight. */
 enum sample_state { SAMPLE_WAITING = 1, SAMPLE_RUNNING = 2 };
 enum sample_clock { SAMPLE_CLOCK_WALL = 1, SAMPLE_CLOCK_CPU = 2 };
 
-/* Bits that the core adds to the flags of a method and of a module, and those of its Image. */
+/* Bits that the agent adds to the flags of a method and of a module, and those of its Image. */
 enum { METHOD_JITTED = 0x8, METHOD_PLUMBING = 0x10000, METHOD_NATIVE = 0x20000 };
 enum { MODULE_OWN = 0x10000 };
 enum { IMAGE_PROGRAM = 1, IMAGE_HAS_NAMES = 2 };

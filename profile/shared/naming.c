@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* The core names a function that has no symbol by its address in its file. */
+/* The agent names a function that has no symbol by its address in its file. */
 static void place_in_module(struct description *found)
 {
     char address[sizeof "0x0123456789abcdef"];

@@ -91,7 +91,7 @@ def from_stock_runtime(trace):
     trace.allocate(2, "NULL", 1000, 10, ["Main"])
 
 
-def from_core(trace):
+def from_agent(trace):
     trace.event("AotSym", 1, struct.pack("<IQQ", 1, MS, MS))
     trace.event("AotSym", 2, struct.pack("<4QI", 7, 0, 1, 9 << 16, 1) + utf16("/a") + utf16("00ff"))
     trace.event("AotSym", 4, struct.pack("<Q", 2))
@@ -117,7 +117,7 @@ def nettrace(folder):
     for add_events, *layout in [
         (from_stock_runtime, 4, 8, True),
         (from_stock_runtime, 6, 4, False),
-        (from_core, 5, 8, False),
+        (from_agent, 5, 8, False),
         (from_perf, 6, 8, True),
     ]:
         trace = synthetic.Trace(*layout)

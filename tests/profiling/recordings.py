@@ -41,11 +41,11 @@ def oracle():
 
 
 def stock(net=10):
-    """With the runtime's own EventPipe and repaired symbols, but without aotsym's core."""
+    """With the runtime's own EventPipe and repaired symbols, but without aotsym's agent."""
     return builds.repaired(Variant("profiled", net, properties=("EventSourceSupport=true",))).binary
 
 
-def with_core(net=10, mode="standalone"):
+def with_agent(net=10, mode="standalone"):
     import traced
 
     return traced.traced(traced.variant(net, mode, program="profiled")).binary

@@ -1,4 +1,4 @@
-/* Runs the in-process profiler over a stand-in for the tracing core, and lets each of its
+/* Runs the in-process profiler over a stand-in for the tracing agent, and lets each of its
  * allocations fail in turn: that one alone, and then all from that one on. The sanitizers watch.
  * With the argument `shared`, it instead uses up the memory that all recordings share. */
 #include <assert.h>
@@ -8,13 +8,13 @@
 #include <string.h>
 #include <time.h>
 
-#include "agent/outlet.h"
 #include "agent/profiler/recording.h"
+#include "agent/subscriber.h"
 
 enum { SAMPLE_COUNT = 40, INTERVAL_NS = 10000000, SPAN = 5 };
 
 static long allocations, first_failure, last_failure;
-static struct outlet *attached;
+static struct subscriber *attached;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
 void *__real_calloc(size_t count, size_t size);
@@ -39,18 +39,18 @@ void *__wrap_realloc(void *block, size_t size)
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-bool aotsym_outlet_attach(struct outlet *outlet)
+bool aotsym_subscribe(struct subscriber *subscriber)
 {
-    attached = outlet;
+    attached = subscriber;
     return true;
 }
 
-void aotsym_outlet_detach(struct outlet *outlet)
+void aotsym_unsubscribe(struct subscriber *subscriber)
 {
-    assert(outlet == attached);
+    assert(subscriber == attached);
 }
 
-void aotsym_outlets_flush(void)
+void aotsym_subscribers_flush(void)
 {
 }
 
@@ -76,7 +76,7 @@ void aotsym_describe_program(struct loaded_image *out)
     *out = (struct loaded_image){.end = 1000, .build_id = {1}, .build_id_size = 20, .path = "/app"};
 }
 
-static void feed(uint64_t count, uint64_t interval)
+static void send_samples(uint64_t count, uint64_t interval)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -117,7 +117,7 @@ static struct outcome run(uint64_t count, uint64_t interval)
         sampler ? aotsym_recording_start(sampler, INT64_MAX / 4, 1, 2, SPAN) : NULL;
     if (r) {
         aotsym_span_adopt(1, 2, SPAN, SPAN + 1);
-        feed(count, interval);
+        send_samples(count, interval);
         aotsym_recording_stop(r);
         outcome =
             (struct outcome){aotsym_recording_sample_count(r), aotsym_recording_lost_count(r)};
@@ -145,7 +145,7 @@ static void exhaust_shared_memory(void)
     size_t count = 0;
     do {
         kept[count] = aotsym_recording_start(sampler, INT64_MAX / 4, 0, 0, 0);
-        feed(40000, 1000);
+        send_samples(40000, 1000);
         aotsym_recording_stop(kept[count]);
     } while (!aotsym_recording_lost_count(kept[count++]) && count < 1000);
     assert(count > 4 && count < 1000);

@@ -191,7 +191,7 @@ class Trace:
         self.event(SAMPLER, 0, struct.pack("<I", 1 + running), thread, time, stack, label=label)
 
     def weighted_sample(self, thread, time, stack, clock, weight):
-        """As aotsym's core writes them."""
+        """As aotsym's agent writes them."""
         payload = struct.pack("<IIQ", 2, {"wall": 1, "cpu": 2}[clock], weight)
         self.event(SAMPLER, 0, payload, thread, time, stack)
 

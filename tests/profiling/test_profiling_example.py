@@ -77,5 +77,5 @@ def test_the_profiler_is_linked_only_where_it_is_called():
     def has_profiler(binary):
         return bool(re.search("aotsym_recording_|AotSym_Prof", run("nm", f"{binary}.dbg").stdout))
 
-    assert has_profiler(recordings.with_core())
+    assert has_profiler(recordings.with_agent())
     assert not has_profiler(traced.traced(traced.variant(10, "standalone")).binary)

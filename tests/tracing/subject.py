@@ -22,7 +22,7 @@ DEBUG = [variant(9, "standalone", config="Debug")]
 TYPES = ["Traced.Small", "Traced.Wide", "int[]", "double[]", "short[]"]  # of `mix` and `cycle`
 
 
-def is_feed(variant):
+def uses_runtime_eventpipe(variant):
     return bool(variant.properties)
 
 
@@ -36,8 +36,8 @@ def over(variants):
 
 everywhere = over(X64 + ARM64 + DEBUG)
 on_x64 = over(X64)
-with_own_server = over([v for v in X64 if not is_feed(v)])
-with_runtime_server = over([v for v in X64 if is_feed(v)])
+with_own_server = over([v for v in X64 if not uses_runtime_eventpipe(v)])
+with_runtime_server = over([v for v in X64 if uses_runtime_eventpipe(v)])
 
 
 class Subject:

@@ -1,4 +1,4 @@
-"""What the build does with the core: the link, the name table, and the check of the seams."""
+"""What the build does with the agent: the link, the name table, and the check of its hooks."""
 
 import re
 import shutil
@@ -40,7 +40,7 @@ def test_fix_adds_the_table_once_and_changes_no_loaded_byte(tmp_path):
     aotsym("fix", build.binary, "--rsp", build.rsp)
     assert digest(build.binary) == contents
 
-    plain = link(traced(STANDALONE), "standalone", tmp_path / "plain", core=False)
+    plain = link(traced(STANDALONE), "standalone", tmp_path / "plain", agent=False)
     contents = digest(plain.binary)
     aotsym("fix", plain.binary, "--rsp", plain.rsp)
     assert digest(plain.binary) == contents
@@ -72,7 +72,7 @@ def test_no_stub_takes_in_a_c_function_that_follows_it(variant):
         assert not [function for at, function in starts.items() if at in inside], name
 
 
-def test_the_core_needs_only_the_c_library_and_keeps_its_names_to_itself():
+def test_the_agent_needs_only_the_c_library_and_keeps_its_names_to_itself():
     libraries = [
         run("gcc", f"-print-file-name={name}").stdout.strip()
         for name in ("libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2")
@@ -100,14 +100,14 @@ def link_with_renames(build, renames, folder):
 
 
 @pytest.mark.slow
-def test_a_seam_that_only_newer_runtimes_need_is_checked_on_those(tmp_path):
-    build, seam = traced(variant(10, "standalone")), "_Z24IsRuntimeProviderEnabledhm"
-    changed = link_with_renames(build, [seam], tmp_path)
+def test_a_hook_point_that_only_newer_runtimes_need_is_checked_on_those(tmp_path):
+    build, symbol = traced(variant(10, "standalone")), "_Z24IsRuntimeProviderEnabledhm"
+    changed = link_with_renames(build, [symbol], tmp_path)
     message = aotsym("fix", changed.binary, "--rsp", build.rsp).stderr
-    assert f"goes without: allocation samples (no {seam})" in message
+    assert f"goes without: allocation samples (no {symbol})" in message
 
 
-def test_a_runtime_that_lacks_a_seam_still_links_and_runs(tmp_path):
+def test_a_runtime_that_lacks_a_hook_point_still_links_and_runs(tmp_path):
     build = traced(STANDALONE)
     renames = ["_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE", "_Z21RuntimeThreadShutdownPv"]
     changed = link_with_renames(build, renames, tmp_path)

@@ -29,10 +29,10 @@ from diagnostics import (
 )
 from subject import (
     USUAL,
-    is_feed,
     launched,
     on_x64,
     running,
+    uses_runtime_eventpipe,
     with_own_server,
     with_runtime_server,
 )
@@ -195,7 +195,7 @@ def test_clients_that_die_fall_silent_or_send_garbage_cost_nobody_else(variant):
     with running(traced(variant)) as subject, contextlib.ExitStack() as silent:
         good = subject.client.start(samples(), runtime(EXCEPTIONS)).read()
         whole = collect_message([samples()])
-        for _ in range(2 if is_feed(variant) else 200):
+        for _ in range(2 if uses_runtime_eventpipe(variant) else 200):
             silent.enter_context(subject.client.connect()).sendall(
                 whole[: chance.randrange(len(whole))]
             )

@@ -1,4 +1,4 @@
-"""`aotsym trace` on a program with the core, when something stands in its way or biases it."""
+"""`aotsym trace` on a program with the agent, when something stands in its way or biases it."""
 
 import json
 import os
@@ -38,7 +38,7 @@ def test_a_missing_socket_is_given_its_true_cause(variant):
     build = traced(variant)
     with running(build, {"TMPDIR": "./missing"}) as subject:
         said = refusal(subject.pid)
-    assert "has the tracing core, but could not make its socket in ./missing: No such" in said
+    assert "has the tracing agent, but could not make its socket in ./missing: No such" in said
     with running(build, {"DOTNET_EnableDiagnostics": "0"}) as subject:
         assert "runs with DOTNET_EnableDiagnostics=0" in refusal(subject.pid)
     with running(build) as subject:

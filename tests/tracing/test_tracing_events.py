@@ -4,7 +4,16 @@ from collections import Counter
 
 import pytest
 from diagnostics import ALLOCATIONS, CONTENTION, EXCEPTIONS, GC, Provider, runtime
-from subject import TYPES, X64, everywhere, is_feed, on_x64, over, running, with_runtime_server
+from subject import (
+    TYPES,
+    X64,
+    everywhere,
+    on_x64,
+    over,
+    running,
+    uses_runtime_eventpipe,
+    with_runtime_server,
+)
 from trace_event import allocated_bytes
 from traced import traced
 
@@ -108,7 +117,7 @@ def test_event_source_events_gain_stacks(variant):
 
 
 # The runtime of .NET 8 does not have that version of the command.
-@over([v for v in X64 if v.net > 8 or not is_feed(v)])
+@over([v for v in X64 if v.net > 8 or not uses_runtime_eventpipe(v)])
 def test_a_client_can_do_without_stacks(variant):
     with running(traced(variant)) as subject:
         trace = subject.trace(

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import trace_event
 from diagnostics import collect_message, samples
-from subject import everywhere, is_feed, on_x64, running
+from subject import everywhere, on_x64, running, uses_runtime_eventpipe
 from tools import run
 from trace_event import CPU, CUT, IDLE, RUNNING, TOO_DEEP, WAITING, WALL
 from traced import traced
@@ -48,7 +48,7 @@ def test_the_shortest_trace_has_every_thread_twice_and_says_what_it_is(variant):
     assert (trace.lost, trace.unnamed()) == (0, [])
 
     (session,) = trace.named("Session")
-    flags = 1 * (variant.net < 10) + 2 * (not is_feed(variant))
+    flags = 1 * (variant.net < 10) + 2 * (not uses_runtime_eventpipe(variant))
     intervals = {"CpuIntervalNs": 0, "WallIntervalNs": MILLISECOND}
     assert session.fields == {"Version": 1, **intervals, "Flags": flags}
     program = trace.named("Image")[0].fields
@@ -203,7 +203,7 @@ def test_odd_threads(variant, helper):
         trace = trace_event.read(session.stop())
 
     deep = trace.samples("deep")[-1].frames
-    assert (len(deep), deep[-1]) == (100 if is_feed(variant) else 256, TOO_DEEP)
+    assert (len(deep), deep[-1]) == (100 if uses_runtime_eventpipe(variant) else 256, TOO_DEEP)
     assert deep[-2].startswith("Traced.Threads.Descend")
     library = trace.samples("library")[-1]
     frames = list(zip(library.modules, library.frames, strict=True))

@@ -1,7 +1,7 @@
 """Tracing takes next to nothing of a thread's own stack, which may be small or nearly full."""
 
 from diagnostics import ALLOCATIONS, CONTENTION, EXCEPTIONS, GC, runtime, samples
-from subject import TYPES, everywhere, is_feed, on_x64, running
+from subject import TYPES, everywhere, on_x64, running, uses_runtime_eventpipe
 from trace_event import CUT
 from traced import traced
 
@@ -26,7 +26,9 @@ def test_no_hook_or_signal_takes_a_kilobyte_of_the_threads_stack(variant):
         untraced = [int(subject.tell(action)) for action in ACTIONS]
         trace = subject.trace(EVERYTHING, *ACTIONS)
     more = {a: int(b) - c for a, b, c in zip(ACTIONS, subject.answers, untraced, strict=True)}
-    if is_feed(variant) and variant.net > 8:  # the runtime's own event takes this, core or no core
+    if (
+        uses_runtime_eventpipe(variant) and variant.net > 8
+    ):  # the runtime's own event takes this, agent or no agent
         more["contend-depth 100"] -= 2048
     assert max(more.values()) < 1024, more
 

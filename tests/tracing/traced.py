@@ -1,6 +1,6 @@
 """Programs that are published with AotSymTracing=true.
 
-The compiler's work is kept from run to run. A change to the core or the tool costs only a link.
+The compiler's work is kept from run to run. A change to the agent or the tool costs only a link.
 """
 
 import functools
@@ -75,8 +75,8 @@ def runtime_archives(build, mode):
     return [file for name in names for folder in folders for file in folder.glob(f"lib{name}")]
 
 
-def link(build, mode, folder, archives=None, linker=("gcc",), core=True):
-    """Links the object of a build for x64 again, with the core, in a second and not a minute. The
+def link(build, mode, folder, archives=None, linker=("gcc",), agent=True):
+    """Links the object of a build for x64 again, with the agent, in a second and not a minute. The
     result is stripped, and not repaired."""
     folder.mkdir(parents=True, exist_ok=True)
     binary = folder / build.variant.program
@@ -84,7 +84,7 @@ def link(build, mode, folder, archives=None, linker=("gcc",), core=True):
     options = ["-pie", "-Wl,--build-id,--eh-frame-hdr,--gc-sections,--discard-all,--export-dynamic"]
     options += [f"-Wl,--version-script={stem}.exports", "-pthread", "-lm", "-ldl", "-lz"]
     libraries = ["-Wl,-(", *(archives or runtime_archives(build, mode)), "-Wl,-)"]
-    inputs = [f"{stem}.o", *([f"{ours}.o", f"@{ours}.wraps"] if core else []), *libraries]
+    inputs = [f"{stem}.o", *([f"{ours}.o", f"@{ours}.wraps"] if agent else []), *libraries]
     run(*linker, *inputs, *options, "-o", binary)
     run("objcopy", "--only-keep-debug", binary, f"{binary}.dbg")
     run("objcopy", "--strip-unneeded", f"--add-gnu-debuglink={binary}.dbg", binary)

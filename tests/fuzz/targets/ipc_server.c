@@ -15,8 +15,8 @@ void fuzz_ipc_server(struct bytes input)
     }
     assert(message.size <= UINT16_MAX);
 
-    struct command command;
-    if (command_parse(fuzz_part(&message), &command) != 0)
+    struct ipc_command command;
+    if (ipc_command_parse(fuzz_part(&message), &command) != 0)
         return;
     char text[64];
     utf16_to_utf8(command.name.data, command.name.size / 2, text, sizeof text);

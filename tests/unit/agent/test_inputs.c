@@ -7,8 +7,8 @@
 #include "agent/function_index.h"
 #include "agent/image_file.h"
 #include "agent/own_memory.h"
-#include "agent/standalone/nettrace.h"
 #include "agent/standalone/protocol.h"
+#include "agent/standalone/stream.h"
 
 static void add_string(struct packet *out, const char *text)
 {
@@ -47,9 +47,9 @@ static void a_command_that_is_cut_short_is_refused_and_a_damaged_one_does_no_har
 {
     (void)state;
     struct packet whole = newest_collect();
-    struct command command;
+    struct ipc_command command;
     assert_int_equal(message_size(packet_bytes(&whole)), whole.size);
-    assert_int_equal(command_parse(packet_bytes(&whole), &command), 0);
+    assert_int_equal(ipc_command_parse(packet_bytes(&whole), &command), 0);
     assert_int_equal(command.request.records, 1U << RECORD_EXCEPTION);
 
     uint64_t seed = 11;
@@ -58,7 +58,7 @@ static void a_command_that_is_cut_short_is_refused_and_a_damaged_one_does_no_har
         bool is_intact = round < whole.size;
         uint8_t *copy = damaged(packet_bytes(&whole), size, size, is_intact ? 0 : 2, &seed);
         memcpy(copy + 14, &size, 2);
-        uint32_t error = command_parse((struct bytes){copy, size}, &command);
+        uint32_t error = ipc_command_parse((struct bytes){copy, size}, &command);
         assert_true(!is_intact || error == ERROR_BAD_ENCODING);
         free(copy);
     }
@@ -117,21 +117,21 @@ static void a_full_queue_drops_and_recovers(void **state)
 {
     (void)state;
     enum { LIMIT = 1 << 20 };
-    static struct nettrace trace;
+    static struct trace_stream trace;
     uint64_t seed = 13, frames[FRAME_LIMIT] = {0};
     struct record record = {RECORD_SAMPLE, .frames = frames, .frame_count = FRAME_LIMIT};
     size_t written = 0;
-    assert_true(nettrace_open(&trace, LIMIT));
+    assert_true(stream_open(&trace, LIMIT));
     for (int i = 0; i < 5000; i++) {
         frames[0] = random_next(&seed);
-        written += nettrace_write(&trace, &record);
+        written += stream_write(&trace, &record);
     }
     assert_in_range(written * sizeof frames, LIMIT / 2, LIMIT + LIMIT / 4);
     assert_int_equal(trace.sequence, 5000);
-    for (struct packet bytes; nettrace_take(&trace, &bytes);)
+    for (struct packet bytes; stream_take(&trace, &bytes);)
         packet_deinit(&bytes);
-    assert_true(nettrace_write(&trace, &record));
-    nettrace_close(&trace);
+    assert_true(stream_write(&trace, &record));
+    stream_close(&trace);
 }
 
 int main(void)

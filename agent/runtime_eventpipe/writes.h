@@ -1,10 +1,10 @@
 /* writes.h: the runtime's own writes of events that are under way.
  *
  * The runtime frees a session without waiting for those, so a thread that writes an event just as a
- * trace ends can crash or hang. The core counts them, and does the waiting. */
+ * trace ends can crash or hang. The agent counts them, and does the waiting. */
 #pragma once
 
-/* Around each. Nothing between may wait for the core's lock or the runtime's. */
+/* Around each. Nothing between may wait for the agent's lock or the runtime's. */
 void writes_enter(void);
 void writes_leave(void);
 /* Returns once every write that began before the call has ended. */

@@ -1,4 +1,4 @@
-/* seam.h: the places where the core joins the runtime, at link time.
+/* hook_point.h: the places where the agent joins the runtime, at link time.
  *
  * The linker's --wrap sends each call that crosses an object file to our wrapper. A wrapper that
  * nothing calls is discarded, so one object serves every version of the runtime, and a symbol that

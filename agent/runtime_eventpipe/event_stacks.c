@@ -2,10 +2,10 @@
  *
  * The runtime asks for a stack in the midst of writing, where nothing else may be written. So the
  * stack is taken, and its methods named, just before. */
-#include "agent/feed/sessions.h"
-#include "agent/feed/writer.h"
-#include "agent/feed/writes.h"
 #include "agent/recorder.h"
+#include "agent/runtime_eventpipe/sessions.h"
+#include "agent/runtime_eventpipe/writer.h"
+#include "agent/runtime_eventpipe/writes.h"
 #include "agent/threads.h"
 
 #define WALK "_Z39ep_rt_aot_walk_managed_stack_for_threadP6ThreadP23_EventPipeStackContents"
@@ -45,7 +45,7 @@ WRAPPER(READ_SETTING, bool, read_setting, const char *name, bool *out)
 
 /* The first frame that is not part of reporting the event. An exception is reported by the managed
  * code that dispatches it, which the runtime's throwing stub called. */
-static size_t first_frame(const struct stack *stack, bool is_exception)
+static size_t first_frame(const struct captured_stack *stack, bool is_exception)
 {
     size_t first = stack_first_managed(stack, 0);
     if (is_exception && first)
@@ -59,13 +59,13 @@ static size_t first_frame(const struct stack *stack, bool is_exception)
 
 static void take_stack(uint64_t sessions, bool is_exception, struct pipe_stack *out)
 {
-    struct thread *thread = thread_current();
-    struct stack stack;
+    struct agent_thread *thread = thread_current();
+    struct captured_stack stack;
     capture_here(thread, RUNTIME_FRAME_LIMIT + WRITING_FRAME_LIMIT, &stack);
     size_t first = first_frame(&stack, is_exception);
     out->count = (uint32_t)frames_shorten(stack.frames + first, stack.count - first,
                                           RUNTIME_FRAME_LIMIT, out->frames);
-    sessions_introduce(sessions, thread, out->frames, out->count);
+    sessions_emit_metadata(sessions, thread, out->frames, out->count);
 }
 
 struct writing {

@@ -1,4 +1,4 @@
-#include "agent/feed/writes.h"
+#include "agent/runtime_eventpipe/writes.h"
 
 #include <stdatomic.h>
 

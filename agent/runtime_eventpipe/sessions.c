@@ -1,12 +1,12 @@
-#include "agent/feed/sessions.h"
+#include "agent/runtime_eventpipe/sessions.h"
 
 #include <stdlib.h>
 
 #include "agent/clock.h"
-#include "agent/feed/writer.h"
-#include "agent/feed/writes.h"
 #include "agent/images.h"
 #include "agent/recorder.h"
+#include "agent/runtime_eventpipe/writer.h"
+#include "agent/runtime_eventpipe/writes.h"
 #include "agent/thread_name.h"
 
 /* It came in .NET 9, with allocation ticks and contention events that really fire. */
@@ -15,16 +15,16 @@ void enable_with_options(void) FROM_RUNTIME("_Z11ep_enable_3PK23EventPipeSession
 #define STORE_MASK "_Z33ep_rt_aot_volatile_store_uint64_tPVmm"
 NEEDS("safety when a trace ends", WRAPPED(STORE_MASK));
 
-struct session {
+struct runtime_session {
     struct recorder recorder;
     unsigned index, generation;
 };
 
 _Atomic uint64_t sessions_with_stacks;
 
-/* Held while sessions come and go. Their table changes only under the core's lock as well. */
+/* Held while sessions come and go. Their table changes only under the agent's lock as well. */
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
-static struct session *table[PIPE_SESSION_LIMIT];
+static struct runtime_session *table[PIPE_SESSION_LIMIT];
 /* How many sessions have ended in each place. The next may begin before we are told of that. */
 static atomic_uint generations[PIPE_SESSION_LIMIT];
 
@@ -53,7 +53,7 @@ static bool exists(unsigned index)
 }
 
 /* The runtime clears a session's bit well before it frees the session, and tells us only after. */
-static bool is_alive(const struct session *session)
+static bool is_alive(const struct runtime_session *session)
 {
     return exists(session->index) && session->generation == generations[session->index];
 }
@@ -68,7 +68,7 @@ uint64_t sessions_alive(void)
 
 static bool write_record(struct recorder *recorder, const struct record *record)
 {
-    const struct session *session = (struct session *)recorder;
+    const struct runtime_session *session = (struct runtime_session *)recorder;
     return is_alive(session) && writer_write(session->index, record);
 }
 
@@ -81,10 +81,10 @@ WRAPPER(STORE_MASK, void, store_mask, volatile uint64_t *mask, uint64_t value)
     if (!ended)
         return;
     writes_await();
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     for (; ended; ended &= ended - 1)
         generations[__builtin_ctzll(ended)]++;
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
 }
 
 static uint32_t records_of(unsigned index)
@@ -100,7 +100,7 @@ static uint32_t records_of(unsigned index)
 
 static void open_session(unsigned index, const struct request *arguments)
 {
-    struct session *session = calloc(1, sizeof *session);
+    struct runtime_session *session = calloc(1, sizeof *session);
     if (!session)
         return;
     struct recorder *recorder = &session->recorder;
@@ -114,23 +114,23 @@ static void open_session(unsigned index, const struct request *arguments)
     recorder_init(recorder);
 
     images_refresh(); /* not under the lock, where naming the program would otherwise do it */
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     was_walked = false;
-    introduce_session(recorder);
+    metadata_emit_session(recorder);
     recorder->request.omits_stacks = !was_walked;
     table[index] = session;
     sessions_with_stacks |= (uint64_t)was_walked << index;
-    pthread_mutex_unlock(&core_lock);
-    aotsym_outlet_attach(&recorder->outlet);
+    pthread_mutex_unlock(&agent_lock);
+    aotsym_subscribe(&recorder->subscriber);
 }
 
-static void close_session(struct session *session)
+static void close_session(struct runtime_session *session)
 {
     sessions_with_stacks &= ~(UINT64_C(1) << session->index);
-    aotsym_outlet_detach(&session->recorder.outlet);
-    pthread_mutex_lock(&core_lock);
+    aotsym_unsubscribe(&session->recorder.subscriber);
+    pthread_mutex_lock(&agent_lock);
     table[session->index] = NULL;
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
     recorder_deinit(&session->recorder);
     free(session);
 }
@@ -200,15 +200,15 @@ void sessions_start(void)
     pthread_mutex_unlock(&changing);
 }
 
-void sessions_introduce(uint64_t sessions, struct thread *thread, const uint64_t *frames,
-                        size_t count)
+void sessions_emit_metadata(uint64_t sessions, struct agent_thread *thread, const uint64_t *frames,
+                            size_t count)
 {
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     const char *name = thread_name(thread, clock_now());
     for (; sessions; sessions &= sessions - 1) {
-        struct session *session = table[__builtin_ctzll(sessions)];
+        struct runtime_session *session = table[__builtin_ctzll(sessions)];
         if (session)
-            introduce_event(&session->recorder, thread->id, name, frames, count);
+            metadata_emit_for_event(&session->recorder, thread->id, name, frames, count);
     }
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
 }

@@ -1,4 +1,4 @@
-#include "agent/introductions.h"
+#include "agent/metadata_events.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,13 +27,13 @@ static uint64_t *slot_of(uint64_t *keys, size_t capacity, uint64_t key)
     return &keys[i];
 }
 
-static bool is_known(const struct introductions *known, uint64_t key)
+static bool is_known(const struct emitted_metadata *known, uint64_t key)
 {
     return known->key_count && *slot_of(known->keys, known->key_capacity, key);
 }
 
 /* Without memory it forgets, which costs only a repeated record. */
-static void remember(struct introductions *known, uint64_t key)
+static void remember(struct emitted_metadata *known, uint64_t key)
 {
     if (2 * known->key_count >= known->key_capacity) {
         size_t capacity = known->key_capacity ? 2 * known->key_capacity : 1024;
@@ -51,19 +51,19 @@ static void remember(struct introductions *known, uint64_t key)
     known->key_count++;
 }
 
-void introductions_deinit(struct introductions *introductions)
+void emitted_metadata_deinit(struct emitted_metadata *emitted)
 {
-    free(introductions->keys);
-    introductions->keys = NULL;
-    introductions->key_count = introductions->key_capacity = 0;
-    memset(introductions->recent_frames, 0, sizeof introductions->recent_frames);
+    free(emitted->keys);
+    emitted->keys = NULL;
+    emitted->key_count = emitted->key_capacity = 0;
+    memset(emitted->recent_frames, 0, sizeof emitted->recent_frames);
 }
 
 static bool write_known(struct recorder *recorder, enum record_kind kind, uint64_t key)
 {
     bool ok = recorder_write_note(recorder, kind);
     if (ok)
-        remember(&recorder->introductions, key);
+        remember(&recorder->emitted, key);
     return ok;
 }
 
@@ -89,9 +89,9 @@ static bool program_has_names(void)
     return has_names;
 }
 
-static bool introduce_image(struct recorder *recorder, const struct loaded_image *image)
+static bool emit_image(struct recorder *recorder, const struct loaded_image *image)
 {
-    if (is_known(&recorder->introductions, image->start | MODULE_KEY))
+    if (is_known(&recorder->emitted, image->start | MODULE_KEY))
         return true;
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_text(image, build_id);
@@ -113,13 +113,12 @@ static uint64_t module_id_of(const struct frame_description *frame)
     return frame->image.start + frame->assembly_number;
 }
 
-static bool introduce_module(struct recorder *recorder, const struct frame_description *frame)
+static bool emit_module(struct recorder *recorder, const struct frame_description *frame)
 {
     char path[NAME_SIZE_LIMIT];
-    if (!introduce_image(recorder, &frame->image))
+    if (!emit_image(recorder, &frame->image))
         return false;
-    if (!frame->assembly_number ||
-        is_known(&recorder->introductions, module_id_of(frame) | MODULE_KEY))
+    if (!frame->assembly_number || is_known(&recorder->emitted, module_id_of(frame) | MODULE_KEY))
         return true;
     snprintf(path, sizeof path, "%s.dll", frame->assembly);
     return write_module(recorder, module_id_of(frame), &frame->image, path,
@@ -144,20 +143,20 @@ static bool write_method(struct recorder *recorder, const struct frame_descripti
     return write_known(recorder, RECORD_METHOD, frame->start);
 }
 
-static bool introduce_frame(struct recorder *recorder, uint64_t address)
+static bool emit_frame(struct recorder *recorder, uint64_t address)
 {
     static struct frame_description frame; /* too large for a hooked thread's stack */
     if (!aotsym_describe_frame(address, &frame))
         return false;
     if (!frame.image.end) /* a marker */
         aotsym_describe_program(&frame.image);
-    return is_known(&recorder->introductions, frame.start) ||
-           (introduce_module(recorder, &frame) && write_method(recorder, &frame));
+    return is_known(&recorder->emitted, frame.start) ||
+           (emit_module(recorder, &frame) && write_method(recorder, &frame));
 }
 
-static void introduce_thread(struct recorder *recorder, uint32_t id, const char *name)
+static void emit_thread(struct recorder *recorder, uint32_t id, const char *name)
 {
-    uint64_t *known = &recorder->introductions.thread_hashes[id % KNOWN_THREAD_COUNT], hash = id;
+    uint64_t *known = &recorder->emitted.thread_hashes[id % KNOWN_THREAD_COUNT], hash = id;
     for (const char *c = name; *c; c++)
         hash = mix(hash) + (uint8_t)*c;
     if (!*name || *known == hash)
@@ -170,46 +169,47 @@ static void introduce_thread(struct recorder *recorder, uint32_t id, const char 
 
 static uint32_t session_flags(const struct recorder *recorder)
 {
-    bool takes_samples = recorder->outlet.cpu_interval_ns || recorder->outlet.wall_interval_ns;
+    bool takes_samples =
+        recorder->subscriber.cpu_interval_ns || recorder->subscriber.wall_interval_ns;
     return (allocation_samples_are_biased() ? SESSION_BIASED_ALLOCATIONS : 0) |
            (recorder->is_runtimes ? 0 : SESSION_NO_EVENT_SOURCE) |
            (takes_samples && !interrupt_can_be_queued() ? SESSION_NO_SIGNALS : 0);
 }
 
-bool introduce_session(struct recorder *recorder)
+bool metadata_emit_session(struct recorder *recorder)
 {
-    if (recorder->introductions.has_session)
+    if (recorder->emitted.has_session)
         return true;
     struct loaded_image program;
     aotsym_describe_program(&program);
-    packet_u32(&recorder->payload, CORE_FORMAT_VERSION);
-    packet_u64(&recorder->payload, recorder->outlet.cpu_interval_ns);
-    packet_u64(&recorder->payload, recorder->outlet.wall_interval_ns);
+    packet_u32(&recorder->payload, AGENT_FORMAT_VERSION);
+    packet_u64(&recorder->payload, recorder->subscriber.cpu_interval_ns);
+    packet_u64(&recorder->payload, recorder->subscriber.wall_interval_ns);
     packet_u32(&recorder->payload, session_flags(recorder));
-    return recorder->introductions.has_session =
-               recorder_write_note(recorder, RECORD_SESSION) && introduce_image(recorder, &program);
+    return recorder->emitted.has_session =
+               recorder_write_note(recorder, RECORD_SESSION) && emit_image(recorder, &program);
 }
 
-static void forget_unloaded(struct introductions *known)
+static void forget_unloaded(struct emitted_metadata *known)
 {
     struct images *images = images_borrow();
     if (known->unload_count != images->unload_count)
-        introductions_deinit(known);
+        emitted_metadata_deinit(known);
     known->unload_count = images->unload_count;
     images_return(images);
 }
 
-void introduce_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
-                     const uint64_t *frames, size_t frame_count)
+void metadata_emit_for_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
+                             const uint64_t *frames, size_t frame_count)
 {
-    struct introductions *known = &recorder->introductions;
-    if (!introduce_session(recorder))
+    struct emitted_metadata *known = &recorder->emitted;
+    if (!metadata_emit_session(recorder))
         return;
-    introduce_thread(recorder, thread_id, thread_name);
+    emit_thread(recorder, thread_id, thread_name);
     forget_unloaded(known);
     for (size_t i = 0; i < frame_count; i++) {
         uint64_t *recent = &known->recent_frames[mix(frames[i]) >> (64 - RECENT_FRAME_BITS)];
-        if (*recent != frames[i] && introduce_frame(recorder, frames[i]))
+        if (*recent != frames[i] && emit_frame(recorder, frames[i]))
             *recent = frames[i];
     }
 }

@@ -1,7 +1,7 @@
-/* outlet.h: how code in the traced program receives the core's samples and events.
+/* subscriber.h: how code in the traced program receives the agent's samples and events.
  *
- * A nettrace stream, a session of the runtime's EventPipe and the in-process profiler are each an
- * outlet. These are the only functions that the core offers to other objects. */
+ * A nettrace stream, a session of the runtime's EventPipe and the in-process profiler are each a
+ * subscriber. These are the only functions that the agent offers to other objects. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,9 +11,9 @@
 #include "eventpipe/format/events.h"
 #include "stacks/name_table.h"
 
-enum { OUTLET_LIMIT = 64, THREAD_NAME_SIZE = 64 };
+enum { SUBSCRIBER_LIMIT = 64, THREAD_NAME_SIZE = 64 };
 
-/* What a thread says of its current work. The core only copies it. All zeros at first. */
+/* What a thread says of its current work. The agent only copies it. All zeros at first. */
 struct thread_label {
     uint8_t trace_id[16], span_id[8];
     uint64_t tag;
@@ -51,7 +51,7 @@ struct event {
     bool is_known_to_runtime; /* whose own EventPipe, if it is linked, reports this too */
     union {
         struct {
-            uint64_t weight_ns; /* the time that it stands for, at this outlet's interval */
+            uint64_t weight_ns; /* the time that it stands for, at this subscriber's interval */
             bool is_waiting;
         } sample;
         uint64_t lost_count;
@@ -72,27 +72,27 @@ struct event {
 enum { WANT_ALLOCATIONS = 1, WANT_EXCEPTIONS = 2, WANT_CONTENTION = 4, WANT_GC = 8 };
 
 /* The caller owns it, and leaves it unchanged while it is attached. */
-struct outlet {
+struct subscriber {
     uint64_t cpu_interval_ns, wall_interval_ns; /* zero for no such samples */
     unsigned wants;
-    /* Called under the core's one lock, so never twice at once. Samples come about one interval
+    /* Called under the agent's one lock, so never twice at once. Samples come about one interval
      * late, mostly on the sampler's thread. The rest come on the thread that caused them, which may
      * be holding up a collection. It may use malloc and the three functions that name things below.
      * It must not wait, or enter managed code. */
-    void (*receive)(struct outlet *outlet, const struct event *event);
+    void (*receive)(struct subscriber *subscriber, const struct event *event);
 
-    uint64_t attached_ns; /* set by the core */
+    uint64_t attached_ns; /* set by the agent */
 };
 
-/* False if there are OUTLET_LIMIT already, or no thread can be started. With a wall interval, it
- * returns once each thread has given two samples of no weight, usually within a millisecond. */
-bool aotsym_outlet_attach(struct outlet *outlet);
+/* False if there are SUBSCRIBER_LIMIT already, or no thread can be started. With a wall interval,
+ * it returns once each thread has given two samples of no weight, usually within a millisecond. */
+bool aotsym_subscribe(struct subscriber *subscriber);
 /* Hands over the samples that have been taken and not yet received. */
-void aotsym_outlets_flush(void);
+void aotsym_subscribers_flush(void);
 /* Flushes first. Afterwards `receive` is not running, and will not be called again. */
-void aotsym_outlet_detach(struct outlet *outlet);
+void aotsym_unsubscribe(struct subscriber *subscriber);
 
-/* Calls `work(context)` on a stack of the core's, since the caller's may be nearly full. The three
+/* Calls `work(context)` on a stack of the agent's, since the caller's may be nearly full. The three
  * functions above do that themselves. `work` must not enter managed code. */
 void aotsym_run_on_side_stack(void (*work)(void *), void *context);
 
@@ -103,7 +103,7 @@ void aotsym_thread_set_label(const struct thread_label *label);
 /* The executable or a shared library. */
 struct loaded_image {
     uint64_t bias, start, end;
-    bool is_program; /* the one that the core is linked into */
+    bool is_program; /* the one that the agent is linked into */
     uint8_t build_id[32];
     size_t build_id_size;
     char path[512];
@@ -119,7 +119,7 @@ struct frame_description {
     struct loaded_image image; /* zeroed for FRAME_CUT and its like */
 };
 
-/* These may be called on any thread, with or without an outlet, but not in a signal handler. */
+/* These may be called on any thread, with or without a subscriber, but not in a signal handler. */
 bool aotsym_describe_frame(uint64_t address, struct frame_description *out);
 void aotsym_describe_program(struct loaded_image *out);
 /* Returns the name's length, or zero. */

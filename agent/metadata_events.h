@@ -1,4 +1,4 @@
-/* introductions.h: the records that tell a trace's reader what its addresses and threads are.
+/* metadata_events.h: the records that tell a trace's reader what its addresses and threads are.
  *
  * Each is written before the first event that needs it. It counts as known only once it has reached
  * the trace, so one that was dropped is sent again. A zeroed state knows nothing. */
@@ -12,7 +12,7 @@ struct recorder;
 
 enum { RECENT_FRAME_BITS = 12, KNOWN_THREAD_COUNT = 2048 };
 
-struct introductions {
+struct emitted_metadata {
     bool has_session;
     uint64_t unload_count;
     /* A hash set of the methods and modules that are known. */
@@ -24,8 +24,8 @@ struct introductions {
 };
 
 /* Writes the Session record and the program's, unless they are known. */
-bool introduce_session(struct recorder *recorder);
+bool metadata_emit_session(struct recorder *recorder);
 /* `thread_name` may be empty. */
-void introduce_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
-                     const uint64_t *frames, size_t frame_count);
-void introductions_deinit(struct introductions *introductions);
+void metadata_emit_for_event(struct recorder *recorder, uint32_t thread_id, const char *thread_name,
+                             const uint64_t *frames, size_t frame_count);
+void emitted_metadata_deinit(struct emitted_metadata *emitted);

@@ -1,7 +1,7 @@
 /* Type names for the runtime's allocation ticks and heap dumps, which have only addresses. */
+#include "agent/hook_point.h"
 #include "agent/hooks/allocations.h"
 #include "agent/packet.h"
-#include "agent/seam.h"
 
 #define FIRE_TICK "_Z26FireEtwGCAllocationTick_V4jjtmPKvPKDsjS0_m"
 #define FIRE_TYPES "_Z15FireEtwBulkTypejtiPKv" NEW_GUIDS("S3_")

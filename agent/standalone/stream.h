@@ -14,7 +14,7 @@ struct event_header {
     uint64_t thread_id, time_ns;
 };
 
-struct batch {
+struct stream_batch {
     struct packet stacks, events;
     uint32_t stack_count;
     struct {
@@ -24,27 +24,27 @@ struct batch {
     uint64_t first_ns;
 };
 
-struct chunk {
-    struct chunk *next;
+struct stream_chunk {
+    struct stream_chunk *next;
     struct packet bytes;
 };
 
-struct nettrace {
-    struct batch batch;
+struct trace_stream {
+    struct stream_batch batch;
     uint32_t sequence; /* of the last record, written or dropped */
     uint64_t last_ns, offset;
     /* Sealed, and not yet taken. */
-    struct chunk *first, **end;
+    struct stream_chunk *first, **end;
     size_t queued_size, size_limit;
 };
 
 /* Queues the header and the metadata. It must not be moved afterwards. False without memory. */
-bool nettrace_open(struct nettrace *trace, size_t size_limit);
+bool stream_open(struct trace_stream *trace, size_t size_limit);
 /* False if the queue is full. The reader then finds a gap in the sequence numbers. */
-bool nettrace_write(struct nettrace *trace, const struct record *record);
-void nettrace_seal(struct nettrace *trace);
-void nettrace_finish(struct nettrace *trace);
+bool stream_write(struct trace_stream *trace, const struct record *record);
+void stream_seal(struct trace_stream *trace);
+void stream_finish(struct trace_stream *trace);
 /* The next bytes of the stream, for the caller to release. False if there are none. */
-bool nettrace_take(struct nettrace *trace, struct packet *out);
+bool stream_take(struct trace_stream *trace, struct packet *out);
 /* Safe while zeroed. */
-void nettrace_close(struct nettrace *trace);
+void stream_close(struct trace_stream *trace);

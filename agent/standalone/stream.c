@@ -1,4 +1,4 @@
-#include "agent/standalone/nettrace.h"
+#include "agent/standalone/stream.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static void begin_object(struct packet *out, const char *type, uint32_t version)
     packet_u8(out, TAG_END);
 }
 
-static void add_block(const struct nettrace *trace, struct packet *out, const char *type,
+static void add_block(const struct trace_stream *trace, struct packet *out, const char *type,
                       const void *head, size_t head_size, const struct packet *body)
 {
     begin_object(out, type, BLOCK_VERSION);
@@ -54,7 +54,7 @@ static void add_block(const struct nettrace *trace, struct packet *out, const ch
     out->failed |= body->failed;
 }
 
-static void add_event_block(const struct nettrace *trace, struct packet *out, const char *type,
+static void add_event_block(const struct trace_stream *trace, struct packet *out, const char *type,
                             uint64_t first_ns, const struct packet *events)
 {
     struct __attribute__((packed)) {
@@ -64,7 +64,7 @@ static void add_event_block(const struct nettrace *trace, struct packet *out, co
     add_block(trace, out, type, &head, sizeof head, events);
 }
 
-static void add_sequence_point(const struct nettrace *trace, struct packet *out)
+static void add_sequence_point(const struct trace_stream *trace, struct packet *out)
 {
     struct __attribute__((packed)) {
         uint64_t time_ns;
@@ -76,14 +76,14 @@ static void add_sequence_point(const struct nettrace *trace, struct packet *out)
 }
 
 /* Takes over `bytes`. */
-static bool enqueue(struct nettrace *trace, struct packet *bytes)
+static bool enqueue(struct trace_stream *trace, struct packet *bytes)
 {
-    struct chunk *chunk = bytes->failed ? NULL : malloc(sizeof *chunk);
+    struct stream_chunk *chunk = bytes->failed ? NULL : malloc(sizeof *chunk);
     if (!chunk) {
         packet_deinit(bytes);
         return false;
     }
-    *chunk = (struct chunk){NULL, *bytes};
+    *chunk = (struct stream_chunk){NULL, *bytes};
     *trace->end = chunk;
     trace->end = &chunk->next;
     trace->offset += bytes->size;
@@ -121,7 +121,7 @@ static void add_event(struct packet *out, struct event_header *last, struct even
     *last = header;
 }
 
-static void add_trace_object(const struct nettrace *trace, struct packet *out)
+static void add_trace_object(const struct trace_stream *trace, struct packet *out)
 {
     struct timespec now;
     struct tm utc = {0};
@@ -147,7 +147,7 @@ static uint32_t metadata_id_of(enum record_kind kind)
     return kind + 1;
 }
 
-static void add_metadata(const struct nettrace *trace, struct packet *out)
+static void add_metadata(const struct trace_stream *trace, struct packet *out)
 {
     struct packet events = {0}, payload = {0};
     struct event_header last = {0};
@@ -165,11 +165,11 @@ static void add_metadata(const struct nettrace *trace, struct packet *out)
     packet_deinit(&payload);
 }
 
-bool nettrace_open(struct nettrace *trace, size_t size_limit)
+bool stream_open(struct trace_stream *trace, size_t size_limit)
 {
     struct packet out = {0};
-    *trace =
-        (struct nettrace){.last_ns = clock_now(), .end = &trace->first, .size_limit = size_limit};
+    *trace = (struct trace_stream){
+        .last_ns = clock_now(), .end = &trace->first, .size_limit = size_limit};
     packet_add(&out, "Nettrace", 8);
     add_counted(&out, "!FastSerialization.1");
     add_trace_object(trace, &out);
@@ -177,7 +177,7 @@ bool nettrace_open(struct nettrace *trace, size_t size_limit)
     return enqueue(trace, &out);
 }
 
-static uint32_t intern_stack(struct batch *batch, const uint64_t *frames, size_t count)
+static uint32_t intern_stack(struct stream_batch *batch, const uint64_t *frames, size_t count)
 {
     uint64_t hash = 0;
     uint32_t size = (uint32_t)(count * sizeof *frames);
@@ -195,7 +195,7 @@ static uint32_t intern_stack(struct batch *batch, const uint64_t *frames, size_t
     return entry->id;
 }
 
-static bool is_full(const struct nettrace *trace)
+static bool is_full(const struct trace_stream *trace)
 {
     return trace->queued_size >= trace->size_limit ||
            (trace->queued_size >= OWN_QUEUE_SIZE && queued_by_all >= SHARED_QUEUE_SIZE);
@@ -203,11 +203,11 @@ static bool is_full(const struct nettrace *trace)
 
 /* A sample reaches us late, and then takes the time of the event before it: readers that work live
  * wait for events that are marked as sorted. */
-bool nettrace_write(struct nettrace *trace, const struct record *record)
+bool stream_write(struct trace_stream *trace, const struct record *record)
 {
-    struct batch *batch = &trace->batch;
+    struct stream_batch *batch = &trace->batch;
     if (batch->stacks.size + batch->events.size >= BATCH_SIZE)
-        nettrace_seal(trace);
+        stream_seal(trace);
     trace->sequence++;
     if (is_full(trace))
         return false;
@@ -224,9 +224,9 @@ bool nettrace_write(struct nettrace *trace, const struct record *record)
     return !batch->events.failed;
 }
 
-void nettrace_seal(struct nettrace *trace)
+void stream_seal(struct trace_stream *trace)
 {
-    struct batch *batch = &trace->batch;
+    struct stream_batch *batch = &trace->batch;
     struct packet out = {0};
     if (!batch->events.size && !batch->events.failed)
         return;
@@ -239,21 +239,21 @@ void nettrace_seal(struct nettrace *trace)
 
     packet_clear(&batch->stacks);
     packet_clear(&batch->events);
-    *batch = (struct batch){batch->stacks, batch->events};
+    *batch = (struct stream_batch){batch->stacks, batch->events};
 }
 
-void nettrace_finish(struct nettrace *trace)
+void stream_finish(struct trace_stream *trace)
 {
     struct packet out = {0};
-    nettrace_seal(trace);
+    stream_seal(trace);
     add_sequence_point(trace, &out); /* which counts the last drops */
     packet_u8(&out, TAG_NULL);
     enqueue(trace, &out);
 }
 
-bool nettrace_take(struct nettrace *trace, struct packet *out)
+bool stream_take(struct trace_stream *trace, struct packet *out)
 {
-    struct chunk *chunk = trace->first;
+    struct stream_chunk *chunk = trace->first;
     if (!chunk)
         return false;
     trace->first = chunk->next;
@@ -266,9 +266,9 @@ bool nettrace_take(struct nettrace *trace, struct packet *out)
     return true;
 }
 
-void nettrace_close(struct nettrace *trace)
+void stream_close(struct trace_stream *trace)
 {
-    for (struct packet bytes; nettrace_take(trace, &bytes);)
+    for (struct packet bytes; stream_take(trace, &bytes);)
         packet_deinit(&bytes);
     packet_deinit(&trace->batch.stacks);
     packet_deinit(&trace->batch.events);

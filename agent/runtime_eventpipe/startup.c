@@ -1,12 +1,12 @@
-/* The core in a program that has the runtime's EventPipe, which serves the clients. */
+/* The agent in a program that has the runtime's EventPipe, which serves the clients. */
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
 #include "agent/clock.h"
-#include "agent/feed/sessions.h"
-#include "agent/feed/thread_end.h"
-#include "agent/seam.h"
+#include "agent/hook_point.h"
+#include "agent/runtime_eventpipe/sessions.h"
+#include "agent/runtime_eventpipe/thread_end.h"
 #include "agent/threads.h"
 
 #define INITIALIZE "_Z20EventPipe_Initializev"

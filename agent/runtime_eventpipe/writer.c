@@ -1,4 +1,4 @@
-#include "agent/feed/writer.h"
+#include "agent/runtime_eventpipe/writer.h"
 
 #include "agent/recorder.h"
 
@@ -83,7 +83,7 @@ bool writer_start(void)
     if (!pipe_create_provider || !pipe_add_event || !pipe_allocate_event || !pipe_write_for_thread)
         return false;
     struct pipe_provider *providers[PROVIDER_EVENTPIPE];
-    for (enum provider provider = 0; provider < PROVIDER_EVENTPIPE; provider++)
+    for (enum record_provider provider = 0; provider < PROVIDER_EVENTPIPE; provider++)
         if (!(providers[provider] = create_alias(provider_names[provider])))
             return false;
 

@@ -22,12 +22,12 @@ SMALL_NURSERY = {"DOTNET_GCgen0size": "1000000"}  # by default it goes by the pr
 
 @pytest.fixture(scope="module", params=BUILDS, ids=lambda build: f"net{build[0]}-{build[1]}")
 def program(request):
-    return recordings.with_core(*request.param)
+    return recordings.with_agent(*request.param)
 
 
 @pytest.fixture(scope="module")
 def trace(program, tmp_path_factory):
-    path = tmp_path_factory.mktemp("core") / "t.nettrace"
+    path = tmp_path_factory.mktemp("agent") / "t.nettrace"
     options = ["--profile", recordings.ALL_PROFILES, "-o", path]
     aotsym("trace", "collect", *options, "--", program, "work", ROUNDS, env=SMALL_NURSERY)
     return path

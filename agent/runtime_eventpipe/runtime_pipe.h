@@ -1,9 +1,9 @@
-/* runtime_pipe.h: the parts of the runtime's EventPipe (src/native/eventpipe) that the core uses.
+/* runtime_pipe.h: the parts of the runtime's EventPipe (src/native/eventpipe) that the agent uses.
  */
 #pragma once
 
+#include "agent/hook_point.h"
 #include "agent/records.h"
-#include "agent/seam.h"
 
 enum { PIPE_SESSION_LIMIT = 64 };
 

@@ -1,7 +1,7 @@
-#include "agent/feed/thread_end.h"
+#include "agent/runtime_eventpipe/thread_end.h"
 
-#include "agent/feed/runtime_pipe.h"
-#include "agent/feed/sessions.h"
+#include "agent/runtime_eventpipe/runtime_pipe.h"
+#include "agent/runtime_eventpipe/sessions.h"
 #include "agent/threads.h"
 
 #define END_THREAD "_Z24EventPipe_ThreadShutdownv"
@@ -33,7 +33,7 @@ struct pipe_buffer_list *pipe_buffer_list(const void *state) FROM_RUNTIME(BUFFER
  * free that, and number its events from 1 again, which readers take for a loss. */
 WRAPPER(END_THREAD, void, end_thread, void)
 {
-    if (!pipe_release_own_thread || !thread_bids_farewell())
+    if (!pipe_release_own_thread || !thread_has_exit_callback())
         real_end_thread();
 }
 
@@ -47,7 +47,7 @@ static void detach_lists(void)
     struct pipe_thread *thread = pipe_own_thread();
     if (!thread)
         return;
-    pthread_mutex_lock(&core_lock);
+    pthread_mutex_lock(&agent_lock);
     for (uint64_t alive = sessions_alive(); alive; alive &= alive - 1) {
         void *session = pipe_sessions[__builtin_ctzll(alive)];
         void *state = session ? pipe_session_state(thread, session) : NULL;
@@ -57,7 +57,7 @@ static void detach_lists(void)
             pipe_release(thread);
         }
     }
-    pthread_mutex_unlock(&core_lock);
+    pthread_mutex_unlock(&agent_lock);
 }
 
 void thread_end_release(void)

@@ -1,0 +1,13 @@
+/* writer.h: writes the agent's records into one session of the runtime's EventPipe. */
+#pragma once
+
+#include "agent/runtime_eventpipe/runtime_pipe.h"
+
+/* Defines the agent's events. False if this runtime is not as expected. */
+bool writer_start(void);
+/* Under the agent's lock. False if the session's buffer was full, or the session has ended. */
+bool writer_write(unsigned session, const struct record *record);
+
+/* What the runtime's own events say of themselves. */
+uint32_t pipe_event_id(const struct pipe_event *event);
+bool pipe_event_needs_stack(const struct pipe_event *event);
