@@ -54,11 +54,11 @@ void annotator_take_event(struct annotator *annotator, const struct trace_event 
     annotator->last_ticks = row.ticks > annotator->last_ticks ? row.ticks : annotator->last_ticks;
     if (annotator->decoder->trace->blocks.version != 4)
         return;
-    enum meaning meaning = event_meaning(event);
-    if (meaning == MEANS_ALLOCATION_SAMPLE || meaning == MEANS_ALLOCATION_TICK)
+    enum trace_event_kind kind = trace_event_kind(event);
+    if (kind == TRACE_ALLOCATION_SAMPLE || kind == TRACE_ALLOCATION_TICK)
         row.payload = name_type(annotator, event);
     row_write(&annotator->rows, &row);
-    annotator->has_methods |= meaning == MEANS_METHOD || meaning == MEANS_METHOD_AT_END;
+    annotator->has_methods |= kind == TRACE_METHOD || kind == TRACE_METHOD_AT_END;
 }
 
 static void note_sites(struct annotator *a)

@@ -128,7 +128,7 @@ struct allocation_head allocation_head_read(const struct trace_event *event, uns
                                             struct cursor *c)
 {
     static const uint16_t null[] = {'N', 'U', 'L', 'L'};
-    bool is_tick = event_meaning(event) == MEANS_ALLOCATION_TICK;
+    bool is_tick = trace_event_kind(event) == TRACE_ALLOCATION_TICK;
     struct allocation_head head = {0};
     cursor_take(c, is_tick ? 4 + 4 + 2 : 4 + 2); /* a tick's short amount; the heap; the instance */
     head.bytes = is_tick ? cursor_u64(c) : 0;
@@ -143,7 +143,7 @@ static void forget_ticks(struct decoder *d)
 {
     rowset_each (struct total, total, &d->profile->totals)
         if (total->key.kind == KIND_ALLOCATION)
-            total->amount = (struct amount){0};
+            total->amount = (struct profile_amount){0};
     d->profile->kinds_seen[KIND_ALLOCATION] = 0;
 }
 
@@ -151,9 +151,9 @@ static void forget_ticks(struct decoder *d)
 static void take_allocation(struct decoder *d, const struct trace_event *event, struct cursor *c)
 {
     unsigned pointer_size = d->trace->header.pointer_size;
-    bool is_tick = event_meaning(event) == MEANS_ALLOCATION_TICK;
+    bool is_tick = trace_event_kind(event) == TRACE_ALLOCATION_TICK;
     struct allocation_head head = allocation_head_read(event, pointer_size, c);
-    struct amount amount = {1, (double)head.bytes};
+    struct profile_amount amount = {1, (double)head.bytes};
     if (!is_tick) {
         cursor_take(c, pointer_size);
         uint64_t size = cursor_u64(c);
@@ -262,27 +262,27 @@ static void take_session(struct decoder *d, struct cursor *c)
 static void take_other_than_time(struct decoder *d, const struct trace_event *event,
                                  struct cursor *c)
 {
-    switch (event_meaning(event)) {
-    case MEANS_ALLOCATION_SAMPLE:
-    case MEANS_ALLOCATION_TICK:
+    switch (trace_event_kind(event)) {
+    case TRACE_ALLOCATION_SAMPLE:
+    case TRACE_ALLOCATION_TICK:
         take_allocation(d, event, c);
         break;
-    case MEANS_EXCEPTION:
+    case TRACE_EXCEPTION:
         take_exception(d, event, c);
         break;
-    case MEANS_CONTENTION_START:
+    case TRACE_CONTENTION_START:
         take_contention_start(d, event);
         break;
-    case MEANS_CONTENTION_STOP:
+    case TRACE_CONTENTION_STOP:
         take_contention_stop(d, event, c);
         break;
-    case MEANS_GC_START:
+    case TRACE_GC_START:
         take_gc_start(d, c);
         break;
-    case MEANS_SUSPENSION:
+    case TRACE_SUSPENSION:
         take_suspension(d, event, c);
         break;
-    case MEANS_RESTART:
+    case TRACE_RESTART:
         take_restart(d, event);
         break;
     default:
@@ -292,21 +292,21 @@ static void take_other_than_time(struct decoder *d, const struct trace_event *ev
 
 static int compare_places(const void *a, const void *b)
 {
-    return place_order(*(const struct place *)a, *(const struct place *)b);
+    return place_order(*(const struct profile_place *)a, *(const struct profile_place *)b);
 }
 
 /* A rundown lists every method, and may be most of a trace. Few of them were ever sampled. */
 static bool was_sampled(struct decoder *d, const struct trace_event *event, struct cursor c)
 {
     if (!d->seen.count) {
-        rowset_each (const struct location, location, &d->profile->locations)
+        rowset_each (const struct profile_location, location, &d->profile->locations)
             vec_push(&d->seen, location->place);
         vec_sort(&d->seen, compare_places);
     }
     if (d->seen.count != d->profile->locations.count) /* more samples came after all */
         return true;
     cursor_take(&c, 8 + 8); /* the ids of method and module */
-    struct place start = {cursor_u64(&c), event_space(event)};
+    struct profile_place start = {cursor_u64(&c), event_space(event)};
     size_t first = first_index(i, d->seen.count, place_order(d->seen.items[i], start) >= 0);
     return first < d->seen.count && d->seen.items[first].address - start.address < cursor_u32(&c);
 }
@@ -314,21 +314,21 @@ static bool was_sampled(struct decoder *d, const struct trace_event *event, stru
 void decoder_take(struct decoder *decoder, const struct trace_event *event)
 {
     struct cursor c = event_payload(event);
-    enum meaning meaning = event_meaning(event);
-    if (meaning == MEANS_METHOD_AT_END && !was_sampled(decoder, event, c))
+    enum trace_event_kind kind = trace_event_kind(event);
+    if (kind == TRACE_METHOD_AT_END && !was_sampled(decoder, event, c))
         return;
-    if (meaning == MEANS_CUT_OFF) {
+    if (kind == TRACE_CUT_OFF) {
         decoder->has_cut_off_event = true;
         return;
     }
     trace_names_take(decoder->names, event);
-    if (meaning == MEANS_SAMPLE)
+    if (kind == TRACE_SAMPLE)
         take_sample(decoder, event, &c);
-    else if (meaning == MEANS_PERF_SAMPLE)
+    else if (kind == TRACE_PERF_SAMPLE)
         add_weighted(decoder, event, KIND_CPU, (double)cursor_uleb(&c) * STOCK_PERIOD);
-    else if (meaning == MEANS_SESSION)
+    else if (kind == TRACE_SESSION)
         take_session(decoder, &c);
-    else if (meaning == MEANS_SAMPLES_LOST)
+    else if (kind == TRACE_SAMPLES_LOST)
         decoder->lost_samples += cursor_u64(&c);
     else if (!decoder->timeline_views)
         take_other_than_time(decoder, event, &c);

@@ -33,8 +33,8 @@ struct decoder {
 
     struct rowset threads;
     uint64_t suspending_thread;
-    uint32_t generation;    /* of the profile's stacks */
-    VEC(struct place) seen; /* in order; made when the rundown begins */
+    uint32_t generation;            /* of the profile's stacks */
+    VEC(struct profile_place) seen; /* in order; made when the rundown begins */
     struct buffer text;
 };
 

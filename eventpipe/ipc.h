@@ -11,7 +11,7 @@
 
 enum { IPC_REPLY_SECONDS = 30 };
 
-struct provider {
+struct ipc_provider {
     const char *name;
     uint64_t keywords;
     uint32_t level;
@@ -19,7 +19,7 @@ struct provider {
 };
 
 struct session_request {
-    VEC(struct provider) providers;
+    VEC(struct ipc_provider) providers;
     uint32_t buffer_megabytes;
 };
 

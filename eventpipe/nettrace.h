@@ -77,7 +77,7 @@ static inline struct cursor event_payload(const struct trace_event *event)
     return cursor_at(event->row->payload, 0);
 }
 
-/* For a `struct place`: below the values that stand for no process. */
+/* For a `struct profile_place`: below the values that stand for no process. */
 static inline uint32_t event_space(const struct trace_event *event)
 {
     return event->process_id & INT32_MAX;

@@ -22,7 +22,7 @@ struct module_row {
 };
 
 struct method_row {
-    struct place start;
+    struct profile_place start;
     uint64_t size;
     struct module_key module;
     uint32_t name, flags;
@@ -204,32 +204,32 @@ void trace_names_take(struct trace_names *names, const struct trace_event *event
     struct cursor c = event_payload(event);
     if (event->thread_name)
         name_thread(names, event->thread_id, event->thread_name);
-    switch (event_meaning(event)) {
-    case MEANS_METHOD:
-    case MEANS_METHOD_AT_END:
+    switch (trace_event_kind(event)) {
+    case TRACE_METHOD:
+    case TRACE_METHOD_AT_END:
         take_method(names, &c, event_space(event));
         break;
-    case MEANS_MODULE:
+    case TRACE_MODULE:
         take_module(names, &c, event);
         break;
-    case MEANS_PROCESS:
+    case TRACE_PROCESS:
         take_process(names, &c);
         break;
-    case MEANS_SESSION:
+    case TRACE_SESSION:
         names->is_from_agent = names->is_native_aot = true;
         break;
-    case MEANS_IMAGE:
+    case TRACE_IMAGE:
         take_image(names, &c);
         break;
-    case MEANS_THREAD_NAME: {
+    case TRACE_THREAD_NAME: {
         uint64_t id = cursor_u64(&c);
         name_thread(names, id, utf16_read(&c, &names->text));
         break;
     }
-    case MEANS_PERF_MAPPING:
+    case TRACE_PERF_MAPPING:
         take_perf_mapping(names, &c, event_space(event));
         break;
-    case MEANS_PERF_SYMBOL:
+    case TRACE_PERF_SYMBOL:
         take_perf_symbol(names, &c, event_space(event));
         break;
     default:
@@ -261,7 +261,7 @@ static int compare_methods(const void *a, const void *b, void *names)
                        method_of(names, *(const uint32_t *)b)->start);
 }
 
-static const struct method_row *find_method(const struct trace_names *n, struct place place)
+static const struct method_row *find_method(const struct trace_names *n, struct profile_place place)
 {
     size_t after = first_index(i, n->by_address.count,
                                place_order(method_of(n, n->by_address.items[i])->start, place) > 0);
@@ -307,7 +307,7 @@ static void describe_method(const struct trace_names *n, const struct method_row
         out->traits.owner = module && module->is_own ? OWNER_USER : OWNER_OTHER;
 }
 
-static void describe(void *context, struct place place, struct description *out)
+static void describe(void *context, struct profile_place place, struct description *out)
 {
     const struct trace_names *n = context;
     if (place.space == SPACE_TYPE) {

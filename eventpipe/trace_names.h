@@ -5,7 +5,7 @@
  * record that comes again replaces the earlier one. A zeroed one is empty. */
 #pragma once
 
-#include "eventpipe/meaning.h"
+#include "eventpipe/known_events.h"
 #include "profile/shared/naming.h"
 
 struct trace_names {
@@ -22,7 +22,7 @@ struct trace_names {
     struct arena arena;
 };
 
-static inline int place_order(struct place a, struct place b)
+static inline int place_order(struct profile_place a, struct profile_place b)
 {
     return a.space != b.space ? ORDER(a.space, b.space) : ORDER(a.address, b.address);
 }

@@ -48,8 +48,8 @@ static struct named_frame name_first_frame(struct target *target, const char *ty
     return call;
 }
 
-static struct stack read_stack(struct reader *r, struct value object,
-                               const struct exception *exception)
+static struct named_stack read_stack(struct reader *r, struct value object,
+                                     const struct exception *exception)
 {
     struct target *target = r->target;
     struct value entries = value_field(target, object, "_corDbgStackTrace");
@@ -65,8 +65,9 @@ static struct stack read_stack(struct reader *r, struct value object,
         else if (frames.count)
             vec_last(&frames)->precedes_rethrow = true;
     }
-    struct stack stack = {arena_copy(r->arena, frames.items, frames.count, sizeof *frames.items),
-                          frames.count, i == count};
+    struct named_stack stack = {
+        arena_copy(r->arena, frames.items, frames.count, sizeof *frames.items), frames.count,
+        i == count};
     vec_deinit(&frames);
     return stack;
 }

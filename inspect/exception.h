@@ -15,7 +15,7 @@ struct exception {
     /* The program overrides Message, and `message` is only what the constructor was given. */
     bool has_other_message;
     uint32_t hresult;
-    struct stack stack; /* from the throw up to the handler; empty if it was never thrown */
+    struct named_stack stack; /* from the throw up to the handler; empty if it was never thrown */
     struct {
         const struct exception **items; /* several only in an AggregateException */
         size_t count;

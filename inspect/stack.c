@@ -149,8 +149,8 @@ static bool ends_at_entry(const frame_list *frames)
                     text_ends_with(name, "StartupCodeMain") || text_equal(name, "main"));
 }
 
-struct stack stack_walk(struct target *target, const struct registers *registers,
-                        uint64_t runtime_thread, struct arena *arena)
+struct named_stack stack_walk(struct target *target, const struct registers *registers,
+                              uint64_t runtime_thread, struct arena *arena)
 {
     frame_list frames = {0};
     struct registers transition;
@@ -164,13 +164,13 @@ struct stack stack_walk(struct target *target, const struct registers *registers
     }
     is_complete = is_complete || ends_at_entry(&frames);
     mark_plumbing(&frames, is_complete);
-    struct stack stack = {arena_copy(arena, frames.items, frames.count, sizeof *frames.items),
-                          frames.count, is_complete};
+    struct named_stack stack = {arena_copy(arena, frames.items, frames.count, sizeof *frames.items),
+                                frames.count, is_complete};
     vec_deinit(&frames);
     return stack;
 }
 
-void stack_add_native_source(struct target *target, struct stack *stack)
+void stack_add_native_source(struct target *target, struct named_stack *stack)
 {
     vec_each (frame, stack) {
         if (frame->kind != CODE_FUNCTION || frame->is_plumbing || !frame->module)

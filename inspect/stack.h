@@ -22,7 +22,7 @@ struct named_frame {
     bool precedes_rethrow; /* in an exception's stack: the last frame before it was thrown again */
 };
 
-struct stack {
+struct named_stack {
     struct named_frame *items; /* newest first */
     size_t count;
     bool is_complete; /* it goes on to the thread's entry */
@@ -30,12 +30,12 @@ struct stack {
 
 /* `runtime_thread` is as for walk_begin; threads.h has it. Where the registers are unknown, or lead
  * into a library whose file is missing, the stack begins where the thread left managed code. */
-struct stack stack_walk(struct target *target, const struct registers *registers,
-                        uint64_t runtime_thread, struct arena *arena);
+struct named_stack stack_walk(struct target *target, const struct registers *registers,
+                              uint64_t runtime_thread, struct arena *arena);
 /* `site` is `pc`, or the byte before a return address. */
 struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site);
 /* Whether the frame is in one of the System assemblies. */
 bool stack_is_class_library(const struct named_frame *frame);
 /* Adds what only DWARF knows of the native frames that are not plumbing: their lines, and the names
  * of static functions. This is slow and reads no memory, so let a process run on first. */
-void stack_add_native_source(struct target *target, struct stack *stack);
+void stack_add_native_source(struct target *target, struct named_stack *stack);

@@ -71,7 +71,8 @@ static size_t count_rounds(const frame_view *frames, size_t start, size_t period
     return (end - start) / period;
 }
 
-static void add_stack(struct buffer *out, const struct stack *stack, bool plumbing, int indent)
+static void add_stack(struct buffer *out, const struct named_stack *stack, bool plumbing,
+                      int indent)
 {
     frame_view frames = {0};
     vec_each (frame, stack)
@@ -110,7 +111,7 @@ static void add_stack(struct buffer *out, const struct stack *stack, bool plumbi
     vec_deinit(&frames);
 }
 
-void text_stack(struct buffer *out, const struct stack *stack, bool plumbing)
+void text_stack(struct buffer *out, const struct named_stack *stack, bool plumbing)
 {
     size_t start = out->size;
     add_stack(out, stack, plumbing, 0);

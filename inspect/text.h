@@ -6,7 +6,7 @@
 
 #include "inspect/death.h"
 
-void text_stack(struct buffer *out, const struct stack *stack, bool plumbing);
+void text_stack(struct buffer *out, const struct named_stack *stack, bool plumbing);
 /* With its inner exceptions. */
 void text_exception(struct buffer *out, const struct exception *exception, bool plumbing);
 /* The thread's heading, then its stack. */

@@ -40,7 +40,7 @@ struct thread {
     enum thread_state state;
     const struct exception *exception; /* the newest that is being thrown or handled, or NULL */
     struct wait wait;
-    struct stack stack;
+    struct named_stack stack;
 };
 
 struct threads {

@@ -49,7 +49,7 @@ static uint64_t waitable_of_lock(struct target *target, uint64_t address)
                        event.layout ? event : value_field(target, lock, "_lazyEvent")); /* .NET 8 */
 }
 
-static bool is_entering_lock(const struct stack *stack)
+static bool is_entering_lock(const struct named_stack *stack)
 {
     vec_each (frame, stack) {
         if (frame->name && core_name_after(frame->name, "System.Threading.Lock."))
@@ -62,7 +62,7 @@ static bool is_entering_lock(const struct stack *stack)
 
 /* The method that waits needs the lock afterwards, and the call into native code has put all its
  * registers on the stack. */
-static uint64_t find_lock(struct reader *r, const struct stack *stack, uint64_t waitable)
+static uint64_t find_lock(struct reader *r, const struct named_stack *stack, uint64_t waitable)
 {
     union map_value *lock = intmap_slot(&r->locks, waitable);
     if (lock->number || !is_entering_lock(stack))

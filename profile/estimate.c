@@ -6,10 +6,11 @@
 
 static const long double chance = 1.0L / ALLOCATION_SAMPLE_DISTANCE;
 
-struct amount estimate_allocation(uint64_t size, uint64_t offset)
+struct profile_amount estimate_allocation(uint64_t size, uint64_t offset)
 {
     double objects = size ? 1 / -expm1((double)size * log1p((double)-chance)) : 0;
-    return (struct amount){1, objects * (double)size, objects, offset < size ? size - offset : 0};
+    return (struct profile_amount){1, objects * (double)size, objects,
+                                   offset < size ? size - offset : 0};
 }
 
 /* The probability that `trials` bytes hold fewer than `samples` samples. A double's lgamma would
@@ -40,7 +41,7 @@ uint64_t estimate_quantile(uint64_t samples, double level)
     return above ? above - 1 : 0;
 }
 
-struct interval estimate_interval(const struct amount *amount)
+struct interval estimate_interval(const struct profile_amount *amount)
 {
     /* A trace neither starts nor ends on a sample, which widens each side by one. */
     uint64_t fewer = amount->samples ? amount->samples - 1 : 0, known = amount->bytes_after_sample;

@@ -11,7 +11,7 @@ enum { ALLOCATION_SAMPLE_DISTANCE = 102400 };
 
 /* What one sample stands for, without bias: its object, divided by the chance of seeing it.
  * `offset` is that of the sampled byte. */
-struct amount estimate_allocation(uint64_t size, uint64_t offset);
+struct profile_amount estimate_allocation(uint64_t size, uint64_t offset);
 
 /* Of the number of bytes that pass unsampled before `samples` are taken, which is negative
  * binomial: the largest that is reached with at most the probability `level`. */
@@ -22,4 +22,4 @@ struct interval {
 };
 
 /* Holds the true number of bytes with a probability of at least 95%. */
-struct interval estimate_interval(const struct amount *amount);
+struct interval estimate_interval(const struct profile_amount *amount);

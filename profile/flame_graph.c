@@ -51,7 +51,7 @@ static const char *style_of(const struct function *function, bool is_code)
 static void write_functions(const struct profile *profile, struct sink *out)
 {
     uint32_t written = 0; /* functions are numbered in the order of their first locations */
-    rowset_each (const struct location, location, &profile->locations) {
+    rowset_each (const struct profile_location, location, &profile->locations) {
         if (location->function <= written)
             continue;
         const struct function *function = rowset_row(&profile->functions, location->function);

@@ -8,7 +8,7 @@ struct line_key {
 
 struct line_sum {
     struct line_key key;
-    const struct location *location;
+    const struct profile_location *location;
     double self, total;
 };
 
@@ -25,7 +25,7 @@ struct ranker {
     struct rowset groups, lines, paths;
 };
 
-static struct line_key line_key_of(const struct location *location)
+static struct line_key line_key_of(const struct profile_location *location)
 {
     return (struct line_key){location->function, location->file, location->line};
 }
@@ -35,7 +35,7 @@ static struct group *group_of(struct ranker *r, uint32_t key)
     return rowset_need_row(&r->groups, &key, sizeof key, sizeof(struct group));
 }
 
-static void add_frame(struct ranker *r, const struct location *location, uint32_t total_row,
+static void add_frame(struct ranker *r, const struct profile_location *location, uint32_t total_row,
                       bool is_newest)
 {
     const struct total *total = rowset_row(&r->profile->totals, total_row);

@@ -14,15 +14,15 @@ enum rank_by {
 
 struct ranked {
     /* For a method, its busiest line; for a type, that. NULL for a stack. */
-    const struct location *location;
+    const struct profile_location *location;
     uint32_t stack;
-    struct amount self, total;
+    struct profile_amount self, total;
 };
 
 struct ranking {
     VEC(struct ranked) rows; /* the largest first */
     size_t count;            /* before `limit` was applied */
-    struct amount all;
+    struct profile_amount all;
 };
 
 void ranking_init(struct ranking *ranking, const struct profile *profile, enum view view,

@@ -214,7 +214,7 @@ void aotsym_recording_free(struct recording *recording)
     free(recording);
 }
 
-static void describe(void *context, struct place place, struct description *out)
+static void describe(void *context, struct profile_place place, struct description *out)
 {
     struct loaded_image *image = context;
     struct frame_description frame;

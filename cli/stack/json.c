@@ -44,7 +44,7 @@ static json_t *frame_of(const struct named_frame *frame)
 }
 
 /* Equal frames share one object, since an overflowed stack has hundreds of thousands. */
-static json_t *frames_of(const struct stack *stack)
+static json_t *frames_of(const struct named_stack *stack)
 {
     json_t *frames = json_array();
     struct intmap first = {0};

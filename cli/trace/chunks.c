@@ -91,8 +91,8 @@ void chunks_pass_time(struct reading *reading, int64_t time)
 
 bool chunks_admit(struct reading *reading, const struct trace_event *event)
 {
-    enum meaning meaning = event_meaning(event);
-    if (meaning != MEANS_SAMPLE && meaning != MEANS_PERF_SAMPLE)
+    enum trace_event_kind kind = trace_event_kind(event);
+    if (kind != TRACE_SAMPLE && kind != TRACE_PERF_SAMPLE)
         return true;
     chunks_pass_time(reading, event->time);
     bool is_late = reading->sentry.transaction &&

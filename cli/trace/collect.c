@@ -134,7 +134,7 @@ static void close_if_open(int fd)
 static bool ask_for_names(void *context)
 {
     struct collector *c = context;
-    struct provider loader = {RUNTIME_PROVIDER, 0x8, LEVEL_INFORMATIONAL, ""};
+    struct ipc_provider loader = {RUNTIME_PROVIDER, 0x8, LEVEL_INFORMATIONAL, ""};
     struct session_request request = {{&loader, 1}, c->options->session.buffer_megabytes};
     struct error ignored;
     int stream = -1, stop_request = -1;

@@ -85,7 +85,7 @@ const struct option_spec *const trace_report_options[] = {
 static bool read_provider(struct trace_options *o, const char *text)
 {
     char *rest = arena_strdup(&o->arena, text), *end = "";
-    struct provider provider = {strsep(&rest, ":"), UINT64_MAX, LEVEL_VERBOSE};
+    struct ipc_provider provider = {strsep(&rest, ":"), UINT64_MAX, LEVEL_VERBOSE};
     const char *keywords = strsep(&rest, ":"), *level = strsep(&rest, ":");
     provider.arguments = rest ? rest : "";
     if (keywords && *keywords)

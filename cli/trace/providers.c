@@ -12,7 +12,7 @@ enum { DEFAULT_RATE = 250, SENTRY_RATE = 101 };
 #define KEYWORD_LOADER UINT64_C(0x8)
 
 /* A runtime heeds only one mention of a provider. */
-static void add(struct session_request *session, struct provider wanted)
+static void add(struct session_request *session, struct ipc_provider wanted)
 {
     vec_each (given, &session->providers) {
         if (text_equal(given->name, wanted.name)) {
@@ -35,14 +35,14 @@ void providers_choose(struct trace_options *options)
         double rate = options->rate ? options->rate : is_sentry ? SENTRY_RATE : DEFAULT_RATE;
         const char *clock = clocks == TIME_VIEWS ? "both" : view_infos[view_first(clocks)].name;
         add(&options->session,
-            (struct provider){SAMPLE_PROVIDER, 0, LEVEL_INFORMATIONAL,
-                              arena_printf(&options->arena,
-                                           CLOCK_ARGUMENT "=%s;" INTERVAL_ARGUMENT "=%g", clock,
-                                           1000 / rate)});
+            (struct ipc_provider){SAMPLE_PROVIDER, 0, LEVEL_INFORMATIONAL,
+                                  arena_printf(&options->arena,
+                                               CLOCK_ARGUMENT "=%s;" INTERVAL_ARGUMENT "=%g", clock,
+                                               1000 / rate)});
     }
 
     /* The loader's events tell a starting NativeAOT program's build id. */
-    struct provider runtime = {RUNTIME_PROVIDER, KEYWORD_LOADER, LEVEL_INFORMATIONAL, ""};
+    struct ipc_provider runtime = {RUNTIME_PROVIDER, KEYWORD_LOADER, LEVEL_INFORMATIONAL, ""};
     runtime.keywords |= is_sentry ? 0 : KEYWORD_GC;
     runtime.keywords |= views & VIEW_BIT(VIEW_EXCEPTION) ? KEYWORD_EXCEPTION : 0;
     runtime.keywords |= views & VIEW_BIT(VIEW_CONTENTION) ? KEYWORD_CONTENTION : 0;

@@ -139,7 +139,7 @@ void reading_name_profile(struct reading *reading)
     decoder_finish(&reading->decoder);
     if (profile->lost || !profile_name(profile, &namer))
         memory_exhausted();
-    rowset_each (const struct location, location, &profile->locations) {
+    rowset_each (const struct profile_location, location, &profile->locations) {
         reading->code_count += location->place.space != SPACE_TEXT;
         reading->unnamed_count += !profile_function_at(profile, location_row)->traits.is_named;
     }

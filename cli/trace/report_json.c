@@ -22,7 +22,7 @@ static json_t *text_or_null(const char *text)
     return *clean ? json_string(clean) : json_null();
 }
 
-static json_t *frame(const struct profile *profile, const struct location *location)
+static json_t *frame(const struct profile *profile, const struct profile_location *location)
 {
     const struct function *function = rowset_row(&profile->functions, location->function);
     return json_pack("{so so so so}", "name",
@@ -32,7 +32,7 @@ static json_t *frame(const struct profile *profile, const struct location *locat
                      location->line ? number(location->line) : json_null());
 }
 
-static json_t *amount(const struct reading *r, enum view view, const struct amount *sum)
+static json_t *amount(const struct reading *r, enum view view, const struct profile_amount *sum)
 {
     json_t *object =
         json_pack("{so so}", "value", rounded(sum->value), "samples", number(sum->samples));

@@ -33,7 +33,7 @@ static const char *size(struct printer *p, double bytes)
     return scaled(p, bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
 }
 
-static const char *interval(struct printer *p, const struct amount *amount)
+static const char *interval(struct printer *p, const struct profile_amount *amount)
 {
     if (!decoder_allocations_are_random(&p->reading->decoder))
         return "-";
@@ -47,7 +47,7 @@ static double percent(double part, const struct ranking *of)
     return of->all.value > 0 ? 100 * part / of->all.value : 0;
 }
 
-static const char *frame(struct printer *p, const struct location *location)
+static const char *frame(struct printer *p, const struct profile_location *location)
 {
     const struct profile *profile = p->profile;
     struct sink text = {0};
@@ -97,7 +97,7 @@ static void print_time(struct printer *p, enum view view)
 }
 
 /* The columns before a type or a stack, or without `amount` their heading. */
-static const char *columns(struct printer *p, enum view view, const struct amount *amount)
+static const char *columns(struct printer *p, enum view view, const struct profile_amount *amount)
 {
     const char *count = amount ? arena_printf(&p->arena, "%" PRIu64, amount->samples) : "count";
     if (view == VIEW_EXCEPTION)
@@ -125,7 +125,7 @@ static void print_stack(struct printer *p, const char *first_columns, uint32_t s
         fprintf(p->out, "%*s    and %zu more\n", width, "", count - SHOWN_FRAME_LIMIT);
 }
 
-static void print_heading(struct printer *p, enum view view, const struct amount *all)
+static void print_heading(struct printer *p, enum view view, const struct profile_amount *all)
 {
     fprintf(p->out, "\n%s: ", view_infos[view].title);
     if (view == VIEW_EXCEPTION)

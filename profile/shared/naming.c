@@ -25,7 +25,7 @@ static bool starts_threads(const struct description *found)
 }
 
 static void name_location(struct profile *profile, const struct namer *namer,
-                          struct location *location)
+                          struct profile_location *location)
 {
     struct description found;
     memset(&found, 0, offsetof(struct description, room));
@@ -58,7 +58,7 @@ static void name_location(struct profile *profile, const struct namer *namer,
 bool profile_name(struct profile *profile, const struct namer *namer)
 {
     profile->failed = false;
-    rowset_each (struct location, location, &profile->locations)
+    rowset_each (struct profile_location, location, &profile->locations)
         name_location(profile, namer, location);
     rowset_each (struct profile_thread, thread, &profile->threads)
         if (!thread->name && namer->thread_name)

@@ -24,7 +24,7 @@ struct description {
 
 struct namer {
     /* Leaves `out` without a name if it knows none. Never asked about SPACE_TEXT. */
-    void (*describe)(void *context, struct place place, struct description *out);
+    void (*describe)(void *context, struct profile_place place, struct description *out);
     /* NULL if it has no name. */
     const char *(*thread_name)(void *context, uint64_t id);
     void *context;
@@ -56,7 +56,8 @@ void profile_write_function(const struct profile *profile, const struct function
 void profile_write_thread(const struct profile *profile, const struct profile_thread *thread,
                           void (*write)(struct sink *, const char *), struct sink *sink);
 
-static inline const struct location *profile_location(const struct profile *profile, uint32_t row)
+static inline const struct profile_location *profile_location(const struct profile *profile,
+                                                              uint32_t row)
 {
     return rowset_row(&profile->locations, row);
 }
@@ -67,7 +68,7 @@ static inline const struct function *profile_function_at(const struct profile *p
     return rowset_row(&profile->functions, profile_location(profile, location)->function);
 }
 
-static inline bool place_is_code(struct place place)
+static inline bool place_is_code(struct profile_place place)
 {
     return place.space != SPACE_TEXT && place.space != SPACE_TYPE;
 }

@@ -142,7 +142,7 @@ static void write_mapping(struct writer *w)
     put_gathered(w->out, PROFILE_MAPPING, &w->message);
 }
 
-static uint32_t function_of(struct writer *w, const struct location *location)
+static uint32_t function_of(struct writer *w, const struct profile_location *location)
 {
     const struct function *function = rowset_row(&w->profile->functions, location->function);
     uint32_t key[] = {location->function, location->file ? location->file : function->file};
@@ -160,7 +160,7 @@ static uint32_t function_of(struct writer *w, const struct location *location)
     return id;
 }
 
-static void write_location(struct writer *w, uint32_t id, const struct location *location)
+static void write_location(struct writer *w, uint32_t id, const struct profile_location *location)
 {
     const struct profile_program *program = &w->profile->program;
     uint64_t address = place_is_code(location->place) ? location->place.address : 0;
@@ -238,7 +238,7 @@ void pprof_write(const struct profile *profile, unsigned views, struct sink *out
     put_bytes(out, PROFILE_STRING_TABLE, "", 0);
     write_header(&w);
     write_mapping(&w);
-    rowset_each (const struct location, location, &profile->locations)
+    rowset_each (const struct profile_location, location, &profile->locations)
         write_location(&w, location_row, location);
     rowset_each (const struct total, total, &profile->totals)
         write_sample(&w, total);

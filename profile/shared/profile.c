@@ -69,9 +69,9 @@ uint32_t profile_push(struct profile *profile, uint32_t stack, uint32_t space, u
     if (row)
         return row;
 
-    struct place place = {address, space};
-    uint32_t location =
-        add_row(profile, &profile->locations, &place, sizeof place, sizeof(struct location));
+    struct profile_place place = {address, space};
+    uint32_t location = add_row(profile, &profile->locations, &place, sizeof place,
+                                sizeof(struct profile_location));
     if (location)
         row = add_row(profile, &profile->stacks, &key, sizeof key, sizeof(struct stack_node));
     if (row) {
@@ -98,7 +98,7 @@ uint32_t profile_stack(struct profile *profile, uint32_t space, const uint64_t *
     return stack;
 }
 
-void amount_add(struct amount *sum, const struct amount *more)
+void amount_add(struct profile_amount *sum, const struct profile_amount *more)
 {
     sum->samples += more->samples;
     sum->value += more->value;

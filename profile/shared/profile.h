@@ -30,13 +30,13 @@ enum sample_kind {
 #define SPACE_TEXT UINT32_MAX       /* the number of a string, which is the frame's name */
 #define SPACE_TYPE (UINT32_MAX - 1) /* a MethodTable */
 
-struct place {
+struct profile_place {
     uint64_t address; /* of code: within the instruction, so before a return address */
     uint32_t space, zero;
 };
 
-struct location {
-    struct place place;
+struct profile_location {
+    struct profile_place place;
     uint32_t function, file, line; /* set by profile_name */
 };
 
@@ -54,7 +54,7 @@ struct label {
     uint8_t trace_id[16], span_id[8];
 };
 
-struct amount {
+struct profile_amount {
     uint64_t samples;
     double value;   /* nanoseconds, bytes or a count, by kind; already scaled up from the sample */
     double objects; /* allocated, likewise */
@@ -67,7 +67,7 @@ struct total {
         uint32_t kind, thread, stack, label;
         uint64_t slice; /* of time */
     } key;
-    struct amount amount;
+    struct profile_amount amount;
 };
 
 struct profile_thread {
@@ -128,7 +128,7 @@ struct sample {
     enum sample_kind kind;
     uint32_t thread, stack, label;
     int64_t time;
-    struct amount amount;
+    struct profile_amount amount;
 };
 
 /* With `keeps_order`, equal stacks are merged only within a slice of time. Slices widen as the
@@ -137,7 +137,7 @@ void profile_add(struct profile *profile, const struct sample *sample);
 /* Counts a lost sample and returns true, if memory ran out while its parts were being added. */
 bool profile_lost_parts(struct profile *profile);
 
-void amount_add(struct amount *sum, const struct amount *more);
+void amount_add(struct profile_amount *sum, const struct profile_amount *more);
 
 static inline const char *profile_text(const struct profile *profile, uint32_t string)
 {

@@ -60,7 +60,7 @@ static void put_field(struct sink *out, const char *name, const char *value)
     }
 }
 
-static void write_frame(struct writer *w, const struct location *location)
+static void write_frame(struct writer *w, const struct profile_location *location)
 {
     const struct function *function = rowset_row(&w->profile->functions, location->function);
     const char *file = profile_text(w->profile, location->file), *slash = strrchr(file, '/');
@@ -95,7 +95,7 @@ static uint32_t add_stack(struct writer *w, uint32_t stack)
     size_t count = profile_frames(w->profile, stack, frames);
     bool is_new;
     for (size_t i = 0; i < count; i++) {
-        const struct location *location = profile_location(w->profile, frames[i]);
+        const struct profile_location *location = profile_location(w->profile, frames[i]);
         uint32_t key[] = {location->function, location->file, location->line};
         frames[i] = index_in(w, &w->frame_ids, key, sizeof key, &is_new);
         if (is_new)

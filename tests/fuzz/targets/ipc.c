@@ -16,7 +16,7 @@ static void ask(struct bytes input)
     send(ends[1], input.data, input.size, MSG_DONTWAIT);
     shutdown(ends[1], SHUT_WR);
 
-    struct provider provider = {"Shop", .arguments = "a=b"};
+    struct ipc_provider provider = {"Shop", .arguments = "a=b"};
     struct session_request request = {{&provider, 1}, 1};
     struct error err = {0};
     uint64_t session;

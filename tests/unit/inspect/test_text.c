@@ -38,7 +38,7 @@ static void folding_loses_no_frame(void **state)
     uint64_t seed = 8;
     size_t lines = 0, total = 0;
     for (int round = 0; round < 300; round++) {
-        struct stack stack = {frames, 0, true};
+        struct named_stack stack = {frames, 0, true};
         for (uint64_t runs = random_below(&seed, 8); runs; runs--) {
             size_t period = 1 + random_below(&seed, 9), length = random_below(&seed, 200);
             for (size_t i = 0; i < length; i++, stack.count++)

@@ -26,7 +26,7 @@ static void a_terabyte_has_the_normal_distributions_quantiles(void **state)
 }
 
 /* Samples about `total` bytes of objects as the runtime does, and gives the true bytes. */
-static uint64_t simulate(uint64_t *seed, uint64_t size, uint64_t total, struct amount *out)
+static uint64_t simulate(uint64_t *seed, uint64_t size, uint64_t total, struct profile_amount *out)
 {
     uint64_t truth = total / size * size;
     for (uint64_t at = 0;;) {
@@ -34,7 +34,7 @@ static uint64_t simulate(uint64_t *seed, uint64_t size, uint64_t total, struct a
         at += (uint64_t)(-log1p(-uniform) * ALLOCATION_SAMPLE_DISTANCE);
         if (at >= truth)
             return truth;
-        struct amount sample = estimate_allocation(size, at % size);
+        struct profile_amount sample = estimate_allocation(size, at % size);
         amount_add(out, &sample);
         at += size - at % size;
     }
@@ -49,7 +49,7 @@ static void estimates_are_unbiased_and_intervals_hold_as_often_as_they_claim(voi
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         double ratio = 0;
         for (int run = 0; run < RUNS; run++) {
-            struct amount amount = {0};
+            struct profile_amount amount = {0};
             uint64_t truth = simulate(&seed, sizes[i], 30000000, &amount);
             struct interval interval = estimate_interval(&amount);
             held += interval.low <= truth && truth <= interval.high;
