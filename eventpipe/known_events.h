@@ -23,7 +23,7 @@ enum trace_event_kind {
     TRACE_METHOD_AT_END, /* after all samples */
     TRACE_MODULE,
     TRACE_PROCESS,
-    /* From aotsym's tracing core. */
+    /* From aotsym's tracing agent. */
     TRACE_SESSION,
     TRACE_IMAGE,
     TRACE_THREAD_NAME,
