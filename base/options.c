@@ -92,7 +92,8 @@ static bool interpret(struct argument *argument)
     if (option->number.what) {
         char *end;
         argument->number = strtod(text, &end);
-        return !*end && !text[strspn(text, &".0123456789"[!option->number.has_fraction])] &&
+        const char *allowed = option->number.has_fraction ? "0123456789." : "0123456789";
+        return !*end && strspn(text, allowed) == strlen(text) &&
                argument->number >= option->number.least && argument->number <= option->number.most;
     }
     for (; argument->choice < option->choices.count; argument->choice++)

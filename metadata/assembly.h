@@ -34,10 +34,10 @@ struct assembly {
     struct intmap by_name;          /* tokens in TypeDef and ExportedType */
     struct pdb pdb;
     bool pdb_was_tried;
-    const char *names_problem, *pdb_problem; /* see library.h; NULL if there is none */
+    const char *names_problem, *pdb_problem; /* see assembly_set.h; NULL if there is none */
     bool was_vetted, is_confirmed;           /* see inputs.h */
 
-    struct definition **references; /* the library's, by row in TypeRef */
+    struct definition **references; /* the assembly set's, by row in TypeRef */
     struct intmap mangled_types;    /* the mangler's */
     bool *is_overloaded;            /* the mangler's, by row in MethodDef */
 };

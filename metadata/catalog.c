@@ -23,16 +23,17 @@ struct catalog {
 struct named_method {
     struct managed_method names; /* first, so that a pointer to it is one to the whole */
     struct definition *owner;
-    uint32_t row;                /* 0 for a stub */
-    const struct method *shared; /* what instances that share its code have in common; or NULL */
+    uint32_t row; /* 0 for a stub */
+    const struct ecma_method
+        *shared; /* what instances that share its code have in common; or NULL */
 };
 
 static void claim_own_names(struct catalog *catalog)
 {
-    struct library *library = &catalog->inputs.library;
-    vec_each (item, &library->assemblies) {
+    struct assembly_set *set = &catalog->inputs.set;
+    vec_each (item, &set->assemblies) {
         struct assembly *assembly = *item;
-        if (assembly->is_input && library_load(library, assembly))
+        if (assembly->is_input && assembly_set_load(set, assembly))
             for (uint32_t row = 1; row <= ecma_row_count(&assembly->ecma, TABLE_TypeDef); row++)
                 speller_claim(&catalog->speller, &assembly->definitions[row]);
     }
@@ -59,7 +60,7 @@ static void claim_names(struct catalog *catalog)
 bool catalog_open(const char *rsp_path, struct catalog **out, struct error *err)
 {
     struct catalog *catalog = memory_zeroed(1, sizeof *catalog);
-    catalog->demangler.mangler.library = catalog->speller.library = &catalog->inputs.library;
+    catalog->demangler.mangler.set = catalog->speller.set = &catalog->inputs.set;
     *out = NULL;
     if (rsp_path) {
         if (!inputs_open(&catalog->inputs, rsp_path, err)) {
@@ -90,7 +91,7 @@ void catalog_close(struct catalog *catalog)
 void catalog_evict(struct catalog *catalog)
 {
     assembly_evict(&catalog->inputs.mstat_file);
-    vec_each (assembly, &catalog->inputs.library.assemblies)
+    vec_each (assembly, &catalog->inputs.set.assemblies)
         assembly_evict(*assembly);
 }
 
@@ -113,14 +114,14 @@ uint64_t catalog_digest(const struct catalog *catalog)
 
 bool catalog_is_own(const struct catalog *catalog, const char *assembly)
 {
-    const struct assembly *found = library_find(&catalog->inputs.library, assembly);
+    const struct assembly *found = assembly_set_find(&catalog->inputs.set, assembly);
     return found && found->is_own;
 }
 
 const char *catalog_assembly(const struct catalog *catalog, size_t index)
 {
-    const struct library *library = &catalog->inputs.library;
-    return index < library->assemblies.count ? library->assemblies.items[index]->name : NULL;
+    const struct assembly_set *set = &catalog->inputs.set;
+    return index < set->assemblies.count ? set->assemblies.items[index]->name : NULL;
 }
 
 const char *catalog_embed_request(const struct catalog *catalog, size_t index)
@@ -145,12 +146,12 @@ static bool is_native_reference(const struct assembly *listed)
 
 struct pdb *catalog_pdb(struct catalog *catalog, const char *assembly)
 {
-    if (is_native_reference(library_find(&catalog->inputs.library, assembly)))
+    if (is_native_reference(assembly_set_find(&catalog->inputs.set, assembly)))
         return NULL;
-    struct assembly *found = library_assembly(&catalog->inputs.library, assembly);
+    struct assembly *found = assembly_set_assembly(&catalog->inputs.set, assembly);
     if (found && found->is_own) /* a package is not built again */
         inputs_vet_assembly(&catalog->inputs, found);
-    return found ? library_pdb(&catalog->inputs.library, found) : NULL;
+    return found ? assembly_set_pdb(&catalog->inputs.set, found) : NULL;
 }
 
 bool catalog_check(struct catalog *catalog, const struct code_symbol *symbols, size_t count,
@@ -171,48 +172,48 @@ bool catalog_status(const struct catalog *catalog, struct error *err)
 
 void catalog_warnings(const struct catalog *catalog, struct arena *arena, catalog_lines *out)
 {
-    library_warnings(&catalog->inputs.library, arena, out);
+    assembly_set_warnings(&catalog->inputs.set, arena, out);
 }
 
 /* Once any input has proved wrong, nothing more is named. */
-static bool can_trust(struct catalog *catalog, const struct type *type)
+static bool can_trust(struct catalog *catalog, const struct ecma_type *type)
 {
     if (type->definition && type->definition->assembly)
         inputs_vet_assembly(&catalog->inputs, type->definition->assembly);
-    return !catalog->inputs.library.failed;
+    return !catalog->inputs.set.failed;
 }
 
 const struct managed_type *catalog_type(struct catalog *catalog, const char *mangled)
 {
     struct slice name = slice_of(mangled);
-    struct type *type = demangle_type(&catalog->demangler, name);
+    struct ecma_type *type = demangle_type(&catalog->demangler, name);
     if (!type && slice_skip(&name, "Boxed_"))
         type = demangle_type(&catalog->demangler, name);
     return type && can_trust(catalog, type) ? spell_type(&catalog->speller, type) : NULL;
 }
 
 static bool find_method(struct catalog *catalog, struct slice symbol,
-                        const struct mstat_method *listed, struct method *out)
+                        const struct mstat_method *listed, struct ecma_method *out)
 {
-    struct type *owner = listed ? inputs_listed_owner(&catalog->inputs, listed) : NULL;
+    struct ecma_type *owner = listed ? inputs_listed_owner(&catalog->inputs, listed) : NULL;
     bool found = demangle_method(&catalog->demangler, symbol, owner, out);
     return listed ? inputs_vet_method(&catalog->inputs, listed, found ? out : NULL) : found;
 }
 
 static struct named_method *name_symbol(struct catalog *catalog, struct slice symbol)
 {
-    struct library *library = &catalog->inputs.library;
+    struct assembly_set *set = &catalog->inputs.set;
     const struct mstat_method *listed = mstat_find(&catalog->inputs.mstat, symbol);
     struct stub code = {0};
     bool is_helper = !listed && demangle_stub(&catalog->demangler, symbol, &code);
-    struct method *method = &code.target;
+    struct ecma_method *method = &code.target;
     if ((!is_helper && !find_method(catalog, symbol, listed, method)) ||
         !can_trust(catalog, method->owner))
         return NULL;
 
     /* A method that is not listed had its body replaced with a jump. */
     bool has_body = listed || (!is_helper && !catalog->inputs.mstat_file.is_open);
-    struct named_method *named = arena_new(&library->arena, struct named_method);
+    struct named_method *named = arena_new(&set->arena, struct named_method);
     named->owner = method->owner->definition;
     named->row = has_body && !method->unboxes ? method->row : 0;
     named->names.is_stub = !named->row;
@@ -222,8 +223,8 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
     if (has_body)
         named->names.users = folding_hide_differences(&catalog->inputs, listed, method);
     if (named->row && named->names.users == USERS_INSTANCES)
-        named->shared = arena_copy(&library->arena, method, 1, sizeof *method);
-    sharing_hide_canon(library, method);
+        named->shared = arena_copy(&set->arena, method, 1, sizeof *method);
+    sharing_hide_canon(set, method);
     const char *role = is_helper ? code.role : method->unboxes ? "unbox" : NULL;
     if (!spell_method(&catalog->speller, method, role, &named->names))
         return NULL;
@@ -248,42 +249,42 @@ const struct method_source *catalog_source(struct catalog *catalog,
     const struct named_method *named = (const struct named_method *)method;
     if (!named->row)
         return NULL;
-    return source_read(&catalog->sources, &catalog->inputs.library, named->owner, named->row);
+    return source_read(&catalog->sources, &catalog->inputs.set, named->owner, named->row);
 }
 
 struct shared_variables catalog_shared_variables(struct catalog *catalog,
                                                  const struct managed_method *method)
 {
-    const struct method *shared = ((const struct named_method *)method)->shared;
+    const struct ecma_method *shared = ((const struct named_method *)method)->shared;
     const struct method_source *source = shared ? catalog_source(catalog, method) : NULL;
     shared_variable_list *list = &catalog->shared_variables;
     list->count = 0;
     if (source)
-        folding_list_variables(&catalog->inputs.library, shared, source, list);
+        folding_list_variables(&catalog->inputs.set, shared, source, list);
     return (struct shared_variables){list->items, list->count};
 }
 
 /* NULL unless an assembly defines it. */
-static struct type *defined_type(struct catalog *catalog, const char *mangled)
+static struct ecma_type *defined_type(struct catalog *catalog, const char *mangled)
 {
-    struct type *type = demangle_type(&catalog->demangler, slice_of(mangled));
-    bool is_defined = type && type->kind == TYPE_NAMED && type->definition->assembly;
+    struct ecma_type *type = demangle_type(&catalog->demangler, slice_of(mangled));
+    bool is_defined = type && type->kind == ECMA_TYPE_NAMED && type->definition->assembly;
     return is_defined && can_trust(catalog, type) ? type : NULL;
 }
 
 const struct class_members *catalog_members(struct catalog *catalog, const char *mangled)
 {
-    struct type *type = defined_type(catalog, mangled);
+    struct ecma_type *type = defined_type(catalog, mangled);
     if (!type)
         return NULL;
     union map_value *slot = intmap_slot(&catalog->members, (uintptr_t)type->definition);
     if (!slot->pointer)
-        slot->pointer = (void *)members_read(&catalog->inputs.library, type->definition);
+        slot->pointer = (void *)members_read(&catalog->inputs.set, type->definition);
     return slot->pointer;
 }
 
 struct thread_statics catalog_thread_statics(struct catalog *catalog, const char *mangled)
 {
-    struct type *type = defined_type(catalog, mangled);
+    struct ecma_type *type = defined_type(catalog, mangled);
     return type ? members_thread_statics(&catalog->speller, type) : (struct thread_statics){0};
 }

@@ -15,11 +15,11 @@ enum {
 /* Remembers that a name is no type. */
 #define NO_TYPE ((uint64_t)1)
 
-static struct type *read_type(struct demangler *d, struct slice text);
+static struct ecma_type *read_type(struct demangler *d, struct slice text);
 
-static struct library *library_of(struct demangler *d)
+static struct assembly_set *assembly_set_of(struct demangler *d)
 {
-    return d->mangler.library;
+    return d->mangler.set;
 }
 
 /* Moves `*pos` forward to the next `separator` outside angle brackets. */
@@ -52,18 +52,19 @@ static bool split_brackets(struct slice text, struct slice *head, struct slice *
 }
 
 /* In how many ways `text` is `count` types. The first way goes to `out`, unless that is NULL. */
-static unsigned read_types(struct demangler *d, struct slice text, size_t count, struct type **out)
+static unsigned read_types(struct demangler *d, struct slice text, size_t count,
+                           struct ecma_type **out)
 {
     if (count == 1) {
-        struct type *last = read_type(d, text);
+        struct ecma_type *last = read_type(d, text);
         if (out)
             *out = last;
         return last != NULL;
     }
     unsigned ways = 0;
     for (size_t pos = 1; ways < 2 && find_separator(text, "__", &pos); pos++) {
-        struct type *first = read_type(d, slice_before(text, pos));
-        struct type **place = ways ? NULL : out;
+        struct ecma_type *first = read_type(d, slice_before(text, pos));
+        struct ecma_type **place = ways ? NULL : out;
         if (place)
             *place = first;
         if (first)
@@ -75,24 +76,24 @@ static unsigned read_types(struct demangler *d, struct slice text, size_t count,
 }
 
 /* The instance of `definition`, or with NULL a method's list of arguments. */
-static struct type *read_arguments(struct demangler *d, struct slice text, size_t count,
-                                   struct definition *definition)
+static struct ecma_type *read_arguments(struct demangler *d, struct slice text, size_t count,
+                                        struct definition *definition)
 {
-    struct type *parts[MAX_ARITY];
+    struct ecma_type *parts[MAX_ARITY];
     if (!count || count > MAX_ARITY || read_types(d, text, count, parts) != 1)
         return NULL;
-    return definition ? type_named(library_of(d), definition, parts, count)
-                      : type_compound(library_of(d), TYPE_LIST, 0, parts, count);
+    return definition ? type_named(assembly_set_of(d), definition, parts, count)
+                      : type_compound(assembly_set_of(d), ECMA_TYPE_LIST, 0, parts, count);
 }
 
-static struct type *read_wrapped(struct demangler *d, enum type_kind kind, uint32_t number,
-                                 struct slice text)
+static struct ecma_type *read_wrapped(struct demangler *d, enum ecma_type_kind kind,
+                                      uint32_t number, struct slice text)
 {
-    struct type *element = read_type(d, text);
-    return type_compound(library_of(d), kind, number, &element, 1);
+    struct ecma_type *element = read_type(d, text);
+    return type_compound(assembly_set_of(d), kind, number, &element, 1);
 }
 
-static struct type *read_array(struct demangler *d, struct slice text)
+static struct ecma_type *read_array(struct demangler *d, struct slice text)
 {
     size_t comma = 0;
     if (!find_separator(text, ",", &comma))
@@ -100,12 +101,13 @@ static struct type *read_array(struct demangler *d, struct slice text)
     uint32_t rank = 0;
     for (size_t i = comma + 1; i < text.size && rank <= MAX_RANK; i++)
         rank = text.text[i] >= '0' && text.text[i] <= '9' ? rank * 10 + text.text[i] - '0' : ~0U;
-    return rank && rank <= MAX_RANK ? read_wrapped(d, TYPE_ARRAY, rank, slice_before(text, comma))
-                                    : NULL;
+    return rank && rank <= MAX_RANK
+               ? read_wrapped(d, ECMA_TYPE_ARRAY, rank, slice_before(text, comma))
+               : NULL;
 }
 
 /* The flags are two hexadecimal digits, of which the second is the calling convention. */
-static struct type *read_function(struct demangler *d, struct slice flags, struct slice text)
+static struct ecma_type *read_function(struct demangler *d, struct slice flags, struct slice text)
 {
     struct slice result, parameters;
     if (flags.size != 2 || flags.text[1] < '0' || flags.text[1] > '9' ||
@@ -119,8 +121,8 @@ static struct type *read_function(struct demangler *d, struct slice flags, struc
         vec_push(&parts, read_type(d, has_more ? slice_before(parameters, end) : parameters));
         parameters = slice_from(parameters, has_more ? end + 1 : parameters.size);
     }
-    struct type *function =
-        type_compound(library_of(d), TYPE_FUNCTION, flags.text[1] - '0', parts.items, parts.count);
+    struct ecma_type *function = type_compound(assembly_set_of(d), ECMA_TYPE_FUNCTION,
+                                               flags.text[1] - '0', parts.items, parts.count);
     vec_deinit(&parts);
     return function;
 }
@@ -147,37 +149,37 @@ static struct definition *read_definition(struct demangler *d, struct slice text
     };
     for (size_t i = 0; i < COUNT_OF(made); i++)
         if (slice_equals(text, made[i].mangled))
-            return library_make(library_of(d), made[i].space, slice_of(made[i].name));
+            return assembly_set_make(assembly_set_of(d), made[i].space, slice_of(made[i].name));
     return mangler_find_type(&d->mangler, text);
 }
 
-static struct type *parse_type(struct demangler *d, struct slice text)
+static struct ecma_type *parse_type(struct demangler *d, struct slice text)
 {
-    struct library *library = library_of(d);
+    struct assembly_set *set = assembly_set_of(d);
     struct slice head, inside;
     if (take_prefix(&text, &head)) { /* a type that the compiler derives from another */
-        struct type *base = read_type(d, text);
-        return type_named(library, library_make(library, GENERATED_SPACE, head), &base, 1);
+        struct ecma_type *base = read_type(d, text);
+        return type_named(set, assembly_set_make(set, GENERATED_SPACE, head), &base, 1);
     }
     if (!split_brackets(text, &head, &inside))
-        return type_named(library, read_definition(d, text), NULL, 0);
+        return type_named(set, read_definition(d, text), NULL, 0);
     if (slice_equals(inside, "Pointer"))
-        return read_wrapped(d, TYPE_POINTER, 0, head);
+        return read_wrapped(d, ECMA_TYPE_POINTER, 0, head);
     if (slice_equals(inside, "ByRef"))
-        return read_wrapped(d, TYPE_BYREF, 0, head);
+        return read_wrapped(d, ECMA_TYPE_BYREF, 0, head);
     if (slice_equals(head, "__Array"))
-        return read_wrapped(d, TYPE_VECTOR, 0, inside);
+        return read_wrapped(d, ECMA_TYPE_VECTOR, 0, inside);
     if (slice_equals(head, "__MDArray"))
         return read_array(d, inside);
     if (slice_skip(&head, "__FnPtr_"))
         return read_function(d, head, inside);
-    struct type *generic = read_type(d, head);
+    struct ecma_type *generic = read_type(d, head);
     if (!generic || generic->count)
         return NULL;
     return read_arguments(d, inside, generic->definition->arity, generic->definition);
 }
 
-static struct type *read_type(struct demangler *d, struct slice text)
+static struct ecma_type *read_type(struct demangler *d, struct slice text)
 {
     if (++d->steps > MAX_STEPS)
         return NULL;
@@ -188,7 +190,7 @@ static struct type *read_type(struct demangler *d, struct slice text)
 
     if (++d->depth > MAX_NESTING + 1)
         d->steps = MAX_STEPS + 1;
-    struct type *type = d->steps > MAX_STEPS ? NULL : parse_type(d, text);
+    struct ecma_type *type = d->steps > MAX_STEPS ? NULL : parse_type(d, text);
     d->depth--;
     if (d->steps > MAX_STEPS) /* giving up says nothing about this part */
         return NULL;
@@ -197,14 +199,14 @@ static struct type *read_type(struct demangler *d, struct slice text)
     return type;
 }
 
-struct type *demangle_type(struct demangler *d, struct slice mangled)
+struct ecma_type *demangle_type(struct demangler *d, struct slice mangled)
 {
     d->steps = 0;
     return read_type(d, mangled);
 }
 
 /* The compiler adds methods to arrays, to its own types and to <Module>, and a few to others. */
-static bool can_be_made(const struct type *owner, struct slice name)
+static bool can_be_made(const struct ecma_type *owner, struct slice name)
 {
     static const char *const added[] = {
         "__GetFieldHelper",
@@ -227,10 +229,10 @@ static bool can_be_made(const struct type *owner, struct slice name)
     return false;
 }
 
-static bool read_member(struct demangler *d, struct type *owner, struct slice text,
-                        struct method *out)
+static bool read_member(struct demangler *d, struct ecma_type *owner, struct slice text,
+                        struct ecma_method *out)
 {
-    *out = (struct method){.owner = owner};
+    *out = (struct ecma_method){.owner = owner};
     if (take_prefix(&text, &out->made_name))
         return true;
 
@@ -250,13 +252,13 @@ static bool read_member(struct demangler *d, struct type *owner, struct slice te
     return out->arguments != NULL;
 }
 
-static bool read_method(struct demangler *d, struct slice text, const struct type *known_owner,
-                        struct method *out)
+static bool read_method(struct demangler *d, struct slice text, const struct ecma_type *known_owner,
+                        struct ecma_method *out)
 {
     unsigned ways = 0;
     for (size_t pos = 0; find_separator(text, "__", &pos); pos++) {
-        struct type *owner = pos ? read_type(d, slice_before(text, pos)) : NULL;
-        struct method method;
+        struct ecma_type *owner = pos ? read_type(d, slice_before(text, pos)) : NULL;
+        struct ecma_method method;
         if (owner && (!known_owner || owner == known_owner) &&
             read_member(d, owner, slice_from(text, pos + 2), &method) &&
             (known_owner || !method.is_unexpected)) {
@@ -271,15 +273,16 @@ static bool read_method(struct demangler *d, struct slice text, const struct typ
 
 /* Shared code of a struct is entered from a box through "<Boxed>INSTANCE__<unbox>METHOD", where
  * the method is that of the generic definition. */
-static bool read_boxed_entry(struct demangler *d, struct slice text, struct method *out)
+static bool read_boxed_entry(struct demangler *d, struct slice text, struct ecma_method *out)
 {
     static const char middle[] = "__<unbox>";
     const char *found = memmem(text.text, text.size, middle, strlen(middle));
     if (!found)
         return false;
     size_t pos = (size_t)(found - text.text);
-    struct type *owner = read_type(d, slice_before(text, pos));
-    struct type *generic = owner ? type_named(library_of(d), owner->definition, NULL, 0) : NULL;
+    struct ecma_type *owner = read_type(d, slice_before(text, pos));
+    struct ecma_type *generic =
+        owner ? type_named(assembly_set_of(d), owner->definition, NULL, 0) : NULL;
     if (!generic || !read_method(d, slice_from(text, pos + strlen(middle)), generic, out))
         return false;
     out->owner = owner;
@@ -287,33 +290,33 @@ static bool read_boxed_entry(struct demangler *d, struct slice text, struct meth
     return true;
 }
 
-bool demangle_method(struct demangler *d, struct slice symbol, const struct type *owner,
-                     struct method *out)
+bool demangle_method(struct demangler *d, struct slice symbol, const struct ecma_type *owner,
+                     struct ecma_method *out)
 {
     d->steps = 0;
     return slice_skip(&symbol, "<Boxed>") ? read_boxed_entry(d, symbol, out)
                                           : read_method(d, symbol, owner, out);
 }
 
-static bool read_type_target(struct demangler *d, struct slice text, struct method *out)
+static bool read_type_target(struct demangler *d, struct slice text, struct ecma_method *out)
 {
-    *out = (struct method){.owner = demangle_type(d, text)};
+    *out = (struct ecma_method){.owner = demangle_type(d, text)};
     return out->owner != NULL;
 }
 
-static bool read_method_target(struct demangler *d, struct slice text, struct method *out)
+static bool read_method_target(struct demangler *d, struct slice text, struct ecma_method *out)
 {
     return demangle_method(d, text, NULL, out);
 }
 
 /* The shared type or method that asks, which ends with a bracket, then what it asks for. */
-static bool read_asking_type(struct demangler *d, struct slice text, struct method *out)
+static bool read_asking_type(struct demangler *d, struct slice text, struct ecma_method *out)
 {
     size_t end = slice_closing(text, slice_find(text, '<'));
     return end < text.size && read_type_target(d, slice_before(text, end + 1), out);
 }
 
-static bool read_asking_method(struct demangler *d, struct slice text, struct method *out)
+static bool read_asking_method(struct demangler *d, struct slice text, struct ecma_method *out)
 {
     size_t end = 0;
     for (int list = 0; list < 2; list++) { /* the type's arguments, then the method's */
@@ -325,14 +328,14 @@ static bool read_asking_method(struct demangler *d, struct slice text, struct me
 }
 
 /* The runtime's initializer, then the method that the delegate calls, then perhaps a thunk. */
-static bool read_delegate_target(struct demangler *d, struct slice text, struct method *out)
+static bool read_delegate_target(struct demangler *d, struct slice text, struct ecma_method *out)
 {
     size_t pos = 0;
     slice_skip(&text, "FromVtbl_");
     if (!slice_skip(&text, "S_P_CoreLib_System_Delegate__") || !find_separator(text, "__", &pos))
         return false;
     text = slice_from(text, pos + 2);
-    struct method thunk;
+    struct ecma_method thunk;
     for (pos = 0; find_separator(text, "__", &pos); pos++) {
         struct slice rest = slice_from(text, pos + 2);
         slice_skip(&rest, "__"); /* follows the target of a constrained call */
@@ -347,7 +350,7 @@ bool demangle_stub(struct demangler *d, struct slice symbol, struct stub *out)
 {
     static const struct {
         const char *prefix, *role;
-        bool (*read)(struct demangler *d, struct slice text, struct method *out);
+        bool (*read)(struct demangler *d, struct slice text, struct ecma_method *out);
     } kinds[] = {
         {"unbox_", "unbox", read_method_target},
         {"__GetGCStaticBase_", "GetGCStaticBase", read_type_target},

@@ -7,7 +7,7 @@
 #include "metadata/mangler.h"
 #include "metadata/type.h"
 
-/* Starts as {.mangler = {.library = library}}. */
+/* Starts as {.mangler = {.set = set}}. */
 struct demangler {
     struct mangler mangler;
     struct intmap types; /* by mangled name */
@@ -16,13 +16,13 @@ struct demangler {
 
 /* Code that the compiler writes around a method or for a type. */
 struct stub {
-    const char *role;     /* "unbox" */
-    struct method target; /* for a type, only the owner is set */
+    const char *role;          /* "unbox" */
+    struct ecma_method target; /* for a type, only the owner is set */
 };
 
 void demangler_deinit(struct demangler *d);
-struct type *demangle_type(struct demangler *d, struct slice mangled);
+struct ecma_type *demangle_type(struct demangler *d, struct slice mangled);
 /* `owner`, if it is known, settles where the type's name ends. */
-bool demangle_method(struct demangler *d, struct slice symbol, const struct type *owner,
-                     struct method *out);
+bool demangle_method(struct demangler *d, struct slice symbol, const struct ecma_type *owner,
+                     struct ecma_method *out);
 bool demangle_stub(struct demangler *d, struct slice symbol, struct stub *out);

@@ -8,16 +8,16 @@
 enum { MOST_NAMED = 2 };
 
 enum code_users folding_hide_differences(struct inputs *inputs, const struct mstat_method *listed,
-                                         struct method *method)
+                                         struct ecma_method *method)
 {
-    const struct method original = *method;
+    const struct ecma_method original = *method;
     bool has_other_method = false;
     if (inputs->rsp.folds_bodies && !inputs->mstat.lists_folded)
-        sharing_hide_values(&inputs->library, method);
+        sharing_hide_values(&inputs->set, method);
     for (const struct mstat_folded *f = listed ? listed->folded : NULL; f; f = f->next) {
-        struct method other;
+        struct ecma_method other;
         bool is_instance = inputs_folded_instance(inputs, listed, f, &other);
-        sharing_hide_differences(&inputs->library, method, is_instance ? &other : NULL);
+        sharing_hide_differences(&inputs->set, method, is_instance ? &other : NULL);
         has_other_method |= !is_instance;
     }
     if (has_other_method)
@@ -27,11 +27,11 @@ enum code_users folding_hide_differences(struct inputs *inputs, const struct mst
 }
 
 struct other_methods {
-    struct method named[MOST_NAMED];
+    struct ecma_method named[MOST_NAMED];
     size_t count;
 };
 
-static bool is_own(const struct method *method)
+static bool is_own(const struct ecma_method *method)
 {
     return method_assembly(method) && method_assembly(method)->is_own;
 }
@@ -43,7 +43,7 @@ static void collect_others(struct inputs *inputs, const struct mstat_method *lis
     struct ecma *ecma = &inputs->mstat_file.ecma;
     struct intmap seen = {0};
     for (const struct mstat_folded *f = listed->folded; f; f = f->next) {
-        struct method other;
+        struct ecma_method other;
         if (inputs_folded_instance(inputs, listed, f, &other) || !other.owner ||
             is_own(&other) != wants_own)
             continue;
@@ -71,7 +71,7 @@ void folding_mark_name(struct inputs *inputs, struct speller *speller,
     struct buffer mark = {0};
     for (size_t i = 0; i < others.count && i < MOST_NAMED; i++) {
         struct managed_method other;
-        sharing_hide_differences(&inputs->library, &others.named[i], NULL);
+        sharing_hide_differences(&inputs->set, &others.named[i], NULL);
         spell_method(speller, &others.named[i], NULL, &other);
         buffer_text(&mark, i == 0 ? " with " : i + 1 == others.count ? " and " : ", ");
         buffer_text(&mark, other.full_name);
@@ -80,15 +80,15 @@ void folding_mark_name(struct inputs *inputs, struct speller *speller,
         buffer_printf(&mark, " and %zu more", others.count - MOST_NAMED);
     if (strlen(names->full_name) + mark.size > LONGEST_METHOD_NAME)
         mark.size = 0;
-    names->full_name = arena_printf(&inputs->library.arena, "%s <shared%s>", names->full_name,
-                                    buffer_cstring(&mark));
+    names->full_name =
+        arena_printf(&inputs->set.arena, "%s <shared%s>", names->full_name, buffer_cstring(&mark));
     buffer_deinit(&mark);
 }
 
 /* Equal types are one object, so `seen` keeps a type that repeats its parts from taking long. */
-static bool mentions_parameter(const struct type *type, struct intmap *seen)
+static bool mentions_parameter(const struct ecma_type *type, struct intmap *seen)
 {
-    if (type->kind == TYPE_PARAMETER)
+    if (type->kind == ECMA_TYPE_PARAMETER)
         return true;
     if (!type->count || intmap_slot(seen, (uintptr_t)type)->number++)
         return false;
@@ -98,22 +98,23 @@ static bool mentions_parameter(const struct type *type, struct intmap *seen)
     return false;
 }
 
-static void add_variable(shared_variable_list *list, struct slice name, const struct type *type)
+static void add_variable(shared_variable_list *list, struct slice name,
+                         const struct ecma_type *type)
 {
     struct intmap seen = {0};
     enum type_agreement agreement = AGREE_ON_NOTHING;
-    if (type && type->kind != TYPE_PARAMETER)
+    if (type && type->kind != ECMA_TYPE_PARAMETER)
         agreement = mentions_parameter(type, &seen) ? AGREE_ON_OUTLINE : AGREE_FULLY;
     intmap_deinit(&seen);
     vec_push(list, (struct shared_variable){name, agreement});
 }
 
-static const struct type *part_or_null(const struct type *list, size_t index)
+static const struct ecma_type *part_or_null(const struct ecma_type *list, size_t index)
 {
     return list && index < list->count ? list->parts[index] : NULL;
 }
 
-static void list_machine_fields(struct library *library, struct type *machine,
+static void list_machine_fields(struct assembly_set *set, struct ecma_type *machine,
                                 shared_variable_list *out)
 {
     struct assembly *assembly = machine->definition->assembly;
@@ -126,28 +127,28 @@ static void list_machine_fields(struct library *library, struct type *machine,
             name = generated.origin;
         else if (slice_equals(name, "<>4__this"))
             name = slice_of("this");
-        add_variable(out, name, signature_field(library, assembly, row, machine));
+        add_variable(out, name, signature_field(set, assembly, row, machine));
     }
 }
 
-void folding_list_variables(struct library *library, const struct method *method,
+void folding_list_variables(struct assembly_set *set, const struct ecma_method *method,
                             const struct method_source *source, shared_variable_list *out)
 {
     struct assembly *assembly = method_assembly(method);
     struct cursor blob = ecma_blob(&assembly->ecma, MethodDef_Signature, method->row);
-    const struct type *signature = signature_method(library, assembly, blob, method);
+    const struct ecma_type *signature = signature_method(set, assembly, blob, method);
     add_variable(out, slice_of("return"), part_or_null(signature, 0));
     for (size_t i = 0; i < source->parameter_count; i++)
         add_variable(out, slice_of(source->parameters[i]), part_or_null(signature, i + 1));
 
-    const struct type *locals = signature_locals(library, method);
+    const struct ecma_type *locals = signature_locals(set, method);
     for (size_t i = 0; i < source->local_count; i++)
         if (!source->locals[i].is_hoisted)
             add_variable(out, slice_of(source->locals[i].name),
                          part_or_null(locals, source->locals[i].slot));
 
     if (generated_parse(slice_of(method->owner->definition->name)).kind == GENERATED_STATE_MACHINE)
-        list_machine_fields(library, method->owner, out);
+        list_machine_fields(set, method->owner, out);
     else
         add_variable(out, slice_of("this"), method->owner);
 }

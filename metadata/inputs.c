@@ -27,9 +27,9 @@ static bool open_mstat(struct inputs *inputs, struct error *err)
     file->path = inputs->rsp.mstat_path;
     if (!file->path || access(file->path, F_OK) != 0)
         return true;
-    if (!assembly_open(file, &inputs->library.arena, err))
+    if (!assembly_open(file, &inputs->set.arena, err))
         return false;
-    if (!mstat_read(&inputs->mstat, &file->pe, &file->ecma, &inputs->library.arena, err))
+    if (!mstat_read(&inputs->mstat, &file->pe, &file->ecma, &inputs->set.arena, err))
         return fail_in(err, file->path);
     assembly_evict(file); /* most of it is symbols, now hashed */
     return true;
@@ -48,7 +48,7 @@ static bool is_newer(const char *path, const char *other_path)
 /* The list lies beside the object file. One that is older than that was for an earlier build. */
 static bool read_embed_requests(struct inputs *inputs, struct error *err)
 {
-    struct arena *arena = &inputs->library.arena;
+    struct arena *arena = &inputs->set.arena;
     const char *object = inputs->rsp.object_path, *dot = strrchr(path_file_name(object), '.');
     size_t stem = dot ? (size_t)(dot - object) : strlen(object);
     const char *path = arena_printf(arena, "%.*s.embed", (int)stem, object);
@@ -71,13 +71,13 @@ bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
 {
     struct mapping text = {0};
     bool ok = mapping_open(&text, rsp_path, err) &&
-              rsp_parse(&inputs->rsp, text.bytes, rsp_path, &inputs->library.arena, err);
+              rsp_parse(&inputs->rsp, text.bytes, rsp_path, &inputs->set.arena, err);
     mapping_close(&text);
     if (!ok)
         return false;
     vec_each (listed, &inputs->rsp.assemblies)
-        library_add(&inputs->library, listed->path, listed->is_input);
-    origin_mark_own(&inputs->library);
+        assembly_set_add(&inputs->set, listed->path, listed->is_input);
+    origin_mark_own(&inputs->set);
     return read_embed_requests(inputs, err) && open_mstat(inputs, err);
 }
 
@@ -88,14 +88,14 @@ void inputs_close(struct inputs *inputs)
     mstat_deinit(&inputs->mstat);
     assembly_close(&inputs->mstat_file);
     rsp_deinit(&inputs->rsp);
-    library_close(&inputs->library);
+    assembly_set_close(&inputs->set);
 }
 
 bool inputs_status(const struct inputs *inputs, struct error *err)
 {
     if (inputs->mstat_file.ecma.damaged)
         return fail(err, ERR_MALFORMED, "%s: its metadata is damaged", inputs->mstat_file.path);
-    return library_status(&inputs->library, err);
+    return assembly_set_status(&inputs->set, err);
 }
 
 /* The .mstat's symbols follow from its metadata, and a module id from its assembly's contents. */
@@ -103,8 +103,8 @@ uint64_t inputs_digest(struct inputs *inputs)
 {
     struct bytes metadata = inputs->mstat_file.pe.metadata;
     uint64_t digest = XXH3_64bits_withSeed(metadata.data, metadata.size, inputs->rsp.folds_bodies);
-    vec_each (assembly, &inputs->library.assemblies) {
-        if (!(*assembly)->is_input || !library_load(&inputs->library, *assembly))
+    vec_each (assembly, &inputs->set.assemblies) {
+        if (!(*assembly)->is_input || !assembly_set_load(&inputs->set, *assembly))
             continue;
         struct bytes id = ecma_guid(&(*assembly)->ecma, Module_Mvid, 1);
         digest = XXH3_64bits_withSeed(id.data, id.size, digest);
@@ -159,9 +159,9 @@ static bool was_compiled(struct inputs *inputs, struct assembly *assembly)
  * file has it. */
 bool inputs_check_binary(struct inputs *inputs, struct bytes binary, struct error *err)
 {
-    vec_each (item, &inputs->library.assemblies) {
+    vec_each (item, &inputs->set.assemblies) {
         struct assembly *assembly = *item;
-        if (assembly->is_input && library_load(&inputs->library, assembly) &&
+        if (assembly->is_input && assembly_set_load(&inputs->set, assembly) &&
             !assembly_is_recorded_in(assembly, binary) && was_compiled(inputs, assembly))
             return fail(err, ERR_MISMATCH, "%s: is from another build than the program; " REMEDY,
                         assembly->path);
@@ -181,7 +181,7 @@ void inputs_vet_assembly(struct inputs *inputs, struct assembly *assembly)
         struct error err;
         error_set(&err, ERR_MISMATCH, "%s: was built again after %s was written; " REMEDY,
                   assembly->path, path_file_name(output));
-        library_fail(&inputs->library, &err);
+        assembly_set_fail(&inputs->set, &err);
     }
 }
 
@@ -189,18 +189,18 @@ void inputs_vet_assembly(struct inputs *inputs, struct assembly *assembly)
 static void report_changed(struct inputs *inputs, struct assembly *assembly, struct slice name)
 {
     const char *path = assembly->path;
-    if (!library_needs(assembly) &&
+    if (!assembly_set_needs(assembly) &&
         (!assembly->is_own || assembly->ecma.damaged || was_compiled(inputs, assembly))) {
         if (!assembly->names_problem && !assembly->ecma.damaged)
             assembly->names_problem =
-                arena_printf(&inputs->library.arena, "%s: has no match for some, such as %.*s",
-                             path, quoted_size(name), name.text);
+                arena_printf(&inputs->set.arena, "%s: has no match for some, such as %.*s", path,
+                             quoted_size(name), name.text);
         return;
     }
     struct error err;
     error_set(&err, ERR_MISMATCH, "%s: is from another build than %s: they differ on %.*s; " REMEDY,
               path, path_file_name(inputs->mstat_file.path), quoted_size(name), name.text);
-    library_fail(&inputs->library, &err);
+    assembly_set_fail(&inputs->set, &err);
 }
 
 /* The assembly that a reference in the .mstat points into; NULL for the compiler's own. */
@@ -209,16 +209,16 @@ static struct assembly *listed_home(struct inputs *inputs, uint32_t row)
     struct ecma *ecma = &inputs->mstat_file.ecma;
     uint32_t scope = ecma_token(ecma, TypeRef_ResolutionScope, row);
     if (token_table(scope) == TABLE_AssemblyRef)
-        return library_assembly(&inputs->library,
-                                ecma_string(ecma, AssemblyRef_Name, token_row(scope)));
+        return assembly_set_assembly(&inputs->set,
+                                     ecma_string(ecma, AssemblyRef_Name, token_row(scope)));
     struct definition *enclosing =
-        library_resolve(&inputs->library, &inputs->mstat_file, token_row(scope));
+        assembly_set_resolve(&inputs->set, &inputs->mstat_file, token_row(scope));
     return enclosing ? enclosing->assembly : NULL;
 }
 
 struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row)
 {
-    struct definition *definition = library_resolve(&inputs->library, &inputs->mstat_file, row);
+    struct definition *definition = assembly_set_resolve(&inputs->set, &inputs->mstat_file, row);
     if (!definition)
         return NULL;
     if (definition->assembly) {
@@ -231,33 +231,33 @@ struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row)
     return NULL;
 }
 
-static struct type *owner_of(struct inputs *inputs, uint32_t token)
+static struct ecma_type *owner_of(struct inputs *inputs, uint32_t token)
 {
     struct assembly *file = &inputs->mstat_file;
     uint32_t owner = ecma_token(&file->ecma, MemberRef_Class, mstat_reference(&file->ecma, token));
     union map_value *known = intmap_slot(&inputs->owners, owner);
     if (!known->pointer)
-        known->pointer = signature_type(&inputs->library, file, owner);
+        known->pointer = signature_type(&inputs->set, file, owner);
     return known->pointer;
 }
 
-struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed)
+struct ecma_type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed)
 {
-    struct type *owner = owner_of(inputs, listed->token);
+    struct ecma_type *owner = owner_of(inputs, listed->token);
     return owner && owner->definition && owner->definition->assembly ? owner : NULL;
 }
 
 /* Equal strings and blobs are stored once, so their offsets can be compared. */
 bool inputs_folded_instance(struct inputs *inputs, const struct mstat_method *kept,
-                            const struct mstat_folded *folded, struct method *out)
+                            const struct mstat_folded *folded, struct ecma_method *out)
 {
     struct assembly *file = &inputs->mstat_file;
     struct ecma *ecma = &file->ecma;
-    *out = (struct method){.owner = owner_of(inputs, folded->token)};
+    *out = (struct ecma_method){.owner = owner_of(inputs, folded->token)};
     if (token_table(folded->token) == TABLE_MethodSpec)
-        out->arguments = signature_instantiation(&inputs->library, file, token_row(folded->token));
+        out->arguments = signature_instantiation(&inputs->set, file, token_row(folded->token));
 
-    const struct type *owner = owner_of(inputs, kept->token);
+    const struct ecma_type *owner = owner_of(inputs, kept->token);
     uint32_t a = mstat_reference(ecma, kept->token), b = mstat_reference(ecma, folded->token);
     return owner && out->owner && owner->definition == out->owner->definition &&
            ecma_number(ecma, MemberRef_Name, a) == ecma_number(ecma, MemberRef_Name, b) &&
@@ -265,7 +265,7 @@ bool inputs_folded_instance(struct inputs *inputs, const struct mstat_method *ke
 }
 
 static bool is_as_listed(struct inputs *inputs, const struct mstat_method *listed,
-                         const struct method *found)
+                         const struct ecma_method *found)
 {
     struct assembly *file = &inputs->mstat_file, *assembly = method_assembly(found);
     if (found->is_unexpected) /* removed from the assembly, or made by a later compiler */
@@ -280,18 +280,18 @@ static bool is_as_listed(struct inputs *inputs, const struct mstat_method *liste
     /* The symbol gives only an overload's place among its namesakes. */
     struct cursor theirs = ecma_blob(&file->ecma, MemberRef_Signature, reference);
     struct cursor ours = ecma_blob(&assembly->ecma, MethodDef_Signature, found->row);
-    return signature_method(&inputs->library, file, theirs, found) ==
-           signature_method(&inputs->library, assembly, ours, found);
+    return signature_method(&inputs->set, file, theirs, found) ==
+           signature_method(&inputs->set, assembly, ours, found);
 }
 
 bool inputs_vet_method(struct inputs *inputs, const struct mstat_method *listed,
-                       const struct method *found)
+                       const struct ecma_method *found)
 {
     if (found && is_as_listed(inputs, listed, found))
         return true;
-    struct type *owner = inputs_listed_owner(inputs, listed);
+    struct ecma_type *owner = inputs_listed_owner(inputs, listed);
     /* The symbol may have a type argument from an assembly that could not be read. */
-    if (owner && (found || !inputs->library.has_unreadable))
+    if (owner && (found || !inputs->set.has_unreadable))
         report_changed(inputs, owner->definition->assembly, listed->symbol);
     return false;
 }

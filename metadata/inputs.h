@@ -7,7 +7,7 @@
 
 /* Zeroed, it stands for a build of which nothing is known. */
 struct inputs {
-    struct library library;
+    struct assembly_set set;
     struct rsp rsp;
     struct assembly mstat_file; /* not open if the build wrote none */
     struct mstat mstat;
@@ -33,11 +33,11 @@ void inputs_vet_assembly(struct inputs *inputs, struct assembly *assembly);
  */
 struct definition *inputs_listed_type(struct inputs *inputs, uint32_t row);
 /* The owner that the .mstat gives a method; NULL for one that the compiler made. */
-struct type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed);
+struct ecma_type *inputs_listed_owner(struct inputs *inputs, const struct mstat_method *listed);
 /* Whether a folded method is another instance of the one that was kept. If so, `out` has its owner
  * and its type arguments. */
 bool inputs_folded_instance(struct inputs *inputs, const struct mstat_method *kept,
-                            const struct mstat_folded *folded, struct method *out);
+                            const struct mstat_folded *folded, struct ecma_method *out);
 /* Whether `found`, which may be NULL, is the method that the .mstat describes. */
 bool inputs_vet_method(struct inputs *inputs, const struct mstat_method *listed,
-                       const struct method *found);
+                       const struct ecma_method *found);

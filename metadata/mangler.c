@@ -95,14 +95,14 @@ static uint32_t assign_name(struct mangler *mangler, struct intmap *names, uint3
 
 static void index_assemblies(struct mangler *mangler)
 {
-    vec_each (assembly, &mangler->library->assemblies) {
+    vec_each (assembly, &mangler->set->assemblies) {
         mangler->name.size = 0;
         add_assembly_prefix(&mangler->name, *assembly);
         if (mangler->longest_prefix < mangler->name.size)
             mangler->longest_prefix = mangler->name.size;
         union map_value *slot =
             intmap_slot(&mangler->by_prefix, slice_key(current_name(mangler), 0));
-        struct namesake *namesake = arena_new(&mangler->library->arena, struct namesake);
+        struct namesake *namesake = arena_new(&mangler->set->arena, struct namesake);
         *namesake = (struct namesake){*assembly, slot->pointer};
         slot->pointer = namesake;
     }
@@ -124,7 +124,7 @@ static void index_types(struct mangler *mangler, struct assembly *assembly)
 static struct definition *find_in(struct mangler *mangler, struct assembly *assembly,
                                   struct slice path)
 {
-    if (!library_load(mangler->library, assembly))
+    if (!assembly_set_load(mangler->set, assembly))
         return NULL;
     if (!assembly->mangled_types.count)
         index_types(mangler, assembly);
@@ -136,7 +136,7 @@ struct definition *mangler_find_type(struct mangler *mangler, struct slice mangl
 {
     for (size_t i = 0; i < BUILTIN_COUNT; i++)
         if (builtins[i].mangled && slice_equals(mangled, builtins[i].mangled))
-            return library_builtin(mangler->library, &builtins[i]);
+            return assembly_set_builtin(mangler->set, &builtins[i]);
 
     if (!mangler->by_prefix.count)
         index_assemblies(mangler);

@@ -6,11 +6,11 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "metadata/library.h"
+#include "metadata/assembly_set.h"
 
-/* Starts as {.library = library}, once the library has all its assemblies. */
+/* Starts as {.set = set}, once the set has all its assemblies. */
 struct mangler {
-    struct library *library;
+    struct assembly_set *set;
     struct intmap by_prefix; /* assemblies */
     size_t longest_prefix;
     struct buffer name;

@@ -150,19 +150,19 @@ static void read_repetition(const struct definition *definition, struct class_me
     }
 }
 
-const struct class_members *members_read(struct library *library, struct definition *definition)
+const struct class_members *members_read(struct assembly_set *set, struct definition *definition)
 {
-    struct class_members *members = arena_new(&library->arena, struct class_members);
+    struct class_members *members = arena_new(&set->arena, struct class_members);
     members->is_interface =
         ecma_number(&definition->assembly->ecma, TypeDef_Flags, definition->row) &
         TYPE_IS_INTERFACE;
-    read_methods(&library->arena, definition, members);
+    read_methods(&set->arena, definition, members);
     read_repetition(definition, members);
     return members;
 }
 
 /* False for a field whose type is a type parameter, whatever the argument. */
-static bool is_reference(struct ecma *ecma, uint32_t field, const struct type *type)
+static bool is_reference(struct ecma *ecma, uint32_t field, const struct ecma_type *type)
 {
     struct cursor blob = ecma_blob(ecma, Field_Signature, field);
     cursor_u8(&blob); /* the kind of signature */
@@ -170,10 +170,10 @@ static bool is_reference(struct ecma *ecma, uint32_t field, const struct type *t
     if (element == ELEMENT_TYPE_GENERICINST)
         element = cursor_u8(&blob);
     return element == ELEMENT_TYPE_CLASS ||
-           (type && (type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY));
+           (type && (type->kind == ECMA_TYPE_VECTOR || type->kind == ECMA_TYPE_ARRAY));
 }
 
-struct thread_statics members_thread_statics(struct speller *speller, struct type *type)
+struct thread_statics members_thread_statics(struct speller *speller, struct ecma_type *type)
 {
     struct assembly *assembly = type->definition->assembly;
     struct ecma *ecma = &assembly->ecma;
@@ -185,13 +185,13 @@ struct thread_statics members_thread_statics(struct speller *speller, struct typ
             !find_attribute(assembly, token_make(TABLE_Field, row), "System",
                             "ThreadStaticAttribute"))
             continue;
-        struct type *held = signature_field(speller->library, assembly, row, type);
+        struct ecma_type *held = signature_field(speller->set, assembly, row, type);
         vec_push(&fields, (struct thread_static){ecma_string(ecma, Field_Name, row),
                                                  held ? spell_type(speller, held) : NULL,
                                                  is_reference(ecma, row, held)});
     }
     struct thread_statics found = {
-        arena_copy(&speller->library->arena, fields.items, fields.count, sizeof *fields.items),
+        arena_copy(&speller->set->arena, fields.items, fields.count, sizeof *fields.items),
         fields.count};
     vec_deinit(&fields);
     return found;

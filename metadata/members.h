@@ -1,10 +1,10 @@
 /* members.h: what a class declares and the compiler's DWARF does not say.
  *
- * Results live in the library's arena. */
+ * Results live in the assembly set's arena. */
 #pragma once
 
 #include "metadata/speller.h"
 
 /* Both need a definition that is in an assembly. */
-const struct class_members *members_read(struct library *library, struct definition *definition);
-struct thread_statics members_thread_statics(struct speller *speller, struct type *type);
+const struct class_members *members_read(struct assembly_set *set, struct definition *definition);
+struct thread_statics members_thread_statics(struct speller *speller, struct ecma_type *type);

@@ -38,11 +38,11 @@ static const char *behind_link(struct arena *arena, const char *path)
     return size > 0 && *target == '/' ? arena_strndup(arena, target, (size_t)size) : path;
 }
 
-void origin_mark_own(struct library *library)
+void origin_mark_own(struct assembly_set *set)
 {
     struct arena arena = {0};
     struct strmap folders = {0}; /* to 1 for a distribution's, and 2 for any other */
-    vec_each (item, &library->assemblies) {
+    vec_each (item, &set->assemblies) {
         const char *path = behind_link(&arena, (*item)->path);
         union map_value *known = strmap_slot(&folders, path, (size_t)(path_file_name(path) - path));
         if (!known->number)

@@ -3,7 +3,7 @@
  * The response file lists them all alike, so the folder in which each lies decides. */
 #pragma once
 
-#include "metadata/library.h"
+#include "metadata/assembly_set.h"
 
 /* Sets `is_own` on each assembly. */
-void origin_mark_own(struct library *library);
+void origin_mark_own(struct assembly_set *set);

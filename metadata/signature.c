@@ -21,22 +21,22 @@ enum {
 };
 
 struct reader {
-    struct library *library;
+    struct assembly_set *set;
     struct assembly *assembly;
-    const struct method *context; /* or NULL */
+    const struct ecma_method *context; /* or NULL */
     struct cursor blob;
     type_stack parts;
     unsigned depth;
 };
 
-static struct type *read_type(struct reader *r);
+static struct ecma_type *read_type(struct reader *r);
 
 static struct definition *definition_of(struct reader *r, uint32_t token)
 {
     if (token_table(token) == TABLE_TypeDef)
         return assembly_definition(r->assembly, token_row(token));
     if (token_table(token) == TABLE_TypeRef)
-        return library_resolve(r->library, r->assembly, token_row(token));
+        return assembly_set_resolve(r->set, r->assembly, token_row(token));
     return NULL;
 }
 
@@ -63,33 +63,33 @@ uint32_t signature_generic_type(struct cursor blob)
 }
 
 /* Reads `count` types, which stay valid until the next read. NULL for none, or on failure. */
-static struct type **read_parts(struct reader *r, uint32_t count)
+static struct ecma_type **read_parts(struct reader *r, uint32_t count)
 {
     size_t base = r->parts.count;
-    for (struct type *part; r->parts.count - base < count && (part = read_type(r));)
+    for (struct ecma_type *part; r->parts.count - base < count && (part = read_type(r));)
         vec_push(&r->parts, part);
     bool complete = count && r->parts.count - base == count;
     r->parts.count = base;
     return complete ? r->parts.items + base : NULL;
 }
 
-static struct type *read_instance(struct reader *r)
+static struct ecma_type *read_instance(struct reader *r)
 {
     cursor_u8(&r->blob); /* class or value type */
     struct definition *definition = read_definition(r);
     uint32_t count = ecma_read_unsigned(&r->blob);
-    struct type **arguments = read_parts(r, count);
-    return arguments ? type_named(r->library, definition, arguments, count) : NULL;
+    struct ecma_type **arguments = read_parts(r, count);
+    return arguments ? type_named(r->set, definition, arguments, count) : NULL;
 }
 
-static struct type *read_array(struct reader *r)
+static struct ecma_type *read_array(struct reader *r)
 {
-    struct type *element = read_type(r);
+    struct ecma_type *element = read_type(r);
     uint32_t rank = ecma_read_unsigned(&r->blob);
     for (int list = 0; list < 2; list++) /* sizes, then lower bounds */
         for (uint32_t left = ecma_read_unsigned(&r->blob); left && !r->blob.failed; left--)
             ecma_read_unsigned(&r->blob);
-    return rank && rank <= MAX_RANK ? type_compound(r->library, TYPE_ARRAY, rank, &element, 1)
+    return rank && rank <= MAX_RANK ? type_compound(r->set, ECMA_TYPE_ARRAY, rank, &element, 1)
                                     : NULL;
 }
 
@@ -102,41 +102,41 @@ uint32_t signature_parameter_count(struct cursor *blob)
     return blob->failed ? 0 : count;
 }
 
-static struct type *read_function(struct reader *r)
+static struct ecma_type *read_function(struct reader *r)
 {
     struct cursor start = r->blob;
     uint32_t convention = cursor_u8(&start) & CALLING_CONVENTION_MASK;
     uint32_t count = signature_parameter_count(&r->blob) + 1;
-    struct type **parts = read_parts(r, count);
-    return parts ? type_compound(r->library, TYPE_FUNCTION, convention, parts, count) : NULL;
+    struct ecma_type **parts = read_parts(r, count);
+    return parts ? type_compound(r->set, ECMA_TYPE_FUNCTION, convention, parts, count) : NULL;
 }
 
-static struct type *read_wrapped(struct reader *r, enum type_kind kind)
+static struct ecma_type *read_wrapped(struct reader *r, enum ecma_type_kind kind)
 {
-    struct type *element = read_type(r);
-    return type_compound(r->library, kind, 0, &element, 1);
+    struct ecma_type *element = read_type(r);
+    return type_compound(r->set, kind, 0, &element, 1);
 }
 
-static struct type *read_argument(struct reader *r, const struct type *holder)
+static struct ecma_type *read_argument(struct reader *r, const struct ecma_type *holder)
 {
     uint32_t index = ecma_read_unsigned(&r->blob);
     return holder && index < holder->count ? holder->parts[index] : NULL;
 }
 
-static struct type *read_element(struct reader *r, uint8_t element_type)
+static struct ecma_type *read_element(struct reader *r, uint8_t element_type)
 {
     switch (element_type) {
     case ELEMENT_TYPE_PTR:
-        return read_wrapped(r, TYPE_POINTER);
+        return read_wrapped(r, ECMA_TYPE_POINTER);
     case ELEMENT_TYPE_BYREF:
-        return read_wrapped(r, TYPE_BYREF);
+        return read_wrapped(r, ECMA_TYPE_BYREF);
     case ELEMENT_TYPE_SZARRAY:
-        return read_wrapped(r, TYPE_VECTOR);
+        return read_wrapped(r, ECMA_TYPE_VECTOR);
     case ELEMENT_TYPE_ARRAY:
         return read_array(r);
     case ELEMENT_TYPE_VALUETYPE:
     case ELEMENT_TYPE_CLASS:
-        return type_named(r->library, read_definition(r), NULL, 0);
+        return type_named(r->set, read_definition(r), NULL, 0);
     case ELEMENT_TYPE_GENERICINST:
         return read_instance(r);
     case ELEMENT_TYPE_VAR:
@@ -155,79 +155,80 @@ static struct type *read_element(struct reader *r, uint8_t element_type)
     default:
         for (size_t i = 0; i < BUILTIN_COUNT && element_type; i++)
             if (builtins[i].element_type == element_type)
-                return type_named(r->library, library_builtin(r->library, &builtins[i]), NULL, 0);
+                return type_named(r->set, assembly_set_builtin(r->set, &builtins[i]), NULL, 0);
         return NULL;
     }
 }
 
-static struct type *read_type(struct reader *r)
+static struct ecma_type *read_type(struct reader *r)
 {
     if (r->depth > MAX_NESTING)
         return NULL;
     r->depth++;
-    struct type *type = read_element(r, cursor_u8(&r->blob));
+    struct ecma_type *type = read_element(r, cursor_u8(&r->blob));
     r->depth--;
     return r->blob.failed ? NULL : type;
 }
 
-static struct type *finish(struct reader *r, struct type *result)
+static struct ecma_type *finish(struct reader *r, struct ecma_type *result)
 {
     vec_deinit(&r->parts);
     r->assembly->ecma.damaged |= !result;
     return result;
 }
 
-struct type *signature_type(struct library *library, struct assembly *assembly, uint32_t token)
+struct ecma_type *signature_type(struct assembly_set *set, struct assembly *assembly,
+                                 uint32_t token)
 {
-    struct reader r = {.library = library, .assembly = assembly};
+    struct reader r = {.set = set, .assembly = assembly};
     if (token_table(token) != TABLE_TypeSpec)
-        return finish(&r, type_named(library, definition_of(&r, token), NULL, 0));
+        return finish(&r, type_named(set, definition_of(&r, token), NULL, 0));
     r.blob = ecma_blob(&assembly->ecma, TypeSpec_Signature, token_row(token));
     return finish(&r, read_type(&r));
 }
 
-struct type *signature_method(struct library *library, struct assembly *assembly,
-                              struct cursor blob, const struct method *context)
+struct ecma_type *signature_method(struct assembly_set *set, struct assembly *assembly,
+                                   struct cursor blob, const struct ecma_method *context)
 {
-    struct reader r = {.library = library, .assembly = assembly, .context = context, .blob = blob};
+    struct reader r = {.set = set, .assembly = assembly, .context = context, .blob = blob};
     return finish(&r, read_function(&r));
 }
 
-struct type *signature_instantiation(struct library *library, struct assembly *assembly,
-                                     uint32_t row)
+struct ecma_type *signature_instantiation(struct assembly_set *set, struct assembly *assembly,
+                                          uint32_t row)
 {
-    struct reader r = {.library = library, .assembly = assembly};
+    struct reader r = {.set = set, .assembly = assembly};
     r.blob = ecma_blob(&assembly->ecma, MethodSpec_Instantiation, row);
     cursor_u8(&r.blob); /* the kind of signature */
     uint32_t count = ecma_read_unsigned(&r.blob);
-    struct type **parts = read_parts(&r, count);
-    return finish(&r, parts ? type_compound(library, TYPE_LIST, 0, parts, count) : NULL);
+    struct ecma_type **parts = read_parts(&r, count);
+    return finish(&r, parts ? type_compound(set, ECMA_TYPE_LIST, 0, parts, count) : NULL);
 }
 
-struct type *signature_field(struct library *library, struct assembly *assembly, uint32_t row,
-                             struct type *owner)
+struct ecma_type *signature_field(struct assembly_set *set, struct assembly *assembly, uint32_t row,
+                                  struct ecma_type *owner)
 {
-    struct reader r = {library, assembly, &(struct method){.owner = owner}};
+    struct reader r = {set, assembly, &(struct ecma_method){.owner = owner}};
     r.blob = ecma_blob(&assembly->ecma, Field_Signature, row);
     cursor_u8(&r.blob); /* the kind of signature */
-    struct type *type = read_type(&r);
+    struct ecma_type *type = read_type(&r);
     vec_deinit(&r.parts);
     return type;
 }
 
-struct type *signature_locals(struct library *library, const struct method *method)
+struct ecma_type *signature_locals(struct assembly_set *set, const struct ecma_method *method)
 {
     struct assembly *assembly = method_assembly(method);
     uint32_t rva = ecma_number(&assembly->ecma, MethodDef_RVA, method->row);
     uint32_t token = rva ? pe_method_locals(&assembly->pe, rva) : 0;
     if (token_table(token) != TABLE_StandAloneSig)
         return NULL;
-    struct reader r = {library, assembly, method};
+    struct reader r = {set, assembly, method};
     r.blob = ecma_blob(&assembly->ecma, StandAloneSig_Signature, token_row(token));
     cursor_u8(&r.blob); /* the kind of signature */
     uint32_t count = ecma_read_unsigned(&r.blob);
-    struct type **parts = read_parts(&r, count);
-    struct type *list = parts ? type_compound(library, TYPE_LIST, 0, parts, count) : NULL;
+    struct ecma_type **parts = read_parts(&r, count);
+    struct ecma_type *list = parts ? type_compound(set, ECMA_TYPE_LIST, 0, parts, count) : NULL;
     vec_deinit(&r.parts);
     return list;
 }

@@ -29,7 +29,7 @@ static void read_parameters(struct source_reader *reader, struct ecma *ecma, uin
 
 /* The PDB lists scopes by index, and a field's name holds its local's name and that index plus 1.
  */
-static void read_hoisted(struct source_reader *reader, struct library *library,
+static void read_hoisted(struct source_reader *reader, struct assembly_set *set,
                          struct definition *owner, struct pdb *pdb, uint32_t method)
 {
     if (generated_parse(slice_of(owner->name)).kind != GENERATED_STATE_MACHINE)
@@ -51,7 +51,7 @@ static void read_hoisted(struct source_reader *reader, struct library *library,
         local.il_end = local.il_start + cursor_u32(&scope);
         if (scope.failed || local.il_end == local.il_start)
             continue;
-        local.name = arena_strndup(&library->arena, field.origin.text, field.origin.size);
+        local.name = arena_strndup(&set->arena, field.origin.text, field.origin.size);
         vec_push(&reader->locals, local);
     }
 }
@@ -74,18 +74,18 @@ static int compare_locals(const void *left, const void *right)
     return a->il_start != b->il_start ? ORDER(a->il_start, b->il_start) : strcmp(a->name, b->name);
 }
 
-const struct method_source *source_read(struct source_reader *reader, struct library *library,
+const struct method_source *source_read(struct source_reader *reader, struct assembly_set *set,
                                         struct definition *owner, uint32_t method)
 {
     struct assembly *assembly = owner->assembly;
     reader->parameters.count = reader->points.count = reader->locals.count = 0;
     read_parameters(reader, &assembly->ecma, method);
 
-    struct pdb *pdb = library_pdb(library, assembly);
+    struct pdb *pdb = assembly_set_pdb(set, assembly);
     if (pdb) {
         pdb_sequence_points(pdb, method, &reader->points);
         pdb_locals(pdb, method, &reader->locals);
-        read_hoisted(reader, library, owner, pdb, method);
+        read_hoisted(reader, set, owner, pdb, method);
         vec_sort(&reader->locals, compare_locals);
     }
     reader->source = (struct method_source){
@@ -100,7 +100,7 @@ const struct method_source *source_read(struct source_reader *reader, struct lib
         read_il(assembly, method, &reader->source);
     awaits_read(reader, owner, pdb, method);
     calls_read(reader, &assembly->ecma);
-    bool is_sound = !library->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
+    bool is_sound = !set->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
     return is_sound ? &reader->source : NULL;
 }
 

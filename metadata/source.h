@@ -15,6 +15,6 @@ struct source_reader {
 
 /* `method` is a row of MethodDef. The result is valid until the next call, and NULL for bad input.
  */
-const struct method_source *source_read(struct source_reader *reader, struct library *library,
+const struct method_source *source_read(struct source_reader *reader, struct assembly_set *set,
                                         struct definition *owner, uint32_t method);
 void source_reader_deinit(struct source_reader *reader);

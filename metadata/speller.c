@@ -16,7 +16,7 @@ const char *speller_take(struct speller *speller, size_t start)
     const char *text = buffer_cstring(&speller->text) + start;
     size_t size = speller->text.size - start;
     speller->text.size = start;
-    return arena_strndup(&speller->library->arena, text, size);
+    return arena_strndup(&speller->set->arena, text, size);
 }
 
 void speller_add_replacing(struct speller *speller, struct slice name, char unwanted)
@@ -90,17 +90,17 @@ void speller_claim(struct speller *speller, struct definition *definition)
 }
 
 /* Shared code has __Canon for any class. The parameter's name says that better. */
-static void add_argument(struct speller *speller, struct type *holder, size_t index)
+static void add_argument(struct speller *speller, struct ecma_type *holder, size_t index)
 {
     struct definition *generic = holder->definition;
-    struct type *argument = holder->parts[index];
+    struct ecma_type *argument = holder->parts[index];
     if (generic && index < generic->arity && type_is_canon(argument))
-        argument = type_parameter(speller->library, &generic->assembly->ecma,
+        argument = type_parameter(speller->set, &generic->assembly->ecma,
                                   generic->first_parameter + (uint32_t)index);
     speller_add_brief(speller, argument);
 }
 
-static void add_list(struct speller *speller, struct type *holder, size_t first)
+static void add_list(struct speller *speller, struct ecma_type *holder, size_t first)
 {
     for (size_t i = first; i < holder->count; i++) {
         add(speller, i > first ? ", " : "");
@@ -108,7 +108,7 @@ static void add_list(struct speller *speller, struct type *holder, size_t first)
     }
 }
 
-void speller_add_arguments(struct speller *speller, struct type *type, size_t first)
+void speller_add_arguments(struct speller *speller, struct ecma_type *type, size_t first)
 {
     size_t end = type->count || !type->definition ? type->count : type->definition->arity;
     if (first >= end)
@@ -121,15 +121,15 @@ void speller_add_arguments(struct speller *speller, struct type *type, size_t fi
 }
 
 /* The type's own name, without those that enclose it. */
-static void add_name(struct speller *speller, struct type *type)
+static void add_name(struct speller *speller, struct ecma_type *type)
 {
     speller_add_identifier(speller, declared_name(type->definition));
     speller_add_arguments(speller, type, type_inherited_count(type));
 }
 
-static void add_path(struct speller *speller, struct type *type)
+static void add_path(struct speller *speller, struct ecma_type *type)
 {
-    struct type *enclosing = type_enclosing(speller->library, type);
+    struct ecma_type *enclosing = type_enclosing(speller->set, type);
     if (enclosing) {
         add_path(speller, enclosing);
         add(speller, ".");
@@ -137,7 +137,7 @@ static void add_path(struct speller *speller, struct type *type)
     add_name(speller, type);
 }
 
-void speller_add_path(struct speller *speller, struct type *type)
+void speller_add_path(struct speller *speller, struct ecma_type *type)
 {
     if (!type->path) {
         size_t start = speller->text.size;
@@ -147,15 +147,15 @@ void speller_add_path(struct speller *speller, struct type *type)
     add(speller, type->path);
 }
 
-static bool is_array(const struct type *type)
+static bool is_array(const struct ecma_type *type)
 {
-    return type->kind == TYPE_VECTOR || type->kind == TYPE_ARRAY;
+    return type->kind == ECMA_TYPE_VECTOR || type->kind == ECMA_TYPE_ARRAY;
 }
 
 /* C# gives the ranks from the outside in: int[][,] is a vector of int[,]. */
-static void add_array(struct speller *speller, struct type *type)
+static void add_array(struct speller *speller, struct ecma_type *type)
 {
-    struct type *element = type;
+    struct ecma_type *element = type;
     while (is_array(element))
         element = element->parts[0];
     if (type_is_canon(element))
@@ -170,7 +170,7 @@ static void add_array(struct speller *speller, struct type *type)
     }
 }
 
-static void add_function(struct speller *speller, struct type *type)
+static void add_function(struct speller *speller, struct ecma_type *type)
 {
     static const char *const conventions[] = {"", " unmanaged[Cdecl]", " unmanaged[Stdcall]",
                                               " unmanaged[Thiscall]", " unmanaged[Fastcall]"};
@@ -183,19 +183,19 @@ static void add_function(struct speller *speller, struct type *type)
     add(speller, ">");
 }
 
-static const char *keyword_of(const struct type *type)
+static const char *keyword_of(const struct ecma_type *type)
 {
     const struct builtin *builtin = type->definition->builtin;
     return builtin ? builtin->keyword : NULL;
 }
 
-static bool is_nullable(const struct type *type)
+static bool is_nullable(const struct ecma_type *type)
 {
     return type->count == 1 && type_is_core(type, "Nullable`1");
 }
 
 /* One element has no such syntax, and beyond seven the rest are nested in an eighth. */
-static bool is_tuple(const struct type *type)
+static bool is_tuple(const struct ecma_type *type)
 {
     const char *name = type->definition->name;
     return type->count >= 2 && type->count <= 7 && text_after(name, "ValueTuple`") &&
@@ -203,12 +203,13 @@ static bool is_tuple(const struct type *type)
 }
 
 /* Whether C# writes the type by its declared name, and not with syntax of its own. */
-static bool is_written_by_name(const struct type *type)
+static bool is_written_by_name(const struct ecma_type *type)
 {
-    return type->kind == TYPE_NAMED && !keyword_of(type) && !is_nullable(type) && !is_tuple(type);
+    return type->kind == ECMA_TYPE_NAMED && !keyword_of(type) && !is_nullable(type) &&
+           !is_tuple(type);
 }
 
-static void add_named(struct speller *speller, struct type *type)
+static void add_named(struct speller *speller, struct ecma_type *type)
 {
     if (keyword_of(type)) {
         add(speller, keyword_of(type));
@@ -237,37 +238,37 @@ static void add_parameter(struct speller *speller, struct slice name)
     speller_add_identifier(speller, name);
 }
 
-static const char *brief_of(struct speller *speller, struct type *type)
+static const char *brief_of(struct speller *speller, struct ecma_type *type)
 {
     if (type->brief)
         return type->brief;
     size_t start = speller->text.size;
-    if (type->kind == TYPE_NAMED) {
+    if (type->kind == ECMA_TYPE_NAMED) {
         add_named(speller, type);
-    } else if (type->kind == TYPE_PARAMETER) {
+    } else if (type->kind == ECMA_TYPE_PARAMETER) {
         add_parameter(speller, slice_of(type->definition->name));
-    } else if (type->kind == TYPE_FUNCTION) {
+    } else if (type->kind == ECMA_TYPE_FUNCTION) {
         add_function(speller, type);
     } else if (is_array(type)) {
         add_array(speller, type);
     } else {
-        add(speller, type->kind == TYPE_BYREF ? "ref " : "");
+        add(speller, type->kind == ECMA_TYPE_BYREF ? "ref " : "");
         speller_add_brief(speller, type->parts[0]);
-        add(speller, type->kind == TYPE_POINTER ? "*" : "");
+        add(speller, type->kind == ECMA_TYPE_POINTER ? "*" : "");
     }
     shorten(&speller->text, start, LONGEST_TYPE_NAME);
     return type->brief = speller_take(speller, start);
 }
 
-void speller_add_brief(struct speller *speller, struct type *type)
+void speller_add_brief(struct speller *speller, struct ecma_type *type)
 {
     add(speller, brief_of(speller, type));
 }
 
 /* Adds what comes before the name of a type that is written by name. */
-static void add_place(struct speller *speller, struct type *type, struct managed_type *out)
+static void add_place(struct speller *speller, struct ecma_type *type, struct managed_type *out)
 {
-    struct type *enclosing = type_enclosing(speller->library, type);
+    struct ecma_type *enclosing = type_enclosing(speller->set, type);
     if (enclosing) {
         out->enclosing = spell_type(speller, enclosing);
         add(speller, out->enclosing->full_name);
@@ -278,11 +279,11 @@ static void add_place(struct speller *speller, struct type *type, struct managed
     const char *prefix = type->definition->full_prefix;
     add(speller, prefix);
     if (*prefix)
-        out->space = arena_strndup(&speller->library->arena, prefix, strlen(prefix) - 1);
+        out->space = arena_strndup(&speller->set->arena, prefix, strlen(prefix) - 1);
 }
 
 /* Claims leave a few clashes, such as between two files' own types of one name. */
-static void make_unique(struct speller *speller, struct type *type, size_t start)
+static void make_unique(struct speller *speller, struct ecma_type *type, size_t start)
 {
     size_t plain_size = speller->text.size;
     for (unsigned number = 2;; number++) {
@@ -294,11 +295,11 @@ static void make_unique(struct speller *speller, struct type *type, size_t start
     }
 }
 
-const struct managed_type *spell_type(struct speller *speller, struct type *type)
+const struct managed_type *spell_type(struct speller *speller, struct ecma_type *type)
 {
     if (type->spelled)
         return type->spelled;
-    struct managed_type *out = arena_new(&speller->library->arena, struct managed_type);
+    struct managed_type *out = arena_new(&speller->set->arena, struct managed_type);
     out->space = "";
     size_t start = speller->text.size, name_start = start;
     if (is_written_by_name(type)) {

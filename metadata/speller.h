@@ -1,6 +1,6 @@
 /* speller.h: the one place where C# names are made. docs/names.md shows the results.
  *
- * Results live as long as the library. */
+ * Results live as long as the assembly set. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,9 +9,9 @@
 /* gdb demangles no name that is much longer. */
 enum { LONGEST_METHOD_NAME = 1000 };
 
-/* Starts as {.library = library}. */
+/* Starts as {.set = set}. */
 struct speller {
-    struct library *library;
+    struct assembly_set *set;
     struct buffer text; /* a stack: whoever adds to it takes that off again */
     struct intmap short_names, qualified_names, full_names;
 };
@@ -22,10 +22,10 @@ void speller_deinit(struct speller *speller);
  * with their namespace or assembly. Spelling a definition claims its name too. */
 void speller_claim(struct speller *speller, struct definition *definition);
 
-const struct managed_type *spell_type(struct speller *speller, struct type *type);
+const struct managed_type *spell_type(struct speller *speller, struct ecma_type *type);
 /* Fills in the names and positions of `out`. With a `role`, the name is that of a stub for the
  * method, or for its owner if the method has no name. False if its assembly proves damaged. */
-bool spell_method(struct speller *speller, const struct method *method, const char *role,
+bool spell_method(struct speller *speller, const struct ecma_method *method, const char *role,
                   struct managed_method *out);
 
 /* What the two halves of the speller share. Each adds to `text`. */
@@ -35,10 +35,10 @@ void speller_add_identifier(struct speller *speller, struct slice name);
 /* The same, and replaces `unwanted` too. */
 void speller_add_replacing(struct speller *speller, struct slice name, char unwanted);
 /* A type as it is written among arguments or parameters. */
-void speller_add_brief(struct speller *speller, struct type *type);
+void speller_add_brief(struct speller *speller, struct ecma_type *type);
 /* A type and those that enclose it, without a namespace and never as a keyword. */
-void speller_add_path(struct speller *speller, struct type *type);
+void speller_add_path(struct speller *speller, struct ecma_type *type);
 /* The arguments of a named type or a list from `first` on, in brackets, if there are any. */
-void speller_add_arguments(struct speller *speller, struct type *type, size_t first);
+void speller_add_arguments(struct speller *speller, struct ecma_type *type, size_t first);
 /* Moves the text from `start` on into the arena. */
 const char *speller_take(struct speller *speller, size_t start);

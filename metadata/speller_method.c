@@ -10,30 +10,31 @@ enum { PARAM_IN = 1, PARAM_OUT = 2 };
 
 /* Where the user wrote a method that the compiler has moved into types of its own. */
 struct origin {
-    struct type *type;    /* the user's */
-    struct type *closure; /* has the type arguments of the user's method after the type's */
-    struct type *machine; /* a state machine or an F# closure, named after its origin; or NULL */
+    struct ecma_type *type;    /* the user's */
+    struct ecma_type *closure; /* has the type arguments of the user's method after the type's */
+    struct ecma_type
+        *machine; /* a state machine or an F# closure, named after its origin; or NULL */
 };
 
 struct writer {
     struct speller *speller;
     struct buffer *text;
-    const struct method *method;
+    const struct ecma_method *method;
     const char *role;
     struct origin origin;
     size_t last_start; /* where the last step of the member begins */
 };
 
-static enum generated_kind kind_of(const struct type *type)
+static enum generated_kind kind_of(const struct ecma_type *type)
 {
     return type->definition ? generated_parse(slice_of(type->definition->name)).kind
                             : GENERATED_NOT;
 }
 
-static struct origin find_origin(struct library *library, const struct method *method)
+static struct origin find_origin(struct assembly_set *set, const struct ecma_method *method)
 {
     struct origin origin = {method->owner, method->owner, NULL};
-    struct type *outer = type_enclosing(library, origin.type);
+    struct ecma_type *outer = type_enclosing(set, origin.type);
     enum generated_kind kind = kind_of(origin.type);
     if (outer && (kind == GENERATED_STATE_MACHINE || kind == GENERATED_FSHARP_CLOSURE)) {
         origin = (struct origin){outer, outer, origin.type};
@@ -44,7 +45,7 @@ static struct origin find_origin(struct library *library, const struct method *m
     }
     while (
         ((kind = kind_of(origin.type)) == GENERATED_CLOSURE || kind == GENERATED_LAMBDA_HOLDER) &&
-        (outer = type_enclosing(library, origin.type)))
+        (outer = type_enclosing(set, origin.type)))
         origin.type = outer;
     return origin;
 }
@@ -109,7 +110,7 @@ static void add_fsharp_origin(struct writer *w, struct slice name)
         speller_add_identifier(w->speller, name);
 }
 
-static void add_machine(struct writer *w, struct type *machine)
+static void add_machine(struct writer *w, struct ecma_type *machine)
 {
     struct generated generated = generated_parse(slice_of(machine->definition->name));
     if (generated.kind == GENERATED_STATE_MACHINE) {
@@ -156,20 +157,20 @@ static const char *reference_keyword(struct ecma *ecma, uint32_t method, uint32_
 
 static void add_signature(struct writer *w)
 {
-    const struct method *method = w->method;
+    const struct ecma_method *method = w->method;
     struct assembly *assembly = method_assembly(method);
     if (!method->row || !assembly->is_overloaded[method->row])
         return;
     struct cursor blob = ecma_blob(&assembly->ecma, MethodDef_Signature, method->row);
-    struct type *signature = signature_method(w->speller->library, assembly, blob, method);
+    struct ecma_type *signature = signature_method(w->speller->set, assembly, blob, method);
     if (!signature)
         return;
 
     buffer_u8(w->text, '(');
     for (uint32_t i = 1; i < signature->count; i++) {
-        struct type *parameter = signature->parts[i];
+        struct ecma_type *parameter = signature->parts[i];
         buffer_text(w->text, i > 1 ? ", " : "");
-        if (parameter->kind == TYPE_BYREF) {
+        if (parameter->kind == ECMA_TYPE_BYREF) {
             buffer_text(w->text, reference_keyword(&assembly->ecma, method->row, i));
             parameter = parameter->parts[0];
         }
@@ -187,8 +188,8 @@ static void add_signature(struct writer *w)
 /* Unlike a type's, a method's name need not be unique, so it never has the assembly in it. */
 static void add_part(struct writer *w, enum part part)
 {
-    struct type *type = w->origin.type;
-    bool is_named = type->kind == TYPE_NAMED;
+    struct ecma_type *type = w->origin.type;
+    bool is_named = type->kind == ECMA_TYPE_NAMED;
     if (part == PART_SPACE && is_named)
         speller_add_identifier(w->speller, slice_of(definition_outermost(type->definition)->space));
     else if (part == PART_TYPE && is_named)
@@ -214,11 +215,10 @@ static void add_parts(struct writer *w, size_t part_limit, size_t starts[PART_CO
     }
 }
 
-bool spell_method(struct speller *speller, const struct method *method, const char *role,
+bool spell_method(struct speller *speller, const struct ecma_method *method, const char *role,
                   struct managed_method *out)
 {
-    struct writer w = {speller, &speller->text, method, role, find_origin(speller->library, method),
-                       0};
+    struct writer w = {speller, &speller->text, method, role, find_origin(speller->set, method), 0};
     size_t start = w.text->size, starts[PART_COUNT];
     add_parts(&w, SIZE_MAX, starts);
     if (w.text->size - start > LONGEST_METHOD_NAME) {
@@ -233,7 +233,7 @@ bool spell_method(struct speller *speller, const struct method *method, const ch
     out->full_name = speller_take(speller, start);
     out->name = out->full_name + (w.last_start - start);
     if (out->full_name[out->signature_pos])
-        out->name = arena_strndup(&speller->library->arena, out->name,
-                                  starts[PART_SIGNATURE] - w.last_start);
+        out->name =
+            arena_strndup(&speller->set->arena, out->name, starts[PART_SIGNATURE] - w.last_start);
     return !method->row || !method_assembly(method)->ecma.damaged;
 }

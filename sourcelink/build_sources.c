@@ -1,7 +1,7 @@
 #include "sourcelink/build_sources.h"
 
 #include "base/text.h"
-#include "metadata/library.h"
+#include "metadata/assembly_set.h"
 #include "sourcelink/embedding.h"
 #include "sourcelink/portable_pdb.h"
 

@@ -42,7 +42,7 @@ static void add(struct url_map *map, const char *key, const char *url)
     if (slot->pointer)
         return;
     slot->pointer = (void *)url;
-    vec_push(&map->links, (struct link){key, url});
+    vec_push(&map->links, (struct url_map_link){key, url});
 
     if (!map->letters && !is_ascii(key))
         map->letters = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);

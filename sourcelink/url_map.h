@@ -16,12 +16,12 @@
 
 enum { URL_MAP_SIZE_LIMIT = 64 << 20, LINK_KEY_LIMIT = 4096 };
 
-struct link {
+struct url_map_link {
     const char *key, *url; /* both with one '*', or both without */
 };
 
 struct url_map {
-    VEC(struct link) links;
+    VEC(struct url_map_link) links;
     bool was_tidied;      /* the text was not standard as it stood */
     bool had_credentials; /* counts as tidying too */
 

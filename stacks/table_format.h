@@ -1,4 +1,4 @@
-/* table_format.h: what the name table's reader and writer share. See docs/formats.md. */
+/* table_format.h: what the name table's reader and writer share. See docs/name-table.md. */
 #pragma once
 
 enum { TABLE_VERSION = 1, TABLE_BLOCK_LENGTH = 16 };

@@ -11,7 +11,7 @@
 
 /* A mangled name and the name of a repaired unit both start with the assembly, and the program is
  * named after its main one. Only the order of examples depends on this guess. */
-static bool is_own(const struct audit *audit, const char *subject, const struct entry *entry)
+static bool is_own(const struct audit *audit, const char *subject, const struct info_entry *entry)
 {
     const char *program = path_file_name(audit->image->binary->path);
     if (entry && audit->findings->repaired && audit_is_managed(audit, entry)) {
@@ -32,9 +32,9 @@ void audit_index_symbols(struct audit *audit)
         if (elf_file_holds_code(file, entry) &&
             (type == STT_FUNC || (type == STT_NOTYPE && symbol->name[0] != '$')))
             vec_push(&audit->code_symbols,
-                     (struct landmark){{entry->st_value, entry->st_value + entry->st_size},
-                                       symbol,
-                                       is_own(audit, symbol->name, NULL)});
+                     (struct audit_symbol){{entry->st_value, entry->st_value + entry->st_size},
+                                           symbol,
+                                           is_own(audit, symbol->name, NULL)});
     }
     vec_sort(&audit->code_symbols, extent_order);
     if (audit->code_symbols.count &&
@@ -48,7 +48,7 @@ void audit_index_functions(struct audit *audit)
     vec_each (entry, &info->entries)
         if (entry->tag == DW_TAG_subprogram)
             run_each (extent, &info->extents, entry->extents)
-                vec_push(&audit->functions, (struct claim){*extent, info_index(info, entry)});
+                vec_push(&audit->functions, (struct info_claim){*extent, info_index(info, entry)});
     vec_sort(&audit->functions, extent_order);
 }
 
@@ -85,7 +85,7 @@ void audit_join(struct audit *audit, struct audit *fork)
     buffer_deinit(&fork->scratch);
 }
 
-static void record(struct audit *audit, struct example *example, const struct entry *entry,
+static void record(struct audit *audit, struct example *example, const struct info_entry *entry,
                    uint64_t vaddr, const char *format, va_list args)
 {
     if (!example)
@@ -97,7 +97,8 @@ static void record(struct audit *audit, struct example *example, const struct en
     example->entry_off = entry ? audit->info.offsets.items[info_index(&audit->info, entry)] : 0;
 }
 
-static struct example *add_about(struct audit *audit, enum rule_id rule, const struct entry *entry)
+static struct example *add_about(struct audit *audit, enum rule_id rule,
+                                 const struct info_entry *entry)
 {
     audit->scratch.size = 0;
     naming_describe(&audit->info, entry, &audit->scratch);
@@ -105,8 +106,8 @@ static struct example *add_about(struct audit *audit, enum rule_id rule, const s
     return findings_add(audit->findings, rule, subject, is_own(audit, subject, entry));
 }
 
-void flag_entry(struct audit *audit, enum rule_id rule, const struct entry *entry, uint64_t vaddr,
-                const char *format, ...)
+void flag_entry(struct audit *audit, enum rule_id rule, const struct info_entry *entry,
+                uint64_t vaddr, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -126,11 +127,11 @@ void flag_named(struct audit *audit, enum rule_id rule, const char *subject, uin
 
 void flag_code(struct audit *audit, enum rule_id rule, uint64_t vaddr, const char *format, ...)
 {
-    const struct claim *function = audit_function_at(audit, vaddr);
-    const struct landmark *nearest = audit_symbol_before(audit, vaddr);
+    const struct info_claim *function = audit_function_at(audit, vaddr);
+    const struct audit_symbol *nearest = audit_symbol_before(audit, vaddr);
     va_list args;
     va_start(args, format);
-    const struct entry *entry = function ? info_entry(&audit->info, function->entry) : NULL;
+    const struct info_entry *entry = function ? info_entry(&audit->info, function->entry) : NULL;
     struct example *example =
         entry ? add_about(audit, rule, entry)
               : findings_add(audit->findings, rule, nearest ? nearest->symbol->name : "code",
@@ -139,10 +140,10 @@ void flag_code(struct audit *audit, enum rule_id rule, uint64_t vaddr, const cha
     va_end(args);
 }
 
-const struct claim *audit_function_at(const struct audit *audit, uint64_t vaddr)
+const struct info_claim *audit_function_at(const struct audit *audit, uint64_t vaddr)
 {
     size_t before = vec_count_up_to(&audit->functions, vaddr);
-    const struct claim *function = before ? &audit->functions.items[before - 1] : NULL;
+    const struct info_claim *function = before ? &audit->functions.items[before - 1] : NULL;
     return function && vaddr < function->extent.end ? function : NULL;
 }
 
@@ -156,11 +157,11 @@ const struct line_sequence *audit_sequence_at(const struct audit *audit, uint64_
 static uint32_t rows_up_to(const struct audit *audit, const struct line_sequence *sequence,
                            uint64_t vaddr)
 {
-    const struct line_row *rows = &audit->info.rows.items[sequence->rows.first];
+    const struct info_line_row *rows = &audit->info.rows.items[sequence->rows.first];
     return (uint32_t)count_up_to(rows, sequence->rows.count, sizeof *rows, vaddr);
 }
 
-const struct line_row *audit_row_at(const struct audit *audit, uint64_t vaddr)
+const struct info_line_row *audit_row_at(const struct audit *audit, uint64_t vaddr)
 {
     const struct line_sequence *sequence = audit_sequence_at(audit, vaddr);
     if (!sequence)
@@ -178,13 +179,13 @@ static uint32_t first_row_after(const struct audit *audit, uint64_t vaddr)
     return sequence->rows.first + rows_up_to(audit, sequence, vaddr);
 }
 
-struct run audit_rows_in(const struct audit *audit, struct extent extent)
+struct info_run audit_rows_in(const struct audit *audit, struct extent extent)
 {
     uint32_t first = extent.start ? first_row_after(audit, extent.start - 1) : 0;
-    return (struct run){first, first_row_after(audit, extent.end - 1) - first};
+    return (struct info_run){first, first_row_after(audit, extent.end - 1) - first};
 }
 
-const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t vaddr)
+const struct audit_symbol *audit_symbol_before(const struct audit *audit, uint64_t vaddr)
 {
     size_t before = vec_count_up_to(&audit->code_symbols, vaddr);
     return before ? &audit->code_symbols.items[before - 1] : NULL;

@@ -11,7 +11,7 @@
 #include "verifier/method_tables.h"
 
 /* A symbol, in an array that is sorted by address. */
-struct landmark {
+struct audit_symbol {
     struct extent extent; /* may be empty */
     const struct symbol *symbol;
     bool is_own; /* it seems to be the user's code */
@@ -27,9 +27,9 @@ struct audit {
     struct method_tables method_tables;
 
     /* Indexes, by address. */
-    struct intmap static_blocks; /* see checks/statics.c */
-    VEC(struct claim) functions; /* one for each extent of each live function */
-    VEC(struct landmark) code_symbols;
+    struct intmap static_blocks;      /* see checks/statics.c */
+    VEC(struct info_claim) functions; /* one for each extent of each live function */
+    VEC(struct audit_symbol) code_symbols;
 
     /* gold writes an offset into the dropped code where other linkers write 0 or 1. */
     uint64_t tombstone_limit;
@@ -49,8 +49,8 @@ void audit_join(struct audit *audit, struct audit *fork);
 
 /* Each records a finding: about an entry, about the code at an address, or about something that
  * only has a name. `vaddr` may be 0. */
-void flag_entry(struct audit *audit, enum rule_id rule, const struct entry *entry, uint64_t vaddr,
-                const char *format, ...) __attribute__((format(printf, 5, 6)));
+void flag_entry(struct audit *audit, enum rule_id rule, const struct info_entry *entry,
+                uint64_t vaddr, const char *format, ...) __attribute__((format(printf, 5, 6)));
 void flag_code(struct audit *audit, enum rule_id rule, uint64_t vaddr, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 void flag_named(struct audit *audit, enum rule_id rule, const char *subject, uint64_t vaddr,
@@ -60,19 +60,19 @@ void flag_named(struct audit *audit, enum rule_id rule, const char *subject, uin
 #define EXTENT_FORMAT "%#" PRIx64 "..%#" PRIx64
 #define EXTENT_OF(holder) (holder).start, (holder).end
 
-static inline bool audit_is_managed(const struct audit *audit, const struct entry *entry)
+static inline bool audit_is_managed(const struct audit *audit, const struct info_entry *entry)
 {
     return entry->tag && info_unit(&audit->info, entry)->is_managed;
 }
 
 /* Each gives what holds `vaddr`, or NULL. */
-const struct claim *audit_function_at(const struct audit *audit, uint64_t vaddr);
+const struct info_claim *audit_function_at(const struct audit *audit, uint64_t vaddr);
 const struct line_sequence *audit_sequence_at(const struct audit *audit, uint64_t vaddr);
-const struct line_row *audit_row_at(const struct audit *audit, uint64_t vaddr);
+const struct info_line_row *audit_row_at(const struct audit *audit, uint64_t vaddr);
 /* The last code symbol that starts at or before `vaddr`, or NULL. */
-const struct landmark *audit_symbol_before(const struct audit *audit, uint64_t vaddr);
+const struct audit_symbol *audit_symbol_before(const struct audit *audit, uint64_t vaddr);
 /* The rows that start inside `extent`, in however many sequences. */
-struct run audit_rows_in(const struct audit *audit, struct extent extent);
+struct info_run audit_rows_in(const struct audit *audit, struct extent extent);
 
 /* Whether `start` is a value that the linker writes for an address in code that it dropped. */
 bool audit_is_tombstone(const struct audit *audit, uint64_t start);

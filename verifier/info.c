@@ -30,15 +30,16 @@ uint32_t info_find(const struct debug_info *info, uint64_t offset)
     return index < count && offsets[index] == offset ? (uint32_t)index : 0;
 }
 
-const struct entry *info_enclosing(const struct debug_info *info, const struct entry *entry,
-                                   unsigned tag)
+const struct info_entry *info_enclosing(const struct debug_info *info,
+                                        const struct info_entry *entry, unsigned tag)
 {
     while (entry->tag != tag && entry != info_entry(info, 0))
         entry = info_entry(info, entry->parent);
     return entry;
 }
 
-size_t info_count_children(const struct debug_info *info, const struct entry *entry, unsigned tag)
+size_t info_count_children(const struct debug_info *info, const struct info_entry *entry,
+                           unsigned tag)
 {
     size_t count = 0;
     child_each (child, info, entry)
@@ -46,7 +47,8 @@ size_t info_count_children(const struct debug_info *info, const struct entry *en
     return count;
 }
 
-bool info_covers(const struct debug_info *info, const struct entry *entry, struct extent extent)
+bool info_covers(const struct debug_info *info, const struct info_entry *entry,
+                 struct extent extent)
 {
     return entry->extents.count &&
            extents_cover(&info->extents.items[entry->extents.first], entry->extents.count, extent);

@@ -14,7 +14,7 @@
 enum { NESTING_LIMIT = 256 };
 
 /* A run of items in one of the arrays of `struct debug_info`. */
-struct run {
+struct info_run {
     uint32_t first, count;
 };
 
@@ -29,18 +29,18 @@ struct extent {
 
 /* One step of a location expression. Every DW_OP_reg<n> is held as DW_OP_regx, and every
  * DW_OP_breg<n> as DW_OP_bregx. */
-struct operation {
+struct info_operation {
     int64_t operand; /* the first one that is not a register */
     uint32_t reg;
     uint8_t code;
 };
 
-struct place {
+struct info_place {
     struct extent extent; /* all addresses, for a plain expression */
-    struct run operations;
+    struct info_run operations;
 };
 
-struct entry {
+struct info_entry {
     const char *name; /* of a managed method, the linkage name if it has one; may be NULL */
     union {
         uint64_t size;           /* a type's, if `has_size` */
@@ -53,8 +53,8 @@ struct entry {
     uint32_t type;
     uint32_t origin; /* specification, abstract origin, or a declared managed class's definition */
     uint32_t file, line;
-    struct run extents; /* sorted */
-    struct run places;  /* the location; of a function, the frame base */
+    struct info_run extents; /* sorted */
+    struct info_run places;  /* the location; of a function, the frame base */
     uint16_t tag;
     bool has_size : 1, has_offset : 1, has_length : 1, has_computed_length : 1;
     bool has_location_list : 1, is_declaration : 1, is_artificial : 1, is_bit_field : 1;
@@ -71,15 +71,15 @@ struct unit {
     bool is_managed, is_from_gcc, is_assembly, has_range_list;
 };
 
-struct line_table {
+struct info_line_table {
     uint64_t offset;               /* in .debug_line */
     uint64_t first_file, file_end; /* the valid indexes */
     uint32_t unit_root;            /* of the compile unit that owns it, or 0 */
-    struct run paths;              /* of its files, if that unit is managed */
+    struct info_run paths;         /* of its files, if that unit is managed */
     bool is_unreadable;
 };
 
-struct line_row {
+struct info_line_row {
     uint64_t vaddr;
     uint32_t line;
     uint32_t file : 31, is_prologue_end : 1;
@@ -87,51 +87,52 @@ struct line_row {
 
 struct line_sequence {
     struct extent extent;
-    struct run rows; /* without the one that ends it */
+    struct info_run rows; /* without the one that ends it */
     uint32_t line_table;
 };
 
 /* An extent with the entry that claims it. */
-struct claim {
+struct info_claim {
     struct extent extent;
     uint32_t entry;
 };
 
 struct debug_info {
     VEC(struct unit) units;
-    VEC(struct entry) entries;
+    VEC(struct info_entry) entries;
     VEC(uint32_t) offsets; /* of each entry; .debug_types counts as following .debug_info */
     VEC(struct extent) extents;
-    VEC(struct place) places;
-    VEC(struct operation) operations;
-    VEC(struct line_table) line_tables;
+    VEC(struct info_place) places;
+    VEC(struct info_operation) operations;
+    VEC(struct info_line_table) line_tables;
     VEC(const char *) paths;
-    VEC(struct line_row) rows;           /* in the order of their sequences */
-    VEC(struct line_sequence) sequences; /* live ones, by address */
-    VEC(struct claim) address_table;     /* .debug_aranges; the entries are unit roots */
+    VEC(struct info_line_row) rows;       /* in the order of their sequences */
+    VEC(struct line_sequence) sequences;  /* live ones, by address */
+    VEC(struct info_claim) address_table; /* .debug_aranges; the entries are unit roots */
     struct arena arena;
 };
 
 void info_deinit(struct debug_info *info);
 
-static inline struct entry *info_entry(const struct debug_info *info, uint64_t index)
+static inline struct info_entry *info_entry(const struct debug_info *info, uint64_t index)
 {
     return &info->entries.items[index];
 }
 
-static inline uint32_t info_index(const struct debug_info *info, const struct entry *entry)
+static inline uint32_t info_index(const struct debug_info *info, const struct info_entry *entry)
 {
     return (uint32_t)(entry - info->entries.items);
 }
 
-static inline const struct unit *info_unit(const struct debug_info *info, const struct entry *entry)
+static inline const struct unit *info_unit(const struct debug_info *info,
+                                           const struct info_entry *entry)
 {
     return &info->units.items[entry->unit];
 }
 
 /* The root of the compile unit that a sequence belongs to, or the empty entry. */
-static inline const struct entry *info_owner(const struct debug_info *info,
-                                             const struct line_sequence *sequence)
+static inline const struct info_entry *info_owner(const struct debug_info *info,
+                                                  const struct line_sequence *sequence)
 {
     return info_entry(info, info->line_tables.items[sequence->line_table].unit_root);
 }
@@ -139,26 +140,28 @@ static inline const struct entry *info_owner(const struct debug_info *info,
 /* The path of a row's file in a managed unit's table, or NULL. */
 static inline const char *info_path(const struct debug_info *info,
                                     const struct line_sequence *sequence,
-                                    const struct line_row *row)
+                                    const struct info_line_row *row)
 {
-    const struct line_table *table = &info->line_tables.items[sequence->line_table];
+    const struct info_line_table *table = &info->line_tables.items[sequence->line_table];
     uint64_t index = row->file - table->first_file;
     return index < table->paths.count ? info->paths.items[table->paths.first + index] : NULL;
 }
 
 /* Declares `child` as a pointer to each direct child of `holder`. */
 #define child_each(child, info, holder)                                                            \
-    for (const struct entry *child = (holder) + 1; child < info_entry(info, (holder)->end);        \
+    for (const struct info_entry *child = (holder) + 1; child < info_entry(info, (holder)->end);   \
          child = info_entry(info, child->end))
 
 /* The index of the entry that starts at `offset`, or 0. */
 uint32_t info_find(const struct debug_info *info, uint64_t offset);
 /* The entry itself or the nearest one above it with this tag; else the empty entry. */
-const struct entry *info_enclosing(const struct debug_info *info, const struct entry *entry,
-                                   unsigned tag);
-size_t info_count_children(const struct debug_info *info, const struct entry *entry, unsigned tag);
+const struct info_entry *info_enclosing(const struct debug_info *info,
+                                        const struct info_entry *entry, unsigned tag);
+size_t info_count_children(const struct debug_info *info, const struct info_entry *entry,
+                           unsigned tag);
 /* Whether the entry's extents, taken together, cover `extent`. */
-bool info_covers(const struct debug_info *info, const struct entry *entry, struct extent extent);
+bool info_covers(const struct debug_info *info, const struct info_entry *entry,
+                 struct extent extent);
 /* The same for any that are sorted. */
 bool extents_cover(const struct extent *own, size_t count, struct extent extent);
 

@@ -7,7 +7,8 @@
 /* Longer names are cut in reports, which keeps a damaged string table from costing much time. */
 enum { DESCRIPTION_LIMIT = 1024 };
 
-const struct entry *naming_source(const struct debug_info *info, const struct entry *entry)
+const struct info_entry *naming_source(const struct debug_info *info,
+                                       const struct info_entry *entry)
 {
     for (int i = 0; i < NESTING_LIMIT && !entry->name && entry->origin; i++)
         entry = info_entry(info, entry->origin);
@@ -24,9 +25,10 @@ const char *naming_demangle(const char *linkage_name)
     return length == strlen(name) ? name : NULL;
 }
 
-void naming_qualify(const struct debug_info *info, const struct entry *entry, struct buffer *out)
+void naming_qualify(const struct debug_info *info, const struct info_entry *entry,
+                    struct buffer *out)
 {
-    const struct entry *parent = info_entry(info, entry->parent);
+    const struct info_entry *parent = info_entry(info, entry->parent);
     if (parent->parent && parent->name) {
         naming_qualify(info, parent, out);
         buffer_text(out, ".");
@@ -39,11 +41,12 @@ static void add_name(struct buffer *out, const char *name)
     buffer_add(out, name, strnlen(name, DESCRIPTION_LIMIT));
 }
 
-void naming_describe(const struct debug_info *info, const struct entry *entry, struct buffer *out)
+void naming_describe(const struct debug_info *info, const struct info_entry *entry,
+                     struct buffer *out)
 {
-    const struct entry *function = info_enclosing(info, entry, DW_TAG_subprogram);
+    const struct info_entry *function = info_enclosing(info, entry, DW_TAG_subprogram);
     const char *function_name = naming_source(info, function)->name;
-    const struct entry *named = naming_source(info, entry);
+    const struct info_entry *named = naming_source(info, entry);
     if (function_name) {
         const char *demangled = naming_demangle(function_name);
         add_name(out, demangled ? demangled : function_name);

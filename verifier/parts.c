@@ -1,6 +1,6 @@
 #include "verifier/parts.h"
 
-static struct part part_from(const struct operation *operations, size_t count)
+static struct part part_from(const struct info_operation *operations, size_t count)
 {
     if (!count)
         return (struct part){.kind = PART_ABSENT};
@@ -16,12 +16,12 @@ static struct part part_from(const struct operation *operations, size_t count)
     return part;
 }
 
-struct parts parts_of(const struct debug_info *info, const struct place *place)
+struct parts parts_of(const struct debug_info *info, const struct info_place *place)
 {
     struct parts parts = {0};
     if (!place->operations.count)
         return parts;
-    const struct operation *first = &info->operations.items[place->operations.first];
+    const struct info_operation *first = &info->operations.items[place->operations.first];
     bool has_bits = false;
     run_each (operation, &info->operations, place->operations) {
         has_bits |= operation->code == DW_OP_bit_piece;
@@ -43,8 +43,8 @@ struct parts parts_of(const struct debug_info *info, const struct place *place)
     return parts;
 }
 
-const struct place *place_at(const struct debug_info *info, const struct entry *variable,
-                             uint64_t vaddr)
+const struct info_place *place_at(const struct debug_info *info, const struct info_entry *variable,
+                                  uint64_t vaddr)
 {
     run_each (place, &info->places, variable->places)
         if (place->extent.start <= vaddr && vaddr < place->extent.end)

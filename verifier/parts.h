@@ -28,8 +28,8 @@ struct parts {
     uint64_t total_size; /* of all pieces; 0 if some are given in bits */
 };
 
-struct parts parts_of(const struct debug_info *info, const struct place *place);
+struct parts parts_of(const struct debug_info *info, const struct info_place *place);
 /* The first of the variable's places that holds `vaddr`, which is the one debuggers take; or NULL.
  */
-const struct place *place_at(const struct debug_info *info, const struct entry *variable,
-                             uint64_t vaddr);
+const struct info_place *place_at(const struct debug_info *info, const struct info_entry *variable,
+                                  uint64_t vaddr);

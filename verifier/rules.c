@@ -282,14 +282,6 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "LLVM can decode every instruction of a function. A newer LLVM may know more of them."},
 };
 
-const struct rule *rule_find(const char *id)
-{
-    for (const struct rule *rule = verifier_rules; rule < verifier_rules + RULE_COUNT; rule++)
-        if (text_equal(rule->id, id))
-            return rule;
-    return NULL;
-}
-
 const char *severity_name(enum severity severity)
 {
     return severity == SEVERITY_ERROR ? "error" : severity == SEVERITY_WARNING ? "warning" : "note";

@@ -104,8 +104,6 @@ struct rule {
 
 extern const struct rule verifier_rules[RULE_COUNT];
 
-/* NULL if no rule has this id. */
-const struct rule *rule_find(const char *id);
 const char *severity_name(enum severity severity);
 /* One of the words "no", "partly", "with-inputs" and "yes". */
 const char *remedy_name(enum remedy remedy);

@@ -6,16 +6,16 @@
 /* The type of a variable, member or function, which may come from its origin. Typedefs and
  * qualifiers are skipped, and a declaration gives way to its definition. The empty entry if none.
  */
-const struct entry *type_of(const struct debug_info *info, const struct entry *entry);
+const struct info_entry *type_of(const struct debug_info *info, const struct info_entry *entry);
 /* 0 if it is not known, or not fixed. */
-uint64_t type_size(const struct debug_info *info, const struct entry *type);
+uint64_t type_size(const struct debug_info *info, const struct info_entry *type);
 
-bool type_is_aggregate(const struct entry *type);
-bool type_is_address(const struct entry *type);
-bool type_is_float(const struct entry *type);
+bool type_is_aggregate(const struct info_entry *type);
+bool type_is_address(const struct info_entry *type);
+bool type_is_float(const struct info_entry *type);
 
 /* Whether the entry is a field that each instance has, or a base class, at a known offset. */
-static inline bool is_field(const struct entry *entry)
+static inline bool is_field(const struct info_entry *entry)
 {
     return entry->has_offset && !entry->is_declaration;
 }
@@ -33,4 +33,5 @@ struct scalars {
 
 /* False for a type that is too large, or is not plainly the sum of its fields: the hardware's
  * vector types, 128-bit integers, and structs without fields. */
-bool type_scalars(const struct debug_info *info, const struct entry *type, struct scalars *out);
+bool type_scalars(const struct debug_info *info, const struct info_entry *type,
+                  struct scalars *out);

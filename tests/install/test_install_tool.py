@@ -154,6 +154,8 @@ def test_contents(name, whole):
     hosts = ["x64", "arm64"] if whole else ["x64"]
     assert path.stat().st_size <= 7_500_000 * len(hosts)
     package = zipfile.ZipFile(path)
+    assert b'<license type="expression">MIT<' in package.read(f"{name}.nuspec")
+    assert b"The aotsym authors" in package.read("LICENSE.txt")
     for prefix in (f"tools/any/linux-{host}/" for host in hosts):
         files = {
             name.removeprefix(prefix) for name in package.namelist() if name.startswith(prefix)

@@ -8,7 +8,7 @@
 static const char unknown_assembly[] = "(unknown)";
 
 /* `aotsym fix` names a unit ASSEMBLY/NUMBER, or managed/NUMBER without the build's inputs. */
-static struct bytes assembly_of(const struct debug_info *info, const struct entry *method)
+static struct bytes assembly_of(const struct debug_info *info, const struct info_entry *method)
 {
     const char *name = method ? info_entry(info, info_unit(info, method)->root)->name : NULL;
     const char *slash = name ? strrchr(name, '/') : NULL;
@@ -35,9 +35,9 @@ static struct coverage *coverage_for(struct audit *audit, struct strmap *rows, s
     return row->pointer = coverage;
 }
 
-static bool has_all_sources(const struct audit *audit, struct run rows)
+static bool has_all_sources(const struct audit *audit, struct info_run rows)
 {
-    const struct line_row *checked = NULL;
+    const struct info_line_row *checked = NULL;
     run_each (row, &audit->info.rows, rows) {
         if (!row->line || (checked && checked->file == row->file))
             continue;
@@ -51,7 +51,7 @@ static bool has_all_sources(const struct audit *audit, struct run rows)
     return true;
 }
 
-static struct coverage measure_method(const struct audit *audit, const struct entry *method,
+static struct coverage measure_method(const struct audit *audit, const struct info_entry *method,
                                       struct extent extent)
 {
     const struct debug_info *info = &audit->info;
@@ -59,11 +59,12 @@ static struct coverage measure_method(const struct audit *audit, const struct en
     if (!method)
         return one;
     one.with_name = naming_demangle(naming_source(info, method)->name) != NULL;
-    struct run rows = audit_rows_in(audit, extent);
+    struct info_run rows = audit_rows_in(audit, extent);
     run_each (row, &info->rows, rows)
         one.with_lines |= row->line != 0;
     one.with_source = one.with_lines && has_all_sources(audit, rows);
-    for (const struct entry *inner = method + 1; inner < info_entry(info, method->end); inner++)
+    for (const struct info_entry *inner = method + 1; inner < info_entry(info, method->end);
+         inner++)
         one.with_variables |= inner->places.count != 0;
     return one;
 }
@@ -91,10 +92,10 @@ void measure_coverage(struct audit *audit)
     vec_each (frame, &audit->frames) {
         if (frame->kind != FRAME_BODY)
             continue;
-        const struct claim *function = audit_function_at(audit, frame->start);
-        const struct entry *method = function && function->extent.start == frame->start
-                                         ? info_entry(&audit->info, function->entry)
-                                         : NULL;
+        const struct info_claim *function = audit_function_at(audit, frame->start);
+        const struct info_entry *method = function && function->extent.start == frame->start
+                                              ? info_entry(&audit->info, function->entry)
+                                              : NULL;
         struct coverage one =
             measure_method(audit, method, (struct extent){frame->start, frame->end});
         add(coverage_for(audit, &rows, assembly_of(&audit->info, method)), &one);

@@ -14,9 +14,9 @@ static uint64_t end_of_code(const struct frames *frames, struct extent extent)
     return has_tail ? last->end : extent.end;
 }
 
-static void check_symbols(struct audit *audit, const struct entry *entry, struct extent extent)
+static void check_symbols(struct audit *audit, const struct info_entry *entry, struct extent extent)
 {
-    const struct landmark *last = audit_symbol_before(audit, extent.start);
+    const struct audit_symbol *last = audit_symbol_before(audit, extent.start);
     bool is_managed = audit_is_managed(audit, entry);
     if (!last || last->extent.start != extent.start) {
         if (last && last->extent.end > extent.start)
@@ -28,10 +28,10 @@ static void check_symbols(struct audit *audit, const struct entry *entry, struct
     }
 
     /* In native code a larger symbol may be an assembly routine that runs on into the next. */
-    const struct landmark *differing = NULL;
+    const struct audit_symbol *differing = NULL;
     bool any_agrees = false;
     for (size_t i = 0; i < ALIAS_LIMIT && i <= (size_t)(last - audit->code_symbols.items); i++) {
-        const struct landmark *alias = last - i;
+        const struct audit_symbol *alias = last - i;
         if (alias->extent.start != extent.start || alias->extent.end == extent.start)
             break;
         if (end_of_code(&audit->frames, alias->extent) == end_of_code(&audit->frames, extent))
@@ -47,7 +47,7 @@ static void check_symbols(struct audit *audit, const struct entry *entry, struct
 }
 
 /* A method that still spans its funclets has a rule of its own. */
-static void check_frame(struct audit *audit, const struct entry *entry, struct extent extent)
+static void check_frame(struct audit *audit, const struct info_entry *entry, struct extent extent)
 {
     const struct frame *first = frames_find(&audit->frames, extent.start);
     uint64_t end = end_of_code(&audit->frames, extent);
@@ -81,7 +81,7 @@ static void check_debug_frame(struct audit *audit, const struct unwind_table *de
 
 static int claim_order(const void *a, const void *b)
 {
-    const struct claim *x = a, *y = b;
+    const struct info_claim *x = a, *y = b;
     return x->entry != y->entry ? ORDER(x->entry, y->entry) : extent_order(a, b);
 }
 
@@ -90,7 +90,7 @@ static void check_address_table(struct audit *audit)
 {
     struct debug_info *info = &audit->info;
     vec_sort(&info->address_table, claim_order);
-    const struct claim *claims = info->address_table.items;
+    const struct info_claim *claims = info->address_table.items;
     VEC(struct extent) listed = {0};
     size_t next = 0;
     vec_each (unit, &info->units) {
@@ -99,8 +99,8 @@ static void check_address_table(struct audit *audit)
             vec_push(&listed, claims[next].extent);
         if (!listed.count && !unit->is_managed)
             continue;
-        const struct entry *root = info_entry(info, unit->root);
-        for (const struct entry *entry = root; entry < info_entry(info, root->end); entry++)
+        const struct info_entry *root = info_entry(info, unit->root);
+        for (const struct info_entry *entry = root; entry < info_entry(info, root->end); entry++)
             run_each (extent, &info->extents, entry->extents)
                 if (entry->tag == DW_TAG_subprogram &&
                     !extents_cover(listed.items, listed.count, *extent))
@@ -113,7 +113,7 @@ static void check_address_table(struct audit *audit)
 void check_functions(struct audit *audit, const struct unwind_table *debug_frame)
 {
     vec_each (function, &audit->functions) {
-        const struct entry *entry = info_entry(&audit->info, function->entry);
+        const struct info_entry *entry = info_entry(&audit->info, function->entry);
         check_symbols(audit, entry, function->extent);
         if (!info_unit(&audit->info, entry)
                  ->is_assembly) /* which may use several records, or none */

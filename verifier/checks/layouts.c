@@ -4,23 +4,23 @@
 #include "verifier/naming.h"
 #include "verifier/types.h"
 
-static bool is_managed_class(const struct audit *audit, const struct entry *entry)
+static bool is_managed_class(const struct audit *audit, const struct info_entry *entry)
 {
     return type_is_aggregate(entry) && entry->name && audit_is_managed(audit, entry);
 }
 
-static struct bytes qualified_name(struct audit *audit, const struct entry *entry)
+static struct bytes qualified_name(struct audit *audit, const struct info_entry *entry)
 {
     audit->scratch.size = 0;
     naming_qualify(&audit->info, entry, &audit->scratch);
     return buffer_bytes(&audit->scratch);
 }
 
-static void index_definition(struct audit *audit, const struct entry *type,
+static void index_definition(struct audit *audit, const struct info_entry *type,
                              struct strmap *definitions, struct arena *names)
 {
     struct bytes name = qualified_name(audit, type);
-    const struct entry *other = strmap_get(definitions, name.data, name.size).pointer;
+    const struct info_entry *other = strmap_get(definitions, name.data, name.size).pointer;
     if (!other) {
         bool is_nested = info_entry(&audit->info, type->parent)->parent;
         const char *key = is_nested ? arena_copy(names, name.data, name.size, 1) : type->name;
@@ -32,11 +32,11 @@ static void index_definition(struct audit *audit, const struct entry *type,
     }
 }
 
-static void link_declaration(struct audit *audit, struct entry *type,
+static void link_declaration(struct audit *audit, struct info_entry *type,
                              const struct strmap *definitions)
 {
     struct bytes name = qualified_name(audit, type);
-    const struct entry *definition = strmap_get(definitions, name.data, name.size).pointer;
+    const struct info_entry *definition = strmap_get(definitions, name.data, name.size).pointer;
     if (!definition)
         return;
     type->origin = info_index(&audit->info, definition);
@@ -62,10 +62,10 @@ static void link_declarations(struct audit *audit)
     arena_deinit(&names);
 }
 
-static void check_member(struct audit *audit, const struct entry *member)
+static void check_member(struct audit *audit, const struct info_entry *member)
 {
     const struct debug_info *info = &audit->info;
-    const struct entry *holder = info_entry(info, member->parent);
+    const struct info_entry *holder = info_entry(info, member->parent);
     if (!type_is_aggregate(holder) || !holder->has_size || member->is_bit_field)
         return;
     /* The size of a C++ base class includes its virtual bases, which are laid out elsewhere. */

@@ -4,7 +4,7 @@
 static void check_sequence(struct audit *audit, const struct line_sequence *sequence)
 {
     struct extent extent = sequence->extent;
-    const struct entry *root = info_owner(&audit->info, sequence);
+    const struct info_entry *root = info_owner(&audit->info, sequence);
     /* A sequence may run on over padding, or over functions without debug information. */
     struct extent first_byte = {extent.start, extent.start + 1};
     if (!elf_file_is_code(audit->image->binary, extent.start, extent.end) ||
@@ -13,7 +13,7 @@ static void check_sequence(struct audit *audit, const struct line_sequence *sequ
                    "it has lines for " EXTENT_FORMAT ", which is not its code", EXTENT_OF(extent));
 
     /* What follows a method's unwind record is data, which needs no line. */
-    const struct claim *function = audit_function_at(audit, extent.end);
+    const struct info_claim *function = audit_function_at(audit, extent.end);
     const struct frame *frame = frames_find(&audit->frames, extent.end - 1);
     bool is_data = frame && frame->end == extent.end && !frames_find(&audit->frames, extent.end);
     if (function && function->extent.start < extent.end && !is_data &&
@@ -24,7 +24,7 @@ static void check_sequence(struct audit *audit, const struct line_sequence *sequ
 
 static void check_first_line(struct audit *audit, uint64_t vaddr)
 {
-    const struct line_row *row = audit_row_at(audit, vaddr);
+    const struct info_line_row *row = audit_row_at(audit, vaddr);
     if (row && row->vaddr < vaddr && row->line &&
         audit_is_managed(audit, info_owner(&audit->info, audit_sequence_at(audit, vaddr))))
         flag_code(audit, RULE_LINE_BORROWED, vaddr,

@@ -8,16 +8,16 @@ enum { SMALLEST_VECTOR = 16 };
 struct variable {
     struct audit *audit;
     enum arch arch;
-    const struct entry *entry, *type, *function;
+    const struct info_entry *entry, *type, *function;
     uint64_t size; /* 0 if unknown */
 };
 
 /* Each looks at one place, and returns whether it made a finding. A variable gets one at most from
  * each of them. */
-typedef bool place_check(const struct variable *v, const struct place *place,
+typedef bool place_check(const struct variable *v, const struct info_place *place,
                          const struct parts *parts);
 
-static uint64_t address_of(const struct variable *v, const struct place *place)
+static uint64_t address_of(const struct variable *v, const struct info_place *place)
 {
     if (v->entry->has_location_list || !v->function->extents.count)
         return place->extent.start;
@@ -35,7 +35,7 @@ static bool is_in_method(const struct variable *v, struct extent extent)
            last->method_start == own->method_start;
 }
 
-static bool check_extent(const struct variable *v, const struct place *place,
+static bool check_extent(const struct variable *v, const struct info_place *place,
                          const struct parts *parts)
 {
     (void)parts;
@@ -50,7 +50,7 @@ static bool check_extent(const struct variable *v, const struct place *place,
 }
 
 /* C compilers leave out the pieces at the end that they know nothing about. */
-static bool check_pieces(const struct variable *v, const struct place *place,
+static bool check_pieces(const struct variable *v, const struct info_place *place,
                          const struct parts *parts)
 {
     if (!v->size || !parts->total_size || parts->total_size == v->size ||
@@ -94,7 +94,7 @@ static const char *register_problem(const struct variable *v, const struct part 
     }
 }
 
-static bool check_registers(const struct variable *v, const struct place *place,
+static bool check_registers(const struct variable *v, const struct info_place *place,
                             const struct parts *parts)
 {
     for (const struct part *part = parts->items; part < parts->items + parts->count; part++) {
@@ -108,7 +108,7 @@ static bool check_registers(const struct variable *v, const struct place *place,
     return false;
 }
 
-static bool check_bases(const struct variable *v, const struct place *place,
+static bool check_bases(const struct variable *v, const struct info_place *place,
                         const struct parts *parts)
 {
     (void)parts;
@@ -124,7 +124,7 @@ static bool check_bases(const struct variable *v, const struct place *place,
     return false;
 }
 
-static bool check_order(const struct variable *v, const struct place *place,
+static bool check_order(const struct variable *v, const struct info_place *place,
                         const struct parts *parts)
 {
     const struct part *low = &parts->items[0], *high = &parts->items[1];
@@ -151,7 +151,7 @@ static const struct {
     {check_bases, true},   {check_order, true},
 };
 
-static void check_variable(struct audit *audit, const struct entry *entry)
+static void check_variable(struct audit *audit, const struct info_entry *entry)
 {
     const struct debug_info *info = &audit->info;
     struct variable v = {

@@ -8,9 +8,9 @@ enum { SINGLE_UNIT_METHOD_LIMIT = 1000 };
 
 static void check_funclet(struct audit *audit, const struct frame *funclet)
 {
-    const struct claim *function = audit_function_at(audit, funclet->start);
-    const struct landmark *symbol = audit_symbol_before(audit, funclet->start);
-    const struct claim *body = audit_function_at(audit, funclet->method_start);
+    const struct info_claim *function = audit_function_at(audit, funclet->start);
+    const struct audit_symbol *symbol = audit_symbol_before(audit, funclet->start);
+    const struct info_claim *body = audit_function_at(audit, funclet->method_start);
     bool has_own_start = function ? function->extent.start == funclet->start
                                   : symbol && symbol->extent.start == funclet->start;
     if (!has_own_start || (body && body->extent.end > funclet->start) ||
@@ -21,14 +21,14 @@ static void check_funclet(struct audit *audit, const struct frame *funclet)
                   funclet->start - funclet->method_start);
 }
 
-static void check_source_position(struct audit *audit, const struct entry *method,
+static void check_source_position(struct audit *audit, const struct info_entry *method,
                                   struct extent extent)
 {
     const struct debug_info *info = &audit->info;
-    const struct entry *declaration = method->line ? method : info_entry(info, method->origin);
-    const struct line_row *last = audit_row_at(audit, extent.end - 1);
+    const struct info_entry *declaration = method->line ? method : info_entry(info, method->origin);
+    const struct info_line_row *last = audit_row_at(audit, extent.end - 1);
     bool has_later_line = last && last->line, has_prologue_end = false, has_declared_line = false;
-    struct run rows = audit_rows_in(audit, extent);
+    struct info_run rows = audit_rows_in(audit, extent);
     run_each (row, &info->rows, rows) {
         has_later_line |= row->line && row->vaddr > extent.start;
         has_prologue_end |= row->is_prologue_end;
@@ -40,13 +40,13 @@ static void check_source_position(struct audit *audit, const struct entry *metho
         flag_entry(audit, RULE_DECLARATION_LINE_FALSE, method, extent.start,
                    "it is declared at line 1 of file %u, where it has no code", declaration->file);
     /* The mark needs a row with a line to sit on. */
-    const struct line_row *first = audit_row_at(audit, extent.start);
+    const struct info_line_row *first = audit_row_at(audit, extent.start);
     if (first && first->line && has_later_line && !has_prologue_end)
         flag_entry(audit, RULE_PROLOGUE_END_MISSING, method, extent.start,
                    "none of its rows ends the prologue");
 }
 
-static void check_parameters(struct audit *audit, const struct entry *method, uint64_t vaddr)
+static void check_parameters(struct audit *audit, const struct info_entry *method, uint64_t vaddr)
 {
     size_t defined = info_count_children(&audit->info, method, DW_TAG_formal_parameter);
     size_t declared = info_count_children(&audit->info, info_entry(&audit->info, method->origin),
@@ -56,12 +56,12 @@ static void check_parameters(struct audit *audit, const struct entry *method, ui
                    defined, declared);
 }
 
-static void check_this(struct audit *audit, const struct entry *method, uint64_t vaddr)
+static void check_this(struct audit *audit, const struct info_entry *method, uint64_t vaddr)
 {
     const struct debug_info *info = &audit->info;
     if (!method->object_pointer)
         return;
-    const struct entry *target = info_entry(info, method->object_pointer);
+    const struct info_entry *target = info_entry(info, method->object_pointer);
     if (target->parent != info_index(info, method) || !target->name ||
         !text_equal(target->name, "this"))
         flag_entry(audit, RULE_THIS_MISMATCH, method, vaddr,
@@ -70,7 +70,7 @@ static void check_this(struct audit *audit, const struct entry *method, uint64_t
         flag_entry(audit, RULE_THIS_MISMATCH, method, vaddr, "its `this` is not an address");
 }
 
-static void check_variable_names(struct audit *audit, const struct entry *scope)
+static void check_variable_names(struct audit *audit, const struct info_entry *scope)
 {
     struct strmap seen = {0};
     child_each (child, &audit->info, scope) {
@@ -85,9 +85,9 @@ static void check_variable_names(struct audit *audit, const struct entry *scope)
     strmap_deinit(&seen);
 }
 
-static void check_method(struct audit *audit, const struct claim *function)
+static void check_method(struct audit *audit, const struct info_claim *function)
 {
-    const struct entry *method = info_entry(&audit->info, function->entry);
+    const struct info_entry *method = info_entry(&audit->info, function->entry);
     uint64_t vaddr = function->extent.start;
     check_source_position(audit, method, function->extent);
     check_parameters(audit, method, vaddr);
@@ -107,7 +107,7 @@ void check_methods(struct audit *audit)
             check_funclet(audit, frame);
         if (frame->kind != FRAME_BODY)
             continue;
-        const struct claim *function = audit_function_at(audit, frame->start);
+        const struct info_claim *function = audit_function_at(audit, frame->start);
         if (!function) {
             flag_code(audit, RULE_METHOD_WITHOUT_ENTRY, frame->start, "it has no debug entry");
         } else if (function->extent.start == frame->start) {

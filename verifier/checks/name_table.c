@@ -9,9 +9,9 @@
 enum { SHORTEST_CUT_NAME = NAME_SIZE_LIMIT - 4 };
 
 static bool has_range_and_name(struct audit *audit, const struct name_table *table,
-                               const struct claim *function)
+                               const struct info_claim *function)
 {
-    const struct entry *method = info_entry(&audit->info, function->entry);
+    const struct info_entry *method = info_entry(&audit->info, function->entry);
     struct extent extent = function->extent;
     struct named_code code;
     if (!name_table_find_code(table, extent.start, &code) || code.kind == CODE_FUNCTION) {
@@ -39,7 +39,7 @@ static bool has_range_and_name(struct audit *audit, const struct name_table *tab
 
 static bool has_line_at(struct audit *audit, const struct name_table *table, uint64_t vaddr)
 {
-    const struct line_row *row = audit_row_at(audit, vaddr);
+    const struct info_line_row *row = audit_row_at(audit, vaddr);
     uint32_t line = row ? row->line : 0;
     const char *path = line ? info_path(&audit->info, audit_sequence_at(audit, vaddr), row) : NULL;
     struct source_line listed = {"", 0};
@@ -56,7 +56,7 @@ static void check_rows(struct audit *audit, const struct name_table *table, stru
 {
     if (!has_line_at(audit, table, extent.start))
         return;
-    struct run rows = audit_rows_in(audit, extent);
+    struct info_run rows = audit_rows_in(audit, extent);
     run_each (row, &audit->info.rows, rows)
         if (row->vaddr > extent.start &&
             !(has_line_at(audit, table, row->vaddr - 1) && has_line_at(audit, table, row->vaddr)))
@@ -73,7 +73,7 @@ static void check_nothing_invented(struct audit *audit, const struct name_table 
                        i);
             return;
         }
-        const struct claim *function = audit_function_at(audit, code.start);
+        const struct info_claim *function = audit_function_at(audit, code.start);
         if (code.kind != CODE_FUNCTION &&
             (!function || !audit_is_managed(audit, info_entry(&audit->info, function->entry))))
             flag_code(audit, RULE_NAME_TABLE_MISMATCH, code.start,

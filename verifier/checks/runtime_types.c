@@ -8,10 +8,10 @@
 enum { WORD = 8, SMALLEST_OBJECT = 3 * WORD };
 
 struct shape {
-    const struct entry *base, *last_field; /* NULL if there is none */
+    const struct info_entry *base, *last_field; /* NULL if there is none */
 };
 
-static struct shape shape_of(const struct debug_info *info, const struct entry *type)
+static struct shape shape_of(const struct debug_info *info, const struct info_entry *type)
 {
     struct shape shape = {0};
     child_each (child, info, type) {
@@ -29,7 +29,7 @@ static uint64_t in_words(uint64_t size)
     return (size + WORD - 1) / WORD * WORD;
 }
 
-static void check_size(struct audit *audit, const struct entry *type,
+static void check_size(struct audit *audit, const struct info_entry *type,
                        const struct method_table *table)
 {
     uint64_t on_heap = in_words(type->size) + (table->is_struct ? 2 * WORD : WORD);
@@ -39,8 +39,8 @@ static void check_size(struct audit *audit, const struct entry *type,
                    table->base_size);
 }
 
-static void check_stride(struct audit *audit, const struct entry *type,
-                         const struct entry *elements, const struct method_table *table)
+static void check_stride(struct audit *audit, const struct info_entry *type,
+                         const struct info_entry *elements, const struct method_table *table)
 {
     uint64_t stride = type_size(&audit->info, type_of(&audit->info, elements));
     if (stride && stride != table->component_size)
@@ -49,7 +49,7 @@ static void check_stride(struct audit *audit, const struct entry *type,
                    table->component_size);
 }
 
-static bool has_length(const struct debug_info *info, const struct entry *elements)
+static bool has_length(const struct debug_info *info, const struct info_entry *elements)
 {
     child_each (range, info, elements)
         if (range->has_computed_length || (range->has_length && range->length))
@@ -57,12 +57,12 @@ static bool has_length(const struct debug_info *info, const struct entry *elemen
     return false;
 }
 
-static void check_class(struct audit *audit, const struct entry *type)
+static void check_class(struct audit *audit, const struct info_entry *type)
 {
     const struct debug_info *info = &audit->info;
     struct shape shape = shape_of(info, type);
-    const struct entry *last = shape.last_field ? type_of(info, shape.last_field) : NULL;
-    const struct entry *elements = last && last->tag == DW_TAG_array_type ? last : NULL;
+    const struct info_entry *last = shape.last_field ? type_of(info, shape.last_field) : NULL;
+    const struct info_entry *elements = last && last->tag == DW_TAG_array_type ? last : NULL;
 
     struct method_table table;
     audit->scratch.size = 0;

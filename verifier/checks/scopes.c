@@ -2,7 +2,7 @@
 #include "verifier/checks/checks.h"
 
 struct tenant {
-    struct claim claim;
+    struct info_claim claim;
     uint32_t neighbourhood;
 };
 
@@ -16,11 +16,12 @@ static int tenant_order(const void *a, const void *b)
 }
 
 /* The entry whose extents must hold this one's. A nested function is no part of the outer one. */
-static const struct entry *scope_of(const struct debug_info *info, const struct entry *entry)
+static const struct info_entry *scope_of(const struct debug_info *info,
+                                         const struct info_entry *entry)
 {
     if (entry->tag == DW_TAG_subprogram)
         return info_entry(info, info_unit(info, entry)->root);
-    const struct entry *scope = info_entry(info, entry->parent);
+    const struct info_entry *scope = info_entry(info, entry->parent);
     while (!scope->has_bounds && scope->parent)
         scope = info_entry(info, scope->parent);
     return scope;
@@ -28,14 +29,15 @@ static const struct entry *scope_of(const struct debug_info *info, const struct 
 
 /* Entries with the same answer must not overlap. Managed units are parts of one whole, so all their
  * methods are neighbours, and so are they themselves. */
-static uint32_t neighbourhood_of(const struct audit *audit, const struct entry *entry,
-                                 const struct entry *scope)
+static uint32_t neighbourhood_of(const struct audit *audit, const struct info_entry *entry,
+                                 const struct info_entry *scope)
 {
     bool is_method = entry->tag == DW_TAG_subprogram && audit_is_managed(audit, entry);
     return is_method ? UINT32_MAX : info_index(&audit->info, scope);
 }
 
-static void check_extents(struct audit *audit, const struct entry *entry, const struct entry *scope)
+static void check_extents(struct audit *audit, const struct info_entry *entry,
+                          const struct info_entry *scope)
 {
     const struct debug_info *info = &audit->info;
     bool is_outermost = entry->tag == DW_TAG_subprogram || !entry->parent;
@@ -56,7 +58,8 @@ static void check_extents(struct audit *audit, const struct entry *entry, const 
     }
 }
 
-static bool are_folded(const struct debug_info *info, const struct claim *a, const struct claim *b)
+static bool are_folded(const struct debug_info *info, const struct info_claim *a,
+                       const struct info_claim *b)
 {
     return extent_order(a, b) == 0 && info_entry(info, a->entry)->tag == DW_TAG_subprogram &&
            info_entry(info, b->entry)->tag == DW_TAG_subprogram;
@@ -66,7 +69,7 @@ static void check_overlaps(struct audit *audit, const struct tenant *tenants, si
 {
     const struct debug_info *info = &audit->info;
     for (size_t i = 1, farthest = 0; i < count; i++) {
-        const struct claim *claim = &tenants[i].claim, *other = &tenants[farthest].claim;
+        const struct info_claim *claim = &tenants[i].claim, *other = &tenants[farthest].claim;
         bool are_neighbours = tenants[i].neighbourhood == tenants[farthest].neighbourhood;
         if (are_neighbours && claim->extent.start < other->extent.end &&
             claim->entry != other->entry && !are_folded(info, claim, other))
@@ -78,9 +81,9 @@ static void check_overlaps(struct audit *audit, const struct tenant *tenants, si
     }
 }
 
-static void check_call_site(struct audit *audit, const struct entry *site)
+static void check_call_site(struct audit *audit, const struct info_entry *site)
 {
-    const struct entry *function = info_enclosing(&audit->info, site, DW_TAG_subprogram);
+    const struct info_entry *function = info_enclosing(&audit->info, site, DW_TAG_subprogram);
     if (!function->tag)
         flag_entry(audit, RULE_CALL_SITE_MISPLACED, site, 0, "a call site is in no function");
     else if (!function->lists_calls && !info_unit(&audit->info, site)->is_from_gcc)
@@ -97,7 +100,7 @@ void check_scopes(struct audit *audit)
             check_call_site(audit, entry);
         if (!entry->extents.count)
             continue;
-        const struct entry *scope = scope_of(info, entry);
+        const struct info_entry *scope = scope_of(info, entry);
         check_extents(audit, entry, scope);
 
         if (!entry->parent && !audit_is_managed(audit, entry))

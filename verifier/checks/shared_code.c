@@ -39,7 +39,8 @@ static bool has_further_argument(const char *type, const char *method)
     return false;
 }
 
-static bool is_one_users(const struct debug_info *info, const struct entry *owner, const char *name)
+static bool is_one_users(const struct debug_info *info, const struct info_entry *owner,
+                         const char *name)
 {
     if (!type_is_aggregate(owner) || !owner->name || text_equal(owner->name, "object"))
         return false;
@@ -51,16 +52,16 @@ static bool is_one_users(const struct debug_info *info, const struct entry *owne
     return false;
 }
 
-static void check_method(struct audit *audit, const struct entry *method, uint64_t vaddr)
+static void check_method(struct audit *audit, const struct info_entry *method, uint64_t vaddr)
 {
     const struct debug_info *info = &audit->info;
-    const struct entry *declaration = naming_source(info, method);
+    const struct info_entry *declaration = naming_source(info, method);
     const char *name = naming_demangle(declaration->name);
     if (!name || strlen(name) >= NAME_LIMIT || !strchr(name, '<') || strstr(name, "..."))
         return;
-    const struct entry *owner = info_entry(info, info_entry(info, method->origin)->parent);
-    const struct entry *self = info_entry(info, method->object_pointer);
-    const struct entry *pointee = type_of(info, type_of(info, self));
+    const struct info_entry *owner = info_entry(info, info_entry(info, method->origin)->parent);
+    const struct info_entry *self = info_entry(info, method->object_pointer);
+    const struct info_entry *pointee = type_of(info, type_of(info, self));
     if (is_one_users(info, owner, name))
         flag_entry(audit, RULE_SHARED_CODE_TYPED, method, vaddr, "it is declared in %s",
                    owner->name);
@@ -72,7 +73,7 @@ static void check_method(struct audit *audit, const struct entry *method, uint64
 void check_shared_code(struct audit *audit)
 {
     vec_each (function, &audit->functions) {
-        const struct entry *method = info_entry(&audit->info, function->entry);
+        const struct info_entry *method = info_entry(&audit->info, function->entry);
         if (audit_is_managed(audit, method))
             check_method(audit, method, function->extent.start);
     }

@@ -20,10 +20,10 @@ static enum block block_named(const char *symbol)
     return BLOCK_NONE;
 }
 
-static void check_static(struct audit *audit, const struct entry *variable)
+static void check_static(struct audit *audit, const struct info_entry *variable)
 {
     const struct debug_info *info = &audit->info;
-    struct run operations = info->places.items[variable->places.first].operations;
+    struct info_run operations = info->places.items[variable->places.first].operations;
     if (!operations.count || info->operations.items[operations.first].code != DW_OP_addr)
         return;
     uint64_t vaddr = (uint64_t)info->operations.items[operations.first].operand;

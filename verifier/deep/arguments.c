@@ -7,13 +7,13 @@
 
 struct method {
     struct audit *audit;
-    const struct entry *entry, *declaration;
+    const struct info_entry *entry, *declaration;
     uint64_t vaddr;
 };
 
 struct verdict {
     size_t wrong_count;
-    const struct entry *first_wrong;
+    const struct info_entry *first_wrong;
     struct assignment expected; /* for that one */
 };
 
@@ -25,10 +25,10 @@ static bool stack_offset(const struct method *m, struct part part, int64_t *out)
     const struct register_set *set = registers_of(m->audit->image->arch);
     *out = part.offset;
     if (part.kind == PART_FRAME) {
-        const struct place *base = place_at(info, m->entry, m->vaddr);
+        const struct info_place *base = place_at(info, m->entry, m->vaddr);
         if (!base || base->operations.count != 1)
             return false;
-        const struct operation *operation = &info->operations.items[base->operations.first];
+        const struct info_operation *operation = &info->operations.items[base->operations.first];
         if (operation->code == DW_OP_call_frame_cfa)
             return true;
         part.reg = operation->reg;
@@ -57,10 +57,10 @@ static bool part_agrees(const struct method *m, const struct part *part,
            part->reg == expected->registers[index] && (part->size || expected->register_count == 1);
 }
 
-static bool argument_agrees(const struct method *m, const struct entry *parameter,
+static bool argument_agrees(const struct method *m, const struct info_entry *parameter,
                             const struct assignment *expected)
 {
-    const struct place *place = place_at(&m->audit->info, parameter, m->vaddr);
+    const struct info_place *place = place_at(&m->audit->info, parameter, m->vaddr);
     struct parts parts = place ? parts_of(&m->audit->info, place) : (struct parts){0};
     for (size_t i = 0; i < parts.count; i++)
         if (!part_agrees(m, &parts.items[i], expected))
@@ -70,7 +70,7 @@ static bool argument_agrees(const struct method *m, const struct entry *paramete
 
 /* In a lambda or a state machine, `aotsym fix` keeps the name `this` for the user's own object, and
  * gives the true receiver a reserved name. */
-static bool is_receiver(const struct entry *parameter)
+static bool is_receiver(const struct info_entry *parameter)
 {
     return parameter->is_artificial || (parameter->name && text_after(parameter->name, "__"));
 }
@@ -78,7 +78,7 @@ static bool is_receiver(const struct entry *parameter)
 static struct verdict judge(const struct method *m, bool has_generic_context)
 {
     const struct debug_info *info = &m->audit->info;
-    struct convention convention = {.arch = m->audit->image->arch};
+    struct deep_convention convention = {.arch = m->audit->image->arch};
     struct verdict verdict = {0};
     bool is_first = true, is_past_hidden = false;
     child_each (parameter, info, m->entry) {
@@ -137,10 +137,10 @@ static void check_method(const struct method *m)
 void check_arguments(struct audit *audit)
 {
     vec_each (frame, &audit->frames) {
-        const struct claim *function = audit_function_at(audit, frame->start);
+        const struct info_claim *function = audit_function_at(audit, frame->start);
         if (frame->kind != FRAME_BODY || !function || function->extent.start != frame->start)
             continue;
-        const struct entry *entry = info_entry(&audit->info, function->entry);
+        const struct info_entry *entry = info_entry(&audit->info, function->entry);
         check_method(
             &(struct method){audit, entry, info_entry(&audit->info, entry->origin), frame->start});
     }

@@ -18,7 +18,7 @@ struct operand arm64_register(const char *word, size_t length)
     return (struct operand){.kind = number < SP ? kind : OPERAND_OTHER, .reg = (uint8_t)number};
 }
 
-static enum flow flow_of(const struct assembly *line)
+static enum deep_flow flow_of(const struct deep_assembly *line)
 {
     if (assembly_is(line, " b br ret retaa retab "))
         return FLOW_JUMP;
@@ -33,7 +33,7 @@ static enum flow flow_of(const struct assembly *line)
 
 /* The forms are [base, #offset], the same with "!" to keep that address, and [base], #offset to
  * move the base afterwards. */
-static void interpret_transfer(const struct assembly *line, struct instruction *out)
+static void interpret_transfer(const struct deep_assembly *line, struct instruction *out)
 {
     bool is_load = line->mnemonic[0] == 'l';
     size_t count = assembly_is(line, " ldp stp ") ? 2 : 1;
@@ -59,7 +59,7 @@ static int64_t shift_of(const struct operand *operand)
 }
 
 /* For an instruction whose first operand is a register. False if the result is unknown. */
-static bool interpret_assignment(const struct assembly *line, struct instruction *out)
+static bool interpret_assignment(const struct deep_assembly *line, struct instruction *out)
 {
     const struct operand *target = &line->operands[0], *a = target + 1, *b = target + 2;
     bool is_whole = target->kind == OPERAND_REGISTER, is_move = text_equal(line->mnemonic, "mov");
@@ -85,7 +85,7 @@ static bool interpret_assignment(const struct assembly *line, struct instruction
     return true;
 }
 
-void arm64_interpret(const struct assembly *line, struct instruction *out)
+void arm64_interpret(const struct deep_assembly *line, struct instruction *out)
 {
     static const char *const atomics[] = {"ldadd", "ldclr", "ldeor", "ldset", "swp"};
     const struct operand *first = &line->operands[0];

@@ -71,7 +71,7 @@ static const char *operand_end(const char *p)
 
 struct instruction instruction_from_text(enum arch arch, const char *text, size_t size)
 {
-    struct assembly line = {0};
+    struct deep_assembly line = {0};
     const char *p = skip_blanks(text);
     size_t length = strcspn(p, " \t\n");
     memcpy(line.mnemonic, p, length < sizeof line.mnemonic ? length : sizeof line.mnemonic - 1);
@@ -90,7 +90,7 @@ struct instruction instruction_from_text(enum arch arch, const char *text, size_
     return instruction;
 }
 
-bool assembly_is(const struct assembly *line, const char *words)
+bool assembly_is(const struct deep_assembly *line, const char *words)
 {
     size_t length = strlen(line->mnemonic);
     for (const char *p = words; length && (p = strstr(p + 1, line->mnemonic));)
@@ -129,7 +129,7 @@ void instruction_clobber(struct instruction *instruction, const struct operand *
         instruction_add(instruction, EFFECT_CLOBBER, operand->reg, 0, 0);
 }
 
-void instruction_aim(struct instruction *instruction, const struct assembly *line, int origin)
+void instruction_aim(struct instruction *instruction, const struct deep_assembly *line, int origin)
 {
     const struct operand *last = &line->operands[line->count ? line->count - 1 : 0];
     instruction->has_target = last->kind == OPERAND_NUMBER && last->number > INT32_MIN &&

@@ -19,7 +19,7 @@ struct operand {
     int64_t number;
 };
 
-struct assembly {
+struct deep_assembly {
     char mnemonic[24];
     size_t count;
     struct operand operands[6]; /* those beyond `count` are OPERAND_OTHER */
@@ -31,11 +31,11 @@ struct operand x64_register(const char *word, size_t length);
 struct operand arm64_register(const char *word, size_t length);
 
 /* Each fills in the flow, target and effects. `out` has its size set already. */
-void x64_interpret(const struct assembly *line, struct instruction *out);
-void arm64_interpret(const struct assembly *line, struct instruction *out);
+void x64_interpret(const struct deep_assembly *line, struct instruction *out);
+void arm64_interpret(const struct deep_assembly *line, struct instruction *out);
 
 /* Whether the mnemonic is one of `words`, which has a space before and after each. */
-bool assembly_is(const struct assembly *line, const char *words);
+bool assembly_is(const struct deep_assembly *line, const char *words);
 /* An amount that does not fit makes the effect one with an unknown result. */
 void instruction_add(struct instruction *instruction, enum effect_kind kind, uint8_t reg,
                      uint8_t base, int64_t amount);
@@ -44,4 +44,4 @@ void instruction_add_pair(struct instruction *instruction, enum effect_kind kind
 void instruction_clobber(struct instruction *instruction, const struct operand *operand);
 /* Takes the target from the last operand, where it counts from `origin` bytes into the instruction.
  */
-void instruction_aim(struct instruction *instruction, const struct assembly *line, int origin);
+void instruction_aim(struct instruction *instruction, const struct deep_assembly *line, int origin);

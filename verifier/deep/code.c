@@ -67,7 +67,7 @@ static void check_managed(struct sweep *s, const struct frame *frame)
 {
     if (read_rows(s, frame->start))
         check_unwinding(s->audit, frame, &s->listing, &s->rows);
-    const struct claim *function = audit_function_at(s->audit, frame->start);
+    const struct info_claim *function = audit_function_at(s->audit, frame->start);
     if (function && function->extent.start == frame->start)
         check_scratch_registers(s->audit, info_entry(&s->audit->info, function->entry),
                                 &s->listing);

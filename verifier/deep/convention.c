@@ -59,7 +59,7 @@ static bool classify_arm64(const struct scalars *scalars, uint64_t size, struct 
     return scalars->count * each == size;
 }
 
-static bool classify(enum arch arch, const struct debug_info *info, const struct entry *type,
+static bool classify(enum arch arch, const struct debug_info *info, const struct info_entry *type,
                      struct demand *out)
 {
     uint64_t size = type_size(info, type);
@@ -84,13 +84,13 @@ static bool classify(enum arch arch, const struct debug_info *info, const struct
     return true;
 }
 
-void convention_skip(struct convention *c)
+void convention_skip(struct deep_convention *c)
 {
     c->general_used++;
 }
 
-bool convention_assign(struct convention *c, const struct debug_info *info,
-                       const struct entry *type, struct assignment *out)
+bool convention_assign(struct deep_convention *c, const struct debug_info *info,
+                       const struct info_entry *type, struct assignment *out)
 {
     const struct register_set *set = registers_of(c->arch);
     struct demand demand;
@@ -121,8 +121,8 @@ bool convention_assign(struct convention *c, const struct debug_info *info,
     return true;
 }
 
-bool convention_return(struct convention *c, const struct debug_info *info,
-                       const struct entry *type)
+bool convention_return(struct deep_convention *c, const struct debug_info *info,
+                       const struct info_entry *type)
 {
     if (c->arch == ARCH_ARM64 || !type_is_aggregate(type)) /* arm64 has x8 for the purpose */
         return true;

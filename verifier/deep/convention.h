@@ -15,18 +15,18 @@ struct assignment {
 };
 
 /* What the arguments so far have used up. Start with only `arch` set. */
-struct convention {
+struct deep_convention {
     enum arch arch;
     uint32_t general_used, vector_used;
     int64_t stack_used;
 };
 
 /* Takes a register for a hidden argument, of which there are never enough to reach the stack. */
-void convention_skip(struct convention *convention);
+void convention_skip(struct deep_convention *convention);
 /* Each is false if the type does not tell how it is passed. Later arguments are then unknown too.
  */
-bool convention_assign(struct convention *convention, const struct debug_info *info,
-                       const struct entry *type, struct assignment *out);
+bool convention_assign(struct deep_convention *convention, const struct debug_info *info,
+                       const struct info_entry *type, struct assignment *out);
 /* Takes a register for the address of the result, if a result of this type needs one. */
-bool convention_return(struct convention *convention, const struct debug_info *info,
-                       const struct entry *type);
+bool convention_return(struct deep_convention *convention, const struct debug_info *info,
+                       const struct info_entry *type);

@@ -4,7 +4,7 @@
 
 #include "image/image.h"
 
-enum flow {
+enum deep_flow {
     FLOW_NEXT,
     FLOW_FILLER, /* does nothing */
     FLOW_CALL,

@@ -12,18 +12,18 @@ enum value_kind {
     VALUE_IN_FRAME, /* the frame's address (the CFA) plus `number` */
 };
 
-struct value {
+struct deep_value {
     enum value_kind kind;
     int64_t number;
 };
 
-struct machine {
-    struct value registers[GENERAL_REGISTER_LIMIT];
+struct deep_machine {
+    struct deep_value registers[GENERAL_REGISTER_LIMIT];
     /* Where the caller's value of each register was stored, from the frame's address; or 0. */
     int32_t saved_at[GENERAL_REGISTER_LIMIT];
 };
 
-void machine_enter(struct machine *machine, const struct register_set *set);
+void machine_enter(struct deep_machine *machine, const struct register_set *set);
 /* Returns whether the instruction saved a register. A call is taken to leave all but the return
  * address alone, since the runtime's stack probe does. */
-bool machine_step(struct machine *machine, const struct instruction *instruction);
+bool machine_step(struct deep_machine *machine, const struct instruction *instruction);

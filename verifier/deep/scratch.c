@@ -11,7 +11,7 @@ struct calls {
 static bool keeps_registers(const struct audit *audit, const struct step *call)
 {
     uint64_t target = call->vaddr + (uint64_t)call->instruction.target;
-    const struct landmark *callee = audit_symbol_before(audit, target);
+    const struct audit_symbol *callee = audit_symbol_before(audit, target);
     if (!call->instruction.has_target || !callee || callee->extent.start != target)
         return false;
     const char *name = callee->symbol->name;
@@ -30,7 +30,7 @@ static bool is_scratch(enum arch arch, const struct part *part)
     return arch == ARCH_X64 || index < 8 || index > 15;
 }
 
-static void check_variable(struct audit *audit, const struct entry *variable,
+static void check_variable(struct audit *audit, const struct info_entry *variable,
                            const struct calls *calls)
 {
     enum arch arch = audit->image->arch;
@@ -50,7 +50,7 @@ static void check_variable(struct audit *audit, const struct entry *variable,
     }
 }
 
-void check_scratch_registers(struct audit *audit, const struct entry *method,
+void check_scratch_registers(struct audit *audit, const struct info_entry *method,
                              const struct listing *listing)
 {
     /* The compiler puts a trap after a call that does not return. */
@@ -61,8 +61,8 @@ void check_scratch_registers(struct audit *audit, const struct entry *method,
             !keeps_registers(audit, step))
             vec_push(&calls, (struct extent){step->vaddr, next->vaddr});
     }
-    const struct entry *end = info_entry(&audit->info, method->end);
-    for (const struct entry *inner = method + 1; calls.count && inner < end; inner++)
+    const struct info_entry *end = info_entry(&audit->info, method->end);
+    for (const struct info_entry *inner = method + 1; calls.count && inner < end; inner++)
         if (inner->tag != DW_TAG_subprogram)
             check_variable(audit, inner, &calls);
     vec_deinit(&calls);

@@ -14,9 +14,9 @@ struct walk {
     const struct register_set *set;
     uint32_t preserved; /* a bit for each register that a caller gets back */
 
-    struct machine now, finished;
-    VEC(struct machine) arrivals; /* the states that forward jumps carry */
-    struct intmap arrival_at;     /* by target: 1 + an index into those */
+    struct deep_machine now, finished;
+    VEC(struct deep_machine) arrivals; /* the states that forward jumps carry */
+    struct intmap arrival_at;          /* by target: 1 + an index into those */
     bool has_stack_finding, has_register_finding;
 };
 
@@ -24,7 +24,7 @@ static void check_frame_address(struct walk *w, const struct unwind_row *row, ui
 {
     if (w->has_stack_finding || !row->has_base)
         return;
-    struct value base = {0};
+    struct deep_value base = {0};
     if (row->base < GENERAL_REGISTER_LIMIT)
         base = w->now.registers[row->base];
     uint64_t true_offset = -(uint64_t)base.number;
@@ -73,7 +73,7 @@ static void execute(struct walk *w, const struct instruction *instruction)
     if (instruction->effects[0].kind == EFFECT_NONE)
         return;
     bool has_saved = machine_step(&w->now, instruction);
-    const struct value *now = w->now.registers, *finished = w->finished.registers;
+    const struct deep_value *now = w->now.registers, *finished = w->finished.registers;
     uint32_t sp = w->set->stack_pointer, fp = w->set->frame_pointer;
     bool has_grown = now[sp].kind == VALUE_IN_FRAME && now[sp].number < finished[sp].number;
     bool has_anchored = now[fp].kind == VALUE_IN_FRAME && finished[fp].kind == VALUE_CALLERS;
@@ -120,7 +120,7 @@ void check_unwinding(struct audit *audit, const struct frame *frame, const struc
             continue;
         check_row(&w, step->vaddr);
         execute(&w, &step->instruction);
-        enum flow flow = step->instruction.flow;
+        enum deep_flow flow = step->instruction.flow;
         if (flow == FLOW_BRANCH || flow == FLOW_JUMP)
             follow_jump(&w, step);
         falls_in = flow != FLOW_JUMP && flow != FLOW_TRAP;

@@ -32,7 +32,7 @@ struct operand x64_register(const char *word, size_t length)
     return (struct operand){0};
 }
 
-static enum flow flow_of(const struct assembly *line)
+static enum deep_flow flow_of(const struct deep_assembly *line)
 {
     if (assembly_is(line, " jmp ret "))
         return FLOW_JUMP;
@@ -53,7 +53,7 @@ static void pop(struct instruction *out, const struct operand *target)
 }
 
 /* For an instruction whose first operand is a whole register. False if the result is unknown. */
-static bool interpret_assignment(const struct assembly *line, struct instruction *out)
+static bool interpret_assignment(const struct deep_assembly *line, struct instruction *out)
 {
     uint8_t reg = line->operands[0].reg;
     const struct operand *source = &line->operands[1];
@@ -72,7 +72,7 @@ static bool interpret_assignment(const struct assembly *line, struct instruction
     return true;
 }
 
-void x64_interpret(const struct assembly *line, struct instruction *out)
+void x64_interpret(const struct deep_assembly *line, struct instruction *out)
 {
     const struct operand *first = &line->operands[0], *second = &line->operands[1];
     out->flow = flow_of(line);

@@ -17,7 +17,7 @@ static bool is_repeated(struct intmap *seen, uint64_t key, uint64_t owner)
 
 /* Each function here that returns text returns what went wrong, or NULL. */
 
-static const char *check_attributes(struct library *library, Dwarf_Abbrev abbreviation,
+static const char *check_attributes(struct dwarf_library *library, Dwarf_Abbrev abbreviation,
                                     uint64_t count, struct census *census)
 {
     census->abbreviation++;
@@ -44,7 +44,7 @@ static const char *check_attributes(struct library *library, Dwarf_Abbrev abbrev
 }
 
 /* A code of 0 ends a table. */
-static const char *check_abbreviation(struct library *library, uint64_t offset,
+static const char *check_abbreviation(struct dwarf_library *library, uint64_t offset,
                                       struct census *census, Dwarf_Unsigned *size)
 {
     Dwarf_Abbrev abbreviation;

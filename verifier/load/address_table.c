@@ -14,7 +14,7 @@ static void load_claim(struct loader *l, Dwarf_Arange arange)
                    library_problem(&l->library));
         return;
     }
-    struct claim claim = {{start, start + length}, info_find(l->info, root_off)};
+    struct info_claim claim = {{start, start + length}, info_find(l->info, root_off)};
     if (!length)
         return;
     if (!claim.entry || info_entry(l->info, claim.entry)->parent)

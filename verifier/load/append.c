@@ -64,7 +64,7 @@ static void append_lines(struct loader *l, struct debug_info *later, struct shif
     struct debug_info *info = l->info;
     bool *is_owned = memory_zeroed(later->line_tables.count, sizeof *is_owned);
     for (size_t i = 1; i < later->line_tables.count; i++) {
-        struct line_table table = later->line_tables.items[i];
+        struct info_line_table table = later->line_tables.items[i];
         table.unit_root = shifted(table.unit_root, by.entry);
         table.paths.first += by.path;
         vec_push(&info->line_tables, table);

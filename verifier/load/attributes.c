@@ -195,7 +195,7 @@ static void keep_reference(struct loader *l, const struct attribute *a)
 
 static void check_file_index(struct loader *l, const struct attribute *a)
 {
-    const struct line_table *table = &l->info->line_tables.items[loader_unit(l)->line_table];
+    const struct info_line_table *table = &l->info->line_tables.items[loader_unit(l)->line_table];
     if (!table->is_unreadable && (a->number < table->first_file || a->number >= table->file_end))
         flag_entry(l->audit, RULE_FILE_INDEX_INVALID, loader_entry(l), 0,
                    "%s is %" PRIu64 ", but the line table has %" PRIu64 " files",
@@ -203,7 +203,7 @@ static void check_file_index(struct loader *l, const struct attribute *a)
 }
 
 /* Bounds count from 0 in every language that the rules on sizes were made for. */
-static void keep_length(struct entry *entry, const struct attribute *a)
+static void keep_length(struct info_entry *entry, const struct attribute *a)
 {
     if (entry->tag != DW_TAG_subrange_type)
         return;
@@ -217,7 +217,7 @@ static void keep_length(struct entry *entry, const struct attribute *a)
 
 static void keep_property(struct loader *l, const struct attribute *a)
 {
-    struct entry *entry = loader_entry(l);
+    struct info_entry *entry = loader_entry(l);
     bool is_member = entry->tag == DW_TAG_member || entry->tag == DW_TAG_inheritance;
     bool is_sized = !is_member && entry->tag != DW_TAG_subprogram;
     switch (a->name) {

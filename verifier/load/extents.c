@@ -3,7 +3,7 @@
 
 struct gathering {
     struct loader *loader;
-    struct entry *entry;
+    struct info_entry *entry;
     bool saw_tombstone;
     struct extent dead; /* the longest that starts at one */
 };
@@ -28,7 +28,7 @@ static void gather(struct gathering *g, uint64_t start, uint64_t end)
 /* .debug_ranges. Each returns what went wrong, or NULL. */
 static const char *gather_pairs(struct gathering *g, Dwarf_Die die, uint64_t list_off)
 {
-    struct library *library = &g->loader->library;
+    struct dwarf_library *library = &g->loader->library;
     Dwarf_Ranges *pairs;
     Dwarf_Signed count;
     Dwarf_Unsigned size;
@@ -53,7 +53,7 @@ static const char *gather_pairs(struct gathering *g, Dwarf_Die die, uint64_t lis
 static const char *gather_entries(struct gathering *g, Dwarf_Attribute list, Dwarf_Half form,
                                   uint64_t value)
 {
-    struct library *library = &g->loader->library;
+    struct dwarf_library *library = &g->loader->library;
     Dwarf_Rnglists_Head head;
     Dwarf_Unsigned count, list_off;
     if (!g->loader->has_range_lists)
@@ -83,7 +83,7 @@ static const char *gather_entries(struct gathering *g, Dwarf_Attribute list, Dwa
 
 static const char *gather_list(struct gathering *g, Dwarf_Die die, Dwarf_Attribute list)
 {
-    struct library *library = &g->loader->library;
+    struct dwarf_library *library = &g->loader->library;
     Dwarf_Half form;
     Dwarf_Unsigned value;
     int status = dwarf_whatform(list, &form, &library->error);
@@ -99,7 +99,7 @@ static const char *gather_list(struct gathering *g, Dwarf_Die die, Dwarf_Attribu
 static void account_for_dead_code(const struct gathering *g)
 {
     struct loader *l = g->loader;
-    struct entry *entry = g->entry;
+    struct info_entry *entry = g->entry;
     if (audit_minds_dead_code(l->audit, g->dead))
         flag_entry(l->audit, RULE_DEAD_CODE, entry, 0, "it claims " EXTENT_FORMAT,
                    EXTENT_OF(g->dead));
@@ -153,7 +153,7 @@ void load_extents(struct loader *l, Dwarf_Die die, const struct extent_attribute
         count = join_touching(&l->info->extents.items[first], count);
     l->info->extents.count = first + count;
     g.entry->has_bounds = (a->list || a->has_high) && !problem;
-    g.entry->extents = (struct run){(uint32_t)first, (uint32_t)count};
+    g.entry->extents = (struct info_run){(uint32_t)first, (uint32_t)count};
     if (g.saw_tombstone)
         account_for_dead_code(&g);
 }

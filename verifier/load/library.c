@@ -6,7 +6,7 @@
 
 /* libdwarf is shown only the sections of DWARF. With the others it would parse relocations and
  * groups, which a linked program has no use for. */
-static struct section visible_section(const struct library *library, uint64_t index)
+static struct section visible_section(const struct dwarf_library *library, uint64_t index)
 {
     struct section section = library->file->sections.items[index];
     if (text_equal(section.name, ".debug_abbrev"))
@@ -29,7 +29,7 @@ static Dwarf_Small pointer_size(void *object)
 
 static Dwarf_Unsigned section_count(void *object)
 {
-    return ((const struct library *)object)->file->sections.count;
+    return ((const struct dwarf_library *)object)->file->sections.count;
 }
 
 #ifdef DW_LIBDWARF_VERSION_MAJOR
@@ -56,7 +56,7 @@ static Dwarf_Small byte_order(void *object)
 /* libdwarf distrusts any size beyond this, so it is that of the file as if it were inflated. */
 static Dwarf_Unsigned file_size(void *object)
 {
-    const struct elf_file *file = ((const struct library *)object)->file;
+    const struct elf_file *file = ((const struct dwarf_library *)object)->file;
     Dwarf_Unsigned size = file->mapping.bytes.size;
     vec_each (section, &file->sections)
         size += section->data.size;
@@ -115,9 +115,9 @@ static const Dwarf_Obj_Access_Methods methods = {
 #define dwarf_object_finish(debug) dwarf_object_finish(debug, NULL)
 #endif
 
-bool library_open(struct library *library, const struct elf_file *file, struct error *err)
+bool library_open(struct dwarf_library *library, const struct elf_file *file, struct error *err)
 {
-    *library = (struct library){.access = {library, &methods}, .file = file};
+    *library = (struct dwarf_library){.access = {library, &methods}, .file = file};
     struct bytes abbreviations = elf_file_data(file, ".debug_abbrev");
     buffer_add(&library->abbreviations, abbreviations.data, abbreviations.size);
     /* We release each object ourselves. Having libdwarf track them all doubles the time. */
@@ -131,7 +131,7 @@ bool library_open(struct library *library, const struct elf_file *file, struct e
                 file->path, library_problem(library));
 }
 
-void library_close(struct library *library)
+void library_close(struct dwarf_library *library)
 {
     if (library->debug)
         dwarf_object_finish(library->debug);
@@ -139,7 +139,7 @@ void library_close(struct library *library)
     buffer_deinit(&library->abbreviations);
 }
 
-const char *library_problem(struct library *library)
+const char *library_problem(struct dwarf_library *library)
 {
     if (!library->error)
         return "it is not there";

@@ -23,7 +23,7 @@ typedef Dwarf_Obj_Access_Interface library_access;
 
 /* libdwarf, reading the sections that `file` has already inflated. It must not be moved once
  * opened, and is safe to close while zeroed. */
-struct library {
+struct dwarf_library {
     Dwarf_Debug debug;
     Dwarf_Error error; /* pass its address to each call */
     library_access access;
@@ -32,8 +32,8 @@ struct library {
     char message[200];
 };
 
-bool library_open(struct library *library, const struct elf_file *file, struct error *err);
-void library_close(struct library *library);
+bool library_open(struct dwarf_library *library, const struct elf_file *file, struct error *err);
+void library_close(struct dwarf_library *library);
 
 /* Releases the pending error and says what it was. The text lasts until the next call. */
-const char *library_problem(struct library *library);
+const char *library_problem(struct dwarf_library *library);

@@ -10,7 +10,7 @@ enum { MANY_ROWS = 50000 };
 /* Each function here that returns text returns what went wrong, or NULL. */
 
 static const char *load_files(struct loader *l, Dwarf_Line_Context context, uint64_t version,
-                              struct line_table *table)
+                              struct info_line_table *table)
 {
     Dwarf_Error *error = &l->library.error;
     Dwarf_Signed first, count, end, directory_count;
@@ -67,7 +67,7 @@ static void end_sequence(struct loader *l, size_t first_row, uint64_t end)
 }
 
 static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
-                             const struct line_table *table)
+                             const struct info_line_table *table)
 {
     struct debug_info *info = l->info;
     Dwarf_Error *error = &l->library.error;
@@ -100,15 +100,15 @@ static const char *load_rows(struct loader *l, Dwarf_Line_Context context,
             end_sequence(l, first_row, vaddr);
             first_row = info->rows.count;
         } else {
-            vec_push(&info->rows, (struct line_row){vaddr, (uint32_t)line, file & INT32_MAX,
-                                                    is_prologue_end != 0});
+            vec_push(&info->rows, (struct info_line_row){vaddr, (uint32_t)line, file & INT32_MAX,
+                                                         is_prologue_end != 0});
         }
     }
     return first_row == info->rows.count ? NULL : "its last sequence has no end";
 }
 
 static const char *load_table(struct loader *l, Dwarf_Die die, bool with_rows,
-                              struct line_table *table)
+                              struct info_line_table *table)
 {
     Dwarf_Unsigned version;
     Dwarf_Small table_count;
@@ -131,7 +131,7 @@ static const char *load_table(struct loader *l, Dwarf_Die die, bool with_rows,
     return problem;
 }
 
-static void flag_table(struct loader *l, const struct entry *root, uint64_t table_off,
+static void flag_table(struct loader *l, const struct info_entry *root, uint64_t table_off,
                        const char *problem)
 {
     flag_entry(l->audit, RULE_LINE_TABLE_INVALID, root, 0, ".debug_line+%#" PRIx64 ": %s",
@@ -140,7 +140,7 @@ static void flag_table(struct loader *l, const struct entry *root, uint64_t tabl
 
 bool claim_line_table(struct loader *l, uint32_t index)
 {
-    struct line_table *table = &l->info->line_tables.items[index];
+    struct info_line_table *table = &l->info->line_tables.items[index];
     union map_value *owned = intmap_slot(&l->owned_line_tables, table->offset);
     if (!owned->number++)
         return true;
@@ -154,7 +154,7 @@ bool claim_line_table(struct loader *l, uint32_t index)
 void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
 {
     struct debug_info *info = l->info;
-    const struct entry *root = loader_entry(l);
+    const struct info_entry *root = loader_entry(l);
     if (root->parent)
         return;
 
@@ -164,7 +164,7 @@ void load_line_table(struct loader *l, Dwarf_Die die, uint64_t table_off)
     if (is_owner || !known->number) {
         known->number = info->line_tables.count;
         vec_push(&info->line_tables,
-                 (struct line_table){table_off, .unit_root = is_owner ? unit->root : 0});
+                 (struct info_line_table){table_off, .unit_root = is_owner ? unit->root : 0});
         unit->line_table = (uint32_t)known->number;
         bool with_rows = is_owner && claim_line_table(l, unit->line_table);
         const char *problem = load_table(l, die, with_rows, vec_last(&info->line_tables));

@@ -28,9 +28,9 @@ static bool loader_open(struct loader *l, struct audit *audit, struct error *err
     vec_reserve(&l->info->places, FIRST_CAPACITY);
     vec_reserve(&l->info->operations, FIRST_CAPACITY);
     vec_reserve(&l->pending_references, FIRST_CAPACITY);
-    vec_push(&l->info->entries, (struct entry){.end = 1});
+    vec_push(&l->info->entries, (struct info_entry){.end = 1});
     vec_push(&l->info->offsets, 0);
-    vec_push(&l->info->line_tables, (struct line_table){0});
+    vec_push(&l->info->line_tables, (struct info_line_table){0});
     return library_open(&l->library, file, err);
 }
 

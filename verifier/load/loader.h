@@ -17,7 +17,7 @@ struct reference {
 struct loader {
     struct audit *audit;
     struct debug_info *info;
-    struct library library;
+    struct dwarf_library library;
     struct bytes debug_loc;
     bool has_range_lists, has_location_lists; /* those of DWARF 5, and sound */
 
@@ -82,7 +82,7 @@ static inline struct cursor read_contribution(struct cursor *section, size_t *of
     return cursor_sub(section, length == UINT32_MAX ? cursor_u64(section) : length);
 }
 
-static inline struct entry *loader_entry(const struct loader *loader)
+static inline struct info_entry *loader_entry(const struct loader *loader)
 {
     return vec_last(&loader->info->entries);
 }

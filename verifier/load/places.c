@@ -3,16 +3,16 @@
 
 /* Each function here that returns text returns what went wrong, or NULL. */
 
-static struct operation normalized(uint8_t code, uint64_t first, uint64_t second)
+static struct info_operation normalized(uint8_t code, uint64_t first, uint64_t second)
 {
     uint32_t reg = first > UINT32_MAX ? UINT32_MAX : (uint32_t)first;
     if (code >= DW_OP_reg0 && code <= DW_OP_reg31)
-        return (struct operation){.code = DW_OP_regx, .reg = code - DW_OP_reg0};
+        return (struct info_operation){.code = DW_OP_regx, .reg = code - DW_OP_reg0};
     if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
-        return (struct operation){(int64_t)first, code - DW_OP_breg0, DW_OP_bregx};
+        return (struct info_operation){(int64_t)first, code - DW_OP_breg0, DW_OP_bregx};
     if (code == DW_OP_regx || code == DW_OP_bregx)
-        return (struct operation){code == DW_OP_bregx ? (int64_t)second : 0, reg, code};
-    return (struct operation){.code = code, .operand = (int64_t)first};
+        return (struct info_operation){code == DW_OP_bregx ? (int64_t)second : 0, reg, code};
+    return (struct info_operation){.code = code, .operand = (int64_t)first};
 }
 
 /* The offset in its unit of the base type that an operation names, or 0. */
@@ -84,13 +84,13 @@ static const char *load_place(struct loader *l, Dwarf_Loc_Head_c head, uint64_t 
     if (end < start)
         return "a range runs backwards";
     if (start < end)
-        vec_push(&l->info->places, (struct place){{start, end}, {first, (uint32_t)count}});
+        vec_push(&l->info->places, (struct info_place){{start, end}, {first, (uint32_t)count}});
     return NULL;
 }
 
 void load_places(struct loader *l, Dwarf_Attribute attribute, bool is_list)
 {
-    struct entry *entry = loader_entry(l);
+    struct info_entry *entry = loader_entry(l);
     Dwarf_Loc_Head_c head = NULL;
     Dwarf_Unsigned count = 0;
     const char *problem = NULL;
@@ -110,6 +110,6 @@ void load_places(struct loader *l, Dwarf_Attribute attribute, bool is_list)
         flag_entry(l->audit, RULE_LOCATION_INVALID, entry, 0, "its location: %s", problem);
         l->info->places.count = first;
     }
-    entry->places = (struct run){first, (uint32_t)l->info->places.count - first};
+    entry->places = (struct info_run){first, (uint32_t)l->info->places.count - first};
     entry->has_location_list = is_list;
 }

@@ -48,7 +48,8 @@ static bool may_complete(unsigned tag, unsigned origin_tag)
 }
 
 /* The last child's sibling is the zero that ends the list. */
-static bool is_next_sibling(const struct loader *l, const struct entry *from, uint64_t target_off)
+static bool is_next_sibling(const struct loader *l, const struct info_entry *from,
+                            uint64_t target_off)
 {
     const struct debug_info *info = l->info;
     bool is_last_entry = from->end == info->entries.count;
@@ -63,7 +64,7 @@ static bool is_next_sibling(const struct loader *l, const struct entry *from, ui
 
 static void link_reference(struct loader *l, struct reference reference)
 {
-    struct entry *from = info_entry(l->info, reference.from);
+    struct info_entry *from = info_entry(l->info, reference.from);
     if (reference.attribute == DW_AT_sibling) {
         if (!is_next_sibling(l, from, reference.target_off))
             flag_entry(l->audit, RULE_REFERENCE_DANGLING, from, 0,

@@ -45,7 +45,8 @@ static bool load_tree(struct loader *l, Dwarf_Die die, uint32_t parent, int dept
         return flag_unreadable(l, "entries nest too deeply");
 
     uint32_t index = (uint32_t)info->entries.count;
-    struct entry entry = {.tag = tag, .unit = (uint32_t)info->units.count - 1, .parent = parent};
+    struct info_entry entry = {
+        .tag = tag, .unit = (uint32_t)info->units.count - 1, .parent = parent};
     entry.is_dead = info_entry(info, parent)->is_dead;
     vec_push(&info->entries, entry);
     vec_push(&info->offsets, (uint32_t)offset);
@@ -127,7 +128,7 @@ static void load_unit(struct loader *l, const struct unit_header *header)
         l->info->units.count--;
         return;
     }
-    const struct entry *root = info_entry(l->info, index);
+    const struct info_entry *root = info_entry(l->info, index);
     if (!root_suits(header, root->tag))
         flag_unit(l, "its root entry does not suit its type");
     else if (root->tag == DW_TAG_skeleton_unit && root->end > index + 1)

@@ -16,7 +16,7 @@ enum {
 struct unwind_source {
     struct audit *audit;
     const char *section_name;
-    struct library library;
+    struct dwarf_library library;
     Dwarf_Cie *cies;
     Dwarf_Fde *fdes;
     Dwarf_Signed cie_count, fde_count;

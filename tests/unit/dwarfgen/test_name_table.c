@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "dwarfgen/table/encoder.h"
+#include "stacks/table_format.h"
 #include "stacks/type_name.h"
 
 struct sample {
@@ -232,10 +233,48 @@ static void types_built_at_run_time_are_named_from_their_parts(void **state)
     release(&s);
 }
 
+static void assert_ends_with(struct bytes part, const char *hex)
+{
+    struct arena arena = {0};
+    const char *found = arena_hex(&arena, part);
+    assert_true(strlen(found) >= strlen(hex));
+    assert_string_equal(found + strlen(found) - strlen(hex), hex);
+    arena_deinit(&arena);
+}
+
+/* The one in docs/name-table.md. */
+static void the_example_has_the_bytes_of_the_manual(void **state)
+{
+    (void)state;
+    struct table_contents contents = {0};
+    vec_push(&contents.code, (struct table_code){{0, 0x1000, 0x1030, 0x1000, CODE_METHOD, false, 1},
+                                                 "Shop.Order.Add"});
+    vec_push(
+        &contents.code,
+        (struct table_code){{0, 0x1030, 0x1048, 0x1000, CODE_HANDLER, false, 1}, "Shop.Order.Add"});
+    vec_push(&contents.code, (struct table_code){{0, 0x1050, 0x1060, 0x1050, CODE_METHOD, false, 1},
+                                                 "Shop.Order.Total"});
+    vec_push(&contents.lines, (struct table_line){0x1000, 0, 12});
+    vec_push(&contents.lines, (struct table_line){0x1010, 0, 13, .follows_call = true});
+    vec_push(&contents.lines, (struct table_line){0x1030});
+    struct buffer names = {0}, lines = {0};
+    table_encode(&contents, &names, &lines);
+
+    struct name_table table;
+    assert_null(name_table_open(&table, buffer_bytes(&names), buffer_bytes(&lines)));
+    assert_ends_with(table.parts[PART_CODE], "03000000001000000c0000000830010118800110");
+    assert_ends_with(table.parts[PART_CODE_NAMES], "0a0001000200030000020304");
+    assert_ends_with(table.parts[PART_LINES], "000c8401018102");
+    buffer_deinit(&names);
+    buffer_deinit(&lines);
+    table_contents_deinit(&contents);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(everything_comes_back),
+        cmocka_unit_test(the_example_has_the_bytes_of_the_manual),
         cmocka_unit_test(a_long_name_is_cut_between_characters),
         cmocka_unit_test(damage_is_refused_or_harmless),
         cmocka_unit_test(types_built_at_run_time_are_named_from_their_parts),

@@ -18,14 +18,14 @@ static void packages_and_packs_are_not_the_programs_own(void **state)
     assert_int_equal(system("mkdir -p origin/dotnet/host/fxr origin/dotnet/packs origin/shop/packs "
                             "origin/nuget/json/1.0 && touch origin/nuget/json/1.0/.nupkg.metadata"),
                      0);
-    struct library library = {0};
+    struct assembly_set set = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        library_add(&library, cases[i].path, false);
-    origin_mark_own(&library);
+        assembly_set_add(&set, cases[i].path, false);
+    origin_mark_own(&set);
     assert_int_equal(system("rm -r origin"), 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_int_equal(library.assemblies.items[i]->is_own, cases[i].is_own);
-    library_close(&library);
+        assert_int_equal(set.assemblies.items[i]->is_own, cases[i].is_own);
+    assembly_set_close(&set);
 }
 
 int main(void)

@@ -7,7 +7,7 @@ enum { RBX = 3, RBP = 6, RSP = 7, X19 = 19, FP = 29, LR = 30, SP = 31 };
 
 #define EXECUTE(machine, arch, ...) execute(machine, arch, (const char *[]){__VA_ARGS__, NULL})
 
-static void execute(struct machine *machine, enum arch arch, const char **lines)
+static void execute(struct deep_machine *machine, enum arch arch, const char **lines)
 {
     for (; *lines; lines++) {
         struct instruction instruction = instruction_from_text(arch, *lines, 4);
@@ -15,7 +15,7 @@ static void execute(struct machine *machine, enum arch arch, const char **lines)
     }
 }
 
-static void assert_in_frame(const struct machine *machine, unsigned reg, int64_t offset)
+static void assert_in_frame(const struct deep_machine *machine, unsigned reg, int64_t offset)
 {
     assert_int_equal(machine->registers[reg].kind, VALUE_IN_FRAME);
     assert_int_equal(machine->registers[reg].number, offset);
@@ -24,7 +24,7 @@ static void assert_in_frame(const struct machine *machine, unsigned reg, int64_t
 static void x64_frame_with_a_probe_and_stackalloc(void **state)
 {
     (void)state;
-    struct machine m;
+    struct deep_machine m;
     machine_enter(&m, registers_of(ARCH_X64));
     EXECUTE(&m, ARCH_X64, "\tpush\trbp", "\tpush\trbx", "\tlea\tr11, [rsp - 20000]", "\tcall\t-90",
             "\tmov\trsp, r11", "\tlea\trbp, [rsp + 20008]", "\txor\tebx, ebx");
@@ -44,7 +44,7 @@ static void x64_frame_with_a_probe_and_stackalloc(void **state)
 static void arm64_large_frame(void **state)
 {
     (void)state;
-    struct machine m;
+    struct deep_machine m;
     machine_enter(&m, registers_of(ARCH_ARM64));
     EXECUTE(&m, ARCH_ARM64, "\tstp\tx29, x30, [sp, #-48]!", "\tstp\td8, d9, [sp, #16]",
             "\tstr\tx19, [sp, #40]", "\tmov\tx29, sp", "\tsub\tsp, sp, #1, lsl #12",
@@ -70,7 +70,7 @@ static void flow_and_targets(void **state)
     static const struct {
         const char *text;
         enum arch arch;
-        enum flow flow;
+        enum deep_flow flow;
         bool has_target;
         int32_t target;
     } cases[] = {

@@ -1,4 +1,4 @@
-#include "metadata/library.h"
+#include "metadata/assembly_set.h"
 
 #include <ctype.h>
 
@@ -16,47 +16,46 @@ static uint64_t assembly_key(const char *name)
     return slice_key((struct slice){lower, size}, 0);
 }
 
-void library_add(struct library *library, const char *path, bool is_input)
+void assembly_set_add(struct assembly_set *set, const char *path, bool is_input)
 {
     const char *file = path_file_name(path), *dot = strrchr(file, '.');
-    const char *name =
-        arena_strndup(&library->arena, file, dot ? (size_t)(dot - file) : strlen(file));
-    union map_value *slot = intmap_slot(&library->by_name, assembly_key(name));
+    const char *name = arena_strndup(&set->arena, file, dot ? (size_t)(dot - file) : strlen(file));
+    union map_value *slot = intmap_slot(&set->by_name, assembly_key(name));
     if (slot->pointer)
         return;
-    struct assembly *assembly = slot->pointer = arena_new(&library->arena, struct assembly);
+    struct assembly *assembly = slot->pointer = arena_new(&set->arena, struct assembly);
     assembly->path = path;
     assembly->name = name;
     assembly->is_input = is_input;
-    vec_push(&library->assemblies, assembly);
+    vec_push(&set->assemblies, assembly);
 }
 
-void library_close(struct library *library)
+void assembly_set_close(struct assembly_set *set)
 {
-    vec_each (assembly, &library->assemblies)
+    vec_each (assembly, &set->assemblies)
         assembly_close(*assembly);
-    vec_deinit(&library->assemblies);
-    intmap_deinit(&library->by_name);
-    intmap_deinit(&library->made);
-    strmap_deinit(&library->types);
-    arena_deinit(&library->arena);
+    vec_deinit(&set->assemblies);
+    intmap_deinit(&set->by_name);
+    intmap_deinit(&set->made);
+    strmap_deinit(&set->types);
+    arena_deinit(&set->arena);
 }
 
-void library_fail(struct library *library, const struct error *err)
+void assembly_set_fail(struct assembly_set *set, const struct error *err)
 {
-    if (!library->failed)
-        library->failure = *err;
-    library->failed = true;
+    if (!set->failed)
+        set->failure = *err;
+    set->failed = true;
 }
 
-bool library_needs(const struct assembly *assembly)
+bool assembly_set_needs(const struct assembly *assembly)
 {
     return assembly->is_input || text_equal(assembly->name, CORE_LIBRARY);
 }
 
-void library_warnings(const struct library *library, struct arena *arena, catalog_lines *out)
+void assembly_set_warnings(const struct assembly_set *set, struct arena *arena, catalog_lines *out)
 {
-    vec_each (item, &library->assemblies) {
+    vec_each (item, &set->assemblies) {
         const struct assembly *assembly = *item;
         const char *names = assembly->names_problem, *pdb = assembly->pdb_problem;
         if (!names && assembly->ecma.damaged)
@@ -70,25 +69,25 @@ void library_warnings(const struct library *library, struct arena *arena, catalo
     }
 }
 
-bool library_status(const struct library *library, struct error *err)
+bool assembly_set_status(const struct assembly_set *set, struct error *err)
 {
-    if (library->failed && library->failure.kind != ERR_MISMATCH) {
-        *err = library->failure;
+    if (set->failed && set->failure.kind != ERR_MISMATCH) {
+        *err = set->failure;
         return false;
     }
     /* Damage can look like a mismatch, and is the better explanation. */
-    vec_each (item, &library->assemblies) {
+    vec_each (item, &set->assemblies) {
         const struct assembly *assembly = *item;
-        if (!library_needs(assembly))
+        if (!assembly_set_needs(assembly))
             continue;
         if (assembly->ecma.damaged)
             return fail(err, ERR_MALFORMED, "%s: its metadata is damaged", assembly->path);
         if (assembly->pdb.ecma.damaged)
             return fail(err, ERR_MALFORMED, "%s: its debug data is damaged", assembly->pdb.path);
     }
-    if (library->failed)
-        *err = library->failure;
-    return !library->failed;
+    if (set->failed)
+        *err = set->failure;
+    return !set->failed;
 }
 
 static struct definition *find_builtin(struct assembly *core, const struct builtin *builtin)
@@ -97,95 +96,94 @@ static struct definition *find_builtin(struct assembly *core, const struct built
     return token_table(token) == TABLE_TypeDef ? assembly_definition(core, token_row(token)) : NULL;
 }
 
-bool library_load(struct library *library, struct assembly *assembly)
+bool assembly_set_load(struct assembly_set *set, struct assembly *assembly)
 {
     if (assembly->was_tried)
         return assembly->is_open;
     assembly->was_tried = true;
     struct error err;
-    bool is_needed = library_needs(assembly);
-    if (!assembly_open(assembly, &library->arena, &err)) {
+    bool is_needed = assembly_set_needs(assembly);
+    if (!assembly_open(assembly, &set->arena, &err)) {
         if (is_needed || err.kind == ERR_IO) { /* a missing file is a fault of the build folder */
-            library_fail(library, &err);
+            assembly_set_fail(set, &err);
         } else {
-            assembly->names_problem = arena_strdup(&library->arena, err.text);
-            library->has_unreadable = true;
+            assembly->names_problem = arena_strdup(&set->arena, err.text);
+            set->has_unreadable = true;
         }
         return false;
     }
     for (size_t i = 0; i < BUILTIN_COUNT && text_equal(assembly->name, CORE_LIBRARY); i++) {
-        library->builtins[i] = find_builtin(assembly, &builtins[i]);
-        if (library->builtins[i])
-            library->builtins[i]->builtin = &builtins[i];
+        set->builtins[i] = find_builtin(assembly, &builtins[i]);
+        if (set->builtins[i])
+            set->builtins[i]->builtin = &builtins[i];
     }
     return true;
 }
 
-struct assembly *library_find(const struct library *library, const char *name)
+struct assembly *assembly_set_find(const struct assembly_set *set, const char *name)
 {
-    return intmap_get(&library->by_name, assembly_key(name)).pointer;
+    return intmap_get(&set->by_name, assembly_key(name)).pointer;
 }
 
-struct assembly *library_assembly(struct library *library, const char *name)
+struct assembly *assembly_set_assembly(struct assembly_set *set, const char *name)
 {
-    struct assembly *assembly = library_find(library, name);
-    return assembly && library_load(library, assembly) ? assembly : NULL;
+    struct assembly *assembly = assembly_set_find(set, name);
+    return assembly && assembly_set_load(set, assembly) ? assembly : NULL;
 }
 
-static void open_pdb(struct library *library, struct assembly *assembly)
+static void open_pdb(struct assembly_set *set, struct assembly *assembly)
 {
     struct error err;
-    if (!pdb_open(&assembly->pdb, &assembly->pe, assembly->path, &library->arena, &err)) {
-        if (library_needs(assembly))
-            library_fail(library, &err);
+    if (!pdb_open(&assembly->pdb, &assembly->pe, assembly->path, &set->arena, &err)) {
+        if (assembly_set_needs(assembly))
+            assembly_set_fail(set, &err);
         else
-            assembly->pdb_problem = arena_strdup(&library->arena, err.text);
+            assembly->pdb_problem = arena_strdup(&set->arena, err.text);
         pdb_close(&assembly->pdb);
     }
     /* The program's own assembly lies where it was compiled, and so beside its PDB. */
     if (!assembly->pdb.path && !assembly->is_input)
-        pdb_open_recorded(&assembly->pdb, &assembly->pe, &library->arena);
+        pdb_open_recorded(&assembly->pdb, &assembly->pe, &set->arena);
 }
 
-struct pdb *library_pdb(struct library *library, struct assembly *assembly)
+struct pdb *assembly_set_pdb(struct assembly_set *set, struct assembly *assembly)
 {
     if (!assembly->pdb_was_tried)
-        open_pdb(library, assembly);
+        open_pdb(set, assembly);
     assembly->pdb_was_tried = true;
     return assembly->pdb.path ? &assembly->pdb : NULL;
 }
 
-struct definition *library_make(struct library *library, const char *space, struct slice name)
+struct definition *assembly_set_make(struct assembly_set *set, const char *space, struct slice name)
 {
-    union map_value *slot =
-        intmap_slot(&library->made, slice_key(name, slice_key(slice_of(space), 0)));
+    union map_value *slot = intmap_slot(&set->made, slice_key(name, slice_key(slice_of(space), 0)));
     if (!slot->pointer) {
-        struct definition *made = slot->pointer = arena_new(&library->arena, struct definition);
+        struct definition *made = slot->pointer = arena_new(&set->arena, struct definition);
         made->space = space;
-        made->name = arena_strndup(&library->arena, name.text, name.size);
+        made->name = arena_strndup(&set->arena, name.text, name.size);
     }
     return slot->pointer;
 }
 
-struct definition *library_builtin(struct library *library, const struct builtin *builtin)
+struct definition *assembly_set_builtin(struct assembly_set *set, const struct builtin *builtin)
 {
-    struct definition **known = &library->builtins[builtin - builtins];
+    struct definition **known = &set->builtins[builtin - builtins];
     if (!*known)
-        library_assembly(library, CORE_LIBRARY);
+        assembly_set_assembly(set, CORE_LIBRARY);
     if (!*known) {
-        *known = library_make(library, "System", slice_of(builtin->name));
+        *known = assembly_set_make(set, "System", slice_of(builtin->name));
         (*known)->builtin = builtin;
     }
     return *known;
 }
 
-static struct assembly *referred_assembly(struct library *library, struct assembly *from,
+static struct assembly *referred_assembly(struct assembly_set *set, struct assembly *from,
                                           uint32_t token)
 {
-    return library_assembly(library, ecma_string(&from->ecma, AssemblyRef_Name, token_row(token)));
+    return assembly_set_assembly(set, ecma_string(&from->ecma, AssemblyRef_Name, token_row(token)));
 }
 
-static struct definition *find_definition(struct library *library, struct assembly *home,
+static struct definition *find_definition(struct assembly_set *set, struct assembly *home,
                                           const struct definition *enclosing, const char *space,
                                           const char *name)
 {
@@ -194,12 +192,12 @@ static struct definition *find_definition(struct library *library, struct assemb
         if (token_table(token) != TABLE_ExportedType)
             return token ? assembly_definition(home, token_row(token)) : NULL;
         token = ecma_token(&home->ecma, ExportedType_Implementation, token_row(token));
-        home = referred_assembly(library, home, token);
+        home = referred_assembly(set, home, token);
     }
     return NULL;
 }
 
-static struct definition *resolve(struct library *library, struct assembly *from, uint32_t row,
+static struct definition *resolve(struct assembly_set *set, struct assembly *from, uint32_t row,
                                   unsigned depth)
 {
     struct ecma *ecma = &from->ecma;
@@ -214,20 +212,21 @@ static struct definition *resolve(struct library *library, struct assembly *from
     struct assembly *home = from;
     struct definition *enclosing = NULL;
     if (token_table(scope) == TABLE_AssemblyRef) {
-        home = referred_assembly(library, from, scope);
+        home = referred_assembly(set, from, scope);
     } else if (token_table(scope) == TABLE_TypeRef) {
-        enclosing = resolve(library, from, token_row(scope), depth + 1);
+        enclosing = resolve(set, from, token_row(scope), depth + 1);
         if (!enclosing)
             return NULL;
         home = enclosing->assembly;
     }
     const char *space = ecma_string(ecma, TypeRef_TypeNamespace, row);
     const char *name = ecma_string(ecma, TypeRef_TypeName, row);
-    struct definition *found = find_definition(library, home, enclosing, space, name);
-    return from->references[row] = found ? found : library_make(library, space, slice_of(name));
+    struct definition *found = find_definition(set, home, enclosing, space, name);
+    return from->references[row] = found ? found : assembly_set_make(set, space, slice_of(name));
 }
 
-struct definition *library_resolve(struct library *library, struct assembly *from, uint32_t row)
+struct definition *assembly_set_resolve(struct assembly_set *set, struct assembly *from,
+                                        uint32_t row)
 {
-    return resolve(library, from, row, 0);
+    return resolve(set, from, row, 0);
 }
