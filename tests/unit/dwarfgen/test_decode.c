@@ -1,5 +1,8 @@
 #include "tests/unit/unit.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "image/code/x64_cache.h"
 
 #define X(n) register_bit(n)
