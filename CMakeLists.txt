@@ -41,6 +41,7 @@ endfunction()
 
 # Each folder depends only on those before it.
 add_subdirectory(base)
+add_subdirectory(clr)
 add_subdirectory(stacks)
 add_subdirectory(image)
 add_subdirectory(metadata)

@@ -6,18 +6,7 @@
 #include "agent/hook_point.h"
 #include "agent/own_memory.h"
 #include "agent/subscriber.h"
-
-/* The start of the runtime's MethodTable, and of an array or a string. */
-struct method_table {
-    uint32_t flags, base_size;
-};
-struct sized_object {
-    uint64_t method_table;
-    uint32_t length;
-    uint16_t units[];
-};
-
-#define HAS_COMPONENT_SIZE 0x80000000U /* which is then in the low half of the flags */
+#include "clr/method_table.h"
 
 /* One run of references, in the collector's description that lies before a MethodTable. */
 struct series {
@@ -60,19 +49,19 @@ void managed_suspension_ends(void)
 
 uint64_t managed_type_of(uint64_t object)
 {
-    return *(const uint64_t *)pointer_to(object) & ~(uint64_t)7;
+    return clr_method_table_address(*(const uint64_t *)pointer_to(object));
 }
 
 static uint32_t component_size(uint64_t method_table)
 {
-    const struct method_table *type = pointer_to(method_table);
-    return type->flags & HAS_COMPONENT_SIZE ? type->flags & 0xffff : 0;
+    const struct clr_method_table *type = pointer_to(method_table);
+    return clr_component_size(type->flags);
 }
 
 uint64_t managed_size(uint64_t method_table, uint64_t length)
 {
-    const struct method_table *type = pointer_to(method_table);
-    return (type->base_size + length * component_size(method_table) + 7) & ~(uint64_t)7;
+    const struct clr_method_table *type = pointer_to(method_table);
+    return clr_object_size(type->base_size, clr_component_size(type->flags), length);
 }
 
 /* A type that is recognised by its name, and from then on by its address. */
@@ -97,16 +86,16 @@ static bool is_object(uint64_t address)
 {
     struct own_memory memory = {0};
     uint64_t method_table;
-    struct method_table type;
+    struct clr_method_table type;
     return !(address & 7) && own_memory_read(&memory, address, &method_table, 8) &&
-           own_memory_read(&memory, method_table & ~(uint64_t)7, &type, sizeof type);
+           own_memory_read(&memory, clr_method_table_address(method_table), &type, sizeof type);
 }
 
 struct managed_text managed_text_of(uint64_t object)
 {
     if (!is_object(object) || !is_instance(object, &string_type))
         return (struct managed_text){0};
-    const struct sized_object *text = pointer_to(object);
+    const struct clr_sized_object *text = pointer_to(object);
     return (struct managed_text){text->units, text->length};
 }
 
@@ -137,7 +126,8 @@ static void search_fields(uint64_t object, unsigned depth, struct search *search
 {
     struct own_memory memory = {0};
     uint64_t method_table = managed_type_of(object), count, field;
-    uint64_t size = managed_size(method_table, ((struct sized_object *)pointer_to(object))->length);
+    uint64_t size =
+        managed_size(method_table, ((struct clr_sized_object *)pointer_to(object))->length);
     if (!own_memory_read(&memory, method_table - 8, &count, 8) || count > MOST_SERIES)
         return;
     for (uint64_t i = 1; i <= count; i++) {

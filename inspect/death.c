@@ -35,13 +35,14 @@ static json_t *read_crash_info(struct target *target)
     return info;
 }
 
-static uint64_t runtime_field(struct target *target, const struct thread *thread, const char *name)
+static uint64_t runtime_field(struct target *target, const struct inspect_thread *thread,
+                              const char *name)
 {
     return value_number(target, value_native(target, "Thread", thread->runtime_thread), name);
 }
 
 /* When memory has run out, the runtime cannot finish its note. Its stack still tells. */
-static bool is_failing_on_exception(const struct thread *thread)
+static bool is_failing_on_exception(const struct inspect_thread *thread)
 {
     if (!thread || !thread->exception)
         return false;
@@ -95,7 +96,7 @@ static const struct exception *read_noted_exception(struct target *target, const
     return exception;
 }
 
-static void read_managed_death(struct target *target, const struct threads *threads,
+static void read_managed_death(struct target *target, const struct inspect_threads *threads,
                                const json_t *info, struct death *out, struct arena *arena)
 {
     uint64_t id = number_of(info, "thread"), reason = number_of(info, "reason");
@@ -114,7 +115,7 @@ static void read_managed_death(struct target *target, const struct threads *thre
 }
 
 /* The runtime's handler, where it has a stack of its own, turns the fault into an abort. */
-static bool has_overflowed(struct target *target, const struct thread *thread)
+static bool has_overflowed(struct target *target, const struct inspect_thread *thread)
 {
     const struct target_signal *signal = &target->signal;
     uint64_t low = runtime_field(target, thread, "m_pStackLow") - OVERFLOW_REACH;
@@ -130,7 +131,8 @@ static bool has_overflowed(struct target *target, const struct thread *thread)
     return false;
 }
 
-struct death death_read(struct target *target, const struct threads *threads, struct arena *arena)
+struct death death_read(struct target *target, const struct inspect_threads *threads,
+                        struct arena *arena)
 {
     struct death death = {.signal = target->signal};
     if (death.signal.number)

@@ -14,12 +14,13 @@ enum death_cause {
 struct death {
     enum death_cause cause;
     struct target_signal signal;
-    const struct thread *thread;       /* or NULL */
-    const char *message;               /* of a fail-fast, or NULL */
-    const struct exception *exception; /* or NULL */
+    const struct inspect_thread *thread; /* or NULL */
+    const char *message;                 /* of a fail-fast, or NULL */
+    const struct exception *exception;   /* or NULL */
 };
 
-struct death death_read(struct target *target, const struct threads *threads, struct arena *arena);
+struct death death_read(struct target *target, const struct inspect_threads *threads,
+                        struct arena *arena);
 
 enum { SIGNAL_NAME_SIZE = 24 };
 

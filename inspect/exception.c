@@ -48,11 +48,11 @@ static struct named_frame name_first_frame(struct target *target, const char *ty
     return call;
 }
 
-static struct named_stack read_stack(struct reader *r, struct value object,
+static struct named_stack read_stack(struct reader *r, struct target_value object,
                                      const struct exception *exception)
 {
     struct target *target = r->target;
-    struct value entries = value_field(target, object, "_corDbgStackTrace");
+    struct target_value entries = value_field(target, object, "_corDbgStackTrace");
     uint64_t count = value_number(target, object, "_idxFirstFreeStackTraceEntry");
     uint64_t first = value_element(target, entries, 0).address, i = 0, pc;
     VEC(struct named_frame) frames = {0};
@@ -75,7 +75,8 @@ static struct named_stack read_stack(struct reader *r, struct value object,
 /* The class library's overrides only add to the message, such as the name of a parameter. */
 static bool overrides_message(struct target *target, uint64_t object)
 {
-    struct value table = value_native(target, "MethodTable", object_method_table(target, object));
+    struct target_value table =
+        value_native(target, "MethodTable", object_method_table(target, object));
     uint64_t slots = value_field(target, table, "m_VTable").address;
     uint64_t count = value_number(target, table, "m_usNumVtableSlots");
     for (uint64_t i = 0; i < count; i++) {
@@ -87,7 +88,7 @@ static bool overrides_message(struct target *target, uint64_t object)
     return false;
 }
 
-static void read_message(struct reader *r, struct value object, struct exception *out)
+static void read_message(struct reader *r, struct target_value object, struct exception *out)
 {
     struct target *target = r->target;
     const char *noted = intmap_get(r->messages, object.address).pointer;
@@ -100,10 +101,10 @@ static void read_message(struct reader *r, struct value object, struct exception
 
 static const struct exception *read_exception(struct reader *r, uint64_t address);
 
-static void read_inner(struct reader *r, struct value object, struct exception *out)
+static void read_inner(struct reader *r, struct target_value object, struct exception *out)
 {
     struct target *target = r->target;
-    struct value several = {0};
+    struct target_value several = {0};
     if (object_is_a(target, object.address, "System.AggregateException"))
         several =
             value_field(target, value_managed(target, "System.AggregateException", object.address),
@@ -127,7 +128,7 @@ static const struct exception *read_exception(struct reader *r, uint64_t address
     if (r->count == EXCEPTION_COUNT_LIMIT || intmap_get(&r->open, address).number ||
         !object_is_a(target, address, "System.Exception"))
         return NULL;
-    struct value object = value_managed(target, "System.Exception", address);
+    struct target_value object = value_managed(target, "System.Exception", address);
     const char *type = object_type_name(target, address, r->arena);
     if (!type)
         return NULL;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "inspect/dwarf_index.h"
 
 /* Of base classes, of arrays in arrays and of anonymous members. */
@@ -214,11 +215,9 @@ static const struct layout *layout_at(struct layouts *layouts, Dwarf_Off offset)
     return layout;
 }
 
-static const char MANGLED_CORE[] = "S_P_CoreLib_";
-
 const char *core_name_after(const char *name, const char *prefix)
 {
-    const char *mangled = text_after(name, MANGLED_CORE);
+    const char *mangled = text_after(name, CLR_MANGLED_CORELIB);
     if (!mangled)
         return text_after(name, prefix);
     for (; *prefix; prefix++) {
@@ -239,7 +238,7 @@ bool core_name_is(const char *name, const char *dotted)
 static Dwarf_Off find_mangled(struct dwarf_index *index, const char *dotted)
 {
     char name[MANGLED_NAME_LIMIT];
-    snprintf(name, sizeof name, "%s%s", MANGLED_CORE, dotted);
+    snprintf(name, sizeof name, "%s%s", CLR_MANGLED_CORELIB, dotted);
     for (char *dot = name; (dot = strchr(dot, '.'));)
         *dot = '_';
     return index_type(index, &index->managed, name);

@@ -74,8 +74,9 @@ static bool add_frames(struct target *target, const struct registers *registers,
 static bool read_transition(struct target *target, uint64_t runtime_thread, struct registers *out)
 {
     enum arch arch = target->space.arch;
-    struct value thread = value_native(target, "Thread", runtime_thread);
-    struct value frame = value_follow(target, value_field(target, thread, "m_pTransitionFrame"));
+    struct target_value thread = value_native(target, "Thread", runtime_thread);
+    struct target_value frame =
+        value_follow(target, value_field(target, thread, "m_pTransitionFrame"));
     uint64_t flags = value_number(target, frame, "m_Flags"), sp_flag;
     if (!flags ||
         !layouts_enumerator(target->layouts, "PInvokeTransitionFrameFlags",

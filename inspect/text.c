@@ -146,14 +146,14 @@ void text_exception(struct buffer *out, const struct exception *exception, bool 
     add_exception(out, exception, plumbing, 0);
 }
 
-static void add_ids(struct buffer *out, const struct thread *thread)
+static void add_ids(struct buffer *out, const struct inspect_thread *thread)
 {
     buffer_printf(out, "%" PRIu32, thread->id);
     if (thread->managed_id)
         buffer_printf(out, " #%" PRIu32, thread->managed_id);
 }
 
-static void add_name(struct buffer *out, const struct thread *thread)
+static void add_name(struct buffer *out, const struct inspect_thread *thread)
 {
     if (!thread->name)
         return;
@@ -162,7 +162,7 @@ static void add_name(struct buffer *out, const struct thread *thread)
     buffer_u8(out, '"');
 }
 
-static void add_thread(struct buffer *out, const char *before, const struct thread *thread)
+static void add_thread(struct buffer *out, const char *before, const struct inspect_thread *thread)
 {
     buffer_text(out, before);
     add_ids(out, thread);
@@ -185,7 +185,7 @@ static void add_wait(struct buffer *out, const struct wait *wait)
         buffer_printf(out, "%s#%" PRIu32 ", which was not found", before, wait->owner_managed_id);
 }
 
-static void add_doing(struct buffer *out, const struct thread *thread)
+static void add_doing(struct buffer *out, const struct inspect_thread *thread)
 {
     static const char *const states[] = {
         [THREAD_UNKNOWN] = "",          [THREAD_NATIVE] = ", native",
@@ -204,20 +204,20 @@ static void add_doing(struct buffer *out, const struct thread *thread)
     }
 }
 
-static void add_heading(struct buffer *out, const struct thread *thread)
+static void add_heading(struct buffer *out, const struct inspect_thread *thread)
 {
     add_thread(out, "Thread ", thread);
     add_doing(out, thread);
     buffer_u8(out, '\n');
 }
 
-void text_thread(struct buffer *out, const struct thread *thread, bool plumbing)
+void text_thread(struct buffer *out, const struct inspect_thread *thread, bool plumbing)
 {
     add_heading(out, thread);
     text_stack(out, &thread->stack, plumbing);
 }
 
-void text_thread_list(struct buffer *out, const struct threads *threads)
+void text_thread_list(struct buffer *out, const struct inspect_threads *threads)
 {
     vec_each (thread, threads)
         add_heading(out, thread);
@@ -270,7 +270,7 @@ static void begin_paragraph(struct buffer *out, size_t start)
         buffer_u8(out, '\n');
 }
 
-static void add_deadlocks(struct buffer *out, size_t start, const struct threads *threads)
+static void add_deadlocks(struct buffer *out, size_t start, const struct inspect_threads *threads)
 {
     bool *is_shown = memory_zeroed(threads->count, sizeof *is_shown);
     vec_each (first, threads) {
@@ -278,7 +278,8 @@ static void add_deadlocks(struct buffer *out, size_t start, const struct threads
             continue;
         begin_paragraph(out, start);
         buffer_text(out, "Deadlock:\n");
-        for (const struct thread *at = first; !is_shown[at - threads->items]; at = at->wait.owner) {
+        for (const struct inspect_thread *at = first; !is_shown[at - threads->items];
+             at = at->wait.owner) {
             is_shown[at - threads->items] = true;
             buffer_printf(out, "%*s", INDENT, "");
             add_thread(out, "thread ", at);
@@ -294,7 +295,7 @@ static void add_deadlocks(struct buffer *out, size_t start, const struct threads
  */
 struct group {
     const char *text;
-    VEC(const struct thread *) threads;
+    VEC(const struct inspect_thread *) threads;
 };
 
 struct groups {
@@ -305,7 +306,8 @@ struct groups {
 };
 
 /* Empties `text`. */
-static void groups_add(struct groups *groups, struct buffer *text, const struct thread *thread)
+static void groups_add(struct groups *groups, struct buffer *text,
+                       const struct inspect_thread *thread)
 {
     const char *key = buffer_cstring(text);
     struct group *group = strmap_get(&groups->by_text, key, text->size).pointer;
@@ -354,8 +356,8 @@ static void add_group(struct buffer *out, const struct group *group)
     groups_deinit(&alike);
 }
 
-void text_report(struct buffer *out, const struct death *death, const struct threads *threads,
-                 bool plumbing)
+void text_report(struct buffer *out, const struct death *death,
+                 const struct inspect_threads *threads, bool plumbing)
 {
     size_t start = out->size;
     if (death->cause)

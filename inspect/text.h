@@ -10,9 +10,9 @@ void text_stack(struct buffer *out, const struct named_stack *stack, bool plumbi
 /* With its inner exceptions. */
 void text_exception(struct buffer *out, const struct exception *exception, bool plumbing);
 /* The thread's heading, then its stack. */
-void text_thread(struct buffer *out, const struct thread *thread, bool plumbing);
+void text_thread(struct buffer *out, const struct inspect_thread *thread, bool plumbing);
 /* A line for each thread, without stacks. */
-void text_thread_list(struct buffer *out, const struct threads *threads);
+void text_thread_list(struct buffer *out, const struct inspect_threads *threads);
 /* All of `aotsym stack`: the death if there is one, deadlocks, then equal stacks together. */
-void text_report(struct buffer *out, const struct death *death, const struct threads *threads,
-                 bool plumbing);
+void text_report(struct buffer *out, const struct death *death,
+                 const struct inspect_threads *threads, bool plumbing);

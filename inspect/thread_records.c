@@ -17,11 +17,12 @@ static struct thread_records read_list(struct target *target, struct arena *aren
     uint64_t instance = 0, address = 0, id;
     bool is_read =
         target_read(target, target_symbol(target, "g_pTheRuntimeInstance"), &instance, 8);
-    struct value link = value_field(target, value_native(target, "RuntimeInstance", instance),
-                                    "m_pThreadStore.m_ThreadList.m_pHead");
+    struct target_value link =
+        value_field(target, value_native(target, "RuntimeInstance", instance),
+                    "m_pThreadStore.m_ThreadList.m_pHead");
     /* Before the runtime has started there is no instance, and so no thread. */
     while (is_read && instance && (is_read = value_read(target, link, &address)) && address) {
-        struct value thread = value_native(target, "Thread", address);
+        struct target_value thread = value_native(target, "Thread", address);
         is_read = !intmap_slot(&seen, address)->number++ &&
                   value_read(target, value_field(target, thread, "m_threadId"), &id);
         if (is_read)

@@ -45,7 +45,7 @@ static uint64_t object_array_element(struct target *target, uint64_t array, uint
 }
 
 /* The thread has an array by module, of arrays by type, of objects that hold the fields. */
-static uint64_t read_thread_static(struct target *target, struct value thread,
+static uint64_t read_thread_static(struct target *target, struct target_value thread,
                                    const struct member *field)
 {
     uint64_t by_type =
@@ -56,12 +56,13 @@ static uint64_t read_thread_static(struct target *target, struct value thread,
 
 /* Optimised code pools the thread statics in one object, and nothing says where each lies. The
  * thread's id is the only one of its type. Its `Thread` is the one that has that id. */
-static uint64_t search_thread_statics(struct target *target, struct value thread, const char *type,
-                                      uint64_t id)
+static uint64_t search_thread_statics(struct target *target, struct target_value thread,
+                                      const char *type, uint64_t id)
 {
     uint64_t pool =
         value_number(target, thread, "m_pInlinedThreadLocalStatics.m_threadStaticsBase");
-    struct value header = value_native(target, "MethodTable", object_method_table(target, pool));
+    struct target_value header =
+        value_native(target, "MethodTable", object_method_table(target, pool));
     uint64_t size = value_number(target, header, "m_uBaseSize");
     for (uint64_t offset = 8; offset + 8 < size && size <= THREAD_STATICS_SIZE_LIMIT; offset += 8) {
         uint64_t object = target_uint(target, pool + offset, 8);
@@ -73,7 +74,7 @@ static uint64_t search_thread_statics(struct target *target, struct value thread
     return 0;
 }
 
-static uint64_t own_object(struct target *target, struct value thread, const char *type,
+static uint64_t own_object(struct target *target, struct target_value thread, const char *type,
                            const char *name, uint64_t id)
 {
     const struct member *field = find_static(target, type, name);
@@ -84,9 +85,9 @@ static uint64_t own_object(struct target *target, struct value thread, const cha
 }
 
 /* A hardware exception's record has no object at first. */
-static uint64_t current_exception(struct target *target, struct value thread)
+static uint64_t current_exception(struct target *target, struct target_value thread)
 {
-    struct value record = value_field(target, thread, "m_pExInfoStackHead");
+    struct target_value record = value_field(target, thread, "m_pExInfoStackHead");
     for (unsigned i = 0; i < EXCEPTION_CHAIN_LIMIT && record.layout; i++) {
         uint64_t object = value_number(target, record, "m_exception");
         if (object)
@@ -96,16 +97,17 @@ static uint64_t current_exception(struct target *target, struct value thread)
     return 0;
 }
 
-static void read_managed_state(struct target *target, struct thread *out, struct arena *arena)
+static void read_managed_state(struct target *target, struct inspect_thread *out,
+                               struct arena *arena)
 {
-    struct value thread = value_native(target, "Thread", out->runtime_thread);
+    struct target_value thread = value_native(target, "Thread", out->runtime_thread);
     uint64_t id = own_object(target, thread, THREAD_ID, "t_currentThreadId", 0);
     out->managed_id =
         (uint32_t)value_number(target, value_managed(target, THREAD_ID, id), "_managedThreadId");
     out->object = id ? own_object(target, thread, THREAD, "t_currentThread", id) : 0;
     out->exception = exception_read(target, current_exception(target, thread), arena);
 
-    struct value object = value_managed(target, THREAD, out->object);
+    struct target_value object = value_managed(target, THREAD, out->object);
     uint64_t state = value_number(target, object, "_threadState");
     out->name = object_string(target, value_number(target, object, "_name"), arena);
     out->is_background = state & STATE_BACKGROUND;
@@ -119,31 +121,31 @@ static void read_managed_state(struct target *target, struct thread *out, struct
 
 static int by_id(const void *a, const void *b)
 {
-    return ORDER(((const struct thread *)a)->id, ((const struct thread *)b)->id);
+    return ORDER(((const struct inspect_thread *)a)->id, ((const struct inspect_thread *)b)->id);
 }
 
-struct threads threads_read(struct target *target, struct arena *arena)
+struct inspect_threads threads_read(struct target *target, struct arena *arena)
 {
     struct thread_records records = thread_records_read(target, arena);
-    struct threads threads = {
-        arena_array(arena, struct thread, target->threads.count + records.count)};
+    struct inspect_threads threads = {
+        arena_array(arena, struct inspect_thread, target->threads.count + records.count)};
     if (!records.is_complete && target->layouts)
         target_warn(target,
                     "the runtime's list of threads cannot be read%s, so names, exceptions and "
                     "locks are missing",
                     records.count ? " to its end" : "");
     vec_each (thread, &target->threads)
-        threads.items[threads.count++] = (struct thread){
+        threads.items[threads.count++] = (struct inspect_thread){
             thread->id, .state = records.is_complete ? THREAD_NATIVE : THREAD_UNKNOWN};
     vec_each (record, &records) {
         if (record->thread)
             threads.items[record->thread - target->threads.items].runtime_thread = record->address;
         else if (target->lacks_threads)
-            threads.items[threads.count++] = (struct thread){record->id, record->address};
+            threads.items[threads.count++] = (struct inspect_thread){record->id, record->address};
     }
 
     for (size_t i = 0; i < threads.count; i++) {
-        struct thread *thread = &threads.items[i];
+        struct inspect_thread *thread = &threads.items[i];
         struct registers registers =
             i < target->threads.count ? target->threads.items[i].registers : (struct registers){0};
         thread->stack = stack_walk(target, &registers, thread->runtime_thread, arena);
@@ -155,13 +157,13 @@ struct threads threads_read(struct target *target, struct arena *arena)
     return threads;
 }
 
-void threads_add_native_source(struct target *target, struct threads *threads)
+void threads_add_native_source(struct target *target, struct inspect_threads *threads)
 {
     vec_each (thread, threads)
         stack_add_native_source(target, &thread->stack);
 }
 
-const struct thread *threads_find(const struct threads *threads, uint32_t id)
+const struct inspect_thread *threads_find(const struct inspect_threads *threads, uint32_t id)
 {
     size_t at = first_index(i, threads->count, threads->items[i].id >= id);
     return at < threads->count && threads->items[at].id == id ? &threads->items[at] : NULL;

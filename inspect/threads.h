@@ -23,14 +23,14 @@ enum wait_kind {
 
 struct wait {
     enum wait_kind kind;
-    uint64_t object;            /* zero if unknown */
-    const char *type;           /* the object's, or NULL */
-    uint32_t owner_managed_id;  /* zero if nobody holds it */
-    const struct thread *owner; /* NULL then, or if the owner has ended */
-    bool is_deadlocked;         /* the chain of owners leads back to this thread */
+    uint64_t object;                    /* zero if unknown */
+    const char *type;                   /* the object's, or NULL */
+    uint32_t owner_managed_id;          /* zero if nobody holds it */
+    const struct inspect_thread *owner; /* NULL then, or if the owner has ended */
+    bool is_deadlocked;                 /* the chain of owners leads back to this thread */
 };
 
-struct thread {
+struct inspect_thread {
     uint32_t id;             /* the kernel's */
     uint64_t runtime_thread; /* the address of the runtime's `Thread`, or zero */
     uint64_t object;         /* the System.Threading.Thread, or zero */
@@ -43,16 +43,16 @@ struct thread {
     struct named_stack stack;
 };
 
-struct threads {
-    struct thread *items; /* by id */
+struct inspect_threads {
+    struct inspect_thread *items; /* by id */
     size_t count;
 };
 
 /* One for each of the target's threads. What cannot be read is left zero. */
-struct threads threads_read(struct target *target, struct arena *arena);
+struct inspect_threads threads_read(struct target *target, struct arena *arena);
 /* See stack_add_native_source. */
-void threads_add_native_source(struct target *target, struct threads *threads);
+void threads_add_native_source(struct target *target, struct inspect_threads *threads);
 /* Looks up the layouts that threads_read needs, to shorten the pause of a process. */
 void threads_prepare(struct target *target);
 /* NULL if there is none with this id. */
-const struct thread *threads_find(const struct threads *threads, uint32_t id);
+const struct inspect_thread *threads_find(const struct inspect_threads *threads, uint32_t id);

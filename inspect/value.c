@@ -6,9 +6,9 @@
 
 enum { FIELD_NAME_LIMIT = 1024, BASE_CLASS_LIMIT = 256, REPLACEMENT_CHARACTER = 0xfffd };
 
-static struct value value_at(const struct layout *layout, uint64_t address)
+static struct target_value value_at(const struct layout *layout, uint64_t address)
 {
-    return layout && address ? (struct value){layout, address} : (struct value){0};
+    return layout && address ? (struct target_value){layout, address} : (struct target_value){0};
 }
 
 static uint64_t program_address(const struct target *target, uint64_t vaddr)
@@ -16,28 +16,28 @@ static uint64_t program_address(const struct target *target, uint64_t vaddr)
     return target->program->module.bias + vaddr;
 }
 
-struct value value_global(struct target *target, const char *name)
+struct target_value value_global(struct target *target, const char *name)
 {
     uint64_t vaddr;
     const struct layout *layout = layouts_global(target->layouts, name, &vaddr);
     return value_at(layout, layout ? program_address(target, vaddr) : 0);
 }
 
-struct value value_native(struct target *target, const char *type, uint64_t address)
+struct target_value value_native(struct target *target, const char *type, uint64_t address)
 {
     return value_at(layouts_native(target->layouts, type), address);
 }
 
-struct value value_managed(struct target *target, const char *type, uint64_t address)
+struct target_value value_managed(struct target *target, const char *type, uint64_t address)
 {
     return value_at(layouts_managed(target->layouts, type), address);
 }
 
-struct value value_static(struct target *target, const char *type, const char *field)
+struct target_value value_static(struct target *target, const char *type, const char *field)
 {
     const struct layout *owner = layouts_managed(target->layouts, type);
     if (!owner)
-        return (struct value){0};
+        return (struct target_value){0};
     vec_each (member, &owner->statics) {
         if (!text_equal(member->name, field))
             continue;
@@ -49,7 +49,7 @@ struct value value_static(struct target *target, const char *type, const char *f
         uint64_t object = member->static_kind == STATIC_GC ? target_uint(target, address, 8) : 0;
         return value_at(layout, object && !(object & 1) ? object + member->offset : 0);
     }
-    return (struct value){0};
+    return (struct target_value){0};
 }
 
 static bool leads_elsewhere(const struct layout *layout)
@@ -57,7 +57,7 @@ static bool leads_elsewhere(const struct layout *layout)
     return layout && (layout->kind == LAYOUT_POINTER || layout->kind == LAYOUT_REFERENCE);
 }
 
-struct value value_follow(struct target *target, struct value value)
+struct target_value value_follow(struct target *target, struct target_value value)
 {
     if (!leads_elsewhere(value.layout))
         return value;
@@ -65,13 +65,13 @@ struct value value_follow(struct target *target, struct value value)
     return value_at(address ? layouts_target(target->layouts, value.layout) : NULL, address);
 }
 
-struct value value_field(struct target *target, struct value value, const char *path)
+struct target_value value_field(struct target *target, struct target_value value, const char *path)
 {
     while (value.layout && *path) {
         char name[FIELD_NAME_LIMIT];
         size_t length = strcspn(path, ".");
         if (length >= sizeof name)
-            return (struct value){0};
+            return (struct target_value){0};
         *(char *)mempcpy(name, path, length) = 0;
         path += length + (path[length] == '.');
 
@@ -83,7 +83,7 @@ struct value value_field(struct target *target, struct value value, const char *
     return value;
 }
 
-bool value_read(struct target *target, struct value value, uint64_t *out)
+bool value_read(struct target *target, struct target_value value, uint64_t *out)
 {
     const struct layout *layout = value.layout;
     *out = 0;
@@ -95,13 +95,13 @@ bool value_read(struct target *target, struct value value, uint64_t *out)
     return true;
 }
 
-uint64_t value_number(struct target *target, struct value value, const char *path)
+uint64_t value_number(struct target *target, struct target_value value, const char *path)
 {
     uint64_t number;
     return value_read(target, value_field(target, value, path), &number) ? number : 0;
 }
 
-uint64_t value_length(struct target *target, struct value array)
+uint64_t value_length(struct target *target, struct target_value array)
 {
     if (array.layout && array.layout->kind == LAYOUT_ARRAY)
         return array.layout->count;
@@ -109,13 +109,13 @@ uint64_t value_length(struct target *target, struct value array)
     return length <= INT32_MAX ? length : 0;
 }
 
-struct value value_element(struct target *target, struct value array, uint64_t index)
+struct target_value value_element(struct target *target, struct target_value array, uint64_t index)
 {
     if (!array.layout)
         return array;
-    struct value first = value_follow(target, array);
+    struct target_value first = value_follow(target, array);
     if (array.layout->kind != LAYOUT_POINTER) {
-        struct value data =
+        struct target_value data =
             array.layout->kind == LAYOUT_ARRAY ? array : value_field(target, first, "Data");
         bool is_inside = index < value_length(target, first);
         first =
@@ -154,7 +154,7 @@ bool object_is_a(struct target *target, uint64_t object, const char *type)
         if (name_in_program(target, method_table, name) && core_name_is(name, type))
             return true;
         /* An array has its element's type where a class has its base. */
-        struct value header = value_native(target, "MethodTable", method_table);
+        struct target_value header = value_native(target, "MethodTable", method_table);
         bool has_elements = (int32_t)value_number(target, header, "m_uFlags") < 0;
         method_table = has_elements ? 0 : value_number(target, header, "m_RelatedType.m_pBaseType");
     }
@@ -179,7 +179,7 @@ const char *object_string(struct target *target, uint64_t object, struct arena *
     if (!name_in_program(target, object_method_table(target, object), name) ||
         !text_equal(name, "string"))
         return NULL;
-    struct value string = value_managed(target, "string", object);
+    struct target_value string = value_managed(target, "string", object);
     uint64_t length;
     uint16_t units[STRING_LENGTH_LIMIT];
     if (!value_read(target, value_field(target, string, "_stringLength"), &length) ||

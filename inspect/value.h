@@ -8,34 +8,34 @@
 #include "inspect/layout.h"
 #include "inspect/target.h"
 
-struct value {
+struct target_value {
     const struct layout *layout;
     uint64_t address;
 };
 
 /* Names are as in layout.h. */
-struct value value_global(struct target *target, const char *name);
-struct value value_native(struct target *target, const char *type, uint64_t address);
+struct target_value value_global(struct target *target, const char *name);
+struct target_value value_native(struct target *target, const char *type, uint64_t address);
 /* The object at `address`, taken to be of this class or one derived from it. */
-struct value value_managed(struct target *target, const char *type, uint64_t address);
+struct target_value value_managed(struct target *target, const char *type, uint64_t address);
 /* A static field that is not per thread. */
-struct value value_static(struct target *target, const char *type, const char *field);
+struct target_value value_static(struct target *target, const char *type, const char *field);
 
 /* A field, by a path such as "m_pThreadStore.m_ThreadList.m_pHead". Pointers and references on the
  * way are followed, by their declared types; one at the end is not. */
-struct value value_field(struct target *target, struct value value, const char *path);
+struct target_value value_field(struct target *target, struct target_value value, const char *path);
 /* What a pointer or reference leads to, by its declared type. Any other value is returned as is. */
-struct value value_follow(struct target *target, struct value value);
+struct target_value value_follow(struct target *target, struct target_value value);
 /* The number of elements of a native or managed array, or of one that `array` refers to. */
-uint64_t value_length(struct target *target, struct value array);
+uint64_t value_length(struct target *target, struct target_value array);
 /* Absent beyond the length. A native pointer is indexed as in C. */
-struct value value_element(struct target *target, struct value array, uint64_t index);
+struct target_value value_element(struct target *target, struct target_value array, uint64_t index);
 
 /* A number with its sign extended, a pointer, a reference, or a struct that only wraps one. */
-bool value_read(struct target *target, struct value value, uint64_t *out);
+bool value_read(struct target *target, struct target_value value, uint64_t *out);
 /* The same for value_field(value, path), or for the value itself if `path` is "". Zero if absent.
  */
-uint64_t value_number(struct target *target, struct value value, const char *path);
+uint64_t value_number(struct target *target, struct target_value value, const char *path);
 
 /* Without the bits that the GC borrows. Zero if it cannot be read. */
 uint64_t object_method_table(struct target *target, uint64_t object);

@@ -36,15 +36,15 @@ void waits_prepare(struct target *target)
 }
 
 /* A GC handle is the address of a reference. */
-static uint64_t waitable_of(struct target *target, struct value event)
+static uint64_t waitable_of(struct target *target, struct target_value event)
 {
     return target_uint(target, value_number(target, event, "_waitHandle.handle"), 8);
 }
 
 static uint64_t waitable_of_lock(struct target *target, uint64_t address)
 {
-    struct value lock = value_managed(target, LOCK, address);
-    struct value event = value_field(target, lock, "_waitEvent");
+    struct target_value lock = value_managed(target, LOCK, address);
+    struct target_value event = value_field(target, lock, "_waitEvent");
     return waitable_of(target,
                        event.layout ? event : value_field(target, lock, "_lazyEvent")); /* .NET 8 */
 }
@@ -80,10 +80,10 @@ static uint64_t monitor_of(struct reader *r, uint64_t lock)
 {
     struct target *target = r->target;
     if (!r->has_read_monitors) {
-        struct value entries = value_static(target, SYNC_TABLE, "s_entries");
+        struct target_value entries = value_static(target, SYNC_TABLE, "s_entries");
         uint64_t count =
             value_number(target, value_static(target, SYNC_TABLE, "s_unusedEntryIndex"), "");
-        struct value entry = value_element(target, entries, 0);
+        struct target_value entry = value_element(target, entries, 0);
         uint64_t length = value_length(target, entries), held;
         for (uint64_t i = 0; i < count && i < length && i < SYNC_TABLE_LIMIT &&
                              value_read(target, value_field(target, entry, "Lock"), &held);
@@ -108,14 +108,14 @@ static struct wait wait_for_lock(struct reader *r, uint64_t lock)
     };
 }
 
-static struct wait read_wait(struct reader *r, const struct thread *thread)
+static struct wait read_wait(struct reader *r, const struct inspect_thread *thread)
 {
     struct target *target = r->target;
-    struct value info =
+    struct target_value info =
         value_field(target, value_managed(target, THREAD, thread->object), "_waitInfo");
     if (value_number(target, info, "_waitedCount") != 1)
         return (struct wait){0};
-    struct value waitable =
+    struct target_value waitable =
         value_follow(target, value_element(target, value_field(target, info, "_waitedObjects"), 0));
     if (!waitable.layout)
         return (struct wait){0};
@@ -125,7 +125,7 @@ static struct wait read_wait(struct reader *r, const struct thread *thread)
             WAIT_MUTEX,
             .owner_managed_id = (uint32_t)value_number(
                 target, waitable, "_ownershipInfo._thread._managedThreadId._managedThreadId")};
-    const struct thread *awaited = intmap_get(&r->by_ending, waitable.address).pointer;
+    const struct inspect_thread *awaited = intmap_get(&r->by_ending, waitable.address).pointer;
     if (awaited)
         return (struct wait){WAIT_JOIN, awaited->object, THREAD, awaited->managed_id};
     uint64_t lock = find_lock(r, &thread->stack, waitable.address);
@@ -133,11 +133,11 @@ static struct wait read_wait(struct reader *r, const struct thread *thread)
 }
 
 /* Each thread waits for at most one other. A walk that meets its own trail has found a cycle. */
-static void mark_deadlocks(struct threads *threads)
+static void mark_deadlocks(struct inspect_threads *threads)
 {
     size_t *trail = memory_zeroed(threads->count, sizeof *trail);
     for (size_t start = 0; start < threads->count; start++) {
-        const struct thread *at = &threads->items[start];
+        const struct inspect_thread *at = &threads->items[start];
         for (; at && !trail[at - threads->items]; at = at->wait.owner)
             trail[at - threads->items] = start + 1;
         if (at && trail[at - threads->items] == start + 1)
@@ -147,11 +147,11 @@ static void mark_deadlocks(struct threads *threads)
     free(trail);
 }
 
-void waits_read(struct target *target, struct threads *threads, struct arena *arena)
+void waits_read(struct target *target, struct inspect_threads *threads, struct arena *arena)
 {
     struct reader r = {target, arena};
     vec_each (thread, threads) {
-        struct value object = value_managed(target, THREAD, thread->object);
+        struct target_value object = value_managed(target, THREAD, thread->object);
         uint64_t ending = waitable_of(target, value_field(target, object, "_stopped"));
         if (ending)
             intmap_slot(&r.by_ending, ending)->pointer = thread;

@@ -5,4 +5,4 @@
 
 void waits_prepare(struct target *target);
 /* Fills each thread's `wait`, given the rest. */
-void waits_read(struct target *target, struct threads *threads, struct arena *arena);
+void waits_read(struct target *target, struct inspect_threads *threads, struct arena *arena);

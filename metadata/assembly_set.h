@@ -7,8 +7,8 @@
  * costs its own names, or what its PDB would have given, and `assembly_set_warnings` says so. */
 #pragma once
 
+#include "clr/builtin.h"
 #include "metadata/assembly.h"
-#include "metadata/builtin.h"
 
 #define CORE_LIBRARY "System.Private.CoreLib"
 

@@ -1,7 +1,7 @@
 #include "metadata/calls.h"
 
 #include "base/search.h"
-#include "metadata/builtin.h"
+#include "clr/builtin.h"
 #include "metadata/generated.h"
 #include "metadata/il.h"
 #include "metadata/signature.h"

@@ -1,6 +1,7 @@
 #include "metadata/catalog.h"
 
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "metadata/demangle.h"
 #include "metadata/folding.h"
 #include "metadata/inputs.h"
@@ -187,7 +188,7 @@ const struct managed_type *catalog_type(struct catalog *catalog, const char *man
 {
     struct slice name = slice_of(mangled);
     struct ecma_type *type = demangle_type(&catalog->demangler, name);
-    if (!type && slice_skip(&name, "Boxed_"))
+    if (!type && slice_skip(&name, CLR_MANGLED_BOX))
         type = demangle_type(&catalog->demangler, name);
     return type && can_trust(catalog, type) ? spell_type(&catalog->speller, type) : NULL;
 }

@@ -5,6 +5,8 @@
  * types  = type "__" ... */
 #include "metadata/demangle.h"
 
+#include "clr/mangling.h"
+
 #define GENERATED_SPACE "Internal.CompilerGenerated"
 
 enum {
@@ -332,7 +334,8 @@ static bool read_delegate_target(struct demangler *d, struct slice text, struct 
 {
     size_t pos = 0;
     slice_skip(&text, "FromVtbl_");
-    if (!slice_skip(&text, "S_P_CoreLib_System_Delegate__") || !find_separator(text, "__", &pos))
+    if (!slice_skip(&text, CLR_MANGLED_CORELIB "System_Delegate__") ||
+        !find_separator(text, "__", &pos))
         return false;
     text = slice_from(text, pos + 2);
     struct ecma_method thunk;

@@ -1,6 +1,7 @@
 #include "metadata/mangler.h"
 
 #include "base/text.h"
+#include "clr/mangling.h"
 
 /* Assemblies whose names mangle alike. */
 struct namesake {
@@ -44,9 +45,9 @@ static void add_identifier(struct buffer *out, const char *text)
 
 static void add_assembly_prefix(struct buffer *out, const struct assembly *assembly)
 {
-    const char *private_name = text_after(assembly->name, "System.Private.");
+    const char *private_name = text_after(assembly->name, CLR_PRIVATE_ASSEMBLY);
     if (private_name) {
-        buffer_text(out, "S_P_");
+        buffer_text(out, CLR_MANGLED_PRIVATE);
         add_sanitized(out, private_name);
     } else {
         add_identifier(out, assembly->name);

@@ -1,1 +1,1 @@
-aotsym_library(stacks)
+aotsym_library(stacks clr)

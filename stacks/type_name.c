@@ -1,18 +1,8 @@
-/* The layout and flags are those of MethodTable.cs in the runtime, and agree in .NET 8 to 10. */
 #include "stacks/type_name.h"
 
-enum { DEPTH_LIMIT = 32, OPTIONAL_FIELD_LIMIT = 8 };
-enum { IS_DYNAMIC = 0x00080000, IS_GENERIC = 0x02000000, ELEMENT_TYPE_SHIFT = 26 };
-enum { KIND_MASK = 0x00030000, KIND_GENERIC_DEFINITION = 0x00030000 };
-enum { ELEMENT_ARRAY = 0x17, ELEMENT_VECTOR, ELEMENT_BYREF, ELEMENT_POINTER };
-enum { VECTOR_BASE_SIZE = 24 }; /* each dimension of another array adds eight bytes */
+#include "clr/method_table.h"
 
-struct method_table {
-    uint32_t flags, base_size;
-    uint64_t related_type;
-    uint16_t slot_count, interface_count;
-    uint32_t hash;
-};
+enum { DEPTH_LIMIT = 32 };
 
 struct speller {
     const struct address_space *space;
@@ -68,7 +58,7 @@ static bool spell_instance(struct speller *s, uint64_t definition, uint64_t fiel
 }
 
 static bool read_table(const struct address_space *space, uint64_t address,
-                       struct method_table *out)
+                       struct clr_method_table *out)
 {
     return space->read(space->context, address, out, sizeof *out);
 }
@@ -77,15 +67,14 @@ static bool read_table(const struct address_space *space, uint64_t address,
  * definition that has only the compiler's name does not tell how many arguments it takes. */
 static bool spell_generic(struct speller *s, uint64_t field, unsigned depth)
 {
-    for (size_t i = 0; i < OPTIONAL_FIELD_LIMIT; i++, field += 8) {
+    for (size_t i = 0; i < CLR_OPTIONAL_FIELD_LIMIT; i++, field += 8) {
         uint64_t definition;
-        struct method_table table;
+        struct clr_method_table table;
         if (!address_space_word(s->space, field, &definition) || !load_stored(s, definition))
             continue;
         if (next_gap(s->stored))
             return spell_instance(s, definition, field + 8, depth);
-        if (read_table(s->space, definition, &table) &&
-            (table.flags & KIND_MASK) == KIND_GENERIC_DEFINITION)
+        if (read_table(s->space, definition, &table) && clr_is_generic_definition(table.flags))
             return add(s, s->stored, strlen(s->stored)) && add(s, "<...>", strlen("<...>"));
     }
     return false;
@@ -110,25 +99,24 @@ static bool add_brackets(struct speller *s, size_t name_start, uint32_t rank)
 static bool spell(struct speller *s, uint64_t address, unsigned depth)
 {
     size_t start = s->length, length = load_stored(s, address);
-    struct method_table table;
+    struct clr_method_table table;
     if (length)
         return add(s, s->stored, length);
     if (depth > DEPTH_LIMIT || !read_table(s->space, address, &table) ||
-        !(table.flags & IS_DYNAMIC))
+        !clr_is_built_at_run_time(table.flags))
         return false;
 
-    unsigned element_type = table.flags >> ELEMENT_TYPE_SHIFT & 0x1f;
-    if (element_type < ELEMENT_ARRAY || element_type > ELEMENT_POINTER) {
-        uint64_t list_size = 8 * ((uint64_t)table.slot_count + table.interface_count);
-        return (table.flags & IS_GENERIC) &&
-               spell_generic(s, address + sizeof table + list_size, depth);
-    }
+    enum clr_element_type element_type = clr_element_type_of(table.flags);
+    if (element_type < CLR_ELEMENT_ARRAY || element_type > CLR_ELEMENT_POINTER)
+        return clr_is_generic(table.flags) &&
+               spell_generic(s, clr_optional_fields(address, &table), depth);
     if (!spell(s, table.related_type, depth + 1))
         return false;
-    if (element_type >= ELEMENT_BYREF)
-        return add(s, element_type == ELEMENT_BYREF ? "&" : "*", 1);
+    if (element_type >= CLR_ELEMENT_BYREF)
+        return add(s, element_type == CLR_ELEMENT_BYREF ? "&" : "*", 1);
     return add_brackets(
-        s, start, element_type == ELEMENT_VECTOR ? 1 : (table.base_size - VECTOR_BASE_SIZE) / 8);
+        s, start,
+        element_type == CLR_ELEMENT_VECTOR ? 1 : (table.base_size - CLR_VECTOR_BASE_SIZE) / 8);
 }
 
 size_t type_name(const struct address_space *space, uint64_t method_table,
@@ -146,12 +134,12 @@ size_t type_name(const struct address_space *space, uint64_t method_table,
 bool type_is_built_at_run_time(const struct address_space *space, uint64_t method_table)
 {
     struct speller s;
-    struct method_table table;
+    struct clr_method_table table;
     s.space = space;
     for (unsigned depth = 0; depth <= DEPTH_LIMIT; depth++, method_table = table.related_type) {
         if (load_stored(&s, method_table))
             return depth > 0;
-        if (!read_table(space, method_table, &table) || !(table.flags & IS_DYNAMIC))
+        if (!read_table(space, method_table, &table) || !clr_is_built_at_run_time(table.flags))
             return false;
     }
     return false;

@@ -4,14 +4,11 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "clr/builtin.h"
+#include "clr/mangling.h"
 
 /* Where the assembly is not known, it is taken to have at most this many words. */
 enum { ASSEMBLY_WORD_LIMIT = 8 };
-
-/* The compiler's short names for types of the namespace System, where they differ from theirs. */
-static const struct {
-    const char *symbol, *metadata;
-} renamed_types[] = {{"Bool_", "Boolean_"}, {"UInt8_", "Byte_"}, {"Int8_", "SByte_"}};
 
 /* Appends the runs of ASCII letters and digits, each with a `_` after it. What stands between
  * `open` and `close` is left out. */
@@ -49,12 +46,13 @@ static void add_method(struct method_index *index, const char *key, const struct
         add_key(index, key, shorter, (struct indexed_method){.body = *body, .is_renumbered = true});
 }
 
+/* The compiler has short names for some types of the namespace System, as Bool for Boolean. */
 static const char *core_type_key(struct arena *arena, const char *key)
 {
-    for (size_t i = 0; i < COUNT_OF(renamed_types); i++) {
-        const char *rest = text_after(key, renamed_types[i].symbol);
-        if (rest)
-            return arena_printf(arena, "System_%s%s", renamed_types[i].metadata, rest);
+    for (size_t i = 0; i < BUILTIN_COUNT; i++) {
+        const char *rest = builtins[i].mangled ? text_after(key, builtins[i].mangled) : NULL;
+        if (rest && *rest == '_')
+            return arena_printf(arena, "System_%s%s", builtins[i].name, rest);
     }
     return arena_printf(arena, "System_%s", key);
 }
@@ -66,9 +64,9 @@ static void add_symbol(struct method_index *index, const char *symbol, const cha
     scratch->size = 0;
     add_words(scratch, symbol, '<', '>');
     const char *key = arena_strdup(&index->arena, buffer_cstring(scratch));
-    const char *private_part = text_after(assembly, "System.Private.");
+    const char *private_part = text_after(assembly, CLR_PRIVATE_ASSEMBLY);
     scratch->size = 0;
-    buffer_text(scratch, private_part ? "S_P_" : "");
+    buffer_text(scratch, private_part ? CLR_MANGLED_PRIVATE : "");
     add_words(scratch, private_part ? private_part : assembly, '<', '>');
 
     const char *rest = *assembly ? text_after(key, buffer_cstring(scratch)) : NULL;

@@ -3,16 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-
-static const struct {
-    const char *keyword, *type;
-} keywords[] = {
-    {"bool", "Boolean"},  {"byte", "Byte"},     {"char", "Char"},     {"decimal", "Decimal"},
-    {"double", "Double"}, {"float", "Single"},  {"int", "Int32"},     {"long", "Int64"},
-    {"nint", "IntPtr"},   {"nuint", "UIntPtr"}, {"object", "Object"}, {"sbyte", "SByte"},
-    {"short", "Int16"},   {"string", "String"}, {"uint", "UInt32"},   {"ulong", "UInt64"},
-    {"ushort", "UInt16"}, {"void", "Void"},
-};
+#include "clr/builtin.h"
 
 static int nesting(char c)
 {
@@ -42,9 +33,9 @@ static const char *reduce(struct arena *arena, const char *type, bool is_referen
     while (name[span_outside(name, ".+")])
         name += span_outside(name, ".+") + 1;
     name = *name == '(' ? "ValueTuple" : arena_strndup(arena, name, strcspn(name, "<`"));
-    for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (text_equal(name, keywords[i].keyword))
-            name = keywords[i].type;
+    for (size_t i = 0; i < BUILTIN_COUNT; i++)
+        if (builtins[i].keyword && text_equal(name, builtins[i].keyword))
+            name = builtins[i].name;
     return arena_printf(arena, "%s%s%s", name, is_reference ? "&" : "", marks);
 }
 

@@ -96,7 +96,7 @@ static json_t *wait_of(const struct wait *wait)
                      number_or_null(wait->owner_managed_id), "deadlocked", wait->is_deadlocked);
 }
 
-static json_t *thread_of(const struct thread *thread)
+static json_t *thread_of(const struct inspect_thread *thread)
 {
     static const char *const states[] = {
         [THREAD_UNKNOWN] = "unknown", [THREAD_NATIVE] = "native",
@@ -141,7 +141,7 @@ static json_t *death_of(const struct death *death)
 }
 
 void stack_print_json(const struct target *target, const struct death *death,
-                      const struct threads *threads)
+                      const struct inspect_threads *threads)
 {
     json_t *list = json_array(), *warnings = json_array();
     vec_each (thread, threads)

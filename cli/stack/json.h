@@ -4,4 +4,4 @@
 #include "inspect/death.h"
 
 void stack_print_json(const struct target *target, const struct death *death,
-                      const struct threads *threads);
+                      const struct inspect_threads *threads);

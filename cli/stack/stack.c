@@ -5,7 +5,7 @@
 #include "cli/terminal.h"
 #include "inspect/text.h"
 
-static bool has_frames(const struct threads *threads)
+static bool has_frames(const struct inspect_threads *threads)
 {
     vec_each (thread, threads)
         if (thread->stack.count)
@@ -22,7 +22,7 @@ static int report(struct target *target, bool is_json, bool plumbing)
         threads_prepare(target);
     if (!target_pause(target, &err))
         return command_fail(&err);
-    struct threads threads = threads_read(target, &arena);
+    struct inspect_threads threads = threads_read(target, &arena);
     struct death death = death_read(target, &threads, &arena);
     target_resume(target);
     threads_add_native_source(target, &threads);

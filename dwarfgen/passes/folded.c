@@ -6,9 +6,9 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "clr/builtin.h"
 #include "dwarfgen/code/flow.h"
 #include "dwarfgen/passes/claims.h"
-#include "metadata/builtin.h"
 
 /* On x64, a larger result is returned in memory, whatever it holds. */
 enum { LARGEST_RESULT_IN_REGISTERS = 16 };

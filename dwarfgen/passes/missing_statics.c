@@ -6,6 +6,7 @@
  * (ComputeStaticFieldLayout in MetadataFieldLayoutAlgorithm.cs). */
 #include "base/map.h"
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "dwarfgen/passes/pass.h"
 
 enum { WORD_SIZE = 8 };
@@ -31,7 +32,7 @@ static void index_types(struct adder *a)
         a->object = type->is_object ? type : a->object;
         strmap_slot(&a->classes, type->mangled_name, strlen(type->mangled_name))->pointer = type;
         const struct managed_type *named = catalog_type(a->program->catalog, type->mangled_name);
-        if (!named || text_after(type->mangled_name, "Boxed_"))
+        if (!named || text_after(type->mangled_name, CLR_MANGLED_BOX))
             continue;
         union map_value *slot = intmap_slot(&a->named, (uintptr_t)named);
         if (!slot->pointer || type->kind == TYPE_ENUM) /* an enum may be described as both */

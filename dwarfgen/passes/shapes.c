@@ -1,5 +1,6 @@
 /* shapes.c: reshapes types so that plain debuggers print their values the way C# has them. */
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "dwarfgen/passes/pass.h"
 
 size_t shape_strings(struct program *p)
@@ -45,8 +46,8 @@ size_t shape_arrays(struct program *p)
     size_t count = 0;
     for (size_t i = 0; i < model->types.count; i++) {
         struct type *type = model->types.items[i];
-        if (type->kind == TYPE_CLASS && (text_after(type->mangled_name, "__Array<") ||
-                                         text_after(type->mangled_name, "__MDArray<")))
+        if (type->kind == TYPE_CLASS && (text_after(type->mangled_name, CLR_MANGLED_VECTOR) ||
+                                         text_after(type->mangled_name, CLR_MANGLED_ARRAY)))
             count += shape_array(model, type, object);
     }
     return count;

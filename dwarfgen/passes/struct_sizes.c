@@ -4,10 +4,9 @@
  * it is what the fields need, and no more than the room that the struct has inside other types. */
 #include "base/map.h"
 #include "base/text.h"
+#include "clr/mangling.h"
+#include "clr/method_table.h"
 #include "dwarfgen/passes/pass.h"
-
-#define HAS_COMPONENT_SIZE                                                                         \
-    0x80000000U /* in a MethodTable's flags, whose low half is then the size */
 
 struct estimate {
     uint32_t stated, exact, room, alignment;
@@ -29,15 +28,16 @@ static void find_exact_sizes(struct program *p, struct estimate *estimates)
     struct strmap sizes = {0}; /* by the element's mangled name */
     vec_each (label, &p->model->labels.method_tables) {
         const char *name = label->array_name;
-        const char *vector = name ? text_after(name, "__Array<") : NULL;
-        const char *element = name && !vector ? text_after(name, "__MDArray<") : vector;
+        const char *vector = name ? text_after(name, CLR_MANGLED_VECTOR) : NULL;
+        const char *element = name && !vector ? text_after(name, CLR_MANGLED_ARRAY) : vector;
         const char *end = element ? strrchr(element, vector ? '>' : ',') : NULL;
         if (!end)
             continue;
         struct cursor table = static_data_at(&p->data, label->vaddr);
         uint32_t flags = cursor_u32(&table);
-        if (flags & HAS_COMPONENT_SIZE)
-            strmap_slot(&sizes, element, (size_t)(end - element))->number = flags & UINT16_MAX;
+        if (clr_has_elements(flags))
+            strmap_slot(&sizes, element, (size_t)(end - element))->number =
+                clr_component_size(flags);
     }
     vec_each (item, &p->model->types) {
         const struct type *type = *item;

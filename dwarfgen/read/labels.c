@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "image/static_data.h"
 
 static bool check_inputs(const struct image *image, struct catalog *catalog, struct error *err)
@@ -91,7 +92,7 @@ static void add_label(struct labels *labels, const struct elf_file *file,
         if (type)
             vec_push(&labels->plain_statics,
                      (struct symbol){arena_strdup(&labels->arena, type), *entry});
-        else if (!text_after(symbol->name, "__GCSTATICS"))
+        else if (!text_after(symbol->name, CLR_MANGLED_GC_STATICS))
             add_other(labels, symbol);
     }
 }
@@ -102,7 +103,7 @@ static void name_method_table(struct labels *labels, struct catalog *catalog,
     const char *mangled = method_table_type(label->symbol->name);
     const struct managed_type *type = catalog_type(catalog, mangled);
     label->name = type ? type->full_name : arena_strdup(&labels->arena, mangled);
-    if (text_after(mangled, "__Array<") || text_after(mangled, "__MDArray<"))
+    if (text_after(mangled, CLR_MANGLED_VECTOR) || text_after(mangled, CLR_MANGLED_ARRAY))
         label->array_name = arena_strdup(&labels->arena, mangled);
 }
 

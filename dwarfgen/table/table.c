@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "dwarfgen/table/encoder.h"
 #include "dwarfgen/table/native_rules.h"
 #include "image/demangle.h"
@@ -37,9 +38,9 @@ static bool is_plumbing(const struct method *method)
     if (identity)
         return identity->is_stub || text_after(identity->full_name, "System.Runtime.EH.") ||
                text_after(identity->full_name, "Internal.Runtime.CompilerHelpers.ThrowHelpers.");
-    return text_after(method->symbol, "S_P_CoreLib_System_Runtime_EH_") ||
+    return text_after(method->symbol, CLR_MANGLED_CORELIB "System_Runtime_EH_") ||
            text_after(method->symbol,
-                      "S_P_CoreLib_Internal_Runtime_CompilerHelpers_ThrowHelpers__");
+                      CLR_MANGLED_CORELIB "Internal_Runtime_CompilerHelpers_ThrowHelpers__");
 }
 
 static void add_method(struct gatherer *g, const struct method *method)

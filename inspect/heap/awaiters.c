@@ -13,9 +13,9 @@ enum { CHAIN_LENGTH_LIMIT = 1000, BOX_FRAME_SIZE_LIMIT = 4096 };
 
 struct search {
     struct tasks tasks;
-    const struct machine *machine; /* of the oldest async frame so far */
-    bool is_resumed;               /* a frame of its box was met */
-    bool has_unknown_machine;      /* a box or builder ran a method that is not described */
+    const struct state_machine *machine; /* of the oldest async frame so far */
+    bool is_resumed;                     /* a frame of its box was met */
+    bool has_unknown_machine;            /* a box or builder ran a method that is not described */
     uint64_t box;
     bool is_running, is_ambiguous;
 };
@@ -53,8 +53,8 @@ static void search_frame(struct search *s, struct target *target, const struct w
 }
 
 /* `*is_funclet` says whether the frame is one of the method's handlers. */
-static const struct machine *machine_at(struct search *s, const struct target *target,
-                                        const struct stack_frame *frame, bool *is_funclet)
+static const struct state_machine *machine_at(struct search *s, const struct target *target,
+                                              const struct stack_frame *frame, bool *is_funclet)
 {
     const struct module *program = &target->program->module;
     struct named_code code;
@@ -65,7 +65,7 @@ static const struct machine *machine_at(struct search *s, const struct target *t
     return machines_of_code(&s->tasks.machines, code.method_start);
 }
 
-static void print_frame(const struct machine *machine, struct source_line source,
+static void print_frame(const struct state_machine *machine, struct source_line source,
                         struct buffer *out)
 {
     if (source.file)
@@ -87,7 +87,7 @@ static void search_stack(struct search *s, struct target *target, struct walk *w
     bool is_in_handler = false;
     for (size_t depth = 0; depth < FRAME_COUNT_LIMIT && walk_next(walk, &frame); depth++) {
         bool is_funclet = false;
-        const struct machine *machine = machine_at(s, target, &frame, &is_funclet);
+        const struct state_machine *machine = machine_at(s, target, &frame, &is_funclet);
         if (machine && s->is_resumed)
             return; /* the method whose end let this one go on */
         struct named_frame named = stack_name_frame(target, frame.pc, frame.site);

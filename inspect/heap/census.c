@@ -2,7 +2,7 @@
 
 #include "inspect/heap/print.h"
 
-static void add(struct amount *sum, struct amount amount)
+static void add(struct heap_amount *sum, struct heap_amount amount)
 {
     sum->count += amount.count;
     sum->size += amount.size;
@@ -44,7 +44,7 @@ static void weigh_live(const struct graph *graph, struct census *out)
         uint32_t rank = d->ranks[node];
         if (!rank)
             continue;
-        struct amount object = {1, out->retained[rank] = graph_size(graph, node)};
+        struct heap_amount object = {1, out->retained[rank] = graph_size(graph, node)};
         kinds[rank] = graph_type(graph, node)->kind;
         add(&out->rows.items[kinds[rank]].live, object);
         add(&out->live, object);
@@ -103,7 +103,7 @@ static void print_parts(const struct census *census, const struct heap *heap, st
         return;
     const struct {
         const char *name;
-        struct amount amount;
+        struct heap_amount amount;
     } shares[] = {
         {"  alive", census->live},
         {"    by a stack *", census->guessed},

@@ -8,15 +8,15 @@
 
 struct census_row {
     const char *name; /* borrowed */
-    struct amount all, live;
+    struct heap_amount all, live;
     uint64_t retained;
 };
 
 struct census {
     VEC(struct census_row) rows; /* by kind */
     bool knows_live;             /* else only `all` is filled */
-    struct amount all, live;
-    struct amount guessed;      /* alive only by a guess at a stack */
+    struct heap_amount all, live;
+    struct heap_amount guessed; /* alive only by a guess at a stack */
     uint64_t broken_references; /* from a root or a live object, to no object */
 
     struct dominators dominators;

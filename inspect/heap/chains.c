@@ -31,7 +31,7 @@ static void link_awaiters(struct tasks *tasks, struct chains *chains)
 }
 
 /* Of several awaiters, the one that closes a cycle goes first, so that the deadlock shows. */
-static void prefer_cycles(struct link *links, size_t count)
+static void prefer_cycles(struct chain_link *links, size_t count)
 {
     uint32_t *walks = memory_zeroed(count + 1, sizeof *walks); /* which reached each link, from 1 */
     for (uint32_t start = 0; start < count; start++) {
@@ -50,7 +50,7 @@ void chains_read(struct tasks *tasks, const uint64_t *boxes, size_t count, struc
 {
     *out = (struct chains){0};
     for (size_t i = 0; i < count; i++) {
-        struct link link = {boxes[i], .next = NO_LINK, .awaited = NO_LINK};
+        struct chain_link link = {boxes[i], .next = NO_LINK, .awaited = NO_LINK};
         if (tasks_read(tasks, link.box, &link.call))
             vec_push(&out->links, link);
     }
@@ -78,7 +78,7 @@ struct shape {
         int32_t state;
         uint16_t has_blocked_thread, closes_cycle;
     } key;
-    const struct link *example;
+    const struct chain_link *example;
     size_t count; /* of the chains that start so */
 };
 
@@ -92,7 +92,7 @@ struct grouper {
     VEC(struct shape *) groups;
 };
 
-static struct shape *intern(struct grouper *g, const struct link *link)
+static struct shape *intern(struct grouper *g, const struct chain_link *link)
 {
     const struct shape *next = link->next == NO_LINK ? NULL : g->shapes[link->next];
     struct shape_key key = {
@@ -108,7 +108,7 @@ static struct shape *intern(struct grouper *g, const struct link *link)
 
 static void add_chain(struct grouper *g, uint32_t first)
 {
-    const struct link *links = g->chains->links.items;
+    const struct chain_link *links = g->chains->links.items;
     for (uint32_t at = first; at != NO_LINK && !g->is_visited[at]; at = links[at].next) {
         g->is_visited[at] = true;
         vec_push(&g->path, at);

@@ -6,7 +6,7 @@
 
 #define NO_LINK UINT32_MAX
 
-struct link {
+struct chain_link {
     uint64_t box;
     struct async_call call;
     uint32_t next;           /* the first that awaits it, or NO_LINK */
@@ -16,7 +16,7 @@ struct link {
 };
 
 struct chains {
-    VEC(struct link) links; /* by address */
+    VEC(struct chain_link) links; /* by address */
 };
 
 /* `boxes` are in order of address, and may have ended. The target must be stopped. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "inspect/heap/names.h"
 #include "inspect/heap/symbols.h"
 #include "stacks/type_name.h"
@@ -18,7 +19,7 @@ static const char *definition_of(struct target *target, uint64_t method_table, s
 /* A generic type that is built at run time is a copy of a template, such as List<T>, whose fields
  * it shares. The optional fields after its interfaces vary by version, but hold in this order its
  * definition, its arguments and that template. */
-static const struct layout *template_layout(struct target *target, struct value table)
+static const struct layout *template_layout(struct target *target, struct target_value table)
 {
     struct arena arena = {0};
     const struct layout *layout = NULL;
@@ -28,7 +29,7 @@ static const struct layout *template_layout(struct target *target, struct value 
     uint64_t fields = value_field(target, table, "m_VTable").address + 8 * skipped;
     bool is_past_arguments = false;
     for (size_t i = 0; *definition && !layout && i < OPTIONAL_FIELD_LIMIT; i++) {
-        struct value other = {table.layout, target_uint(target, fields + 8 * i, 8)};
+        struct target_value other = {table.layout, target_uint(target, fields + 8 * i, 8)};
         if (!text_equal(definition_of(target, other.address, &arena), definition))
             continue;
         if (!is_past_arguments)
@@ -46,7 +47,7 @@ const struct layout *fields_nearest_layout(struct target *target, uint64_t metho
 {
     const struct layout *layout = NULL;
     for (size_t depth = 0; method_table && !layout && depth < NESTING_LIMIT; depth++) {
-        struct value table = value_native(target, "MethodTable", method_table);
+        struct target_value table = value_native(target, "MethodTable", method_table);
         layout = method_table_layout(target, method_table);
         if (!layout && !target_module_at(target, method_table))
             layout = template_layout(target, table);
@@ -91,7 +92,7 @@ static bool is_struct(const struct layout *layout)
 /* NULL unless the elements are structs. */
 static const struct layout *element_layout(struct target *target, const struct heap_type *type)
 {
-    struct value table = value_native(target, "MethodTable", type->method_table);
+    struct target_value table = value_native(target, "MethodTable", type->method_table);
     const struct layout *layout = fields_nearest_layout(
         target, value_number(target, table, "m_RelatedType.m_pRelatedParameterType"));
     return is_struct(layout) ? layout : NULL;
@@ -161,7 +162,7 @@ static void read_statics(struct static_names *names, struct target *target)
         return;
     names->target = target;
     layouts_each_with_statics(target->layouts, add_statics, names);
-    symbols_each(target, "__GCSTATICS", add_owner, names);
+    symbols_each(target, CLR_MANGLED_GC_STATICS, add_owner, names);
 }
 
 const char *static_name(struct static_names *names, struct target *target, uint64_t address)

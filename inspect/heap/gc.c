@@ -34,7 +34,8 @@ static bool is_server(struct target *target)
     return global_number(target, "g_gc_heap_type") == GC_HEAP_SVR;
 }
 
-static struct value collector_global(struct target *target, const char *class, const char *member)
+static struct target_value collector_global(struct target *target, const char *class,
+                                            const char *member)
 {
     char name[100];
     snprintf(name, sizeof name, "%s::%s::%s", is_server(target) ? "SVR" : "WKS", class, member);
@@ -42,7 +43,8 @@ static struct value collector_global(struct target *target, const char *class, c
 }
 
 /* `heap` is absent for the workstation collector. */
-static struct value heap_member(struct target *target, struct value heap, const char *member)
+static struct target_value heap_member(struct target *target, struct target_value heap,
+                                       const char *member)
 {
     return heap.layout ? value_field(target, heap, member)
                        : collector_global(target, "gc_heap", member);
@@ -58,7 +60,7 @@ bool gc_is_collecting(struct target *target)
 }
 
 /* A context is followed by room for the filler that will close it. */
-static void add_context(struct reader *r, struct value context)
+static void add_context(struct reader *r, struct target_value context)
 {
     uint64_t start = value_number(r->target, context, "alloc_ptr");
     uint64_t limit = value_number(r->target, context, "alloc_limit");
@@ -71,9 +73,10 @@ static void add_thread_contexts(struct reader *r)
     struct arena arena = {0};
     struct thread_records records = thread_records_read(r->target, &arena);
     vec_each (record, &records) {
-        struct value thread = value_native(r->target, "Thread", record->address);
-        struct value wrapper = value_field(r->target, thread, "m_eeAllocContext"); /* .NET 10 */
-        struct value bytes =
+        struct target_value thread = value_native(r->target, "Thread", record->address);
+        struct target_value wrapper =
+            value_field(r->target, thread, "m_eeAllocContext"); /* .NET 10 */
+        struct target_value bytes =
             value_field(r->target, wrapper.layout ? wrapper : thread, "m_rgbAllocContextBuffer");
         if (bytes.layout)
             add_context(r, value_native(r->target, "gc_alloc_context", bytes.address));
@@ -86,14 +89,14 @@ struct open_region {
     uint64_t address, end;
 };
 
-static bool add_regions(struct reader *r, struct value link, enum heap_part part,
+static bool add_regions(struct reader *r, struct target_value link, enum heap_part part,
                         struct open_region open)
 {
     struct target *target = r->target;
     for (uint64_t address; value_read(target, link, &address);) {
         if (!address)
             return true;
-        struct value record = value_follow(target, link);
+        struct target_value record = value_follow(target, link);
         struct region region = {value_number(target, record, "mem"),
                                 value_number(target, record, "allocated"), part};
         if (address == open.address)
@@ -111,15 +114,15 @@ static bool add_regions(struct reader *r, struct value link, enum heap_part part
     return false;
 }
 
-static void add_heap(struct reader *r, struct value heap)
+static void add_heap(struct reader *r, struct target_value heap)
 {
     struct target *target = r->target;
     struct open_region open = {
         value_number(target, heap_member(target, heap, "ephemeral_heap_segment"), ""),
         value_number(target, heap_member(target, heap, "alloc_allocated"), "")};
-    struct value generations = heap_member(target, heap, "generation_table");
+    struct target_value generations = heap_member(target, heap, "generation_table");
     for (enum heap_part part = 0; part < PART_FROZEN; part++) {
-        struct value first =
+        struct target_value first =
             value_field(target, value_element(target, generations, part), "start_segment");
         r->gc->lacks_regions |= !add_regions(r, first, part, open);
     }
@@ -132,11 +135,11 @@ static void add_heap(struct reader *r, struct value heap)
 static void add_server_heaps(struct reader *r)
 {
     struct target *target = r->target;
-    struct value heaps = collector_global(target, "gc_heap", "g_heaps");
+    struct target_value heaps = collector_global(target, "gc_heap", "g_heaps");
     uint64_t count = value_number(target, collector_global(target, "gc_heap", "n_heaps"), "");
     r->gc->heap_count = count <= MAX_SUPPORTED_CPUS ? (uint32_t)count : 0;
     for (uint32_t i = 0; i < r->gc->heap_count; i++) {
-        struct value heap = value_follow(target, value_element(target, heaps, i));
+        struct target_value heap = value_follow(target, value_element(target, heaps, i));
         r->gc->lacks_regions |= !heap.layout;
         if (heap.layout)
             add_heap(r, heap);
@@ -175,7 +178,7 @@ static void drop_stray_contexts(struct gc *gc)
 static bool check_collector(struct target *target, struct error *err)
 {
     const char *path = target->program->path;
-    struct value kind = value_global(target, "g_gc_heap_type");
+    struct target_value kind = value_global(target, "g_gc_heap_type");
     uint64_t number;
     if (!layouts_native(target->layouts, "WKS::heap_segment"))
         return fail(err, ERR_UNSUPPORTED,
@@ -205,7 +208,7 @@ bool gc_read(struct target *target, struct gc *out, struct error *err)
     if (out->is_server)
         add_server_heaps(&r);
     else
-        add_heap(&r, (struct value){0});
+        add_heap(&r, (struct target_value){0});
     add_thread_contexts(&r);
     intmap_deinit(&r.seen);
     vec_sort(&out->regions, compare_starts);

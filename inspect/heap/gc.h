@@ -34,7 +34,7 @@ struct gc {
     bool lacks_regions;               /* a list of them is unreadable or damaged */
     VEC(struct region) regions;       /* by address, and apart */
     VEC(struct address_range) unused; /* what threads have yet to allocate from, by address */
-    VEC(struct value) finalize_queues;
+    VEC(struct target_value) finalize_queues;
 };
 
 bool gc_is_collecting(struct target *target);

@@ -31,8 +31,8 @@ typedef VEC(uint32_t) numbers;
 
 struct writer {
     const struct heap *heap;
-    uint32_t *ids;       /* by node: its number in the file, or NO_NODE for garbage */
-    struct amount *live; /* by kind */
+    uint32_t *ids;            /* by node: its number in the file, or NO_NODE for garbage */
+    struct heap_amount *live; /* by kind */
     struct arena arena;
     VEC(const char *) made_up; /* their types come after those of the heap */
     numbers starts;            /* of each node's record */
@@ -83,7 +83,7 @@ static void number_live_objects(struct writer *w)
     paths.back = NULL;
     paths_deinit(&paths);
     const struct graph *graph = &w->heap->graph;
-    w->live = arena_array(&w->arena, struct amount, w->heap->types.kinds.count);
+    w->live = arena_array(&w->arena, struct heap_amount, w->heap->types.kinds.count);
     for (uint32_t node = 0; node < graph->edges.node_count; node++) {
         if (w->ids[node] == NO_NODE)
             continue;

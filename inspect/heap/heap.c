@@ -85,7 +85,7 @@ static void meet_new_types(struct reader *r)
     struct heap *heap = r->heap;
     while (heap->by_type.count < heap->types.all.count) {
         const struct heap_type *type = heap->types.all.items[heap->by_type.count];
-        vec_push(&heap->by_type, (struct amount){0});
+        vec_push(&heap->by_type, (struct heap_amount){0});
         vec_push(&r->is_box, heap->needs.chains && tasks_is_box_name(type->name));
         if (heap->needs.strings && text_equal(type->name, "string"))
             r->string_type = type;
@@ -95,7 +95,7 @@ static void meet_new_types(struct reader *r)
 static bool read_region(struct reader *r, struct region region)
 {
     struct heap *heap = r->heap;
-    struct amount *part = &heap->parts[region.part];
+    struct heap_amount *part = &heap->parts[region.part];
     r->part = region.part;
     scan_enter(&r->scan, region);
     graph_enter_region(&heap->graph);

@@ -14,7 +14,7 @@ struct heap_needs {
     bool chains;
 };
 
-struct amount {
+struct heap_amount {
     uint64_t count, size;
 };
 
@@ -37,8 +37,8 @@ struct heap {
     struct gc gc;
     struct loss unreadable, damaged;
     uint64_t free_bytes[PART_COUNT];
-    struct amount parts[PART_COUNT];
-    VEC(struct amount) by_type; /* garbage included */
+    struct heap_amount parts[PART_COUNT];
+    VEC(struct heap_amount) by_type; /* garbage included */
     struct graph graph;
     struct roots roots;
     VEC(struct preview) previews; /* by address */

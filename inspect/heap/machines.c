@@ -17,7 +17,7 @@ static const char *method_at(struct arena *arena, const struct name_table *names
                          length - (text_ends_with(name, BODY_SUFFIX) ? strlen(BODY_SUFFIX) : 0));
 }
 
-static void read_awaits(struct arena *arena, struct cursor *records, struct machine *out)
+static void read_awaits(struct arena *arena, struct cursor *records, struct state_machine *out)
 {
     uint64_t count = cursor_uleb(records);
     records->failed |= count > cursor_left(records);
@@ -34,7 +34,7 @@ static void read_awaits(struct arena *arena, struct cursor *records, struct mach
 
 /* Shared code is recorded under its type parameters, so most generic types are found by their
  * definition. Where that has several bodies, the method's name loses its arguments too. */
-static void add_definition(struct machines *machines, struct machine *machine)
+static void add_definition(struct machines *machines, struct state_machine *machine)
 {
     union map_value *slot =
         strmap_slot(&machines->by_definition, machine->definition, strlen(machine->definition));
@@ -64,7 +64,7 @@ bool machines_init(struct machines *machines, const struct target *target)
     while (cursor_left(&records)) {
         const char *type = cursor_string(&records);
         uint64_t vaddr = cursor_uleb(&records);
-        struct machine *machine = arena_new(&machines->arena, struct machine);
+        struct state_machine *machine = arena_new(&machines->arena, struct state_machine);
         machine->definition = name_definition(&machines->arena, type);
         machine->method = method_at(&machines->arena, &symbols->names, vaddr);
         read_awaits(&machines->arena, &records, machine);
@@ -85,21 +85,21 @@ void machines_deinit(struct machines *machines)
     arena_deinit(&machines->arena);
 }
 
-const struct machine *machines_of_type(struct machines *machines, const char *type)
+const struct state_machine *machines_of_type(struct machines *machines, const char *type)
 {
-    const struct machine *exact = strmap_get(&machines->by_type, type, strlen(type)).pointer;
+    const struct state_machine *exact = strmap_get(&machines->by_type, type, strlen(type)).pointer;
     if (exact)
         return exact;
     const char *definition = name_definition(&machines->arena, type);
     return strmap_get(&machines->by_definition, definition, strlen(definition)).pointer;
 }
 
-const struct machine *machines_of_code(const struct machines *machines, uint64_t vaddr)
+const struct state_machine *machines_of_code(const struct machines *machines, uint64_t vaddr)
 {
     return intmap_get(&machines->by_code, vaddr).pointer;
 }
 
-struct source_line machine_await(const struct machine *machine, int64_t state)
+struct source_line machine_await(const struct state_machine *machine, int64_t state)
 {
     for (size_t i = 0; machine && i < machine->awaits.count; i++)
         if (machine->awaits.items[i].state == (uint64_t)state)

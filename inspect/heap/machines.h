@@ -12,7 +12,7 @@ struct machine_await {
     struct source_line source;
 };
 
-struct machine {
+struct state_machine {
     const char *definition; /* of the state machine's type, as name_definition gives it */
     const char *method;     /* "Shop.Order.FetchAsync" */
     struct {
@@ -37,8 +37,8 @@ bool machines_init(struct machines *machines, const struct target *target);
 void machines_deinit(struct machines *machines);
 
 /* By the name of its type, or by the address in the file of its MoveNext. NULL if unknown. */
-const struct machine *machines_of_type(struct machines *machines, const char *type);
-const struct machine *machines_of_code(const struct machines *machines, uint64_t vaddr);
+const struct state_machine *machines_of_type(struct machines *machines, const char *type);
+const struct state_machine *machines_of_code(const struct machines *machines, uint64_t vaddr);
 
 /* `file` is NULL if unknown. `machine` may be NULL. */
-struct source_line machine_await(const struct machine *machine, int64_t state);
+struct source_line machine_await(const struct state_machine *machine, int64_t state);

@@ -4,9 +4,10 @@
  * are ready for their critical finalizer, then for their plain one. Each pointer ends a part. */
 enum { LAST_GENERATION_PART = PART_PINNED, LAST_READY_PART = LAST_GENERATION_PART + 2 };
 
-static bool read_finalizer_queue(struct target *target, struct value queue, struct roots *out)
+static bool read_finalizer_queue(struct target *target, struct target_value queue,
+                                 struct roots *out)
 {
-    struct value ends = value_field(target, queue, "m_FillPointers");
+    struct target_value ends = value_field(target, queue, "m_FillPointers");
     uint64_t start = value_number(target, value_element(target, ends, LAST_GENERATION_PART), "");
     uint64_t end = value_number(target, value_element(target, ends, LAST_READY_PART), "");
     if (!start || end < start || end > value_number(target, queue, "m_EndArray"))

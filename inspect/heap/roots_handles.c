@@ -19,7 +19,7 @@ struct reader {
     struct intmap seen; /* tables and segments, so that a damaged list ends */
 };
 
-static uint64_t byte_of(struct target *target, struct value segment, const char *array,
+static uint64_t byte_of(struct target *target, struct target_value segment, const char *array,
                         uint64_t block)
 {
     return value_number(target, value_element(target, value_field(target, segment, array), block),
@@ -27,17 +27,17 @@ static uint64_t byte_of(struct target *target, struct value segment, const char 
 }
 
 /* Returns the block's address, or zero. */
-static uint64_t read_block(struct target *target, struct value segment, uint64_t block,
+static uint64_t read_block(struct target *target, struct target_value segment, uint64_t block,
                            uint64_t out[HANDLES_PER_BLOCK])
 {
-    struct value first =
+    struct target_value first =
         value_element(target, value_field(target, segment, "rgValue"), block * HANDLES_PER_BLOCK);
     return first.layout && target_read(target, first.address, out, HANDLES_PER_BLOCK * sizeof *out)
                ? first.address
                : 0;
 }
 
-static bool add_block(struct reader *r, struct value segment, uint64_t block)
+static bool add_block(struct reader *r, struct target_value segment, uint64_t block)
 {
     uint64_t type = byte_of(r->target, segment, "rgBlockType", block);
     if (type != HNDTYPE_STRONG && type != HNDTYPE_PINNED && type != HNDTYPE_REFCOUNTED &&
@@ -62,13 +62,13 @@ static bool add_block(struct reader *r, struct value segment, uint64_t block)
     return true;
 }
 
-static bool add_table(struct reader *r, struct value table)
+static bool add_table(struct reader *r, struct target_value table)
 {
-    struct value link = value_field(r->target, table, "pSegmentList");
+    struct target_value link = value_field(r->target, table, "pSegmentList");
     for (uint64_t address, used; value_read(r->target, link, &address);) {
         if (!address)
             return true;
-        struct value segment = value_native(r->target, "TableSegment", address);
+        struct target_value segment = value_native(r->target, "TableSegment", address);
         if (intmap_slot(&r->seen, address)->number++ ||
             !value_read(r->target, value_field(r->target, segment, "bEmptyLine"), &used))
             return false;
@@ -81,13 +81,13 @@ static bool add_table(struct reader *r, struct value table)
 }
 
 /* The number of tables is stored nowhere, but a table is known by its segment's pointing back. */
-static bool add_bucket(struct reader *r, struct value bucket)
+static bool add_bucket(struct reader *r, struct target_value bucket)
 {
-    struct value tables = value_field(r->target, bucket, "pTable");
+    struct target_value tables = value_field(r->target, bucket, "pTable");
     for (uint64_t i = 0;; i++) {
         uint64_t address = value_number(r->target, value_element(r->target, tables, i), "");
-        struct value table = value_native(r->target, "HandleTable", address);
-        struct value first =
+        struct target_value table = value_native(r->target, "HandleTable", address);
+        struct target_value first =
             value_native(r->target, "TableSegment", value_number(r->target, table, "pSegmentList"));
         if (!address || value_number(r->target, first, "pHandleTable") != address ||
             intmap_slot(&r->seen, address)->number++)
@@ -100,11 +100,11 @@ static bool add_bucket(struct reader *r, struct value bucket)
 void roots_read_handles(struct target *target, struct roots *out)
 {
     struct reader r = {target, out};
-    struct value map = value_global(target, "g_HandleTableMap");
-    struct value buckets = value_field(target, map, "pBuckets");
+    struct target_value map = value_global(target, "g_HandleTableMap");
+    struct target_value buckets = value_field(target, map, "pBuckets");
     uint64_t count = value_number(target, map, "dwMaxIndex");
     for (uint64_t i = 0; i < count && i < BUCKET_COUNT_LIMIT; i++) {
-        struct value bucket = value_follow(target, value_element(target, buckets, i));
+        struct target_value bucket = value_follow(target, value_element(target, buckets, i));
         out->lacks_handles |= bucket.layout && !add_bucket(&r, bucket);
     }
     out->lacks_handles |= !r.seen.count;

@@ -26,10 +26,10 @@ static void add_root(struct reader *r, enum root_kind kind, uint64_t address, ui
         vec_push(&r->roots->all, (struct root){address, place, r->thread_id, kind});
 }
 
-static void add_thread_statics(struct reader *r, struct value thread)
+static void add_thread_statics(struct reader *r, struct target_value thread)
 {
     struct target *target = r->target;
-    struct value pool =
+    struct target_value pool =
         value_follow(target, value_field(target, thread, "m_pInlinedThreadLocalStatics"));
     for (size_t i = 0; pool.layout && i < LIST_LENGTH_LIMIT; i++) {
         add_root(r, ROOT_THREAD_STATICS, value_number(target, pool, "m_threadStaticsBase"),
@@ -40,8 +40,8 @@ static void add_thread_statics(struct reader *r, struct value thread)
     /* An object[][], by module and then by type. The program is the first module. */
     uint64_t table = value_number(target, thread, "m_pThreadLocalStatics");
     add_root(r, ROOT_THREAD_TABLE, table, 0);
-    struct value modules = value_managed(target, "object[]", table);
-    struct value blocks = value_managed(
+    struct target_value modules = value_managed(target, "object[]", table);
+    struct target_value blocks = value_managed(
         target, "object[]", value_number(target, value_element(target, modules, 0), ""));
     uint64_t count = value_length(target, blocks);
     for (uint64_t i = 0; i < count && i < LIST_LENGTH_LIMIT; i++)
@@ -82,7 +82,8 @@ static bool is_managed(const struct stack_frame *frame)
 
 /* A thread that has left managed code has put all its references above its transition frame, or in
  * the frame that made it. What lies under both is native and stale, and is left out. */
-static bool add_stack(struct reader *r, struct value thread, const struct registers *registers)
+static bool add_stack(struct reader *r, struct target_value thread,
+                      const struct registers *registers)
 {
     struct target *target = r->target;
     uint64_t transition = value_number(target, thread, "m_pTransitionFrame");
@@ -123,7 +124,7 @@ void roots_read_threads(struct target *target, const struct gc *gc, struct roots
     struct thread_records records = thread_records_read(target, &arena);
     out->lacks_threads = !records.is_complete;
     vec_each (record, &records) {
-        struct value thread = value_native(target, "Thread", record->address);
+        struct target_value thread = value_native(target, "Thread", record->address);
         struct reader r = {target, gc, out, record->id};
         const struct target_thread *stopped = record->thread;
         add_thread_statics(&r, thread);

@@ -5,7 +5,7 @@ enum { BEFORE, NOW };
 
 struct change {
     const char *name;
-    struct amount amounts[2];
+    struct heap_amount amounts[2];
     uint64_t retained[2];
 };
 
@@ -24,7 +24,7 @@ static void add_row(struct comparison *c, const struct census_row *row, size_t w
         slot->number = c->changes.count;
     }
     struct change *sums[] = {&c->changes.items[slot->number - 1], &c->total};
-    struct amount amount = c->knows_live ? row->live : row->all;
+    struct heap_amount amount = c->knows_live ? row->live : row->all;
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
         sums[i]->amounts[when].count += amount.count;
         sums[i]->amounts[when].size += amount.size;
@@ -52,7 +52,7 @@ static bool differs(const struct change *change)
 
 static void print_change(const struct change *change, bool has_retained, struct buffer *out)
 {
-    struct amount before = change->amounts[BEFORE], now = change->amounts[NOW];
+    struct heap_amount before = change->amounts[BEFORE], now = change->amounts[NOW];
     print_line(out, COLUMNS, figure_change(before.count, now.count).text,
                figure_change(before.size, now.size).text,
                has_retained ? figure_change(change->retained[BEFORE], change->retained[NOW]).text

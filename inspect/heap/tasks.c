@@ -40,7 +40,7 @@ struct class
 
 /* A machine is a struct in optimised code, so these count from 1, and zero means none. */
 struct machine_shape {
-    const struct machine *machine;
+    const struct state_machine *machine;
     uint64_t state, own_box, continuation;
     struct {
         uint64_t *items;
@@ -175,25 +175,25 @@ static const struct machine_shape *shape_of(struct tasks *tasks, const struct la
     return shape;
 }
 
-static struct value machine_in(struct tasks *tasks, const struct class *class, uint64_t box)
+static struct target_value machine_in(struct tasks *tasks, const struct class *class, uint64_t box)
 {
-    struct value machine = {class ? class->machine_layout : NULL,
-                            box + (class ? class->machine : 0)};
+    struct target_value machine = {class ? class->machine_layout : NULL,
+                                   box + (class ? class->machine : 0)};
     if (!machine.layout || machine.layout->kind != LAYOUT_REFERENCE)
         return machine;
     uint64_t object = target_uint(tasks->target, machine.address, 8);
     const struct class *own = class_of(tasks, object);
     bool is_described = own && own->layout && own->layout->base;
-    return (struct value){is_described ? own->layout : NULL, object};
+    return (struct target_value){is_described ? own->layout : NULL, object};
 }
 
-static uint64_t machine_word(struct tasks *tasks, struct value machine, uint64_t place)
+static uint64_t machine_word(struct tasks *tasks, struct target_value machine, uint64_t place)
 {
     return place ? target_uint(tasks->target, machine.address + place - 1, 8) : 0;
 }
 
 /* A machine clears each awaiter when it resumes, so at most one is set. */
-static const char *awaited_type(struct tasks *tasks, struct value machine,
+static const char *awaited_type(struct tasks *tasks, struct target_value machine,
                                 const struct machine_shape *shape)
 {
     vec_each (place, &shape->awaited) {
@@ -214,7 +214,7 @@ bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out)
         (class->state_flags &&
          target_uint(target, box + class->state_flags, 4) & TASK_COMPLETED_MASK))
         return false;
-    struct value machine = machine_in(tasks, class, box);
+    struct target_value machine = machine_in(tasks, class, box);
     *out = (struct async_call){.name = class->name, .state = STATE_UNKNOWN};
     if (!machine.layout)
         return class->state_flags != 0;
@@ -233,10 +233,12 @@ bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out)
 
 static void follow(struct tasks *tasks, uint64_t object, size_t depth, struct awaiters *out);
 
-static void follow_list(struct tasks *tasks, struct value list, size_t depth, struct awaiters *out)
+static void follow_list(struct tasks *tasks, struct target_value list, size_t depth,
+                        struct awaiters *out)
 {
     struct target *target = tasks->target;
-    struct value items = value_managed(target, "object[]", value_number(target, list, "_items"));
+    struct target_value items =
+        value_managed(target, "object[]", value_number(target, list, "_items"));
     uint64_t count = value_number(target, list, "_size"), item;
     for (uint64_t i = 0; i < count && i < LIST_LENGTH_LIMIT &&
                          value_read(target, value_element(target, items, i), &item);
@@ -257,7 +259,7 @@ static void follow(struct tasks *tasks, uint64_t object, size_t depth, struct aw
     if (tasks_is_box_name(class->name))
         vec_push(&out->boxes, object);
     else if (class->is_list)
-        follow_list(tasks, (struct value){class->layout, object}, depth, out);
+        follow_list(tasks, (struct target_value){class->layout, object}, depth, out);
     else if (class->continuation)
         follow(tasks, target_uint(tasks->target, object + class->continuation, 8), depth + 1, out);
 }
@@ -265,7 +267,7 @@ static void follow(struct tasks *tasks, uint64_t object, size_t depth, struct aw
 void tasks_find_awaiters(struct tasks *tasks, uint64_t box, struct awaiters *out)
 {
     const struct class *class = class_of(tasks, box);
-    struct value machine = machine_in(tasks, class, box);
+    struct target_value machine = machine_in(tasks, class, box);
     tasks->visit++;
     out->boxes.count = 0;
     out->has_blocked_thread = false;

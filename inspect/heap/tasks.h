@@ -9,8 +9,8 @@
 enum { STATE_RUNNING = -1, STATE_UNKNOWN = INT32_MAX };
 
 struct async_call {
-    const struct machine *machine; /* or NULL */
-    const char *name;              /* the method's, or else that of its state machine's type */
+    const struct state_machine *machine; /* or NULL */
+    const char *name; /* the method's, or else that of its state machine's type */
     int32_t state;
     const char *awaited; /* the type of what it awaits; NULL if unknown or another async method */
 };

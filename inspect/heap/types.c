@@ -1,5 +1,6 @@
 #include "inspect/heap/types.h"
 
+#include "clr/mangling.h"
 #include "inspect/heap/symbols.h"
 #include "inspect/value.h"
 #include "stacks/type_name.h"
@@ -25,7 +26,7 @@ bool heap_types_init(struct heap_types *types, struct target *target, struct err
                     "%s: the symbols do not describe the runtime; give the whole symbol file of "
                     "this build",
                     target->program->path);
-    symbols_each(target, "__GCStaticEEType_", add_statics_type, &types->statics);
+    symbols_each(target, CLR_MANGLED_GC_STATICS_TYPE, add_statics_type, &types->statics);
     return true;
 }
 
@@ -49,9 +50,9 @@ static uint64_t description_word(struct heap_types *types, const struct heap_typ
     return target_uint(types->target, type->method_table - 8 * (index + 1), 8);
 }
 
-static bool set_run(struct run *run, uint64_t offset, uint64_t count, uint64_t room)
+static bool set_run(struct reference_run *run, uint64_t offset, uint64_t count, uint64_t room)
 {
-    *run = (struct run){(uint32_t)offset, (uint32_t)count};
+    *run = (struct reference_run){(uint32_t)offset, (uint32_t)count};
     return offset % 8 == 0 && offset <= room && count <= (room - offset) / 8;
 }
 
@@ -63,7 +64,8 @@ static bool read_runs(struct heap_types *types, struct heap_type *type)
     uint64_t room = type->element_size ? type->element_size : type->base_size - 8;
     if (!count || count > room / 8 || (repeats && !type->element_size))
         return false;
-    struct run *runs = type->runs.items = arena_array(&types->arena, struct run, count);
+    struct reference_run *runs = type->runs.items =
+        arena_array(&types->arena, struct reference_run, count);
     type->runs.count = count;
     if (type->element_size && !repeats) /* nothing but references */
         return count == 1 && set_run(runs, 0, room / 8, room);
@@ -84,7 +86,7 @@ static bool read_runs(struct heap_types *types, struct heap_type *type)
 static bool read_shape(struct heap_types *types, struct heap_type *type)
 {
     struct target *target = types->target;
-    struct value table = value_native(target, "MethodTable", type->method_table);
+    struct target_value table = value_native(target, "MethodTable", type->method_table);
     uint64_t flags = value_number(target, table, "m_uFlags");
     type->base_size = (uint32_t)value_number(target, table, "m_uBaseSize");
     type->element_size = flags >> HAS_COMPONENT_SIZE_BIT & 1 ? (uint16_t)flags : 0;

@@ -10,7 +10,7 @@
 #define STATICS_NAME "<statics>"
 
 /* References side by side. */
-struct run {
+struct reference_run {
     uint32_t offset, count;
 };
 
@@ -23,7 +23,7 @@ struct heap_type {
     bool is_free, is_statics;
     /* Where its references are: within the object or, for an array, within each element. */
     struct {
-        struct run *items;
+        struct reference_run *items;
         size_t count;
     } runs;
 };

@@ -16,8 +16,8 @@ struct way {
         uint64_t place;     /* the static, or the field that was taken */
         uint32_t from, to;  /* kinds of type; `from` is the root's kind at a root */
     } step;
-    struct amount held; /* of the instances at its end */
-    uint32_t example;   /* the nearest of them */
+    struct heap_amount held; /* of the instances at its end */
+    uint32_t example;        /* the nearest of them */
 };
 
 struct grouper {

@@ -7,34 +7,34 @@
 
 #include "inspect/target.h"
 
-struct session;
+struct inspect_session;
 
 /* NULL if this is a repaired symbol file; else what is wrong with it, written to `out`. */
 const char *aotsym_check_symbols(const char *path, char *out, size_t size);
 
-struct session *aotsym_open(bool is_arm64, target_reader *read);
-void aotsym_close(struct session *s);
+struct inspect_session *aotsym_open(bool is_arm64, target_reader *read);
+void aotsym_close(struct inspect_session *s);
 /* For the reader, when it will fail from now on: until the next stop, no file is written. */
-void aotsym_interrupt(struct session *s);
-void aotsym_add_module(struct session *s, const char *path, uint64_t bias);
+void aotsym_interrupt(struct inspect_session *s);
+void aotsym_add_module(struct inspect_session *s, const char *path, uint64_t bias);
 /* NULL, or why it failed. Nothing below may be called before this has succeeded. */
-const char *aotsym_load_symbols(struct session *s, const char *symbol_file);
+const char *aotsym_load_symbols(struct inspect_session *s, const char *symbol_file);
 
 /* Drops the threads and cached memory. `fault` is NULL if the signal's address is unknown. */
-void aotsym_begin_stop(struct session *s, uint32_t pid, uint32_t thread_id, int signal,
+void aotsym_begin_stop(struct inspect_session *s, uint32_t pid, uint32_t thread_id, int signal,
                        const uint64_t *fault);
 /* `known` has a bit for each of `registers`. */
-void aotsym_add_thread(struct session *s, uint32_t id, uint64_t pc,
+void aotsym_add_thread(struct inspect_session *s, uint32_t id, uint64_t pc,
                        const uint64_t registers[REGISTER_COUNT], uint32_t known);
 
 /* Each gives NULL, or zero, for what it does not know. */
-const char *aotsym_type_name(struct session *s, uint64_t method_table);
-const char *aotsym_code_name(struct session *s, uint64_t address, bool *is_plumbing);
-uint64_t aotsym_global_address(struct session *s, const char *name);
-uint64_t aotsym_current_exception(struct session *s, uint32_t thread_id);
+const char *aotsym_type_name(struct inspect_session *s, uint64_t method_table);
+const char *aotsym_code_name(struct inspect_session *s, uint64_t address, bool *is_plumbing);
+uint64_t aotsym_global_address(struct inspect_session *s, const char *name);
+uint64_t aotsym_current_exception(struct inspect_session *s, uint32_t thread_id);
 /* The true return address, while the collector has replaced one on this stack. The thread need not
  * be added. */
-uint64_t aotsym_hijacked_return(struct session *s, uint64_t sp);
+uint64_t aotsym_hijacked_return(struct inspect_session *s, uint64_t sp);
 
 /* `address` is zero if the field has none, and `problem` then says why. For a reference, `type`
  * is the class that it is declared to lead to. */
@@ -42,16 +42,16 @@ typedef void static_visitor(const char *owner, const char *type, bool is_referen
                             uint64_t address, const char *problem);
 /* Visits the static fields of this name in the type whose full name is `owner`, or with `is_suffix`
  * in all types whose names end in it. */
-void aotsym_find_statics(struct session *s, const char *owner, bool is_suffix, const char *name,
-                         uint32_t thread_id, static_visitor *visit);
+void aotsym_find_statics(struct inspect_session *s, const char *owner, bool is_suffix,
+                         const char *name, uint32_t thread_id, static_visitor *visit);
 
 /* The texts of the commands. */
-const char *aotsym_stack(struct session *s, uint32_t thread_id, bool plumbing);
-const char *aotsym_all_stacks(struct session *s, bool plumbing);
-const char *aotsym_threads(struct session *s);
-const char *aotsym_exception(struct session *s, uint64_t object, bool plumbing);
-const char *aotsym_awaiters(struct session *s, uint32_t thread_id);
-const char *aotsym_heap(struct session *s, const char *const *words, size_t count,
+const char *aotsym_stack(struct inspect_session *s, uint32_t thread_id, bool plumbing);
+const char *aotsym_all_stacks(struct inspect_session *s, bool plumbing);
+const char *aotsym_threads(struct inspect_session *s);
+const char *aotsym_exception(struct inspect_session *s, uint64_t object, bool plumbing);
+const char *aotsym_awaiters(struct inspect_session *s, uint32_t thread_id);
+const char *aotsym_heap(struct inspect_session *s, const char *const *words, size_t count,
                         bool *has_failed);
 /* What was found missing since the last call, a line each. */
-const char *aotsym_warnings(struct session *s);
+const char *aotsym_warnings(struct inspect_session *s);

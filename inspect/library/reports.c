@@ -5,29 +5,29 @@
 #include "inspect/library/session.h"
 #include "inspect/text.h"
 
-const char *aotsym_stack(struct session *s, uint32_t thread_id, bool plumbing)
+const char *aotsym_stack(struct inspect_session *s, uint32_t thread_id, bool plumbing)
 {
-    const struct thread *thread = threads_find(session_threads(s), thread_id);
+    const struct inspect_thread *thread = threads_find(session_threads(s), thread_id);
     if (!thread)
         return NULL;
     text_thread(session_answer(s), thread, plumbing);
     return buffer_cstring(&s->text);
 }
 
-const char *aotsym_all_stacks(struct session *s, bool plumbing)
+const char *aotsym_all_stacks(struct inspect_session *s, bool plumbing)
 {
     struct death death = death_read(&s->target, session_threads(s), &s->stop_arena);
     text_report(session_answer(s), &death, session_threads(s), plumbing);
     return buffer_cstring(&s->text);
 }
 
-const char *aotsym_threads(struct session *s)
+const char *aotsym_threads(struct inspect_session *s)
 {
     text_thread_list(session_answer(s), session_threads(s));
     return buffer_cstring(&s->text);
 }
 
-const char *aotsym_exception(struct session *s, uint64_t object, bool plumbing)
+const char *aotsym_exception(struct inspect_session *s, uint64_t object, bool plumbing)
 {
     const struct exception *exception = exception_read(&s->target, object, &s->stop_arena);
     if (!exception)
@@ -36,9 +36,9 @@ const char *aotsym_exception(struct session *s, uint64_t object, bool plumbing)
     return buffer_cstring(&s->text);
 }
 
-const char *aotsym_awaiters(struct session *s, uint32_t thread_id)
+const char *aotsym_awaiters(struct inspect_session *s, uint32_t thread_id)
 {
-    const struct thread *thread = threads_find(session_threads(s), thread_id);
+    const struct inspect_thread *thread = threads_find(session_threads(s), thread_id);
     if (!thread)
         return NULL;
     awaiters_report(&s->target, &target_thread(&s->target, thread_id)->registers,
@@ -62,7 +62,8 @@ static bool report_heap(struct target *target, void *context, struct buffer *out
     return false;
 }
 
-const char *aotsym_heap(struct session *s, const char *const *words, size_t count, bool *has_failed)
+const char *aotsym_heap(struct inspect_session *s, const char *const *words, size_t count,
+                        bool *has_failed)
 {
     enum isolated_end end = isolated_run(&s->target, report_heap,
                                          &(struct heap_words){words, count}, session_answer(s));
@@ -73,7 +74,7 @@ const char *aotsym_heap(struct session *s, const char *const *words, size_t coun
                : buffer_cstring(&s->text);
 }
 
-const char *aotsym_warnings(struct session *s)
+const char *aotsym_warnings(struct inspect_session *s)
 {
     struct buffer *out = session_answer(s);
     while (s->warnings_given < s->target.warnings.count)

@@ -7,7 +7,7 @@
 #include "inspect/value.h"
 #include "stacks/type_name.h"
 
-const struct threads *session_threads(struct session *s)
+const struct inspect_threads *session_threads(struct inspect_session *s)
 {
     if (!s->threads.count) {
         s->threads = threads_read(&s->target, &s->stop_arena);
@@ -16,13 +16,13 @@ const struct threads *session_threads(struct session *s)
     return &s->threads;
 }
 
-struct buffer *session_answer(struct session *s)
+struct buffer *session_answer(struct inspect_session *s)
 {
     s->text.size = 0;
     return &s->text;
 }
 
-static const char *answer_with(struct session *s, const char *text)
+static const char *answer_with(struct inspect_session *s, const char *text)
 {
     buffer_text(session_answer(s), text);
     return buffer_cstring(&s->text);
@@ -47,14 +47,14 @@ const char *aotsym_check_symbols(const char *path, char *out, size_t size)
     return out;
 }
 
-struct session *aotsym_open(bool is_arm64, target_reader *read)
+struct inspect_session *aotsym_open(bool is_arm64, target_reader *read)
 {
-    struct session *s = memory_zeroed(1, sizeof *s);
+    struct inspect_session *s = memory_zeroed(1, sizeof *s);
     target_open_debugger(&s->target, is_arm64 ? ARCH_ARM64 : ARCH_X64, read, NULL);
     return s;
 }
 
-void aotsym_close(struct session *s)
+void aotsym_close(struct inspect_session *s)
 {
     target_close(&s->target);
     arena_deinit(&s->stop_arena);
@@ -62,29 +62,29 @@ void aotsym_close(struct session *s)
     free(s);
 }
 
-void aotsym_interrupt(struct session *s)
+void aotsym_interrupt(struct inspect_session *s)
 {
     s->target.is_interrupted = true;
 }
 
-void aotsym_add_module(struct session *s, const char *path, uint64_t bias)
+void aotsym_add_module(struct inspect_session *s, const char *path, uint64_t bias)
 {
     target_add_module(&s->target, path, bias);
 }
 
-const char *aotsym_load_symbols(struct session *s, const char *symbol_file)
+const char *aotsym_load_symbols(struct inspect_session *s, const char *symbol_file)
 {
     struct error err;
     const char *kept = arena_strdup(&s->target.arena, symbol_file);
     return target_load_symbols(&s->target, kept, &err) ? NULL : answer_with(s, err.text);
 }
 
-void aotsym_begin_stop(struct session *s, uint32_t pid, uint32_t thread_id, int signal,
+void aotsym_begin_stop(struct inspect_session *s, uint32_t pid, uint32_t thread_id, int signal,
                        const uint64_t *fault)
 {
     target_forget(&s->target);
     arena_reset(&s->stop_arena);
-    s->threads = (struct threads){0};
+    s->threads = (struct inspect_threads){0};
     s->target.pid = pid;
     s->target.signal = (struct target_signal){.number = signal,
                                               .thread_id = thread_id,
@@ -93,7 +93,7 @@ void aotsym_begin_stop(struct session *s, uint32_t pid, uint32_t thread_id, int 
                                               .address = fault ? *fault : 0};
 }
 
-void aotsym_add_thread(struct session *s, uint32_t id, uint64_t pc,
+void aotsym_add_thread(struct inspect_session *s, uint32_t id, uint64_t pc,
                        const uint64_t registers[REGISTER_COUNT], uint32_t known)
 {
     struct target_thread thread = {id, {.pc = pc, .known = known}};
@@ -101,36 +101,36 @@ void aotsym_add_thread(struct session *s, uint32_t id, uint64_t pc,
     vec_push(&s->target.threads, thread);
 }
 
-const char *aotsym_type_name(struct session *s, uint64_t method_table)
+const char *aotsym_type_name(struct inspect_session *s, uint64_t method_table)
 {
     char name[NAME_SIZE_LIMIT];
     return type_name(&s->target.space, method_table, name) ? answer_with(s, name) : NULL;
 }
 
-const char *aotsym_code_name(struct session *s, uint64_t address, bool *is_plumbing)
+const char *aotsym_code_name(struct inspect_session *s, uint64_t address, bool *is_plumbing)
 {
     struct named_frame frame = stack_name_frame(&s->target, address, address);
     *is_plumbing = frame.is_plumbing;
     return frame.name ? answer_with(s, frame.name) : NULL;
 }
 
-uint64_t aotsym_global_address(struct session *s, const char *name)
+uint64_t aotsym_global_address(struct inspect_session *s, const char *name)
 {
     uint64_t vaddr;
     bool is_known = layouts_global(s->target.layouts, name, &vaddr);
     return is_known ? s->target.program->module.bias + vaddr : 0;
 }
 
-uint64_t aotsym_current_exception(struct session *s, uint32_t thread_id)
+uint64_t aotsym_current_exception(struct inspect_session *s, uint32_t thread_id)
 {
-    const struct thread *thread = threads_find(session_threads(s), thread_id);
+    const struct inspect_thread *thread = threads_find(session_threads(s), thread_id);
     return thread && thread->exception ? thread->exception->address : 0;
 }
 
-uint64_t aotsym_hijacked_return(struct session *s, uint64_t sp)
+uint64_t aotsym_hijacked_return(struct inspect_session *s, uint64_t sp)
 {
     struct thread_records records = thread_records_read(&s->target, &s->stop_arena);
     const struct thread_record *record = thread_records_find(&records, sp);
-    struct value thread = value_native(&s->target, "Thread", record ? record->address : 0);
+    struct target_value thread = value_native(&s->target, "Thread", record ? record->address : 0);
     return record ? value_number(&s->target, thread, "m_pvHijackedReturnAddress") : 0;
 }

@@ -10,7 +10,7 @@
 enum { ARRAY_LENGTH_OFFSET = 8, ARRAY_DATA_OFFSET = 16 };
 
 struct search {
-    struct session *session;
+    struct inspect_session *session;
     const char *owner, *name;
     uint32_t thread_id;
     static_visitor *visit;
@@ -27,8 +27,10 @@ static uint64_t element_or_null(struct target *target, uint64_t array, uint64_t 
 static uint64_t thread_block(const struct search *search, uint64_t index)
 {
     struct target *target = &search->session->target;
-    const struct thread *thread = threads_find(session_threads(search->session), search->thread_id);
-    struct value record = value_native(target, "Thread", thread ? thread->runtime_thread : 0);
+    const struct inspect_thread *thread =
+        threads_find(session_threads(search->session), search->thread_id);
+    struct target_value record =
+        value_native(target, "Thread", thread ? thread->runtime_thread : 0);
     uint64_t modules = value_number(target, record, "m_pThreadLocalStatics");
     return element_or_null(target, element_or_null(target, modules, 0), index);
 }
@@ -89,8 +91,8 @@ static void report_if_suffix(void *context, const struct layout *layout)
     report(search, layout, arena_strndup(&search->session->stop_arena, layout->name, length));
 }
 
-void aotsym_find_statics(struct session *s, const char *owner, bool is_suffix, const char *name,
-                         uint32_t thread_id, static_visitor *visit)
+void aotsym_find_statics(struct inspect_session *s, const char *owner, bool is_suffix,
+                         const char *name, uint32_t thread_id, static_visitor *visit)
 {
     struct search search = {s, owner, name, thread_id, visit};
     struct layouts *layouts = s->target.layouts;

@@ -12,7 +12,7 @@
 static void report_awaiters(struct target *target, struct buffer *out)
 {
     struct arena arena = {0};
-    struct threads threads = threads_read(target, &arena);
+    struct inspect_threads threads = threads_read(target, &arena);
     vec_each (thread, &threads) {
         buffer_printf(out, "thread %s\n", thread->name ? thread->name : "");
         awaiters_report(target, &target_thread(target, thread->id)->registers,

@@ -91,14 +91,14 @@ static void values_follow_the_compilers_layouts(void **state)
     struct target_module program = {.module.bias = getauxval(AT_ENTRY) - file.header.e_entry};
     target.program = &program;
 
-    struct value first = value_global(&target, "first_specimen");
+    struct target_value first = value_global(&target, "first_specimen");
     assert_int_equal(first.address, (uintptr_t)&first_specimen);
     assert_ptr_equal(first.layout, layouts_native(target.layouts, "specimen_type"));
     assert_int_equal(first.layout->size, sizeof second);
     assert_int_equal(value_number(&target, first, "next.low"), -5);
     assert_int_equal(value_number(&target, first, "next.high"), 6);
     assert_int_equal(value_number(&target, first, "next.mood"), MOOD_LOW);
-    struct value row = value_field(&target, first, "next.row");
+    struct target_value row = value_field(&target, first, "next.row");
     assert_int_equal(value_length(&target, row), 3);
     assert_int_equal(value_number(&target, value_element(&target, row, 1), ""), -8);
     assert_null(value_element(&target, row, 3).layout);

@@ -1,4 +1,4 @@
-#include "metadata/builtin.h"
+#include "clr/builtin.h"
 
 const struct builtin builtins[BUILTIN_COUNT] = {
     {"Void", 0x01, NULL, "void"},          {"Boolean", 0x02, "Bool", "bool"},

@@ -1,0 +1,1 @@
+aotsym_library(clr)
