@@ -3,7 +3,7 @@
 const char *const provider_names[PROVIDER_COUNT] = {SAMPLE_PROVIDER, RUNTIME_PROVIDER,
                                                     AGENT_PROVIDER, EVENTPIPE_PROVIDER};
 
-enum { KEYWORD_LOADER = 0x8, KEYWORD_JIT = 0x10 };
+enum { KEYWORD_JIT = 0x10 };
 
 #define GC_EVENT(id, version)                                                                      \
     {                                                                                              \

@@ -1,7 +1,7 @@
 #include "cli/symbolize_output.h"
 
+#include "base/json_text.h"
 #include "base/printable.h"
-#include "cli/json_text.h"
 
 /* printf would take as long as the lookups. */
 static void add_number(struct buffer *out, uint64_t number, unsigned radix)

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/json_text.h"
 #include "base/memory.h"
-#include "base/printable.h"
 
 json_t *verify_json_address(uint64_t value)
 {
@@ -38,13 +38,6 @@ void verify_json_print(json_t *document)
     json_decref(document);
 }
 
-static json_t *path_of(const char *path)
-{
-    char printable[PATH_LIMIT];
-    printable_copy(printable, sizeof printable, path);
-    return json_string(printable);
-}
-
 static json_t *finding_of(const struct verify_report *report, size_t index)
 {
     const struct rule *rule = &verifier_rules[index];
@@ -71,9 +64,9 @@ void verify_print_json(const struct verify_report *report)
         if (findings->tallies[rule].count)
             json_array_append_new(list, finding_of(report, rule));
     verify_json_print(json_pack(
-        "{si so so sb sb sb ss sb so so}", "schema", 1, "program", path_of(findings->binary_path),
-        "symbols", path_of(findings->debug_path), "managed", findings->managed, "repaired",
-        findings->repaired, "deep", report->deep, "failOn", severity_name(report->fail_on),
-        "passed", verify_report_passes(report), "findings", list, "coverage",
-        verify_json_coverage(findings)));
+        "{si so so sb sb sb ss sb so so}", "schema", 1, "program",
+        json_printable(findings->binary_path), "symbols", json_printable(findings->debug_path),
+        "managed", findings->managed, "repaired", findings->repaired, "deep", report->deep,
+        "failOn", severity_name(report->fail_on), "passed", verify_report_passes(report),
+        "findings", list, "coverage", verify_json_coverage(findings)));
 }

@@ -62,7 +62,7 @@ static struct sample sample_of(struct decoder *d, const struct trace_event *even
 {
     struct sample sample = {kind, thread_of(d, event->thread_id)->row, .time = event->time};
     sample.stack = stack_of(d, event);
-    sample.label = d->keeps_labels ? profile_label(d->profile, event->label) : 0;
+    sample.label = d->profile->keeps_labels ? profile_label(d->profile, event->label) : 0;
     sample.amount.samples = 1;
     if (!sample.stack && !sample_kind_has_type(kind))
         sample.stack = profile_push_text(d->profile, 0, "[no stack]");
@@ -75,43 +75,29 @@ static bool is_tracing_thread(const char *name)
     return name && text_after(name, ".NET EventPipe");
 }
 
-static void add_to_timeline(struct decoder *d, const struct trace_event *event,
-                            enum sample_kind kind, double weight)
-{
-    bool wants_wall = d->timeline_views & VIEW_BIT(VIEW_WALL);
-    enum view view = wants_wall && (d->has_wall_clock || kind != KIND_CPU) ? VIEW_WALL : VIEW_CPU;
-    if (!(view_infos[view].kinds >> kind & 1) ||
-        is_tracing_thread(trace_names_thread(d->names, event->thread_id)))
-        return;
-    struct sample sample = sample_of(d, event, kind);
-    sample.amount.value = weight;
-    timeline_add(d->profile, &sample, view == VIEW_CPU);
-    d->profile->kinds_seen[kind]++;
-}
-
 static void add_weighted(struct decoder *d, const struct trace_event *event, enum sample_kind kind,
                          double weight)
 {
-    if (d->timeline_views) {
-        add_to_timeline(d, event, kind, weight);
+    if (d->profile->timeline_views &&
+        (!timeline_takes(d->profile, kind) ||
+         is_tracing_thread(trace_names_thread(d->names, event->thread_id))))
         return;
-    }
     struct sample sample = sample_of(d, event, kind);
     sample.amount.value = weight;
-    profile_add(d->profile, &sample);
+    profile_record(d->profile, &sample);
 }
 
 static void take_sample(struct decoder *d, const struct trace_event *event, struct cursor *c)
 {
     bool is_waiting = cursor_u32(c) != SAMPLE_RUNNING;
-    enum sample_kind kind = is_waiting || d->has_cpu_clock ? KIND_WALL : KIND_RUNNING;
+    enum sample_kind kind = is_waiting || d->profile->has_cpu_clock ? KIND_WALL : KIND_RUNNING;
     uint32_t clock = cursor_u32(c);
     uint64_t weight = cursor_u64(c);
     if (!c->failed) {
         if (weight)
             add_weighted(d, event, clock == SAMPLE_CLOCK_CPU ? KIND_CPU : kind, (double)weight);
-    } else if (d->timeline_views) {
-        add_to_timeline(d, event, kind, 0);
+    } else if (d->profile->timeline_views) {
+        add_weighted(d, event, kind, 0);
     } else {
         struct sample sample = sample_of(d, event, kind);
         struct thread_state *thread = thread_of(d, event->thread_id);
@@ -254,8 +240,8 @@ static void take_session(struct decoder *d, struct cursor *c)
     cursor_u32(c);
     uint64_t cpu = cursor_u64(c), wall = cursor_u64(c), period = wall ? wall : cpu;
     d->session_flags = cursor_u32(c);
-    d->has_cpu_clock = cpu;
-    d->has_wall_clock = wall;
+    d->profile->has_cpu_clock = cpu;
+    d->profile->has_wall_clock = wall;
     d->profile->period = (int64_t)(period < LONGEST_INTERVAL_NS ? period : LONGEST_INTERVAL_NS);
 }
 
@@ -330,7 +316,7 @@ void decoder_take(struct decoder *decoder, const struct trace_event *event)
         take_session(decoder, &c);
     else if (kind == TRACE_SAMPLES_LOST)
         decoder->lost_samples += cursor_u64(&c);
-    else if (!decoder->timeline_views)
+    else if (!decoder->profile->timeline_views)
         take_other_than_time(decoder, event, &c);
 
     /* A rundown comes after the session has ended. */
@@ -358,7 +344,6 @@ void decoder_finish(struct decoder *decoder)
 
 void decoder_restart(struct decoder *decoder)
 {
-    profile_clear(decoder->profile);
     rowset_deinit(&decoder->threads);
     decoder->seen.count = 0;
     decoder->generation++;

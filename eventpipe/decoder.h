@@ -1,32 +1,20 @@
 /* decoder.h: turns a trace's events into a profile's samples, and adds up its GC pauses.
  *
  * A stock runtime's sample weighs the time until its thread's next one, as in dotnet-trace. Those
- * of aotsym's agent carry their weights. Set the first fields and zero the rest. */
+ * of aotsym's agent carry their weights. The caller sets the first three fields and zeroes the
+ * rest. */
 #pragma once
 
 #include "eventpipe/trace_names.h"
-#include "profile/shared/view.h"
-
-enum { GENERATION_COUNT = 3 };
-
-struct gc_summary {
-    uint64_t collections[GENERATION_COUNT];
-    uint64_t pauses;
-    int64_t paused, longest_pause;
-};
+#include "profile/summary.h"
 
 struct decoder {
     const struct nettrace *trace;
     struct trace_names *names;
     struct profile *profile;
-    bool keeps_labels;
-    /* If it has a time view, only samples are kept, and in the profile's timeline. With both, the
-     * wall clock's are. */
-    unsigned timeline_views;
 
     struct gc_summary gc;
     bool allocations_are_ticks;
-    bool has_cpu_clock, has_wall_clock;
     unsigned session_flags; /* of enum session_flag */
     bool has_cut_off_event;
     uint64_t lost_samples;
@@ -41,7 +29,7 @@ struct decoder {
 void decoder_take(struct decoder *decoder, const struct trace_event *event);
 /* Adds each thread's last sample, and sets what the profile says of the whole trace. */
 void decoder_finish(struct decoder *decoder);
-/* Clears the profile, to go on with the same trace. */
+/* Forgets the rows of a profile that has been cleared, to go on with the same trace. */
 void decoder_restart(struct decoder *decoder);
 void decoder_deinit(struct decoder *decoder);
 
@@ -49,13 +37,6 @@ void decoder_deinit(struct decoder *decoder);
 static inline bool decoder_is_cut_off(const struct decoder *decoder)
 {
     return decoder->trace->blocks.is_cut_off || decoder->has_cut_off_event;
-}
-
-/* Whether every allocated byte had the same chance of a sample, as an interval presumes. */
-static inline bool decoder_allocations_are_random(const struct decoder *decoder)
-{
-    return !decoder->allocations_are_ticks &&
-           !(decoder->session_flags & SESSION_BIASED_ALLOCATIONS);
 }
 
 /* The runtime's allocation events, as far as the type's name. */

@@ -1,4 +1,4 @@
-aotsym_library(profile base net stacks PkgConfig::deflate m)
+aotsym_library(profile base net stacks PkgConfig::deflate PkgConfig::jansson m)
 
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/flame_graph.html)
 set_source_files_properties(flame_graph.c PROPERTIES OBJECT_DEPENDS ${page}

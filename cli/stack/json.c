@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "cli/json_text.h"
+#include "base/json_text.h"
 
 static json_t *text_or_null(const char *text)
 {

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(aotsym PRIVATE ${sources})
-target_link_libraries(aotsym eventpipe image PkgConfig::jansson)
+target_link_libraries(aotsym eventpipe)

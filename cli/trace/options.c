@@ -4,17 +4,15 @@
 #include "cli/shared_options.h"
 #include "eventpipe/format/events.h"
 
-enum { WRITERS = VERB_COLLECT | VERB_CONVERT };
-
 static const struct format formats[] = {
-    {FORMAT_NETTRACE, WRITERS, "nettrace", ".nettrace", true},
-    {FORMAT_SPEEDSCOPE, WRITERS, "speedscope", ".speedscope.json", false, speedscope_write},
-    {FORMAT_FOLDED, WRITERS, "folded", ".folded", false, folded_write},
-    {FORMAT_PPROF, WRITERS, "pprof", ".pb.gz", true, pprof_write_gzipped},
-    {FORMAT_SENTRY, WRITERS, "sentry", ".envelope"},
-    {FORMAT_HTML, WRITERS, "html", ".html", false, flame_graph_write},
-    {FORMAT_REPORT_TEXT, VERB_REPORT, "text"},
-    {FORMAT_REPORT_JSON, VERB_REPORT, "json"},
+    {FORMAT_OF_SOURCE, "nettrace", ".nettrace", true},
+    {FORMAT_SPEEDSCOPE, "speedscope", ".speedscope.json"},
+    {FORMAT_FOLDED, "folded", ".folded"},
+    {FORMAT_PPROF, "pprof", ".pb.gz", true},
+    {FORMAT_SENTRY, "sentry", ".envelope"},
+    {FORMAT_HTML, "html", ".html"},
+    {FORMAT_REPORT_TEXT, "text"},
+    {FORMAT_REPORT_JSON, "json"},
 };
 
 static const struct option_spec output_option = {"output", "FILE",
@@ -102,7 +100,7 @@ static const char *read_lists(struct trace_options *o, const struct arguments *a
 {
     vec_each (argument, &arguments->options) {
         if (argument->option == &profile_option)
-            o->views |= VIEW_BIT(argument->choice);
+            o->pipeline.views |= VIEW_BIT(argument->choice);
         else if (argument->option == &in_app_option)
             vec_push(&o->in_app, argument->text);
         else if (argument->option == &not_in_app_option)
@@ -113,8 +111,8 @@ static const char *read_lists(struct trace_options *o, const struct arguments *a
     }
     vec_push(&o->in_app, NULL);
     vec_push(&o->not_in_app, NULL);
-    o->sentry.in_app_include = o->in_app.items;
-    o->sentry.in_app_exclude = o->not_in_app.items;
+    o->pipeline.sentry.in_app_include = o->in_app.items;
+    o->pipeline.sentry.in_app_exclude = o->not_in_app.items;
     return NULL;
 }
 
@@ -125,12 +123,21 @@ static const struct format *choose_format(const struct trace_options *o,
         return &formats[arguments_want_json(arguments) ? FORMAT_REPORT_JSON : FORMAT_REPORT_TEXT];
     if (arguments_have(arguments, &format_option))
         return &formats[arguments_choice(arguments, &format_option)];
-    if (o->dsn)
+    if (o->pipeline.dsn)
         return &formats[FORMAT_SENTRY];
     for (const struct format *format = formats; o->output && format->suffix; format++)
         if (text_ends_with(o->output, format->suffix))
             return format;
-    return o->verb == VERB_COLLECT && !o->output ? &formats[FORMAT_NETTRACE] : NULL;
+    return o->verb == VERB_COLLECT && !o->output ? &formats[FORMAT_OF_SOURCE] : NULL;
+}
+
+static const char *source_name(struct trace_options *o)
+{
+    if (o->pid)
+        return arena_printf(&o->arena, "process %d", o->pid);
+    if (o->command)
+        return o->command[0];
+    return text_equal(o->input, "-") ? "standard input" : o->input;
 }
 
 /* Returns NULL, or the mistake. */
@@ -145,15 +152,17 @@ static const char *complete(struct trace_options *o, const struct arguments *arg
     o->format = choose_format(o, arguments);
     if (!o->format)
         return "give --format";
+    o->pipeline.format = o->format->id;
+    o->pipeline.source_name = source_name(o);
     for (const struct option_spec *const *option = OPTIONS(SENTRY_OPTIONS); *option; option++)
         if (arguments_have(arguments, *option) && o->format->id != FORMAT_SENTRY)
             return "Sentry's options need --format sentry";
-    bool has_several_views = o->views & (o->views - 1);
-    if (o->format->id == FORMAT_SENTRY && (o->views & ~TIME_VIEWS || has_several_views))
+    bool has_several_views = o->pipeline.views & (o->pipeline.views - 1);
+    if (o->format->id == FORMAT_SENTRY && (o->pipeline.views & ~TIME_VIEWS || has_several_views))
         return "Sentry takes either --profile cpu or --profile wall";
     if (o->format->id == FORMAT_FOLDED && has_several_views)
         return "the folded format holds one profile";
-    if (!o->output && !o->dsn)
+    if (!o->output && !o->pipeline.dsn)
         o->output =
             o->verb == VERB_COLLECT ? arena_printf(&o->arena, "trace%s", o->format->suffix) : "-";
     return NULL;
@@ -172,19 +181,24 @@ const char *trace_options_read(struct trace_options *options, enum verb verb,
         .verb = verb,
         .output = arguments_text(arguments, &output_option),
         .program = arguments_text(arguments, &program_option),
-        .shows_plumbing = arguments_have(arguments, &plumbing_option),
         .pid = (pid_t)arguments_number(arguments, &pid_option, 0),
         .seconds = arguments_number(arguments, &duration_option, 0),
         .rate = arguments_number(arguments, &rate_option, 0),
         .session.buffer_megabytes = (uint32_t)arguments_number(arguments, &buffer_option, 64),
-        .top = (size_t)arguments_number(arguments, &top_option, 10),
-        .lists_events = arguments_have(arguments, &events_option),
-        .sentry = {.transaction = arguments_text(arguments, &transaction_option),
-                   .release = text_or_variable(arguments, &release_option, "SENTRY_RELEASE"),
-                   .environment =
-                       text_or_variable(arguments, &environment_option, "SENTRY_ENVIRONMENT")},
-        .dsn = arguments_text(arguments, &dsn_option),
-        .chunk_seconds = arguments_number(arguments, &chunk_option, SENTRY_CHUNK_SECONDS),
+        .pipeline =
+            {
+                .is_live = verb == VERB_COLLECT,
+                .shows_plumbing = arguments_have(arguments, &plumbing_option),
+                .top = (size_t)arguments_number(arguments, &top_option, 10),
+                .lists_events = arguments_have(arguments, &events_option),
+                .sentry = {.transaction = arguments_text(arguments, &transaction_option),
+                           .release =
+                               text_or_variable(arguments, &release_option, "SENTRY_RELEASE"),
+                           .environment = text_or_variable(arguments, &environment_option,
+                                                           "SENTRY_ENVIRONMENT")},
+                .dsn = arguments_text(arguments, &dsn_option),
+                .chunk_seconds = arguments_number(arguments, &chunk_option, SENTRY_CHUNK_SECONDS),
+            },
     };
     const char *mistake = read_lists(options, arguments);
     return mistake ? mistake : complete(options, arguments);

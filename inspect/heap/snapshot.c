@@ -3,27 +3,16 @@
 #include <jansson.h>
 
 #include "base/file.h"
-#include "base/printable.h"
+#include "base/json_text.h"
 #include "base/staged.h"
 #include "base/text.h"
 
 #define FORMAT "aotsym-heap"
 enum { VERSION = 1 };
 
-/* JSON takes only valid UTF-8, which a damaged name or a file's name may not be. */
-static json_t *text(const char *raw)
-{
-    char safe[4 * NAME_SIZE_LIMIT];
-    json_t *string = json_string(raw);
-    if (string)
-        return string;
-    printable_copy(safe, sizeof safe, raw);
-    return json_string(safe);
-}
-
 static json_t *encode_row(const struct census_row *row, bool knows_live)
 {
-    json_t *type = json_pack("{s:o, s:I, s:I}", "name", text(row->name), "objects",
+    json_t *type = json_pack("{s:o, s:I, s:I}", "name", json_text(row->name), "objects",
                              (json_int_t)row->all.count, "bytes", (json_int_t)row->all.size);
     if (knows_live)
         json_object_set_new(type, "alive",
@@ -52,8 +41,9 @@ bool snapshot_save(const struct census *census, const char *program, bool is_com
         json_array_append_new(types, encode_row(row, census->knows_live));
     vec_deinit(&rows);
 
-    json_t *root = json_pack("{s:s, s:i, s:o, s:b, s:o}", "format", FORMAT, "version", VERSION,
-                             "program", text(program), "complete", is_complete, "types", types);
+    json_t *root =
+        json_pack("{s:s, s:i, s:o, s:b, s:o}", "format", FORMAT, "version", VERSION, "program",
+                  json_text(program), "complete", is_complete, "types", types);
     char *json = json_dumps(root, JSON_INDENT(1));
     if (!json)
         memory_exhausted();

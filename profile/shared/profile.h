@@ -93,7 +93,11 @@ struct profile {
     /* Times count nanoseconds from `start`, which is in Unix nanoseconds. */
     int64_t start, duration, period;
     struct profile_program program;
-    bool keeps_order;    /* `totals` are in order of time for each thread; see profile_add */
+    bool keeps_order;  /* `totals` are in order of time for each thread; see profile_add */
+    bool keeps_labels; /* the output can show them, so a source should give its samples labels */
+    bool has_cpu_clock, has_wall_clock; /* the source is known to sample by these */
+    /* If this set of views is not empty, profile_record fills the timeline and not the totals. */
+    unsigned timeline_views;
     bool shows_plumbing; /* for profile_frames */
     bool shows_modules;  /* a frame is displayed as "module!name" */
     uint64_t lost;       /* samples, here or before they arrived */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "profile/shared/view.h"
+
 /* A sample stands for no more, whatever its weight. The process may have been stopped for hours. */
 enum { MOST_TICKS_OF_A_SAMPLE = 1024 };
 
@@ -57,6 +59,28 @@ void timeline_add(struct profile *profile, const struct sample *sample, bool may
         append(profile, (struct tick){first_time + i * step, sample->thread, sample->stack});
     thread->has_ticks = true;
     thread->last_time = sample->time;
+}
+
+static enum view view_for(const struct profile *profile, enum sample_kind kind)
+{
+    bool wants_wall = profile->timeline_views & VIEW_BIT(VIEW_WALL);
+    bool has_wall = profile->has_wall_clock || kind != KIND_CPU;
+    return wants_wall && has_wall ? VIEW_WALL : VIEW_CPU;
+}
+
+bool timeline_takes(const struct profile *profile, enum sample_kind kind)
+{
+    return view_infos[view_for(profile, kind)].kinds & 1U << kind;
+}
+
+void profile_record(struct profile *profile, const struct sample *sample)
+{
+    if (!profile->timeline_views) {
+        profile_add(profile, sample);
+    } else if (timeline_takes(profile, sample->kind)) {
+        timeline_add(profile, sample, view_for(profile, sample->kind) == VIEW_CPU);
+        profile->kinds_seen[sample->kind]++;
+    }
 }
 
 static int compare_ticks(const void *left, const void *right)

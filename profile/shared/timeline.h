@@ -18,6 +18,11 @@ struct tick {
  * `may_skip` says that the thread is not sampled
  * all the time, so that the stack before a gap must not be taken to last through it. */
 void timeline_add(struct profile *profile, const struct sample *sample, bool may_skip);
+/* Whether samples of this kind belong to the profile's `timeline_views`. If those hold both views
+ * of time, the timeline takes the wall clock's samples where the source has any. */
+bool timeline_takes(const struct profile *profile, enum sample_kind kind);
+/* Adds a sample wherever the profile's output needs it: to the timeline, or to the totals. */
+void profile_record(struct profile *profile, const struct sample *sample);
 /* Puts all ticks in order of time. Nothing may be added afterwards. */
 void timeline_sort(struct profile *profile);
 

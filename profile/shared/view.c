@@ -1,5 +1,7 @@
 #include "profile/shared/view.h"
 
+#include <stdio.h>
+
 const struct view_info view_infos[VIEW_COUNT] = {
     [VIEW_CPU] = {"cpu", "CPU time", "nanoseconds", 1 << KIND_CPU | 1 << KIND_RUNNING},
     [VIEW_WALL] = {"wall", "Wall-clock time", "nanoseconds", 1 << KIND_RUNNING | 1 << KIND_WALL},
@@ -21,4 +23,16 @@ unsigned profile_views(const struct profile *profile)
 enum view view_first(unsigned views)
 {
     return views & VIEW_BIT(VIEW_WALL) ? VIEW_WALL : (enum view)__builtin_ctz(views);
+}
+
+const char *view_list(unsigned views, char out[VIEW_LIST_SIZE])
+{
+    *out = 0;
+    for (enum view view = 0; view < VIEW_COUNT; view++) {
+        size_t used = strlen(out);
+        if (views & VIEW_BIT(view))
+            snprintf(out + used, VIEW_LIST_SIZE - used, "%s%s", used ? "," : "",
+                     view_infos[view].name);
+    }
+    return out;
 }

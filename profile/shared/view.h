@@ -26,6 +26,11 @@ unsigned profile_views(const struct profile *profile);
 /* The one to show first, from a set that is not empty: wall-clock time, else the lowest. */
 enum view view_first(unsigned views);
 
+enum { VIEW_LIST_SIZE = sizeof "cpu,wall,alloc,exceptions,contention" };
+
+/* Writes a set of views as --profile takes it, such as "cpu,alloc", and returns `out`. */
+const char *view_list(unsigned views, char out[VIEW_LIST_SIZE]);
+
 /* A value as a whole number that every format can hold. */
 static inline uint64_t value_rounded(double value)
 {

@@ -56,9 +56,10 @@ static bool convert(struct bytes input, enum format format, struct sink *out)
     struct cursor source = cursor_at(input, 0);
     struct nettrace trace = {0};
     struct trace_names names = {0};
-    struct profile profile = {.keeps_order = format == SPEEDSCOPE};
-    struct decoder decoder = {&trace, &names, &profile, .keeps_labels = format == PPROF,
+    struct profile profile = {.keeps_order = format == SPEEDSCOPE,
+                              .keeps_labels = format == PPROF,
                               .timeline_views = format == SENTRY ? TIME_VIEWS : 0};
+    struct decoder decoder = {&trace, &names, &profile};
     struct annotator annotator = {&decoder, out};
     struct error err;
 

@@ -1,4 +1,4 @@
-#include "cli/trace/child.h"
+#include "eventpipe/child.h"
 
 #include <signal.h>
 #include <spawn.h>

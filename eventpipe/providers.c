@@ -1,15 +1,12 @@
-#include "cli/trace/providers.h"
+#include "eventpipe/providers.h"
 
 #include <strings.h>
 
 #include "base/text.h"
-#include "cli/terminal.h"
 #include "eventpipe/format/events.h"
 
 /* CPU timers fire no faster than the kernel's tick, which is often 250 Hz. */
 enum { DEFAULT_RATE = 250, SENTRY_RATE = 101 };
-
-#define KEYWORD_LOADER UINT64_C(0x8)
 
 /* A runtime heeds only one mention of a provider. */
 static void add(struct session_request *session, struct ipc_provider wanted)
@@ -25,20 +22,21 @@ static void add(struct session_request *session, struct ipc_provider wanted)
     vec_push(&session->providers, wanted);
 }
 
-void providers_choose(struct trace_options *options)
+void providers_choose(struct session_request *request, struct pipeline_options *options,
+                      double rate, struct arena *arena)
 {
-    bool is_sentry = options->format->id == FORMAT_SENTRY;
+    bool is_sentry = options->format == FORMAT_SENTRY;
     if (!options->views)
         options->views = VIEW_BIT(is_sentry ? VIEW_WALL : VIEW_CPU);
     unsigned views = options->views, clocks = views & TIME_VIEWS;
     if (clocks) {
-        double rate = options->rate ? options->rate : is_sentry ? SENTRY_RATE : DEFAULT_RATE;
+        if (!rate)
+            rate = is_sentry ? SENTRY_RATE : DEFAULT_RATE;
         const char *clock = clocks == TIME_VIEWS ? "both" : view_infos[view_first(clocks)].name;
-        add(&options->session,
+        add(request,
             (struct ipc_provider){SAMPLE_PROVIDER, 0, LEVEL_INFORMATIONAL,
-                                  arena_printf(&options->arena,
-                                               CLOCK_ARGUMENT "=%s;" INTERVAL_ARGUMENT "=%g", clock,
-                                               1000 / rate)});
+                                  arena_printf(arena, CLOCK_ARGUMENT "=%s;" INTERVAL_ARGUMENT "=%g",
+                                               clock, 1000 / rate)});
     }
 
     /* The loader's events tell a starting NativeAOT program's build id. */
@@ -50,7 +48,7 @@ void providers_choose(struct trace_options *options)
         runtime.keywords |= KEYWORD_ALLOCATION_SAMPLING;
         runtime.level = LEVEL_VERBOSE; /* for the ticks of a runtime that takes no samples */
     }
-    add(&options->session, runtime);
+    add(request, runtime);
 }
 
 static bool gave_events(const struct nettrace *trace, const char *provider)
@@ -61,17 +59,18 @@ static bool gave_events(const struct nettrace *trace, const char *provider)
     return false;
 }
 
-void providers_warn_of_silence(const struct reading *reading)
+void providers_warn_of_silence(const struct session_request *request,
+                               const struct nettrace_source *source)
 {
-    bool lacks_event_source = reading->decoder.session_flags & SESSION_NO_EVENT_SOURCE;
-    vec_each (provider, &reading->options->session.providers) {
+    bool lacks_event_source = source->decoder.session_flags & SESSION_NO_EVENT_SOURCE;
+    vec_each (provider, &request->providers) {
         const char *name = provider->name;
         if (!text_equal(name, SAMPLE_PROVIDER) && !text_equal(name, RUNTIME_PROVIDER) &&
-            !text_equal(name, "*") && !gave_events(&reading->trace, name))
-            terminal_line(
-                stderr, "aotsym: %s: the provider %s gave no events%s", reading->name, name,
-                lacks_event_source
-                    ? ", because the program was published without EventSourceSupport=true"
-                    : "");
+            !text_equal(name, "*") && !gave_events(&source->trace, name))
+            warnings_add(&source->pipeline->warnings, "%s: the provider %s gave no events%s",
+                         source->pipeline->options.source_name, name,
+                         lacks_event_source
+                             ? ", because the program was published without EventSourceSupport=true"
+                             : "");
     }
 }
