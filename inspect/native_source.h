@@ -1,6 +1,7 @@
 /* native_source.h: the name and line of C or C++ code, from its DWARF. For inspect/ only.
  *
- * The name table has no native lines, and no static functions: the link discards their symbols.
+ * The name table has no native lines, and that of 0.1.0 lacks the static functions of the
+ * program's own C, whose symbols the link discards.
  * Texts live as long as the file is open, or in the caller's arena. */
 #pragma once
 

@@ -5,6 +5,8 @@
 #include "base/search.h"
 
 enum {
+    LDARG_0 = 0x02,
+    STFLD = 0x7d,
     STLOC_0 = 0x0a,
     STLOC_3 = 0x0d,
     SWITCH = 0x45,
@@ -53,14 +55,17 @@ static const struct {
     {0x38, 0x38, IL_JUMP},               /* br */
     {0x39, 0x44, IL_BRANCH},             /* brfalse to blt.un */
     {0x45, 0x45, IL_SWITCH},             /* switch */
-    {0x5b, 0x5e, IL_HELPER},             /* div, rem */
+    {0x46, 0x57, IL_ACCESS},             /* ldind, stind */
+    {0x5b, 0x5e, IL_DIVIDE},             /* div, rem */
     {0x6f, 0x6f, IL_CALL},               /* callvirt */
     {0x70, 0x71, IL_HELPER},             /* cpobj, ldobj */
     {0x73, 0x73, IL_CALL},               /* newobj */
     {0x74, 0x75, IL_HELPER},             /* castclass, isinst */
     {0x79, 0x79, IL_HELPER},             /* unbox */
     {0x7a, 0x7a, IL_THROW},              /* throw */
+    {0x7b, 0x7d, IL_ACCESS},             /* ldfld, ldflda, stfld */
     {0x7e, 0x8d, IL_HELPER},             /* statics, stobj, conv.ovf, box, newarr */
+    {0x8e, 0x8e, IL_ACCESS},             /* ldlen */
     {0x8f, 0xd0, IL_HELPER},             /* array elements, unbox.any, conv.ovf, ldtoken */
     {0xd4, 0xdb, IL_HELPER},             /* checked arithmetic */
     {0xdc, 0xdc, IL_END_HANDLER},        /* endfinally */
@@ -86,9 +91,10 @@ static bool find_action(unsigned opcode, enum il_action *out)
 
 bool il_next_use(struct cursor *code, struct il_use *out)
 {
-    while (cursor_left(code)) {
+    for (unsigned opcode = 0; cursor_left(code);) {
+        bool follows_argument_0 = opcode == LDARG_0;
         out->il_offset = (uint32_t)code->pos;
-        unsigned opcode = cursor_u8(code);
+        opcode = cursor_u8(code);
         if (opcode == PREFIX)
             opcode = 0x100 | cursor_u8(code);
         unsigned size = opcode == SWITCH ? TARGET_SIZE : operand_size(opcode);
@@ -98,6 +104,8 @@ bool il_next_use(struct cursor *code, struct il_use *out)
 
         if (opcode == SWITCH)
             cursor_take(code, (uint64_t)out->index * TARGET_SIZE);
+        else if (out->action == IL_ACCESS)
+            out->index = follows_argument_0 && opcode != STFLD;
         else if (opcode >= STLOC_0 && opcode <= STLOC_3)
             out->index = opcode - STLOC_0;
         else if (out->action == IL_BRANCH || out->action == IL_JUMP || out->action == IL_LEAVE)

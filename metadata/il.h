@@ -11,6 +11,8 @@ enum il_action {
     IL_RETURN,
     IL_CALL,   /* `call`, `callvirt`, `calli` or `newobj` */
     IL_HELPER, /* may need a helper of the runtime, as a cast or a range check does */
+    IL_DIVIDE,
+    IL_ACCESS, /* reads or writes through a reference, which may be null */
     IL_THROW,  /* or `rethrow` */
     IL_BRANCH, /* conditional */
     IL_JUMP,
@@ -22,7 +24,8 @@ enum il_action {
 struct il_use {
     enum il_action action;
     /* The number of the local or argument, the token of the method called, the offset that is
-     * jumped to, or the number of cases in a switch. An offset may lie outside the code. */
+     * jumped to, or the number of cases in a switch. An offset may lie outside the code.
+     * For an access it is 1 if the reference is argument 0. */
     uint32_t index;
     uint32_t il_offset;
 };

@@ -81,6 +81,10 @@ bool refusal_fail(const struct http_response *response, const char *path, struct
                     "a valid token for one of them",
                     status, response->host, response->first_host,
                     response->first_had_token ? " in spite of its token" : "");
+    if (status == 404 && !response->had_token)
+        return fail(err, ERR_IO,
+                    "HTTP 404; it is not there, or is private and needs AOTSYM_TOKENS=%s=TOKEN",
+                    response->host);
     if (may_be_private && !response->had_token)
         return fail(err, ERR_IO, "HTTP %ld; if it is private, set AOTSYM_TOKENS=%s=TOKEN", status,
                     response->host);

@@ -103,7 +103,7 @@ static void find_edges(struct code *code, const struct image *image, const struc
     vec_sort(&code->edges, by_origin);
 }
 
-enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER, HELPER_THROW };
+enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER, HELPER_THROW, HELPER_NEW };
 
 void code_find_helpers(const symbol_list *symbols, struct intmap *out)
 {
@@ -115,6 +115,8 @@ void code_find_helpers(const symbol_list *symbols, struct intmap *out)
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_WRITE_BARRIER;
         else if (name && (text_equal(name, "ThrowEx") || text_equal(name, "Rethrow")))
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_THROW;
+        else if (name && text_after(name, "New"))
+            intmap_slot(out, symbol->entry.st_value)->number = HELPER_NEW;
     }
 }
 
@@ -132,6 +134,7 @@ static void apply_convention(struct insn *insn, enum arch arch, const struct int
     } else if (insn->flow == FLOW_CALL) {
         enum helper helper = intmap_get(helpers, insn->target).number;
         insn->calls_barrier = helper == HELPER_WRITE_BARRIER;
+        insn->allocates = helper == HELPER_NEW;
         insn->throws = helper == HELPER_THROW;
         insn->reads |= convention.arguments;
         insn->writes |= helper == HELPER_STACK_PROBE ? 0 : convention.clobbered;

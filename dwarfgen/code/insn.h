@@ -36,9 +36,11 @@ struct insn {
     uint64_t target;            /* of a direct call, branch or jump; else zero */
     register_set reads, writes; /* a call's are those of the calling convention */
     uint8_t size;
-    uint8_t flow;       /* enum flow */
-    bool calls_barrier; /* which keeps scratch registers that the JIT knows of, and we do not */
-    bool throws;        /* it is the call that `throw` compiles to */
+    uint8_t flow;           /* enum flow */
+    bool calls_barrier : 1; /* which keeps scratch registers that only the JIT knows of */
+    bool allocates : 1;     /* it is a call that returns a new object */
+    bool divides : 1;       /* integers, and faults on a zero */
+    bool throws : 1;        /* it is the call that `throw` compiles to */
 
     uint8_t operation; /* enum operation */
     uint8_t dest, source, other;

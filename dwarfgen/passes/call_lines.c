@@ -42,10 +42,13 @@ size_t restore_lost_rows(struct method_work *w)
     if (!w->site_lines)
         return 0;
     struct line_set statements = statement_lines(w);
+    uint64_t block_start = 0;
     struct row_editor editor = row_editor_begin(w->method);
     for (size_t i = 0; i < w->code.insns.count; i++) {
         const struct insn *insn = &w->code.insns.items[i];
         struct site_line verdict = w->site_lines[i];
+        if (insn->flow > FLOW_CALL)
+            block_start = insn->vaddr;
         if (!verdict.line || insn->flow != FLOW_CALL)
             continue;
         const struct line_row *last = row_editor_seek(&editor, insn->vaddr);
@@ -53,7 +56,10 @@ size_t restore_lost_rows(struct method_work *w)
             continue;
         struct line_row row = row_sequel(insn->vaddr, last->file, verdict.line);
         row.is_sequel = !verdict.is_direct || line_set_has(statements, verdict.line);
-        if (row.line != last->line || (last->is_sequel && !row.is_sequel))
+        bool begins_statement = last->is_sequel && !row.is_sequel;
+        if (row.line == last->line && begins_statement && last->vaddr > block_start)
+            row.vaddr = last->vaddr; /* the code runs straight from there */
+        if (row.line != last->line || begins_statement)
             row_editor_add(&editor, row);
     }
     return row_editor_end(&editor, w->arena);
@@ -68,7 +74,7 @@ size_t withdraw_unsettled_lines(struct method_work *w)
     struct row_editor editor = row_editor_begin(w->method);
     for (size_t i = 0; i < w->code.insns.count; i++) {
         const struct insn *insn = &w->code.insns.items[i];
-        bool is_judged = insn->flow == FLOW_CALL && w->site_lines[i].is_judged;
+        bool is_judged = insn->flow <= FLOW_CALL && w->site_lines[i].is_judged;
         bool begins_block = i && !insn_falls_through(insn - 1) && insn->flow != FLOW_TRAP;
         const struct line_row *last = row_editor_seek(&editor, insn->vaddr);
         if (!last || !(is_judged || begins_block))

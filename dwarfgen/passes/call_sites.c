@@ -43,6 +43,8 @@ struct judge {
     struct callee *site_callees; /* for each site */
     uint64_t *possible, *likely; /* sets to work in */
     uint64_t *next;              /* the sites that can come next, at the current instruction */
+    register_set not_null;       /* there */
+    bool is_fresh;               /* nothing that can fault or call has come since the last row */
 
     /* For each instruction. */
     struct callee *callees;
@@ -226,7 +228,7 @@ static struct site_line common_line(const struct judge *j, const uint64_t *set, 
 static bool can_make(const struct judge *j, size_t site, const struct callee *callee)
 {
     const struct il_node *node = j->il.sites.items[site].node;
-    if (node->use.action == IL_RETURN)
+    if (node->use.action == IL_RETURN || node->use.action == IL_ACCESS)
         return false;
     if (callee->is_builder && j->site_callees[site].type == callee->type)
         return true; /* its AwaitUnsafeOnCompleted is inlined, and calls another of that name */
@@ -327,6 +329,62 @@ static struct site_line judge_return(struct judge *j, size_t index)
     return common_line(j, j->possible, j->lines[index].line);
 }
 
+/* An instruction that faults is the newest frame of an exception. The first one after a row is
+ * taken to be of that statement, if it can be. */
+static struct site_line judge_fault(struct judge *j, size_t index, enum il_action kind)
+{
+    clear_set(j, j->possible);
+    site_set_each(site, &j->il, j->next)
+    {
+        const struct il_node *node = j->il.sites.items[site].node;
+        enum il_action action = node->use.action;
+        bool is_inlined = action == IL_CALL && !node->is_landmark;
+        if (action == kind || is_inlined ||
+            (kind == IL_ACCESS && (action == IL_CALL || action == IL_HELPER)))
+            site_set_add(j->possible, site);
+    }
+    struct site_line verdict = common_line(j, j->possible, j->lines[index].line);
+    if (j->rows[index] || (j->is_fresh && verdict.may_keep_row && kind == IL_ACCESS))
+        verdict.line = j->lines[index].line;
+    j->is_fresh = false;
+    return verdict;
+}
+
+/* Keeps track of the registers that are known not to be null, within a block. */
+static bool may_hit_null(struct judge *j, const struct insn *insn)
+{
+    enum { NULL_AREA_SIZE = 4096 };
+    enum arch arch = j->work->arch;
+    register_set frame = register_bit(stack_pointer(arch)) | register_bit(frame_pointer(arch));
+    register_set base =
+        insn->memory.access & (ACCESS_READ | ACCESS_WRITE) ? register_bit(insn->memory.base) : 0;
+    bool may_hit = (base & ~(frame | j->not_null)) && !insn->memory.is_indexed &&
+                   (uint32_t)insn->memory.displacement < NULL_AREA_SIZE;
+    bool gives_address =
+        insn->operation == OP_SET_ADDRESS ||
+        (insn->operation == OP_ADD && (register_bit(insn->source) & (frame | j->not_null | base)));
+    j->not_null =
+        ((j->not_null | base) & ~insn->writes) | (gives_address ? register_bit(insn->dest) : 0);
+    return may_hit;
+}
+
+static struct site_line judge_insn(struct judge *j, size_t index)
+{
+    const struct insn *insn = &j->work->code.insns.items[index];
+    bool may_hit = may_hit_null(j, insn);
+    if (is_call(j->work, insn)) {
+        j->is_fresh = false;
+        if (insn->allocates)
+            j->not_null |= convention_of(j->work->arch).first_results;
+        return judge_call(j, index);
+    }
+    if (insn->flow == FLOW_RETURN)
+        return judge_return(j, index);
+    if (insn->flow == FLOW_NEXT && (insn->divides || may_hit))
+        return judge_fault(j, index, insn->divides ? IL_DIVIDE : IL_ACCESS);
+    return (struct site_line){0};
+}
+
 /* The end of a switch's table is not known, so an edge from it may not exist. */
 static void arrive(struct judge *j, size_t index, bool is_certain)
 {
@@ -375,14 +433,21 @@ static bool enter_insn(struct judge *j, size_t index, bool falls_in, const struc
 {
     const struct line_row *row = j->rows[index];
     unsigned ways = join(j, index, falls_in && !begun);
-    if (!ways || (row && !(ways > 1 && j->is_shared[index])))
+    if (ways > 1 || !falls_in)
+        j->not_null = 0;
+    j->is_fresh = row || begun || (j->is_fresh && falls_in);
+    if (!ways)
+        clear_set(j, j->next);
+    if (row)
+        memcpy(j->possible, j->next, j->il.words * sizeof *j->next);
+    if (row && !(ways > 1 && j->is_shared[index]))
         clear_set(j, j->next);
     if (begun == j->work->method->frames.items)
         il_flow_from_entry(&j->il, j->next);
     else if (begun)
         il_flow_from_handler(&j->il, first_line_in(j, begun), j->next);
     if (row)
-        il_flow_from_line(&j->il, row->line, j->next);
+        il_flow_from_line(&j->il, row->line, j->possible, j->next);
     return ways || row || begun;
 }
 
@@ -409,10 +474,8 @@ static size_t sweep(struct judge *j)
         const struct frame *begun =
             frame < last_frame && frame->start <= insn->vaddr ? frame++ : NULL;
         bool is_reached = enter_insn(j, i, falls_in, begun);
-        if (is_reached && is_call(w, insn))
-            j->verdicts[i] = judge_call(j, i);
-        else if (is_reached && insn->flow == FLOW_RETURN)
-            j->verdicts[i] = judge_return(j, i);
+        if (is_reached)
+            j->verdicts[i] = judge_insn(j, i);
         for (; edge < last_edge && edge->from == i; edge++) {
             if (!is_reached || !is_followed(w, edge))
                 continue;

@@ -2,7 +2,7 @@
  *
  * lldb ignores `is_stmt`, and breaks at the lowest address that a line has in each lexical block.
  * So a later part of a statement that lies before its start would take the breakpoint. A call there
- * keeps its line, in a block of its own. Other code there gets none. */
+ * that is seldom made, as to throw, keeps its line in a block of its own. Other code gets none. */
 #include "dwarfgen/passes/pass.h"
 #include "dwarfgen/rows.h"
 
@@ -29,10 +29,23 @@ static void add_block(struct method_work *w, struct span span)
     *siblings = block;
 }
 
-static uint64_t first_call(const struct code *code, struct span span)
+/* A call that does not return, or that a branch just before it jumps over. */
+static bool is_off_the_usual_path(const struct code *code, size_t call)
+{
+    enum { ARGUMENT_INSNS = 3 };
+    const struct insn *insns = code->insns.items;
+    if (call + 1 == code->insns.count || insns[call + 1].flow == FLOW_TRAP)
+        return true;
+    for (size_t i = call; i-- > 0 && call - i <= ARGUMENT_INSNS;)
+        if (insns[i].flow != FLOW_NEXT)
+            return insns[i].flow == FLOW_BRANCH && insns[i].target == insns[call + 1].vaddr;
+    return false;
+}
+
+static uint64_t first_rare_call(const struct code *code, struct span span)
 {
     for (size_t i = code_index(code, span.start), end = code_index(code, span.end); i < end; i++)
-        if (code->insns.items[i].flow == FLOW_CALL && !code->insns.items[i].calls_barrier)
+        if (code->insns.items[i].flow == FLOW_CALL && is_off_the_usual_path(code, i))
             return code->insns.items[i].vaddr;
     return span.end;
 }
@@ -56,7 +69,7 @@ size_t set_early_rows_apart(struct method_work *w)
         if (!row->is_sequel || intmap_get(&starts, row->line).number < row->vaddr)
             continue;
         struct span span = row_span(method, row);
-        span.start = block_count < BLOCK_LIMIT ? first_call(&w->code, span) : span.end;
+        span.start = block_count < BLOCK_LIMIT ? first_rare_call(&w->code, span) : span.end;
         row_editor_seek(&editor, row->vaddr);
         row_editor_add(&editor, row_sequel(row->vaddr, row->file, 0));
         if (!span_is_empty(span)) {

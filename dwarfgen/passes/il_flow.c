@@ -3,7 +3,7 @@
 #include "base/search.h"
 
 /* Up to these, the work for each instruction has a bound. Each sweep goes round one more loop. */
-enum { SITE_LIMIT = 4096, CLAUSE_LIMIT = 256, SWEEP_LIMIT = 16 };
+enum { SITE_LIMIT = 8192, CLAUSE_LIMIT = 256, SWEEP_LIMIT = 16 };
 
 typedef VEC(struct il_edge) edge_list;
 
@@ -15,7 +15,7 @@ static bool is_site(const struct il_node *node)
 static bool falls_through(const struct il_node *node)
 {
     enum il_action action = node->use.action;
-    return node->is_point || action == IL_CALL || action == IL_HELPER || action == IL_BRANCH ||
+    return node->is_point || (action >= IL_CALL && action <= IL_ACCESS) || action == IL_BRANCH ||
            action == IL_SWITCH;
 }
 
@@ -31,15 +31,18 @@ static bool read_nodes(struct method_work *w, struct il_flow *flow)
     const struct sequence_point *point = source->points, *end = point + source->point_count;
     VEC(struct il_node) nodes = {0};
     struct cursor code = cursor_at(source->il, 0);
-    bool is_one_file = true;
+    bool is_one_file = true, follows_store = false;
     for (struct il_use use; il_next_use(&code, &use);) {
         for (; point < end && point->il_offset <= use.il_offset; point++) {
             is_one_file &= point->document == source->points->document;
             vec_push(&nodes, (struct il_node){{.il_offset = point->il_offset},
                                               .is_point = true,
+                                              .follows_store = follows_store,
                                               .line = point->line});
         }
-        if (use.action >= IL_RETURN)
+        follows_store = use.action == IL_STORE_LOCAL;
+        bool is_field_of_this = use.action == IL_ACCESS && use.index && w->method->has_this;
+        if (use.action >= IL_RETURN && !is_field_of_this)
             vec_push(&nodes, (struct il_node){use});
     }
     array_assign(&flow->nodes, &w->scratch, &nodes);
@@ -188,7 +191,7 @@ static bool enter(const struct il_flow *flow, size_t index, uint64_t *set)
     bool has_grown = !node->is_landmark && unite(flow, set, set_ahead(flow, index));
     if (is_site(node)) {
         size_t site = flow->site_numbers[index];
-        has_grown |= !(set[site / 64] >> site % 64 & 1);
+        has_grown |= !site_set_has(set, site);
         site_set_add(set, site);
     }
     return has_grown;
@@ -226,12 +229,35 @@ static size_t first_point(const struct il_flow *flow, uint32_t line)
     return first_index(i, flow->points.count, flow->points.items[i]->line >= line);
 }
 
-void il_flow_from_line(const struct il_flow *flow, uint32_t line, uint64_t *set)
+/* The JIT moves the value of a local that is used once into the statement that uses it. The
+ * statement that stored it then has no row, and its code comes after the row of this one. */
+static void add_moved_sites(const struct il_flow *flow, const struct il_node *point,
+                            const uint64_t *before, uint64_t *set)
+{
+    enum { NODE_LIMIT = 64 };
+    size_t end = (size_t)(point - flow->nodes.items);
+    for (size_t i = end, first = end > NODE_LIMIT ? end - NODE_LIMIT : 0; i-- > first;) {
+        const struct il_node *node = &flow->nodes.items[i];
+        if (!node->is_point)
+            continue;
+        if (node->is_landmark || !flow->nodes.items[end].follows_store)
+            return;
+        for (size_t site = flow->site_numbers[i]; site < flow->site_numbers[end]; site++)
+            if (site_set_has(before, site))
+                site_set_add(set, site);
+        end = i;
+    }
+}
+
+void il_flow_from_line(const struct il_flow *flow, uint32_t line, const uint64_t *before,
+                       uint64_t *set)
 {
     enum { POINT_LIMIT = 64 }; /* more on one line are generated code */
     size_t first = first_point(flow, line), end = first_point(flow, line + 1);
-    for (size_t i = first; i < end && end - first <= POINT_LIMIT; i++)
+    for (size_t i = first; i < end && end - first <= POINT_LIMIT; i++) {
         il_flow_after(flow, flow->points.items[i], set);
+        add_moved_sites(flow, flow->points.items[i], before, set);
+    }
 }
 
 /* Whether this stretch of IL can be the funclet whose first row has this line. */

@@ -1,7 +1,7 @@
 /* il_flow.h: which parts of a method's IL can run next, before anything shows in the machine code.
  *
- * A site is an IL instruction that may become a call or a return. Some things are sure to be seen
- * in the machine code: a statement that has its row, a call that was not inlined. Those are
+ * A site is an IL instruction that may become a call, a fault or a return. Some things are sure to
+ * be seen in the machine code: a statement that has its row, a call that was not inlined. Those are
  * landmarks, and the sets given here hold the sites up to the next landmarks.
  *
  * Everything lives in the work's scratch arena. */
@@ -13,6 +13,7 @@
 struct il_node {
     struct il_use use;
     bool is_point, is_landmark;
+    bool follows_store; /* a statement, after one that ends by setting a local */
     bool is_cleanup; /* hidden code that runs after the statement, such as the end of a `using` */
     uint32_t line;   /* zero in hidden code that no statement leads to */
 };
@@ -45,7 +46,9 @@ void il_flow_solve(struct method_work *w, struct il_flow *flow);
 
 /* Each adds to `set` the sites that can be next. */
 void il_flow_from_entry(const struct il_flow *flow, uint64_t *set);
-void il_flow_from_line(const struct il_flow *flow, uint32_t line, uint64_t *set);
+/* At a row of this line. `before` has the sites that could be next up to there. */
+void il_flow_from_line(const struct il_flow *flow, uint32_t line, const uint64_t *before,
+                       uint64_t *set);
 /* For a funclet whose first row has this line, or zero. */
 void il_flow_from_handler(const struct il_flow *flow, uint32_t line, uint64_t *set);
 void il_flow_after(const struct il_flow *flow, const struct il_node *node, uint64_t *set);
@@ -53,6 +56,11 @@ void il_flow_after(const struct il_flow *flow, const struct il_node *node, uint6
 static inline void site_set_add(uint64_t *set, size_t site)
 {
     set[site / 64] |= (uint64_t)1 << site % 64;
+}
+
+static inline bool site_set_has(const uint64_t *set, size_t site)
+{
+    return set[site / 64] >> site % 64 & 1;
 }
 
 /* The first member from `site` on, or the number of sites. */

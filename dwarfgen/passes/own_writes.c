@@ -106,6 +106,13 @@ static void search(const struct finder *f, const struct claim *claim, uint32_t i
     }
     if (!assignments->is_known && out->count - first > 1)
         out->count = first;
+    /* A `for` sets its counter twice on one line. With one write there, the JIT counts in another
+     * register, and that write is of something else, such as the limit. */
+    const struct line_set *lines = &assignments->lines;
+    bool is_counter =
+        assignments->is_known && lines->count > 1 && lines->items[0] == *vec_last(lines);
+    if (is_counter && out->count - first == 1)
+        out->count = first;
     for (size_t i = first; i < out->count; i++) {
         f->contested[out->items[i].insn] |= f->taken[out->items[i].insn] & reg;
         f->taken[out->items[i].insn] |= reg;

@@ -52,17 +52,19 @@ static void read_ranges(const struct image *image, Dwarf_Die *root, struct runti
 static void read_function(const struct image *image, Dwarf_Die *die, struct runtime_facts *out)
 {
     Dwarf_Attribute attribute;
-    struct span code;
-    if (dwarf_lowpc(die, &code.start) != 0 || dwarf_highpc(die, &code.end) != 0 ||
-        !elf_file_is_code(image->debug, code.start, code.end) ||
-        dwarf_hasattr_integrate(die, DW_AT_external))
+    if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
+        return;
+    if (dwarf_hasattr_integrate(die, DW_AT_external))
         return;
     const char *symbol =
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-    if (symbol || dwarf_diename(die))
-        vec_push(&out->functions,
-                 (struct runtime_function){
-                     code, arena_strdup(&out->arena, symbol ? symbol : dwarf_diename(die))});
+    if (!symbol)
+        symbol = dwarf_diename(die);
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t next = 0; symbol && (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+        if (elf_file_is_code(image->debug, start, end))
+            vec_push(&out->functions,
+                     (struct runtime_function){{start, end}, arena_strdup(&out->arena, symbol)});
 }
 
 static void read_functions(const struct image *image, Dwarf_Die *parent, unsigned depth,
@@ -105,11 +107,13 @@ void runtime_facts_read(const struct image *image, const symbol_list *symbols,
     bool ok = input_open(&input, image, &unused);
     while (ok && dwarf_get_units(input.dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0) {
         const char *name = root.addr ? dwarf_diename(&root) : NULL;
-        if (!name || !(strstr(name, "/coreclr/") || strstr(name, "/src/native/") ||
-                       is_of_tracing_core(&root)))
+        if (!name || input_is_managed_unit(&root))
+            continue;
+        read_functions(image, &root, 0, out);
+        if (!strstr(name, "/coreclr/") && !strstr(name, "/src/native/") &&
+            !is_of_tracing_core(&root))
             continue;
         read_ranges(image, &root, out);
-        read_functions(image, &root, 0, out);
         if (text_ends_with(name, "/thread.cpp"))
             read_layouts(symbols, &root, out);
     }

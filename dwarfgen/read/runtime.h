@@ -21,8 +21,9 @@ struct runtime_facts {
     uint32_t facts[FACT_COUNT];
     /* Where in thread-local storage a thread's statics hang, for STORAGE_THREAD. */
     uint64_t thread_statics_tls_off;
-    VEC(struct runtime_code) code;          /* of its units, by address */
-    VEC(struct runtime_function) functions; /* the static ones, whose symbols the link drops */
+    VEC(struct runtime_code) code; /* of its units, by address */
+    VEC(struct runtime_function)
+    functions; /* static ones, the user's too: the link drops their symbols */
     struct arena arena;
 };
 

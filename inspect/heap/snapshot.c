@@ -133,8 +133,9 @@ bool snapshot_load(struct snapshot *snapshot, const char *path, struct error *er
 {
     struct buffer file = {0};
     *snapshot = (struct snapshot){0};
-    bool ok = file_read(path, SNAPSHOT_SIZE_LIMIT, &file, err) &&
-              (parse(snapshot, buffer_bytes(&file), err) || fail_in(err, path));
+    bool ok =
+        file_read(strcmp(path, "-") == 0 ? "/dev/stdin" : path, SNAPSHOT_SIZE_LIMIT, &file, err) &&
+        (parse(snapshot, buffer_bytes(&file), err) || fail_in(err, path));
     buffer_deinit(&file);
     return ok;
 }

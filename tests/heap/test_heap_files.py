@@ -184,6 +184,7 @@ def test_saved_figures_may_come_through_a_pipe(tmp_path):
     saved = written("--save", tmp_path).decode()
     piped = littered(MAIN).heap("--diff", "/proc/self/fd/0", input=saved)
     assert piped == littered(MAIN).heap("--diff", tmp_path / "plain")
+    assert piped == littered(MAIN).heap("--diff", "-", input=saved)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 from builds import Variant, repaired
 from debuggers import debug, marked_line
+from inside_debugger import ABSENT
 from lines.readers import ask, source_places
 from tools import run
 
@@ -16,8 +17,11 @@ variants = pytest.mark.parametrize(
     ids=str,
 )
 
-# The JIT gives several statements one throw, or the call is through an interface on a lost line.
+# The processor raises these, so the address is that of the instruction and not the one after it.
+FAULTS = {"NO ADULTS", "NO CHILDREN", "NO DECK"}
+# The JIT gives several statements one throw, or several lost statements could do the same thing.
 UNSETTLED = {
+    *FAULTS,
     *("NO CARS", "NO VANS", "NO LORRIES", "FIRST COLUMN", "SECOND COLUMN"),
     *("UPPER BERTH", "LOWER BERTH", "EXPIRED"),
 }
@@ -29,13 +33,14 @@ def thrown_in_booking(variant):
     calls = {}
     for trial in run(build.binary).stdout.splitlines():
         name, frames = trial.split(": ")
-        places = source_places(build, [int(address, 16) - 1 for address in frames.split()])
+        back = 0 if name in FAULTS else 1
+        places = source_places(build, [int(address, 16) - back for address in frames.split()])
         calls[name] = next(
             address
             for address, (method, _, _) in places.items()
             if method.startswith("Ferry.Booking.") and not method.endswith("Lookup")
         )
-    assert len(calls) == 14
+    assert len(calls) == 18
     return calls
 
 
@@ -81,3 +86,14 @@ def test_a_breakpoint_stops_as_often_as_its_statement_runs(kind, variant):
     # The last return has no code of its own. No other code may pass for it.
     place = marked_line(build.project, "WITH A PASS")
     assert [line for _, line in ask(kind, build, [], [place]).breaks[place]] == [place[1] + 1]
+
+
+@variants
+def test_a_loop_counter_is_true_or_absent(variant):
+    """The JIT counts in a register of its own, and reports the one that holds the limit."""
+    build = repaired(variant)
+    with debug("gdb", build) as d:
+        assert d.ask("break_at_line", *marked_line(build.project, "EACH BAY"))
+        for bay in (0, 0, 1, 0, 1, 2):
+            assert d.ask("resume")
+            assert d.value("bay") in (bay, ABSENT)

@@ -136,7 +136,7 @@ def test_check_tells_the_three_faults_apart(server, tmp_path):
     assert server.sourcelink(tmp_path, "check", symbols, code=1).stdout.splitlines() == [
         f"/changed.cs: {server.url}/changed: is not the text that was compiled: "
         "its checksum differs",
-        f"/gone.cs: {server.url}/gone: HTTP 404; if it is private, set "
+        f"/gone.cs: {server.url}/gone: HTTP 404; it is not there, or is private and needs "
         f"AOTSYM_TOKENS={server.host}=TOKEN",
         "/unlinked.cs: has no link",
         "4 files: 1 good, 1 without a link, 1 not fetched, 1 not matching",

@@ -99,6 +99,9 @@ def test_a_crash_in_a_static_c_function_has_its_name_and_line(variant, tmp_path)
     headline, place = aotsym("stack", *arguments).stdout.splitlines()[:2]
     assert "SIGSEGV at address 0x10" in headline
     assert place == f"    at read_pan in {project}/scale.c:{c_line('READPAN')}"
+    # The name table has it too, for logs and profiles.
+    named = aotsym("symbolize", repaired(variant).binary, thread["frames"][0]["offset"]).stdout
+    assert "read_pan" in named
 
 
 @variants
