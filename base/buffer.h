@@ -66,7 +66,7 @@ static inline void buffer_uleb(struct buffer *b, uint64_t value)
 }
 
 void buffer_sleb(struct buffer *b, int64_t value);
-/* With its terminating zero. */
+/* Appends `text` with its terminating zero. */
 void buffer_string(struct buffer *b, const char *text);
 /* Without one. */
 void buffer_text(struct buffer *b, const char *text);

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Whether both exist and are one file, under whatever names. */
+/* True if both paths exist and are one file, under whatever names. */
 bool file_is_same(const char *a, const char *b);
 /* Adds the contents of a file or a pipe to `out`. It stops soon after `limit` bytes, so more than
  * that in `out` means that the file is too large. */

@@ -82,7 +82,7 @@ bool arguments_parse(const struct option_spec *const *options, enum option_order
                      struct error *err);
 void arguments_deinit(struct arguments *arguments);
 
-/* Its first use, or NULL. */
+/* The first use of the option on the command line, or NULL. */
 const struct argument *arguments_find(const struct arguments *arguments,
                                       const struct option_spec *option);
 
@@ -92,7 +92,7 @@ static inline bool arguments_have(const struct arguments *arguments,
     return arguments_find(arguments, option) != NULL;
 }
 
-/* NULL if it is not given. */
+/* The option's value, or NULL if the option is not given. */
 static inline const char *arguments_text(const struct arguments *arguments,
                                          const struct option_spec *option)
 {
@@ -121,7 +121,7 @@ const struct option_spec *options_find(const struct option_spec *const *options,
 
 /* "-o, --output DIR" */
 void option_write_label(const struct option_spec *option, struct buffer *out);
-/* Its help, with the choices if they are few. */
+/* Appends the help of the option, with the choices if they are few. */
 void option_write_help(const struct option_spec *option, struct buffer *out);
 /* Both for each option, in two columns. */
 void options_write_table(const struct option_spec *const *options, struct buffer *out);

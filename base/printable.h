@@ -7,5 +7,5 @@
  * writing direction and stray bytes become \xNN. Text that does not fit is cut between two
  * characters and ends in "...". `capacity` is at least 4. */
 void printable_copy(char *out, size_t capacity, const char *text);
-/* The same, whole, at the end of a buffer. */
+/* Appends the whole of `text` to a buffer, made printable in the same way. */
 void printable_add(struct buffer *out, const char *text);

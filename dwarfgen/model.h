@@ -139,9 +139,9 @@ struct line_row {
     uint32_t file; /* index in model.files */
     uint32_t line; /* zero for none */
     bool ends_prologue;
-    bool is_inferred;  /* from the code: it starts somewhere within its statement */
-    bool is_sequel;    /* that statement has another row, so no breakpoint belongs here */
-    bool follows_call; /* so its address is also a return address; known after the last pass */
+    bool is_inferred;     /* from the code: it starts somewhere within its statement */
+    bool is_continuation; /* no breakpoint belongs here; written with `is_stmt` false */
+    bool follows_call;    /* so its address is also a return address; known after the last pass */
 };
 
 struct eh_clause {

@@ -33,9 +33,9 @@ static inline struct span row_span(const struct method *method, const struct lin
 }
 
 /* A row for code that goes on with a statement, or has no line. */
-static inline struct line_row row_sequel(uint64_t vaddr, uint32_t file, uint32_t line)
+static inline struct line_row row_continuation(uint64_t vaddr, uint32_t file, uint32_t line)
 {
-    return (struct line_row){vaddr, file, line, .is_inferred = true, .is_sequel = line != 0};
+    return (struct line_row){vaddr, file, line, .is_inferred = true, .is_continuation = line != 0};
 }
 
 /* Adds rows to a method's, in the order of their addresses. */
@@ -61,7 +61,8 @@ static inline const struct line_row *row_editor_seek(struct row_editor *e, uint6
 /* At the address last sought. It replaces a row that starts there. */
 static inline void row_editor_add(struct row_editor *e, struct line_row row)
 {
-    e->rows.count -= e->rows.count && vec_last(&e->rows)->vaddr == row.vaddr;
+    if (e->rows.count && vec_last(&e->rows)->vaddr == row.vaddr)
+        e->rows.count--;
     vec_push(&e->rows, row);
     e->added++;
 }

@@ -21,7 +21,7 @@ struct image {
 /* Opens the binary or symbol file at `path`, finds the other beside it, and inflates the debug
  * sections. Fails with ERR_MISMATCH when the two come from different builds. */
 bool image_open(struct image *image, const char *path, struct error *err);
-/* The same with both files named. They may be one. */
+/* Opens a binary and its symbol file by their paths, which may be the same. */
 bool image_open_pair(struct image *image, const char *binary_path, const char *debug_path,
                      struct error *err);
 void image_close(struct image *image);

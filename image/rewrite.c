@@ -161,7 +161,7 @@ static uint64_t at_least(uint64_t size, uint64_t offset, uint64_t length)
     return length && offset + length > size ? offset + length : size;
 }
 
-/* Of the start of the file, which is copied. */
+/* The size of the start of the file, which is copied as it is. */
 static uint64_t find_fixed_size(const struct elf_file *source)
 {
     const Elf64_Ehdr *header = &source->header;

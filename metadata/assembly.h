@@ -5,7 +5,7 @@
 #include "metadata/pdb.h"
 #include "metadata/slice.h"
 
-/* Of types in types, whether as members or as arguments. */
+/* How deep types may lie in types, whether as members or as arguments. */
 enum { MAX_NESTING = 100 };
 
 /* A type as it is declared, without type arguments. */

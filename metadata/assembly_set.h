@@ -32,16 +32,17 @@ void assembly_set_fail(struct assembly_set *set, const struct error *err);
 bool assembly_set_status(const struct assembly_set *set, struct error *err);
 /* Appends a line, in `arena`, for each problem with a referenced assembly. */
 void assembly_set_warnings(const struct assembly_set *set, struct arena *arena, catalog_lines *out);
-/* Whether nothing can be named without it: it is the program's own, or the core library. */
+/* True if nothing can be named without the assembly: it is the program's own, or the core library.
+ */
 bool assembly_set_needs(const struct assembly *assembly);
 
-/* Not opened; NULL if the build has none of that name. */
+/* The assembly of this name, without opening it; NULL if the build has none. */
 struct assembly *assembly_set_find(const struct assembly_set *set, const char *name);
-/* False if it cannot be opened. */
+/* Opens the assembly. False if it cannot be opened. */
 bool assembly_set_load(struct assembly_set *set, struct assembly *assembly);
-/* Open; NULL if the build has none of that name. */
+/* The assembly of this name, opened; NULL if the build has none. */
 struct assembly *assembly_set_assembly(struct assembly_set *set, const char *name);
-/* NULL if the assembly has none. */
+/* The assembly's PDB, or NULL if it has none. */
 struct pdb *assembly_set_pdb(struct assembly_set *set, struct assembly *assembly);
 
 /* What a row of TypeRef names, following forwarders. If no assembly defines it, the result is made

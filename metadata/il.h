@@ -48,5 +48,5 @@ struct il_clause {
     bool is_finally;
 };
 
-/* False at the end. */
+/* Reads the next clause of the table. False at its end. */
 bool il_next_clause(struct il_clauses *clauses, struct il_clause *out);

@@ -11,7 +11,7 @@
 #include "metadata/ecma.h"
 #include "metadata/pe.h"
 
-/* Of one that is inflated or downloaded. */
+/* The largest PDB that is inflated or downloaded. */
 enum { PDB_SIZE_LIMIT = 512 << 20 };
 
 /* Safe to close while zeroed. */

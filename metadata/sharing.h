@@ -7,9 +7,9 @@
 
 #include "metadata/type.h"
 
-/* For the method's own __Canon arguments. */
+/* Puts type parameters in place of the method's own __Canon arguments. */
 void sharing_hide_canon(struct assembly_set *set, struct ecma_method *method);
-/* For all its other arguments, which are value types. */
+/* Does so for all the method's other arguments, which are value types. */
 void sharing_hide_values(struct assembly_set *set, struct ecma_method *method);
 /* For those in which `other`, an instance of the same method, differs. With NULL, for all. */
 void sharing_hide_differences(struct assembly_set *set, struct ecma_method *method,

@@ -32,7 +32,7 @@ bool spell_method(struct speller *speller, const struct ecma_method *method, con
 
 /* Replaces what tools would take for a symbol version or a C++ scope, or could not print. */
 void speller_add_identifier(struct speller *speller, struct slice name);
-/* The same, and replaces `unwanted` too. */
+/* Appends a name likewise, and also replaces the character `unwanted` in it. */
 void speller_add_replacing(struct speller *speller, struct slice name, char unwanted);
 /* A type as it is written among arguments or parameters. */
 void speller_add_brief(struct speller *speller, struct ecma_type *type);

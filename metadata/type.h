@@ -47,13 +47,13 @@ struct ecma_type *type_named(struct assembly_set *set, struct definition *defini
 struct ecma_type *type_parameter(struct assembly_set *set, struct ecma *ecma, uint32_t row);
 struct ecma_type *type_compound(struct assembly_set *set, enum ecma_type_kind kind, uint32_t number,
                                 struct ecma_type *const *parts, size_t count);
-/* Whether it is that type of the core library's namespace System, with any arguments. */
+/* True if `type` is that type of the core library's namespace System, with any arguments. */
 bool type_is_core(const struct ecma_type *type, const char *name);
-/* Whether it is __Canon, which in shared code stands for every class. */
+/* True if `type` is __Canon, which in shared code stands for every class. */
 bool type_is_canon(const struct ecma_type *type);
 /* How many of a nested type's parameters repeat those of the types around it. */
 uint32_t type_inherited_count(const struct ecma_type *type);
-/* The type around it, with its share of the arguments; NULL if it is not nested. */
+/* The type that `type` is nested in, with its share of the arguments; or NULL. */
 struct ecma_type *type_enclosing(struct assembly_set *set, const struct ecma_type *type);
 
 static inline struct assembly *method_assembly(const struct ecma_method *method)
@@ -61,7 +61,7 @@ static inline struct assembly *method_assembly(const struct ecma_method *method)
     return method->owner->definition ? method->owner->definition->assembly : NULL;
 }
 
-/* Its own type parameters, as rows of GenericParam. */
+/* The method's own type parameters, as rows of GenericParam. */
 struct ecma_rows method_type_parameters(const struct ecma_method *method);
-/* Its name in the metadata, or the one that the compiler gave it. */
+/* The method's name in the metadata, or the one that the compiler gave it. */
 struct slice method_name(const struct ecma_method *method);

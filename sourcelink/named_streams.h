@@ -26,7 +26,7 @@ struct named_streams {
 bool named_streams_read(struct named_streams *table, struct bytes stream);
 void named_streams_deinit(struct named_streams *table);
 
-/* Zero, which is never a named stream, if there is none. */
+/* The number of the stream of this name; else zero, which no named stream has. */
 uint32_t named_streams_find(const struct named_streams *table, const char *name);
 /* Appends the whole stream as it is with one more name. */
 void named_streams_write_with(const struct named_streams *table, const char *name, uint32_t stream,

@@ -37,7 +37,7 @@ struct sources {
 struct source *sources_add(struct sources *sources, struct source source);
 void sources_deinit(struct sources *sources);
 
-/* NULL if no path is plainly the same. */
+/* The source with this path, or NULL if no path is plainly the same. */
 struct source *sources_find(const struct sources *sources, const char *path);
 /* The same for a path that may have had MANAGED_HOME put before it. */
 struct source *sources_find_compiled(const struct sources *sources, const char *path);

@@ -162,7 +162,7 @@ size_t info_count_children(const struct debug_info *info, const struct info_entr
 /* Whether the entry's extents, taken together, cover `extent`. */
 bool info_covers(const struct debug_info *info, const struct info_entry *entry,
                  struct extent extent);
-/* The same for any that are sorted. */
+/* True if these sorted extents, taken together, cover `extent`. */
 bool extents_cover(const struct extent *own, size_t count, struct extent extent);
 
 /* For arrays whose items begin with an address, and are sorted by it: how many of them begin at or

@@ -10,9 +10,9 @@ void url_add_path(struct buffer *url, const char *path);
 const char *url_without_credentials(const char *url, struct arena *arena);
 /* What lies between "://" and the path, without the user; empty if there is nothing. */
 struct bytes url_host(const char *url);
-/* Whether it names this machine. A port may follow the name. */
+/* True if `host` names this machine. A port may follow the name. */
 bool url_host_is_loopback(struct bytes host);
-/* Whether it is https, or http to this machine. */
+/* True if the URL is https, or http to this machine. */
 bool url_is_secure(const char *url);
 /* The same file's URL in GitLab's API, or NULL unless it reads HOST/PROJECT/-/raw/COMMIT/PATH. */
 const char *url_in_gitlab_api(const char *url, struct arena *arena);

@@ -15,18 +15,18 @@ static struct site_line *judge_without_il(struct method_work *w)
     struct line_set statements = statement_lines(w);
     struct site_line *verdicts = arena_array(&w->scratch, struct site_line, w->code.insns.count);
     const struct flow_line *lines = row_flow_trace(w);
-    bool is_adrift = false;
+    bool has_transferred = false;
     for (size_t i = 0; i < w->code.insns.count; i++) {
         const struct insn *insn = &w->code.insns.items[i];
         const struct line_row *row = rows_at(w->method, insn->vaddr);
-        is_adrift &= !row || row->vaddr != insn->vaddr;
+        has_transferred &= !row || row->vaddr != insn->vaddr;
         if (row && lines[i].is_reached && insn->flow == FLOW_CALL && !insn->calls_barrier) {
             bool skips_line = statements.count && row->line < *vec_last(&statements) &&
                               !line_set_has(statements, row->line + 1);
             verdicts[i].is_judged = lines[i].line != row->line ||
-                                    (w->method->is_state_machine && is_adrift && skips_line);
+                                    (w->method->is_state_machine && has_transferred && skips_line);
         }
-        is_adrift |= insn->flow != FLOW_NEXT && !insn->calls_barrier;
+        has_transferred |= insn->flow != FLOW_NEXT && !insn->calls_barrier;
     }
     return verdicts;
 }
@@ -54,9 +54,9 @@ size_t restore_lost_rows(struct method_work *w)
         const struct line_row *last = row_editor_seek(&editor, insn->vaddr);
         if (!last || (last->vaddr == insn->vaddr && last->line))
             continue;
-        struct line_row row = row_sequel(insn->vaddr, last->file, verdict.line);
-        row.is_sequel = !verdict.is_direct || line_set_has(statements, verdict.line);
-        bool begins_statement = last->is_sequel && !row.is_sequel;
+        struct line_row row = row_continuation(insn->vaddr, last->file, verdict.line);
+        row.is_continuation = !verdict.is_direct || line_set_has(statements, verdict.line);
+        bool begins_statement = last->is_continuation && !row.is_continuation;
         if (row.line == last->line && begins_statement && last->vaddr > block_start)
             row.vaddr = last->vaddr; /* the code runs straight from there */
         if (row.line != last->line || begins_statement)
@@ -83,7 +83,7 @@ size_t withdraw_unsettled_lines(struct method_work *w)
         if (line == last->line || (last->ends_prologue && last->vaddr == insn->vaddr))
             continue;
         count += is_judged;
-        row_editor_add(&editor, row_sequel(insn->vaddr, last->file, line));
+        row_editor_add(&editor, row_continuation(insn->vaddr, last->file, line));
     }
     row_editor_end(&editor, w->arena);
     return count;

@@ -1,27 +1,13 @@
 #include "dwarfgen/passes/call_sites.h"
 
-#include <ctype.h>
-
-#include "base/text.h"
 #include "dwarfgen/passes/assignments.h"
+#include "dwarfgen/passes/callee.h"
 #include "dwarfgen/passes/il_flow.h"
 #include "dwarfgen/passes/row_flow.h"
 #include "dwarfgen/rows.h"
 
 /* Each sweep takes what is known along one more backward jump. */
 enum { SWEEP_LIMIT = 6 };
-/* Stands for the callee of a `throw`. */
-enum { THROW_KEY = 1 };
-
-/* Hashes, to compare a call in the code with one in the IL. Zero for what is not known. */
-struct callee {
-    uint64_t method; /* of the next two together */
-    uint64_t name, type;
-    bool is_helper;  /* of the runtime, which the IL does not name */
-    bool is_check;   /* the helper that throws when a check fails, as of an index */
-    bool is_virtual; /* the code calls through a pointer; the IL calls an interface or delegate */
-    bool is_builder; /* of an async method, which only that method itself calls */
-};
 
 /* How often one method is called. If the counts agree, none of its calls was inlined, and none
  * comes from inlined code. */
@@ -70,67 +56,6 @@ static bool is_empty(const struct judge *j, const uint64_t *set)
     return site_set_next(&j->il, set, 0) == j->il.sites.count;
 }
 
-static struct callee name_callee(struct slice name, struct slice type)
-{
-    struct callee callee = {.name = slice_key(name, 0), .type = slice_key(type, 0)};
-    callee.method = slice_key(name, callee.type);
-    if (slice_starts_with(name, ".")) /* all constructors have one name */
-        callee.name = 0;
-    callee.is_virtual = slice_equals(name, "Invoke") ||
-                        (type.size > 1 && type.text[0] == 'I' && isupper((uint8_t)type.text[1]));
-    return callee;
-}
-
-static struct slice without_type_arguments(const char *spelled)
-{
-    struct slice name = slice_of(spelled);
-    return slice_before(name, slice_find(name, '<'));
-}
-
-static bool is_runtime_helper(const struct managed_method *method)
-{
-    static const char *const prefixes[] = {
-        "System.Runtime.TypeCast.", "System.Runtime.RuntimeExports.",
-        "Internal.Runtime.",        "System.SpanHelpers.",
-        "System.Buffer.",
-    };
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_after(method->full_name, prefixes[i]))
-            return true;
-    return method->is_stub;
-}
-
-static struct callee find_callee(const struct method_work *w, const struct insn *insn)
-{
-    if (insn->throws)
-        return (struct callee){THROW_KEY};
-    if (!insn->target)
-        return (struct callee){.is_virtual = true};
-    const struct method *target = model_method_at(w->program->model, insn->target);
-    const struct managed_method *method =
-        target && target->code.start == insn->target ? target->identity : NULL;
-    if (!method || !method->owner)
-        return (struct callee){.is_helper = true};
-    struct slice type = without_type_arguments(method->owner->name);
-    struct callee callee = name_callee(without_type_arguments(method->name), type);
-    callee.is_helper = is_runtime_helper(method);
-    callee.is_check = callee.is_helper && slice_equals(type, "ThrowHelpers");
-    callee.is_virtual = false;
-    callee.is_builder = w->source->is_async && strstr(method->owner->name, "MethodBuilder");
-    return callee;
-}
-
-/* Write barriers are no frames, and a call into the method itself runs a finally block. */
-static bool is_call(const struct method_work *w, const struct insn *insn)
-{
-    bool is_inside = span_holds(w->method->code, insn->target);
-    if (insn->flow == FLOW_JUMP)
-        return !is_inside;
-    return insn->flow == FLOW_CALL && !insn->calls_barrier &&
-           insn->vaddr >= w->layouts[0].prologue_end &&
-           (!is_inside || insn->target == w->method->code.start);
-}
-
 static struct tally *tally_of(const struct judge *j, uint64_t method)
 {
     return method ? intmap_get(&j->tallies, method).pointer : NULL;
@@ -147,9 +72,9 @@ static void count_calls(struct judge *j)
     for (size_t i = 0; i < j->il.sites.count; i++) {
         const struct il_site *site = &j->il.sites.items[i];
         if (site->call)
-            j->site_callees[i] = name_callee(site->call->callee, site->call->owner);
+            j->site_callees[i] = callee_named(site->call->callee, site->call->owner);
         else if (site->node->use.action == IL_THROW)
-            j->site_callees[i].method = THROW_KEY;
+            j->site_callees[i].method = CALLEE_THROW;
         else
             continue;
         union map_value *slot = intmap_slot(&j->tallies, j->site_callees[i].method);
@@ -161,19 +86,19 @@ static void count_calls(struct judge *j)
         site_set_add(tally->sites, i);
     }
     for (size_t i = 0; i < w->code.insns.count; i++) {
-        if (!is_call(w, &w->code.insns.items[i]))
+        if (!insn_calls_out(w, &w->code.insns.items[i]))
             continue;
-        j->callees[i] = find_callee(w, &w->code.insns.items[i]);
+        j->callees[i] = callee_of(w, &w->code.insns.items[i]);
         struct tally *tally = tally_of(j, j->callees[i].method);
         if (tally)
             tally->in_code++;
     }
     for (size_t i = 0; i < j->il.sites.count; i++)
-        j->il.sites.items[i].node->is_landmark =
+        j->il.sites.items[i].node->shows_in_code =
             is_accounted_for(tally_of(j, j->site_callees[i].method));
 }
 
-/* A statement is a landmark if its line has a row for each of its statements. */
+/* A statement is sure to show in the code if its line has a row for each of its statements. */
 static void find_rows(struct judge *j)
 {
     struct method_work *w = j->work;
@@ -190,7 +115,7 @@ static void find_rows(struct judge *j)
             end++;
         size_t row_count = line_set_count(lines, points[first]->line);
         for (size_t i = first; i < end; i++)
-            points[i]->is_landmark = row_count >= end - first;
+            points[i]->shows_in_code = row_count >= end - first;
     }
 }
 
@@ -232,24 +157,10 @@ static bool can_make(const struct judge *j, size_t site, const struct callee *ca
         return false;
     if (callee->is_builder && j->site_callees[site].type == callee->type)
         return true; /* its AwaitUnsafeOnCompleted is inlined, and calls another of that name */
-    if (node->is_landmark) /* a `new` allocates, and a generic call may look its method up */
+    if (node->shows_in_code) /* a `new` allocates, and a generic call may look its method up */
         return callee->is_helper && !callee->is_check && node->use.action == IL_CALL;
     return callee->is_helper || node->use.action == IL_CALL ||
            (callee->method && j->site_callees[site].method == callee->method);
-}
-
-enum likeness { UNLIKE, LIKE_IN_KIND, SAME_NAME, SAME_METHOD };
-
-/* Inlined code mostly calls its own type, as List.Add does. */
-static enum likeness likeness(const struct callee *in_code, const struct callee *in_il)
-{
-    if (!in_code->method)
-        return in_code->is_virtual && in_il->is_virtual ? LIKE_IN_KIND : UNLIKE;
-    if (in_code->method == in_il->method)
-        return SAME_METHOD;
-    if (in_code->name && in_code->name == in_il->name)
-        return SAME_NAME;
-    return in_code->type && in_code->type == in_il->type ? LIKE_IN_KIND : UNLIKE;
 }
 
 /* For a call that the IL does not account for. A likeness of names is too weak to change a line,
@@ -264,7 +175,7 @@ static struct site_line judge_by_place(struct judge *j, const struct callee *cal
         if (!can_make(j, site, callee))
             continue;
         site_set_add(j->possible, site);
-        enum likeness match = likeness(callee, &j->site_callees[site]);
+        enum likeness match = callee_likeness(callee, &j->site_callees[site]);
         if (match > best)
             clear_set(j, j->likely);
         if (match >= best) {
@@ -300,7 +211,7 @@ static void pass_call(struct judge *j, uint32_t line)
         if (line && node->line != line)
             continue;
         il_flow_after(&j->il, node, j->next);
-        if (!node->is_landmark)
+        if (!node->shows_in_code)
             site_set_add(j->next, site);
     }
 }
@@ -338,7 +249,7 @@ static struct site_line judge_fault(struct judge *j, size_t index, enum il_actio
     {
         const struct il_node *node = j->il.sites.items[site].node;
         enum il_action action = node->use.action;
-        bool is_inlined = action == IL_CALL && !node->is_landmark;
+        bool is_inlined = action == IL_CALL && !node->shows_in_code;
         if (action == kind || is_inlined ||
             (kind == IL_ACCESS && (action == IL_CALL || action == IL_HELPER)))
             site_set_add(j->possible, site);
@@ -372,7 +283,7 @@ static struct site_line judge_insn(struct judge *j, size_t index)
 {
     const struct insn *insn = &j->work->code.insns.items[index];
     bool may_hit = may_hit_null(j, insn);
-    if (is_call(j->work, insn)) {
+    if (insn_calls_out(j->work, insn)) {
         j->is_fresh = false;
         if (insn->allocates)
             j->not_null |= convention_of(j->work->arch).first_results;

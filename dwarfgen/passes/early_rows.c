@@ -53,27 +53,27 @@ static uint64_t first_rare_call(const struct code *code, struct span span)
 size_t set_early_rows_apart(struct method_work *w)
 {
     struct method *method = w->method;
-    bool has_sequel = false;
+    bool has_continuation = false;
     vec_each (row, &method->rows)
-        has_sequel |= row->is_sequel;
-    if (!has_sequel)
+        has_continuation |= row->is_continuation;
+    if (!has_continuation)
         return 0;
     struct intmap starts = {0}; /* by line */
     for (size_t i = method->rows.count; i-- > 0;)
-        if (!method->rows.items[i].is_sequel)
+        if (!method->rows.items[i].is_continuation)
             intmap_slot(&starts, method->rows.items[i].line)->number = method->rows.items[i].vaddr;
 
     size_t count = 0, block_count = 0;
     struct row_editor editor = row_editor_begin(method);
     vec_each (row, &method->rows) {
-        if (!row->is_sequel || intmap_get(&starts, row->line).number < row->vaddr)
+        if (!row->is_continuation || intmap_get(&starts, row->line).number < row->vaddr)
             continue;
         struct span span = row_span(method, row);
         span.start = block_count < BLOCK_LIMIT ? first_rare_call(&w->code, span) : span.end;
         row_editor_seek(&editor, row->vaddr);
-        row_editor_add(&editor, row_sequel(row->vaddr, row->file, 0));
+        row_editor_add(&editor, row_continuation(row->vaddr, row->file, 0));
         if (!span_is_empty(span)) {
-            row_editor_add(&editor, row_sequel(span.start, row->file, row->line));
+            row_editor_add(&editor, row_continuation(span.start, row->file, row->line));
             add_block(w, span);
             block_count++;
         }

@@ -153,10 +153,10 @@ size_t reline_epilogues(struct method_work *w)
         row_editor_seek(&editor, row->vaddr);
         row_editor_add(&editor,
                        (struct line_row){row->vaddr, row->file, line,
-                                         .is_sequel = line_set_has(facts.statements, line)});
+                                         .is_continuation = line_set_has(facts.statements, line)});
         uint64_t end = exit->vaddr + exit->size; /* the code after it is not part of it */
         if (end < row_span(method, row).end)
-            row_editor_add(&editor, row_sequel(end, row->file, row->line));
+            row_editor_add(&editor, row_continuation(end, row->file, row->line));
         count++;
     }
     row_editor_end(&editor, w->arena);

@@ -188,7 +188,7 @@ static bool unite(const struct il_flow *flow, uint64_t *set, const uint64_t *oth
 static bool enter(const struct il_flow *flow, size_t index, uint64_t *set)
 {
     const struct il_node *node = &flow->nodes.items[index];
-    bool has_grown = !node->is_landmark && unite(flow, set, set_ahead(flow, index));
+    bool has_grown = !node->shows_in_code && unite(flow, set, set_ahead(flow, index));
     if (is_site(node)) {
         size_t site = flow->site_numbers[index];
         has_grown |= !site_set_has(set, site);
@@ -240,7 +240,7 @@ static void add_moved_sites(const struct il_flow *flow, const struct il_node *po
         const struct il_node *node = &flow->nodes.items[i];
         if (!node->is_point)
             continue;
-        if (node->is_landmark || !flow->nodes.items[end].follows_store)
+        if (node->shows_in_code || !flow->nodes.items[end].follows_store)
             return;
         for (size_t site = flow->site_numbers[i]; site < flow->site_numbers[end]; site++)
             if (site_set_has(before, site))
@@ -265,7 +265,7 @@ static bool fits_handler(const struct il_flow *flow, uint32_t start, uint32_t en
 {
     for (uint32_t i = node_at(flow, start), last = node_at(flow, end); i < last; i++) {
         const struct il_node *node = &flow->nodes.items[i];
-        if (node->is_point && (node->line == line || node->is_landmark))
+        if (node->is_point && (node->line == line || node->shows_in_code))
             return node->line == line;
     }
     return line == 0;

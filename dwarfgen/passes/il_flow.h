@@ -1,8 +1,8 @@
 /* il_flow.h: which parts of a method's IL can run next, before anything shows in the machine code.
  *
  * A site is an IL instruction that may become a call, a fault or a return. Some things are sure to
- * be seen in the machine code: a statement that has its row, a call that was not inlined. Those are
- * landmarks, and the sets given here hold the sites up to the next landmarks.
+ * be seen in the machine code: a statement that has its row, a call that was not inlined. The sets
+ * given here hold the sites up to the next nodes of that kind.
  *
  * Everything lives in the work's scratch arena. */
 #pragma once
@@ -12,7 +12,7 @@
 /* A site, a branch, or the start of a statement. */
 struct il_node {
     struct il_use use;
-    bool is_point, is_landmark;
+    bool is_point, shows_in_code;
     bool follows_store; /* a statement, after one that ends by setting a local */
     bool is_cleanup; /* hidden code that runs after the statement, such as the end of a `using` */
     uint32_t line;   /* zero in hidden code that no statement leads to */
@@ -41,7 +41,7 @@ struct il_flow {
 
 /* False if there is no IL, or it is damaged, too large, or from several files. */
 bool il_flow_read(struct method_work *w, struct il_flow *out);
-/* To be called once the landmarks are marked, and before what follows. */
+/* To be called once `shows_in_code` is set on the nodes, and before what follows. */
 void il_flow_solve(struct method_work *w, struct il_flow *flow);
 
 /* Each adds to `set` the sites that can be next. */
@@ -49,7 +49,7 @@ void il_flow_from_entry(const struct il_flow *flow, uint64_t *set);
 /* At a row of this line. `before` has the sites that could be next up to there. */
 void il_flow_from_line(const struct il_flow *flow, uint32_t line, const uint64_t *before,
                        uint64_t *set);
-/* For a funclet whose first row has this line, or zero. */
+/* At the start of a funclet whose first row has this line; zero if it has no row. */
 void il_flow_from_handler(const struct il_flow *flow, uint32_t line, uint64_t *set);
 void il_flow_after(const struct il_flow *flow, const struct il_node *node, uint64_t *set);
 

@@ -5,7 +5,7 @@
 /* The compiler writes one sequence for all code, so a method without a row at its start went on in
  * the last line of the method before it. Rows now belong to their method; of several at one
  * address, only the last ever applied. */
-size_t unborrow_lines(struct program *p)
+size_t drop_inherited_lines(struct program *p)
 {
     size_t count = 0;
     vec_each (item, &p->model->methods) {
@@ -23,7 +23,7 @@ size_t unborrow_lines(struct program *p)
 
 /* When .NET 9 folds a body into another it leaves a jump behind, with the rows of the lost body.
  * Some then fall inside that instruction, or on the next such jump. */
-size_t unline_thunks(struct program *p)
+size_t clear_thunk_lines(struct program *p)
 {
     size_t count = 0;
     vec_each (method, &p->model->methods) {

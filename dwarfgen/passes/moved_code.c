@@ -19,7 +19,7 @@ size_t reline_moved_code(struct method_work *w)
         if (!last || last->vaddr == insn->vaddr || insn->flow == FLOW_TRAP || !line.is_reached)
             continue;
         if (line.line != last->line || (line.line && line.file != last->file))
-            row_editor_add(&editor, row_sequel(insn->vaddr, line.file, line.line));
+            row_editor_add(&editor, row_continuation(insn->vaddr, line.file, line.line));
     }
     return row_editor_end(&editor, w->arena);
 }

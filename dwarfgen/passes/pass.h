@@ -83,8 +83,8 @@ size_t drop_try_blocks(struct method_work *w);
 size_t rewrite_unwind_rows(struct method_work *w);
 
 /* lines.c */
-size_t unborrow_lines(struct program *p);
-size_t unline_thunks(struct program *p);
+size_t drop_inherited_lines(struct program *p);
+size_t clear_thunk_lines(struct program *p);
 
 /* files.c */
 size_t separate_shared_paths(struct program *p);
@@ -132,7 +132,7 @@ size_t retype_folded_variables(struct program *p);
 size_t shape_strings(struct program *p);
 size_t shape_arrays(struct program *p);
 size_t shape_inline_arrays(struct program *p);
-size_t tuck_away_statics(struct program *p);
+size_t nest_statics(struct program *p);
 
 /* captures.c */
 size_t expose_captured_variables(struct program *p);

@@ -41,8 +41,8 @@ static const struct program_pass program_passes[] = {
     {{"dispatcher-rows", GROUP_FRAMES, "runtime routines that hid the frames under them"},
      rewrite_dispatcher_rows},
     {{"borrowed-lines", GROUP_LINES, "methods that began on another method's line"},
-     unborrow_lines},
-    {{"thunk-lines", GROUP_LINES, "rows of folded bodies left on their thunks"}, unline_thunks},
+     drop_inherited_lines},
+    {{"thunk-lines", GROUP_LINES, "rows of folded bodies left on their thunks"}, clear_thunk_lines},
     {{"shared-paths", GROUP_LINES, "files moved off a path that another assembly's file has"},
      separate_shared_paths},
     {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
@@ -56,8 +56,7 @@ static const struct program_pass program_passes[] = {
     {{"type-names", GROUP_NAMES, "types given their C# name"}, name_types},
     {{"virtual-methods", GROUP_NAMES, "overridden methods that a debugger called without dispatch"},
      hide_overridden_methods},
-    {{"own-statics", GROUP_NAMES, "statics that buried their own type's values"},
-     tuck_away_statics},
+    {{"own-statics", GROUP_NAMES, "statics that buried their own type's values"}, nest_statics},
     {{"method-tables", GROUP_NAMES, "MethodTables named typeof(T)"}, name_method_tables},
 };
 

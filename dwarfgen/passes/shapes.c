@@ -83,7 +83,7 @@ static bool buries_values(const struct type *type)
 
 /* gdb prints a type's statics with each of its values, and theirs in turn, so that one `decimal`
  * fills a screen. Such statics move into a nested class: `decimal::statics::One`. */
-size_t tuck_away_statics(struct program *p)
+size_t nest_statics(struct program *p)
 {
     struct model *model = p->model;
     size_t count = 0;

@@ -20,7 +20,7 @@ struct table_assembly {
     bool is_own;
 };
 
-/* In force up to the next one. */
+/* The line of the code from `vaddr` up to the next table_line. */
 struct table_line {
     uint64_t vaddr;
     uint32_t file, line; /* line zero for none */

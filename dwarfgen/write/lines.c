@@ -13,7 +13,7 @@ enum { LINE_BASE = -3, LINE_RANGE = 10, OPCODE_BASE = 13 };
 struct machine {
     uint64_t vaddr;
     uint32_t file, line;
-    bool in_sequence, is_sequel;
+    bool in_sequence, is_continuation;
 };
 
 uint32_t unit_file_number(struct unit_writer *u, uint32_t file)
@@ -97,7 +97,7 @@ static void write_row(struct unit_writer *u, struct buffer *b, struct machine *m
         buffer_u8(b, DW_LNS_set_file);
         buffer_uleb(b, file);
     }
-    if (row->is_sequel != m->is_sequel)
+    if (row->is_continuation != m->is_continuation)
         buffer_u8(b, DW_LNS_negate_stmt);
     if (row->ends_prologue)
         buffer_u8(b, DW_LNS_set_prologue_end);
@@ -115,7 +115,7 @@ static void write_row(struct unit_writer *u, struct buffer *b, struct machine *m
         distance = 0;
     }
     buffer_u8(b, special + distance * LINE_RANGE);
-    *m = (struct machine){row->vaddr, file, row->line, true, row->is_sequel};
+    *m = (struct machine){row->vaddr, file, row->line, true, row->is_continuation};
 }
 
 static void end_sequence(struct buffer *b, struct machine *m, uint64_t vaddr)

@@ -33,7 +33,7 @@ struct sections {
 /* The offset in `.debug_str` of a whole copy of `text`, which must stay as it is, and where it is,
  * during further calls. */
 uint64_t sections_string(struct sections *sections, const char *text);
-/* The same for text that is gone afterwards. */
+/* Adds a string like the function above, for text that the caller will not keep. */
 uint64_t sections_passing_string(struct sections *sections, const char *text, size_t length);
 /* Lets the texts so far go away. */
 void sections_forget_texts(struct sections *sections);

@@ -17,7 +17,7 @@ struct symbol_table {
 
 /* The linker's symbols come first, and need only the model's labels and frames. */
 void symbols_carry(const struct model *model, struct symbol_table *table);
-/* Also fails for what went wrong while they were carried. */
+/* Adds the model's symbols. Also reports a failure of symbols_carry. */
 bool symbols_write(const struct model *model, struct symbol_table *table, struct error *err);
 void symbols_add_sections(struct symbol_table *table);
 void symbols_deinit(struct symbol_table *table);

@@ -8,6 +8,6 @@ struct x64_cache;
 
 /* To be released with free(). */
 struct x64_cache *x64_cache_new(void);
-/* The same as decode_x64, but gives the size, or zero. */
+/* Decodes like decode_x64. Returns the instruction's size, or zero if it is not known. */
 unsigned x64_cache_decode(struct x64_cache *cache, struct bytes code, uint64_t vaddr,
                           struct insn *out);

@@ -11,7 +11,7 @@ void check_functions(struct audit *audit, const struct unwind_table *debug_frame
 void check_lines(struct audit *audit);
 void check_layouts(struct audit *audit);
 void check_locations(struct audit *audit);
-/* Also reads the sources that coverage counts. */
+/* Checks the Source Link section, and reads the sources that coverage counts. */
 void check_source_links(struct audit *audit);
 
 /* For NativeAOT programs. The first two need only the symbols; they are in statics.c and
