@@ -33,7 +33,37 @@ static void print_summary(const struct fix_result *result, double seconds)
     buffer_deinit(&counts);
 }
 
-static int fix(const struct fix_request *request, bool verbose)
+static void print_text_remarks(const struct fix_result *result)
+{
+    if (result->missing && result->features_off)
+        terminal_line(stderr, "aotsym: %s; %s", result->missing, result->features_off);
+    else if (result->missing || result->features_off)
+        terminal_line(stderr, "aotsym: %s",
+                      result->missing ? result->missing : result->features_off);
+    vec_each (warning, &result->warnings)
+        terminal_line(stderr, "aotsym: warning: %s", *warning);
+}
+
+/* MSBuild's canonical format, `ORIGIN : CATEGORY CODE : TEXT`. AotSym.PostLink.targets reads it. */
+static void print_msbuild_remarks(const struct fix_result *result)
+{
+    if (result->missing)
+        terminal_line(stdout, "aotsym : message : %s", result->missing);
+    if (result->features_off)
+        terminal_line(stdout, "aotsym : warning AOTSYM012 : %s", result->features_off);
+    vec_each (warning, &result->warnings)
+        terminal_line(stdout, "aotsym : warning AOTSYM005 : %s", *warning);
+}
+
+static const struct format {
+    const char *name;
+    void (*print_remarks)(const struct fix_result *result);
+} formats[] = {
+    {"text", print_text_remarks},
+    {"msbuild", print_msbuild_remarks},
+};
+
+static int fix(const struct fix_request *request, const struct format *format, bool verbose)
 {
     struct fix_result result;
     struct error err;
@@ -46,10 +76,9 @@ static int fix(const struct fix_request *request, bool verbose)
             print_details(&result.report);
         print_summary(&result, clock_seconds() - start);
     }
-    if (ok && result.missing)
-        terminal_line(stderr, "aotsym: %s", result.missing);
-    vec_each (warning, &result.warnings)
-        terminal_line(stderr, "aotsym: warning: %s", *warning);
+    if (!ok)
+        result.missing = result.features_off = NULL;
+    format->print_remarks(&result);
     vec_deinit(&result.warnings);
     arena_deinit(&result.arena);
     return ok ? EXIT_DONE : command_fail(&err);
@@ -68,6 +97,9 @@ static const struct option_spec keep_unproven_option = {
     "keep-unproven", NULL,
     "keep the compiler's locations in optimised code, even where the machine code does not bear "
     "them out; values may then be stale"};
+static const struct option_spec format_option = {"format", "FORMAT", "of warnings, by default text",
+                                                 .choices =
+                                                     CHOICES_OF(formats, COUNT_OF(formats), name)};
 static const struct option_spec verbose_option = {"verbose", NULL,
                                                   "list how often each repair applied", 'v'};
 
@@ -80,7 +112,8 @@ static int run(const struct arguments *arguments)
         .output_dir = arguments_text(arguments, &output_option),
         .keep_unproven = arguments_have(arguments, &keep_unproven_option),
     };
-    return fix(&request, arguments_have(arguments, &verbose_option));
+    return fix(&request, &formats[arguments_choice(arguments, &format_option)],
+               arguments_have(arguments, &verbose_option));
 }
 
 const struct command fix_command = {
@@ -95,8 +128,8 @@ const struct command fix_command = {
          "aotsym fix out/app --rsp obj/Release/*/*/native/app.ilc.rsp"},
         {"From the two files alone, leaving them as they are", "aotsym fix out/app -o repaired"}),
     .page = "publishing.md",
-    .options =
-        OPTIONS(&rsp_option, &output_option, &stock_option, &keep_unproven_option, &verbose_option),
+    .options = OPTIONS(&rsp_option, &output_option, &stock_option, &keep_unproven_option,
+                       &format_option, &verbose_option),
     .operands = {1, 1, "one program"},
     .run = run,
 };

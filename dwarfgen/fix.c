@@ -67,10 +67,7 @@ static bool reopen_stock(const struct fix_request *request, struct image *image,
 static bool finish_traced(const struct image *image, const char *binary_path,
                           struct fix_result *out, struct error *err)
 {
-    const char *features = traced_missing_features(image, &out->arena);
-    if (features)
-        out->missing =
-            out->missing ? arena_printf(&out->arena, "%s; %s", out->missing, features) : features;
+    out->features_off = traced_missing_features(image, &out->arena);
     return traced_binary_add_names(binary_path, out->path, err);
 }
 
