@@ -16,8 +16,10 @@
 /* Ends the declaration of something in the runtime. Its address is NULL where it is absent. */
 #define FROM_RUNTIME(symbol) __asm__(symbol) __attribute__((weak))
 
-/* Says that `feature` works only if the program has `symbols`; `a|b` means either, and
- * `a|!b` that `a` is needed only where `b` is there. */
+/* Says that `feature` works only if the program meets each of the conditions in `symbols`, which
+ * have spaces between them. A condition is met by any of its choices, which have `|` between them:
+ * `a` if the symbol is defined, `!a` if it is not, and `=8.0.` if the runtime's version begins so.
+ */
 #define NEEDS(feature, symbols)                                                                    \
     __asm__(".pushsection .aotsym.seams, \"\", %progbits\n"                                        \
             ".ascii \"" feature "\\t" symbols "\\n\"\n"                                            \

@@ -1,7 +1,10 @@
 #include "dwarfgen/traced.h"
 
+#include <ctype.h>
+
 #include "base/map.h"
 #include "base/text.h"
+#include "image/code/insn.h"
 #include "image/rewrite.h"
 #include "stacks/name_table.h"
 
@@ -24,43 +27,101 @@ bool traced_binary_add_names(const char *path, const char *symbols_path, struct 
     return ok;
 }
 
-/* `choices` is symbols with `|` between. One after `!` counts if it is absent. */
-static bool has_any(const struct strmap *defined, const char *choices)
+enum { VERSION_FUNCTION_INSN_LIMIT = 16, VERSION_SIZE_LIMIT = 64 };
+
+/* The address that the function at `vaddr` returns, if all that it does is to return a constant
+ * one; else zero. On arm64 that takes two instructions, `adrp` and `add`. */
+static uint64_t returned_address(const struct image *image, uint64_t vaddr)
+{
+    uint64_t addresses[FIRST_VECTOR] = {0};
+    struct insn insn;
+    for (int i = 0; i < VERSION_FUNCTION_INSN_LIMIT; i++, vaddr += insn.size) {
+        struct bytes code = elf_file_at(image->binary, vaddr);
+        if (!(image->arch == ARCH_X64 ? decode_x64 : decode_arm64)(code, vaddr, &insn))
+            return 0;
+        if (insn.flow != FLOW_NEXT)
+            return insn.flow == FLOW_RETURN ? addresses[0] : 0;
+        if (insn.dest >= FIRST_VECTOR)
+            continue;
+        if (insn.operation == OP_SET_ADDRESS)
+            addresses[insn.dest] = (uint64_t)insn.value;
+        else if (insn.operation == OP_ADD && insn.source < FIRST_VECTOR)
+            addresses[insn.dest] = addresses[insn.source] + (uint64_t)insn.value;
+    }
+    return 0;
+}
+
+/* The text that the agent gets when it asks the runtime for its version, or NULL. */
+static const char *runtime_version(const struct image *image, struct arena *arena)
+{
+    const struct symbol *function = symbols_find(&image->symbols, "RhGetRuntimeVersion");
+    uint64_t vaddr = function ? returned_address(image, function->entry.st_value) : 0;
+    struct bytes text = vaddr ? elf_file_at(image->binary, vaddr) : (struct bytes){0};
+    if (!text.size || !isdigit(text.data[0]))
+        return NULL;
+    int limit = text.size < VERSION_SIZE_LIMIT ? (int)text.size : VERSION_SIZE_LIMIT;
+    return arena_printf(arena, "%.*s", limit, (const char *)text.data);
+}
+
+struct linked_runtime {
+    struct strmap defined; /* its symbols. A wrapper that nothing calls is discarded */
+    const char *version;   /* or NULL */
+};
+
+/* See NEEDS in agent/hook_point.h. */
+static bool meets_choice(const struct linked_runtime *runtime, const char *choice, size_t length)
+{
+    if (*choice == '=')
+        return runtime->version && strncmp(runtime->version, choice + 1, length - 1) == 0;
+    if (*choice == '!')
+        return !strmap_get(&runtime->defined, choice + 1, length - 1).number;
+    return strmap_get(&runtime->defined, choice, length).number;
+}
+
+static bool meets_condition(const struct linked_runtime *runtime, const char *choices)
 {
     for (size_t length;; choices += length + 1) {
         length = strcspn(choices, "|");
-        size_t is_negated = *choices == '!';
-        if (strmap_get(defined, choices + is_negated, length - is_negated).number != is_negated)
+        if (meets_choice(runtime, choices, length))
             return true;
         if (!choices[length])
             return false;
     }
 }
 
-/* A wrapper that nothing calls is discarded, so one that is there is in use. */
+static const char *why_unmet(const struct linked_runtime *runtime, const char *choices,
+                             struct arena *arena)
+{
+    if (*choices == '=')
+        return runtime->version ? arena_printf(arena, "not tested on .NET %s", runtime->version)
+                                : "the runtime's version is unknown";
+    const char *wrapped = text_after(choices, "__wrap_");
+    const char *symbol = wrapped ? wrapped : choices;
+    return arena_printf(arena, "no %.*s", (int)strcspn(symbol, "|"), symbol);
+}
+
 const char *traced_missing_features(const struct image *image, struct arena *arena)
 {
-    struct strmap defined = {0}, reported = {0};
+    struct linked_runtime runtime = {.version = runtime_version(image, arena)};
     vec_each (symbol, &image->symbols)
         if (symbol->entry.st_shndx != SHN_UNDEF)
-            strmap_slot(&defined, symbol->name, strlen(symbol->name))->number = true;
+            strmap_slot(&runtime.defined, symbol->name, strlen(symbol->name))->number = true;
 
     struct bytes needs = elf_file_data(image->binary, HOOK_POINTS_SECTION);
     char *rest = arena_printf(arena, "%.*s", (int)needs.size, needs.size ? (char *)needs.data : "");
+    struct strmap reported = {0};
     const char *list = NULL;
     for (char *line; (line = strsep(&rest, "\n"));) {
         const char *feature = strsep(&line, "\t");
         for (char *choices; (choices = strsep(&line, " "));) {
-            if (has_any(&defined, choices) ||
+            if (meets_condition(&runtime, choices) ||
                 strmap_slot(&reported, feature, strlen(feature))->number++)
                 continue;
-            const char *wrapped = text_after(choices, "__wrap_"),
-                       *name = wrapped ? wrapped : choices;
-            list = arena_printf(arena, "%s%s%s (no %.*s)", list ? list : "", list ? ", " : "",
-                                feature, (int)strcspn(name, "|"), name);
+            list = arena_printf(arena, "%s%s%s (%s)", list ? list : "", list ? ", " : "", feature,
+                                why_unmet(&runtime, choices, arena));
         }
     }
-    strmap_deinit(&defined);
+    strmap_deinit(&runtime.defined);
     strmap_deinit(&reported);
     return list ? arena_printf(arena, "with this runtime, tracing goes without: %s", list) : NULL;
 }

@@ -6,6 +6,7 @@
 #include "agent/runtime_eventpipe/sessions.h"
 #include "agent/runtime_eventpipe/writer.h"
 #include "agent/runtime_eventpipe/writes.h"
+#include "agent/runtime_version.h"
 #include "agent/threads.h"
 
 #define WALK "_Z39ep_rt_aot_walk_managed_stack_for_threadP6ThreadP23_EventPipeStackContents"
@@ -24,7 +25,8 @@ static __thread const struct pipe_stack *taken;
 
 WRAPPER(WALK, bool, walk, const void *thread, struct pipe_stack *out)
 {
-    (void)thread;
+    if (!runtime_may_be_patched())
+        return real_walk(thread, out);
     sessions_note_walk();
     out->count = taken ? taken->count : 0;
     if (taken)
@@ -38,9 +40,10 @@ WRAPPER(READ_SETTING, bool, read_setting, const char *name, bool *out)
 {
     if (real_read_setting(name, out))
         return true;
-    if (strcmp(name, "EventPipeEnableStackwalk") != 0)
+    if (strcmp(name, "EventPipeEnableStackwalk") != 0 || !runtime_may_be_patched())
         return false;
-    return *out = true;
+    *out = true;
+    return true;
 }
 
 /* The first frame that is not part of reporting the event. An exception is reported by the managed

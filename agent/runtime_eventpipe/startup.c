@@ -7,6 +7,7 @@
 #include "agent/hook_point.h"
 #include "agent/runtime_eventpipe/sessions.h"
 #include "agent/runtime_eventpipe/thread_end.h"
+#include "agent/runtime_version.h"
 #include "agent/threads.h"
 
 #define INITIALIZE "_Z20EventPipe_Initializev"
@@ -19,6 +20,9 @@ NEEDS("tracing", WRAPPED(INITIALIZE));
 NEEDS("replacing the runtime's sampler", WRAPPED(SAMPLE_THREADS));
 NEEDS("limits on stalled clients", WRAPPED(CREATE_THREAD) " " WRAPPED("accept4"));
 NEEDS("flat memory in a long trace", WRAPPED(FREE_BUFFER));
+NEEDS("flat memory in a long trace", SOAKED_RELEASES);
+/* Writing to the runtime's sessions changes its providers and events; see writer.c. */
+NEEDS("the agent's samples and stacks", SOAKED_RELEASES);
 
 /* The end of a session waits this long for the runtime's sampling thread, at most. */
 #define SAMPLER_REST_NS (50 * MILLISECOND)
@@ -27,22 +31,29 @@ enum { RECEIVE_PATIENCE_SECONDS = 1, SEND_PATIENCE_SECONDS = 10 };
 
 WRAPPER(INITIALIZE, void, initialize, void)
 {
-    threads_start(thread_end_release);
+    bool may_patch = runtime_may_be_patched();
+    threads_start(may_patch ? thread_end_release : NULL);
     real_initialize();
-    sessions_start();
+    if (may_patch)
+        sessions_start();
 }
 
 /* .NET 8 never unmaps a buffer, and so keeps every event that it has sent. */
 WRAPPER(FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
 {
-    if (buffer)
+    if (!runtime_may_be_patched())
+        real_free_buffer(buffer, size);
+    else if (buffer)
         munmap(buffer, size);
 }
 
-/* The runtime calls this in a loop, on a thread of its own. */
+/* The runtime calls this in a loop, on a thread of its own. The agent's sampler takes its place. */
 WRAPPER(SAMPLE_THREADS, void, sample_threads, void *thread, void *event)
 {
-    (void)thread, (void)event;
+    if (!runtime_may_be_patched()) {
+        real_sample_threads(thread, event);
+        return;
+    }
     struct timespec rest = timespec_of(SAMPLER_REST_NS);
     nanosleep(&rest, NULL);
 }

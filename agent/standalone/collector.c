@@ -2,6 +2,7 @@
 #include "agent/dispatch.h"
 #include "agent/hook_point.h"
 #include "agent/hooks/collections.h"
+#include "agent/runtime_version.h"
 
 #define FIRE_START "_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE"
 #define FIRE_END "_Z15FireEtwGCEnd_V1jjt"
@@ -13,10 +14,11 @@ extern volatile uint32_t enabled_levels[] FROM_RUNTIME(LEVELS);
 extern volatile uint32_t enabled_keywords[] FROM_RUNTIME(KEYWORDS);
 NEEDS("GC events", WRAPPED(FIRE_START) " " LEVELS " " KEYWORDS);
 NEEDS("GC events", WRAPPED(FIRE_END OLD_GUIDS("S1_")) "|" WRAPPED(FIRE_END NEW_GUIDS("S1_")));
+NEEDS("GC events", SOAKED_RELEASES);
 
 void collector_prepare(void)
 {
-    if (!enabled_levels || !enabled_keywords)
+    if (!enabled_levels || !enabled_keywords || !runtime_may_be_patched())
         return;
     bool is_wanted = dispatch_wants(WANT_GC);
     enabled_levels[0] = is_wanted ? LEVEL_INFORMATIONAL : 0;

@@ -6,9 +6,6 @@
 #include <unistd.h>
 
 #include "agent/clock.h"
-#include "agent/hook_point.h"
-
-const uint8_t *runtime_version(int32_t *length) FROM_RUNTIME("RhGetRuntimeVersion");
 
 enum { GETRANDOM_NONBLOCK = 1, START_TIME_FIELD = 22 };
 
@@ -50,11 +47,4 @@ uint64_t process_start_time(void)
     for (int i = 2; field && i < START_TIME_FIELD; i++)
         field = strchr(field + 1, ' ');
     return field ? strtoull(field, NULL, 10) : 0;
-}
-
-struct bytes process_runtime_version(void)
-{
-    int32_t length = 0;
-    const uint8_t *text = runtime_version ? runtime_version(&length) : NULL;
-    return (struct bytes){text, (size_t)length};
 }

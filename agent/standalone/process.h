@@ -17,4 +17,3 @@ const uint8_t *process_cookie(void);
 void process_command_line(char out[COMMAND_LINE_SIZE]);
 /* When it started, in clock ticks, which tells it from an earlier one with its id. */
 uint64_t process_start_time(void);
-struct bytes process_runtime_version(void);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "agent/runtime_version.h"
 #include "agent/standalone/process.h"
 #include "agent/subscriber.h"
 
@@ -62,7 +63,7 @@ void reply_process_info(struct packet *out, enum ipc_command_code version)
     add_string(out, PROCESS_ARCH);
     if (version != COMMAND_PROCESS_INFO) {
         struct loaded_image program;
-        struct bytes runtime = process_runtime_version();
+        struct bytes runtime = runtime_version();
         aotsym_describe_program(&program);
         const char *slash = strrchr(program.path, '/');
         add_string(out, slash ? slash + 1 : program.path);

@@ -1,5 +1,6 @@
 """What the build does with the agent: the link, the name table, and the check of its hooks."""
 
+import os
 import re
 import shutil
 import sys
@@ -7,9 +8,9 @@ import sys
 import builds
 import pytest
 import trace_event
-from diagnostics import EXCEPTIONS, runtime, samples
+from diagnostics import EXCEPTIONS, GC, runtime, samples
 from fix import checks, dump
-from subject import ARM64, USUAL, X64, over, running
+from subject import ARM64, USUAL, X64, over, running, uses_runtime_eventpipe
 from tools import BUILD, aotsym, digest, run
 from traced import link, publish, relinked, runtime_archives, sections, traced, variant
 
@@ -120,6 +121,86 @@ def test_a_runtime_that_lacks_a_hook_point_still_links_and_runs(tmp_path):
     with running(changed) as subject:
         trace = subject.trace([samples(), runtime(EXCEPTIONS)], "throw 1", "collect 1")
     assert trace.samples() and len(trace.named("Exception/Start")) == 3
+
+
+def claim_another_release(build):
+    """Changes the version that the runtime gives, to one of the same length that is not soaked."""
+    own = re.search(r"/((?:8|9|10)\.0\.\d+)/.*System\.Private\.CoreLib", build.rsp.read_text())[1]
+    other = own.replace(".0.", ".7.")
+    contents = build.binary.read_bytes()
+    assert f"\0{own}\0".encode() in contents
+    build.binary.write_bytes(contents.replace(f"\0{own}\0".encode(), f"\0{other}\0".encode()))
+    return other
+
+
+def post_link(build, folder):
+    """The log of the build's step alone."""
+    work = folder / build.rsp.parent.relative_to(build.project)
+    if not work.exists():  # links to the compiler's inputs, without what the step itself writes
+        own = shutil.ignore_patterns("*.aotsym", "*.stock.dbg")
+        shutil.copytree(build.project / "obj", folder / "obj", ignore=own, copy_function=os.symlink)
+    settings = ["RuntimeIdentifier=linux-x64", "AotSymVerify=off", "TargetName=traced"]
+    settings += [f"NativeBinary={build.binary}", f"NativeIntermediateOutputPath={work}/"]
+    command = ["dotnet", "msbuild", BUILD / "share/aotsym/AotSym.targets", "-t:AotSymPostLink"]
+    return run(*command, "-nodeReuse:false", *(f"-p:{setting}" for setting in settings)).stdout
+
+
+@over(X64 + ARM64)
+def test_fix_names_what_is_off_on_a_release_that_was_not_soaked(variant, tmp_path):
+    build = traced(variant).copy_to(tmp_path)
+    assert "AOTSYM" not in aotsym("fix", build.binary, "--format", "msbuild").stdout
+    version = claim_another_release(build)
+    said = aotsym("fix", build.binary, "--format", "msbuild").stdout.splitlines()[-1]
+    assert said.startswith("aotsym : warning AOTSYM012 : with this runtime, tracing goes without: ")
+    features = re.findall(rf"[:,] ([\w' ]+) \(not tested on \.NET {version}\)", said)
+    assert sorted(features) == (
+        ["flat memory in a long trace", "the agent's samples and stacks"]
+        if uses_runtime_eventpipe(variant)
+        else ["GC events"]
+    )
+
+
+def test_the_build_warns_of_a_release_that_was_not_soaked_every_time(tmp_path):
+    build = traced(STANDALONE).copy_to(tmp_path)
+    assert "AOTSYM" not in post_link(build, tmp_path)
+    assert "aotsym: the symbols of" in post_link(build, tmp_path)  # so the tool did not run
+    version = claim_another_release(build)
+    for _ in range(2):
+        warning = "warning AOTSYM012: with this runtime, tracing goes without: GC events"
+        assert f"{warning} (not tested on .NET {version})" in post_link(build, tmp_path)
+
+
+@over(X64)
+def test_a_release_that_was_not_soaked_is_traced_without_patches(variant, tmp_path):
+    build = traced(variant).copy_to(tmp_path)
+    claim_another_release(build)
+    with running(build) as subject:
+        trace = subject.trace([samples(), runtime(EXCEPTIONS | GC)], "throw 1", "collect 1")
+    assert len(trace.named("Exception/Start")) == 3
+    if uses_runtime_eventpipe(variant):  # the trace is the stock runtime's
+        assert trace.named("GC/Start") and trace.named("Thread/Sample")
+        assert not trace.named("Session")
+    else:
+        assert trace.samples() and not trace.named("GC/Start")
+
+
+def test_a_release_that_was_not_soaked_keeps_its_own_leaks(tmp_path):
+    """The tests of clients show that the patches mend these two."""
+    build = traced(variant(8, "feed")).copy_to(tmp_path)
+    claim_another_release(build)
+    with running(build, {"DOTNET_GCgen0size": "100000"}) as subject:
+        session = subject.client.start(runtime(EXCEPTIONS)).read()
+        subject.tell("churn 300")
+        before = int(subject.tell("malloc"))
+        subject.tell("churn 1500")
+        assert int(subject.tell("malloc")) - before > 1500 * 600
+        session.stop()
+
+        before = int(subject.status("RssAnon"))
+        session = subject.client.start(runtime(EXCEPTIONS)).read()
+        subject.tell("throw 16000")
+        session.stop()
+        assert int(subject.status("RssAnon")) - before > 8000  # in KiB
 
 
 @pytest.mark.slow

@@ -127,7 +127,10 @@ def read_file(path):
             ]
             stacks[line["stack"]] = names, [module for module, _, _ in line["frames"]]
         payload = bytes.fromhex(line.get("payload", ""))
-        sample = struct.unpack("<IIQ", payload) if line["name"] == "Thread/Sample" else ()
+        is_agents_sample = (
+            line["name"] == "Thread/Sample" and len(payload) > 4
+        )  # else the runtime's
+        sample = struct.unpack("<IIQ", payload) if is_agents_sample else ()
         if line["name"] == "EventID(303)":
             line |= {"name": "GC/AllocationSampled", "fields": allocation_fields(payload)}
         head = [line[key] for key in ("provider", "name", "thread", "time", "fields")]
