@@ -12,7 +12,8 @@ sources_in(${CMAKE_CURRENT_SOURCE_DIR}/runtime_eventpipe runtime_eventpipe)
 sources_in(${CMAKE_CURRENT_SOURCE_DIR}/standalone standalone)
 sources_in(${CMAKE_CURRENT_SOURCE_DIR}/profiler profiler)
 sources_in(${PROJECT_SOURCE_DIR}/profile/shared profile)
-list(APPEND common base/unicode.c)
+sources_in(${PROJECT_SOURCE_DIR}/eventpipe/format format)
+list(APPEND common ${format} profile/shared/sink.c base/unicode.c)
 
 # One for a program with EventSourceSupport, and one for a program without.
 aotsym_linked_object(feed ${stacks} ${common} ${hooks} ${runtime_eventpipe})
@@ -22,7 +23,10 @@ if(TARGET feed)
 endif()
 
 # The in-process profiler, whose C# is compiled into the user's program.
-aotsym_linked_object(profiling ${profiler} ${profile} base/printable.c)
+aotsym_linked_object(profiling ${profiler} ${profile} base/printable.c base/unicode.c)
+if(TARGET feed)
+  add_dependencies(profiling feed)
+endif()
 file(GLOB csharp CONFIGURE_DEPENDS profiler/*.cs)
 foreach(file ${csharp})
   get_filename_component(name ${file} NAME)
@@ -32,9 +36,9 @@ install(FILES ${csharp} DESTINATION share/aotsym)
 
 # The unit tests take the parts that need no runtime. The linter needs the rest listed.
 if(AOTSYM_SANITIZE)
-  add_library(agent STATIC function_index.c image_file.c method_name.c own_memory.c packet.c
+  add_library(agent STATIC function_index.c image_file.c own_memory.c
               records.c request.c standalone/stream.c standalone/protocol.c)
-  target_link_libraries(agent PUBLIC base)
+  target_link_libraries(agent PUBLIC eventpipe)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   add_library(agent_linted OBJECT EXCLUDE_FROM_ALL ${sources})
 endif()

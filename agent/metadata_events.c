@@ -6,8 +6,8 @@
 #include "agent/hooks/allocations.h"
 #include "agent/images.h"
 #include "agent/interrupt.h"
-#include "agent/method_name.h"
 #include "agent/recorder.h"
+#include "eventpipe/format/code_records.h"
 
 /* Keys are addresses, and a module's is set apart from a method's by this. */
 #define MODULE_KEY (UINT64_C(1) << 63)
@@ -70,14 +70,8 @@ static bool write_known(struct recorder *recorder, enum record_kind kind, uint64
 static bool write_module(struct recorder *recorder, uint64_t id, const struct loaded_image *image,
                          const char *path, uint32_t flags)
 {
-    struct packet *out = &recorder->payload;
-    packet_u64(out, id);
-    packet_u64(out, image->start);
-    packet_u32(out, MODULE_IS_MANIFEST | flags);
-    packet_u32(out, 0);
-    packet_text(out, path);
-    packet_text(out, "");
-    packet_u16(out, 0);
+    struct module_record module = {id, image->start, MODULE_IS_MANIFEST | flags, path};
+    module_record_write(&module, &recorder->payload);
     return write_known(recorder, RECORD_MODULE, id | MODULE_KEY);
 }
 
@@ -95,14 +89,14 @@ static bool emit_image(struct recorder *recorder, const struct loaded_image *ima
         return true;
     char build_id[BUILD_ID_TEXT_SIZE];
     build_id_text(image, build_id);
-    struct packet *out = &recorder->payload;
-    packet_u64(out, image->start);
-    packet_u64(out, image->bias);
-    packet_u64(out, image->start);
-    packet_u64(out, image->end);
-    packet_u32(out, !image->is_program ? 0 : IMAGE_PROGRAM | IMAGE_HAS_NAMES * program_has_names());
-    packet_text(out, image->path);
-    packet_text(out, build_id);
+    struct sink *out = &recorder->payload;
+    sink_u64(out, image->start);
+    sink_u64(out, image->bias);
+    sink_u64(out, image->start);
+    sink_u64(out, image->end);
+    sink_u32(out, !image->is_program ? 0 : IMAGE_PROGRAM | IMAGE_HAS_NAMES * program_has_names());
+    sink_utf16(out, image->path);
+    sink_utf16(out, build_id);
     return recorder_write_note(recorder, RECORD_IMAGE) &&
            write_module(recorder, image->start, image, image->path, 0);
 }
@@ -127,19 +121,13 @@ static bool emit_module(struct recorder *recorder, const struct frame_descriptio
 
 static bool write_method(struct recorder *recorder, const struct frame_description *frame)
 {
-    struct packet *out = &recorder->payload;
-    struct name_parts parts = name_parts_of(frame->name);
-    packet_u64(out, frame->start);
-    packet_u64(out, module_id_of(frame));
-    packet_u64(out, frame->start);
-    packet_u32(out, frame->end - frame->start);
-    packet_u32(out, 0); /* the metadata token */
-    packet_u32(out, METHOD_JITTED | METHOD_PLUMBING * frame->is_plumbing |
-                        METHOD_NATIVE * frame->is_native);
-    packet_text_part(out, frame->name, parts.owner_end);
-    packet_text_part(out, frame->name + parts.name_start, parts.name_end - parts.name_start);
-    packet_text(out, frame->name + parts.name_end);
-    packet_u16(out, 0);
+    struct method_record method = {.start = frame->start,
+                                   .end = frame->end,
+                                   .module_id = module_id_of(frame),
+                                   .name = frame->name,
+                                   .is_plumbing = frame->is_plumbing,
+                                   .is_native = frame->is_native};
+    method_record_write(&method, &recorder->payload);
     return write_known(recorder, RECORD_METHOD, frame->start);
 }
 
@@ -161,8 +149,8 @@ static void emit_thread(struct recorder *recorder, uint32_t id, const char *name
         hash = mix(hash) + (uint8_t)*c;
     if (!*name || *known == hash)
         return;
-    packet_u64(&recorder->payload, id);
-    packet_text(&recorder->payload, name);
+    sink_u64(&recorder->payload, id);
+    sink_utf16(&recorder->payload, name);
     if (recorder_write_note(recorder, RECORD_THREAD_NAME))
         *known = hash;
 }
@@ -182,10 +170,10 @@ bool metadata_emit_session(struct recorder *recorder)
         return true;
     struct loaded_image program;
     aotsym_describe_program(&program);
-    packet_u32(&recorder->payload, AGENT_FORMAT_VERSION);
-    packet_u64(&recorder->payload, recorder->subscriber.cpu_interval_ns);
-    packet_u64(&recorder->payload, recorder->subscriber.wall_interval_ns);
-    packet_u32(&recorder->payload, session_flags(recorder));
+    sink_u32(&recorder->payload, AGENT_FORMAT_VERSION);
+    sink_u64(&recorder->payload, recorder->subscriber.cpu_interval_ns);
+    sink_u64(&recorder->payload, recorder->subscriber.wall_interval_ns);
+    sink_u32(&recorder->payload, session_flags(recorder));
     return recorder->emitted.has_session =
                recorder_write_note(recorder, RECORD_SESSION) && emit_image(recorder, &program);
 }

@@ -2,13 +2,13 @@
 
 #include "agent/hooks/allocations.h"
 
-enum { CLR_INSTANCE = 0, EXCEPTION_IS_CLS_COMPLIANT = 0x10, LONGEST_MESSAGE = 4096 };
+enum { EXCEPTION_IS_CLS_COMPLIANT = 0x10, LONGEST_MESSAGE = 4096 };
 
 static bool write_payload(struct recorder *recorder, struct record *record)
 {
-    record->payload = packet_bytes(&recorder->payload);
+    record->payload = sink_bytes(&recorder->payload);
     bool ok = !recorder->payload.failed && recorder->write(recorder, record);
-    packet_clear(&recorder->payload);
+    sink_clear(&recorder->payload);
     return ok;
 }
 
@@ -27,88 +27,87 @@ size_t frames_shorten(const uint64_t *frames, size_t count, size_t limit, uint64
     return kept;
 }
 
-static void add_sample(struct packet *out, const struct event *event)
+static void add_sample(struct sink *out, const struct event *event)
 {
     bool is_idle = event->kind == EVENT_IDLE;
-    packet_u32(out, is_idle || event->sample.is_waiting ? SAMPLE_WAITING : SAMPLE_RUNNING);
-    packet_u32(out, event->kind == EVENT_WALL_SAMPLE ? SAMPLE_CLOCK_WALL : SAMPLE_CLOCK_CPU);
-    packet_u64(out, is_idle ? 0 : event->sample.weight_ns);
+    sink_u32(out, is_idle || event->sample.is_waiting ? SAMPLE_WAITING : SAMPLE_RUNNING);
+    sink_u32(out, event->kind == EVENT_WALL_SAMPLE ? SAMPLE_CLOCK_WALL : SAMPLE_CLOCK_CPU);
+    sink_u64(out, is_idle ? 0 : event->sample.weight_ns);
 }
 
-static void add_type(struct packet *out, uint64_t method_table)
+static void add_type(struct sink *out, uint64_t method_table)
 {
     char name[NAME_SIZE_LIMIT];
-    packet_u64(out, method_table);
-    packet_text_part(out, name, aotsym_type_name(method_table, name));
+    sink_u64(out, method_table);
+    sink_utf16_part(out, name, aotsym_type_name(method_table, name));
 }
 
-static void add_allocation_sampled(struct packet *out, const struct event *event)
+static void add_allocation_sampled(struct sink *out, const struct event *event)
 {
-    packet_u32(out, event->allocation.heap);
-    packet_u16(out, CLR_INSTANCE);
+    sink_u32(out, event->allocation.heap);
+    sink_u16(out, CLR_INSTANCE);
     add_type(out, event->allocation.method_table);
-    packet_u64(out, event->allocation.address);
-    packet_u64(out, event->allocation.size);
-    packet_u64(out, event->allocation.sampled_offset);
+    sink_u64(out, event->allocation.address);
+    sink_u64(out, event->allocation.size);
+    sink_u64(out, event->allocation.sampled_offset);
 }
 
-static void add_allocation_tick(struct packet *out, const struct event *event)
+static void add_allocation_tick(struct sink *out, const struct event *event)
 {
     uint64_t amount = (uint64_t)allocation_weight(event->allocation.size);
-    packet_u32(out, amount < UINT32_MAX ? amount : UINT32_MAX);
-    packet_u32(out, event->allocation.heap);
-    packet_u16(out, CLR_INSTANCE);
-    packet_u64(out, amount);
+    sink_u32(out, amount < UINT32_MAX ? amount : UINT32_MAX);
+    sink_u32(out, event->allocation.heap);
+    sink_u16(out, CLR_INSTANCE);
+    sink_u64(out, amount);
     add_type(out, event->allocation.method_table);
-    packet_u32(out, 0); /* the heap's index */
-    packet_u64(out, event->allocation.address);
-    packet_u64(out, event->allocation.size);
+    sink_u32(out, 0); /* the heap's index */
+    sink_u64(out, event->allocation.address);
+    sink_u64(out, event->allocation.size);
 }
 
-static void add_exception(struct packet *out, const struct event *event)
+static void add_exception(struct sink *out, const struct event *event)
 {
     size_t length = 0;
     while (length < event->exception.message_length && length < LONGEST_MESSAGE &&
            event->exception.message[length])
         length++;
-    packet_text(out, event->exception.type_name);
-    packet_add(out, event->exception.message, 2 * length);
-    packet_u16(out, 0);
-    packet_u64(out, event->frame_count ? event->frames[0] : 0);
-    packet_u32(out, event->exception.hresult);
-    packet_u16(out, EXCEPTION_IS_CLS_COMPLIANT);
-    packet_u16(out, CLR_INSTANCE);
+    sink_utf16(out, event->exception.type_name);
+    sink_add(out, event->exception.message, 2 * length);
+    sink_u16(out, 0);
+    sink_u64(out, event->frame_count ? event->frames[0] : 0);
+    sink_u32(out, event->exception.hresult);
+    sink_u16(out, EXCEPTION_IS_CLS_COMPLIANT);
+    sink_u16(out, CLR_INSTANCE);
 }
 
-static void add_contention(struct packet *out, const struct event *event)
+static void add_contention(struct sink *out, const struct event *event)
 {
     double duration_ns = (double)event->contention_ns;
-    packet_u8(out, 0); /* a managed lock */
-    packet_u16(out, CLR_INSTANCE);
+    sink_u8(out, 0); /* a managed lock */
+    sink_u16(out, CLR_INSTANCE);
     if (event->kind == EVENT_CONTENTION_STOP)
-        packet_add(out, &duration_ns, sizeof duration_ns);
+        sink_add(out, &duration_ns, sizeof duration_ns);
 }
 
-static void add_collection(struct packet *out, const struct event *event)
+static void add_collection(struct sink *out, const struct event *event)
 {
     enum runtime_event id = event->gc.id;
     if (id == RUNTIME_SUSPEND_BEGIN)
-        packet_u32(out, event->gc.reason);
+        sink_u32(out, event->gc.reason);
     if (id == RUNTIME_SUSPEND_BEGIN || id == RUNTIME_GC_START || id == RUNTIME_GC_END)
-        packet_u32(out, event->gc.count);
+        sink_u32(out, event->gc.count);
     if (id == RUNTIME_GC_START || id == RUNTIME_GC_END)
-        packet_u32(out, event->gc.generation);
+        sink_u32(out, event->gc.generation);
     if (id == RUNTIME_GC_START) {
-        packet_u32(out, event->gc.reason);
-        packet_u32(out, event->gc.type);
+        sink_u32(out, event->gc.reason);
+        sink_u32(out, event->gc.type);
     }
-    packet_u16(out, CLR_INSTANCE);
+    sink_u16(out, CLR_INSTANCE);
     if (id == RUNTIME_GC_START)
-        packet_u64(out, 0); /* the client's sequence number */
+        sink_u64(out, 0); /* the client's sequence number */
 }
 
-static void (*const payload_writers[OPTIONAL_RECORD_COUNT])(struct packet *,
-                                                            const struct event *) = {
+static void (*const payload_writers[OPTIONAL_RECORD_COUNT])(struct sink *, const struct event *) = {
     [RECORD_SAMPLE] = add_sample,
     [RECORD_GC_START... RECORD_RESTART_END] = add_collection,
     [RECORD_ALLOCATION_TICK] = add_allocation_tick,
@@ -132,7 +131,7 @@ static enum record_kind kind_of(const struct recorder *recorder, const struct ev
     case EVENT_CONTENTION_STOP:
         return RECORD_CONTENTION_STOP;
     case EVENT_GC:
-        while (kind < RECORD_RESTART_END && record_types[kind].id != event->gc.id)
+        while (kind < RECORD_RESTART_END && record_types[kind].schema.id != event->gc.id)
             kind++;
         return kind;
     default:
@@ -157,7 +156,7 @@ static void receive(struct subscriber *subscriber, const struct event *event)
 {
     struct recorder *recorder = (struct recorder *)subscriber;
     if (event->kind == EVENT_LOST) {
-        packet_u64(&recorder->payload, event->lost_count);
+        sink_u64(&recorder->payload, event->lost_count);
         recorder_write_note(recorder, RECORD_SAMPLES_LOST);
         return;
     }
@@ -197,6 +196,6 @@ void recorder_init(struct recorder *recorder)
 
 void recorder_deinit(struct recorder *recorder)
 {
-    packet_deinit(&recorder->payload);
+    sink_deinit(&recorder->payload);
     emitted_metadata_deinit(&recorder->emitted);
 }

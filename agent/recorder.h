@@ -16,7 +16,7 @@ struct recorder {
     size_t frame_limit;
     /* Whether the trace is the runtime's, which has its own events for what it knows. */
     bool is_runtimes;
-    struct packet payload;
+    struct sink payload;
     struct emitted_metadata emitted;
 };
 

@@ -5,63 +5,47 @@ const char *const provider_names[PROVIDER_COUNT] = {SAMPLE_PROVIDER, RUNTIME_PRO
 
 enum { KEYWORD_JIT = 0x10 };
 
-#define GC_EVENT(id, version)                                                                      \
-    {                                                                                              \
-        PROVIDER_RUNTIME, id, version, LEVEL_INFORMATIONAL, KEYWORD_GC                             \
-    }
+/* clang-format off */
+#define GC_EVENT(id, version) {PROVIDER_RUNTIME, {id, version, LEVEL_INFORMATIONAL, KEYWORD_GC}}
+/* clang-format on */
 
 const struct record_type record_types[RECORD_KIND_COUNT] = {
-    [RECORD_SAMPLE] = {PROVIDER_SAMPLE, 0, 0, LEVEL_INFORMATIONAL},
+    [RECORD_SAMPLE] = {PROVIDER_SAMPLE, {0, 0, LEVEL_INFORMATIONAL}},
     [RECORD_GC_START] = GC_EVENT(RUNTIME_GC_START, 2),
     [RECORD_GC_END] = GC_EVENT(RUNTIME_GC_END, 1),
     [RECORD_SUSPEND_BEGIN] = GC_EVENT(RUNTIME_SUSPEND_BEGIN, 1),
     [RECORD_SUSPEND_END] = GC_EVENT(RUNTIME_SUSPEND_END, 1),
     [RECORD_RESTART_BEGIN] = GC_EVENT(RUNTIME_RESTART_BEGIN, 1),
     [RECORD_RESTART_END] = GC_EVENT(RUNTIME_RESTART_END, 1),
-    [RECORD_ALLOCATION_TICK] = {PROVIDER_RUNTIME, RUNTIME_ALLOCATION_TICK, 4, LEVEL_VERBOSE,
-                                KEYWORD_GC},
-    [RECORD_ALLOCATION_SAMPLED] = {PROVIDER_RUNTIME, RUNTIME_ALLOCATION_SAMPLED, 0,
-                                   LEVEL_INFORMATIONAL, KEYWORD_ALLOCATION_SAMPLING},
-    [RECORD_EXCEPTION] = {PROVIDER_RUNTIME, RUNTIME_EXCEPTION_THROWN, 1, LEVEL_ERROR,
-                          KEYWORD_EXCEPTION},
-    [RECORD_CONTENTION_START] = {PROVIDER_RUNTIME, RUNTIME_CONTENTION_START, 1, LEVEL_INFORMATIONAL,
-                                 KEYWORD_CONTENTION},
-    [RECORD_CONTENTION_STOP] = {PROVIDER_RUNTIME, RUNTIME_CONTENTION_STOP, 1, LEVEL_INFORMATIONAL,
-                                KEYWORD_CONTENTION},
-    [RECORD_METHOD] = {PROVIDER_RUNTIME, RUNTIME_METHOD_LOAD, 1, LEVEL_INFORMATIONAL, KEYWORD_JIT},
-    [RECORD_MODULE] = {PROVIDER_RUNTIME, RUNTIME_MODULE_LOAD, 1, LEVEL_INFORMATIONAL,
-                       KEYWORD_LOADER},
-    [RECORD_SESSION] = {PROVIDER_AGENT, AGENT_SESSION, .name = "Session",
-                        .fields = "IVersion LCpuIntervalNs LWallIntervalNs IFlags "},
-    [RECORD_IMAGE] = {PROVIDER_AGENT, AGENT_IMAGE, .name = "Image",
-                      .fields = "LModuleID LLoadBias LStart LEnd IFlags SPath SBuildId "},
-    [RECORD_THREAD_NAME] = {PROVIDER_AGENT, AGENT_THREAD_NAME, .name = "ThreadName",
-                            .fields = "LThreadID SName "},
-    [RECORD_SAMPLES_LOST] = {PROVIDER_AGENT, AGENT_SAMPLES_LOST, .name = "SamplesLost",
-                             .fields = "LCount "},
-    [RECORD_PROCESS_INFO] = {PROVIDER_EVENTPIPE, 1, 1, .name = "ProcessInfo",
-                             .fields = "SCommandLine SOSInformation SArchInformation "},
+    [RECORD_ALLOCATION_TICK] = {PROVIDER_RUNTIME,
+                                {RUNTIME_ALLOCATION_TICK, 4, LEVEL_VERBOSE, KEYWORD_GC}},
+    [RECORD_ALLOCATION_SAMPLED] = {PROVIDER_RUNTIME,
+                                   {RUNTIME_ALLOCATION_SAMPLED, 0, LEVEL_INFORMATIONAL,
+                                    KEYWORD_ALLOCATION_SAMPLING}},
+    [RECORD_EXCEPTION] = {PROVIDER_RUNTIME,
+                          {RUNTIME_EXCEPTION_THROWN, 1, LEVEL_ERROR, KEYWORD_EXCEPTION}},
+    [RECORD_CONTENTION_START] = {PROVIDER_RUNTIME,
+                                 {RUNTIME_CONTENTION_START, 1, LEVEL_INFORMATIONAL,
+                                  KEYWORD_CONTENTION}},
+    [RECORD_CONTENTION_STOP] = {PROVIDER_RUNTIME,
+                                {RUNTIME_CONTENTION_STOP, 1, LEVEL_INFORMATIONAL,
+                                 KEYWORD_CONTENTION}},
+    [RECORD_METHOD] = {PROVIDER_RUNTIME,
+                       {RUNTIME_METHOD_LOAD, 1, LEVEL_INFORMATIONAL, KEYWORD_JIT}},
+    [RECORD_MODULE] = {PROVIDER_RUNTIME,
+                       {RUNTIME_MODULE_LOAD, 1, LEVEL_INFORMATIONAL, KEYWORD_LOADER}},
+    [RECORD_SESSION] = {PROVIDER_AGENT,
+                        {AGENT_SESSION, .name = "Session",
+                         .fields = "IVersion LCpuIntervalNs LWallIntervalNs IFlags "}},
+    [RECORD_IMAGE] = {PROVIDER_AGENT,
+                      {AGENT_IMAGE, .name = "Image",
+                       .fields = "LModuleID LLoadBias LStart LEnd IFlags SPath SBuildId "}},
+    [RECORD_THREAD_NAME] = {PROVIDER_AGENT,
+                            {AGENT_THREAD_NAME, .name = "ThreadName",
+                             .fields = "LThreadID SName "}},
+    [RECORD_SAMPLES_LOST] = {PROVIDER_AGENT,
+                             {AGENT_SAMPLES_LOST, .name = "SamplesLost", .fields = "LCount "}},
+    [RECORD_PROCESS_INFO] = {PROVIDER_EVENTPIPE,
+                             {1, 1, .name = "ProcessInfo",
+                              .fields = "SCommandLine SOSInformation SArchInformation "}},
 };
-
-/* The values of System.TypeCode. */
-static uint32_t type_code_of(char letter)
-{
-    return letter == 'I' ? 10 : letter == 'L' ? 12 : 18;
-}
-
-void record_type_describe(const struct record_type *type, struct packet *out)
-{
-    packet_u32(out, type->id);
-    packet_text(out, type->name ? type->name : "");
-    packet_u64(out, type->keywords);
-    packet_u32(out, type->version);
-    packet_u32(out, type->level);
-    size_t count_pos = out->size, count = 0;
-    packet_u32(out, 0);
-    for (const char *field = type->fields; field && *field;
-         field = strchr(field, ' ') + 1, count++) {
-        packet_u32(out, type_code_of(*field));
-        packet_text_part(out, field + 1, strcspn(field + 1, " "));
-    }
-    packet_patch(out, count_pos, count, 4);
-}

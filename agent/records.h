@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "agent/packet.h"
-#include "eventpipe/format/events.h"
+#include "eventpipe/format/writer.h"
 
 enum record_provider {
     PROVIDER_SAMPLE,
@@ -41,19 +40,11 @@ enum record_kind {
 
 struct record_type {
     enum record_provider provider;
-    uint32_t id, version;
-    enum event_level level;
-    uint64_t keywords;
-    /* For those that readers do not know by their id. Each field is a letter for its type (I for 32
-     * bits, L for 64, S for a string) and its name, and ends in a space. */
-    const char *name, *fields;
+    struct event_schema schema;
 };
 
 extern const char *const provider_names[PROVIDER_COUNT];
 extern const struct record_type record_types[RECORD_KIND_COUNT];
-
-/* Adds the type's metadata, from its event id on. */
-void record_type_describe(const struct record_type *type, struct packet *out);
 
 #define NO_THREAD UINT64_MAX
 

@@ -11,8 +11,8 @@ uint32_t request_records_of(const char *provider, uint64_t keywords, uint32_t le
     for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++) {
         const struct record_type *type = &record_types[kind];
         if ((!strcmp(provider, "*") || !strcasecmp(provider, provider_names[type->provider])) &&
-            (!type->keywords || (type->keywords & keywords)) &&
-            (level == LEVEL_ALWAYS || level >= type->level))
+            (!type->schema.keywords || (type->schema.keywords & keywords)) &&
+            (level == LEVEL_ALWAYS || level >= type->schema.level))
             records |= 1U << kind;
     }
     return records;

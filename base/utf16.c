@@ -25,13 +25,9 @@ const char *utf16_read(struct cursor *c, struct buffer *out)
     return buffer_cstring(out);
 }
 
-void utf16_write_part(struct buffer *out, const char *text, size_t size)
-{
-    buffer_reserve(out, 2 * (size + 1));
-    out->size += 2 * (utf16_from_utf8(text, size, out->data + out->size) + 1);
-}
-
 void utf16_write(struct buffer *out, const char *text)
 {
-    utf16_write_part(out, text, strlen(text));
+    size_t size = strlen(text);
+    buffer_reserve(out, 2 * (size + 1));
+    out->size += 2 * (utf16_from_utf8(text, size, out->data + out->size) + 1);
 }

@@ -9,6 +9,5 @@ struct bytes utf16_take(struct cursor *c);
 void utf16_decode(struct bytes units, struct buffer *out);
 /* Both of the above, replacing what `out` held. */
 const char *utf16_read(struct cursor *c, struct buffer *out);
-/* Appends the first `size` bytes of UTF-8 text, and a zero. A stray byte becomes U+FFFD. */
-void utf16_write_part(struct buffer *out, const char *text, size_t size);
+/* Appends UTF-8 text, and a zero. A stray byte becomes U+FFFD. */
 void utf16_write(struct buffer *out, const char *text);

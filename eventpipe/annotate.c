@@ -1,6 +1,6 @@
 #include "eventpipe/annotate.h"
 
-#include "base/utf16.h"
+#include "eventpipe/format/code_records.h"
 #include "profile/rowsets.h"
 
 enum { RUNDOWN_BLOCK_SIZE = 1 << 16, RUNDOWN_KEYWORDS = 0x38 /* loader, JIT and NGen */ };
@@ -17,16 +17,26 @@ static bool may_lack_names(const struct annotator *a)
 static void write_block(struct annotator *a, const struct block *block)
 {
     a->blocks.version = a->decoder->trace->blocks.version;
-    a->scratch.size = 0;
-    block_write(&a->blocks, block, &a->scratch);
-    sink_add(a->out, a->scratch.data, a->scratch.size);
+    block_write(&a->blocks, block, a->out);
 }
 
 static void write_rows(struct annotator *a, enum block_kind kind)
 {
-    struct block block = {kind, .content = row_writer_take(&a->rows)};
-    if (block.content.size)
-        write_block(a, &block);
+    if (a->rows.block.failed)
+        memory_exhausted();
+    a->blocks.version = a->decoder->trace->blocks.version;
+    block_write_rows(&a->blocks, kind, &a->rows, a->out);
+}
+
+/* What was put into `a->payload`, which is then empty. The bytes last until the next write to it.
+ */
+static struct bytes take_payload(struct annotator *a)
+{
+    if (a->payload.failed)
+        memory_exhausted();
+    struct bytes payload = sink_bytes(&a->payload);
+    sink_clear(&a->payload);
+    return payload;
 }
 
 /* The payload with its type's name, or as it was. */
@@ -41,11 +51,10 @@ static struct bytes name_type(struct annotator *a, const struct trace_event *eve
     if (c.failed || head.is_named || !names->table ||
         !name_table_type_name(names->table, head.method_table - names->bias, name))
         return payload;
-    a->scratch.size = 0;
-    buffer_add(&a->scratch, payload.data, (size_t)(head.type_name.data - payload.data));
-    utf16_write(&a->scratch, name);
-    buffer_add(&a->scratch, payload.data + c.pos, cursor_left(&c));
-    return buffer_bytes(&a->scratch);
+    sink_add(&a->payload, payload.data, (size_t)(head.type_name.data - payload.data));
+    sink_utf16(&a->payload, name);
+    sink_add(&a->payload, payload.data + c.pos, cursor_left(&c));
+    return take_payload(a);
 }
 
 void annotator_take_event(struct annotator *annotator, const struct trace_event *event)
@@ -112,29 +121,20 @@ static void put_counted_text(struct buffer *out, const char *text)
 static void describe_event(struct annotator *a, uint32_t metadata_id, struct event_type type,
                            uint64_t keywords)
 {
-    struct buffer row = {0};
     if (a->decoder->trace->blocks.version == 4) {
-        buffer_u32(&row, metadata_id);
-        utf16_write(&row, type.provider);
-        buffer_u32(&row, type.id);
-        utf16_write(&row, type.name);
-        buffer_u64(&row, keywords);
-        buffer_u32(&row, 1); /* version */
-        buffer_u32(&row, LEVEL_INFORMATIONAL);
-        buffer_u32(&row, 0); /* fields */
-        row_write(&a->rows, &(struct row){.ticks = a->last_ticks,
-                                          .is_sorted = true,
-                                          .payload = buffer_bytes(&row)});
+        struct event_schema schema = {type.id, 1, LEVEL_INFORMATIONAL, keywords, type.name};
+        row_write_metadata(&a->rows, metadata_id, type.provider, &schema, a->last_ticks);
         write_rows(a, BLOCK_METADATA);
-    } else {
-        buffer_uleb(&row, metadata_id);
-        put_counted_text(&row, type.provider);
-        buffer_uleb(&row, type.id);
-        put_counted_text(&row, type.name);
-        buffer_u16(&row, 0); /* fields */
-        buffer_u16(&row, 0); /* the size of the optional metadata */
-        write_single_row(a, BLOCK_METADATA, buffer_bytes(&row));
+        return;
     }
+    struct buffer row = {0};
+    buffer_uleb(&row, metadata_id);
+    put_counted_text(&row, type.provider);
+    buffer_uleb(&row, type.id);
+    put_counted_text(&row, type.name);
+    buffer_u16(&row, 0); /* fields */
+    buffer_u16(&row, 0); /* the size of the optional metadata */
+    write_single_row(a, BLOCK_METADATA, buffer_bytes(&row));
     buffer_deinit(&row);
 }
 
@@ -143,20 +143,18 @@ struct rundown {
     const struct name_table *table;
     uint64_t bias;
     uint32_t module_type, method_type, sequence;
-    struct buffer payload;
     struct rowset methods, modules; /* that have been written */
 };
 
 static void write_event(struct rundown *r, uint32_t metadata_id)
 {
-    buffer_u16(&r->payload, 0); /* the runtime's instance */
     struct row row = {metadata_id,
                       ++r->sequence,
                       .thread = RUNDOWN_THREAD,
                       .capture_thread = RUNDOWN_THREAD,
                       .ticks = r->annotator->last_ticks + 1,
                       .is_sorted = true,
-                      .payload = buffer_bytes(&r->payload)};
+                      .payload = take_payload(r->annotator)};
     row_write(&r->annotator->rows, &row);
     if (r->annotator->rows.block.size >= RUNDOWN_BLOCK_SIZE)
         write_rows(r->annotator, BLOCK_EVENTS);
@@ -176,47 +174,24 @@ static void write_module(struct rundown *r, uint32_t assembly)
         buffer_printf(&path, "%s.dll", name_table_assembly(r->table, assembly));
     else
         buffer_text(&path, r->annotator->decoder->names->program.path);
-    r->payload.size = 0;
-    buffer_u64(&r->payload, assembly + 1);
-    buffer_u64(&r->payload, assembly + 1);
-    buffer_u32(&r->payload, name_table_assembly_is_own(r->table, assembly) ? MODULE_OWN : 0);
-    buffer_u32(&r->payload, 0);
-    utf16_write(&r->payload, buffer_cstring(&path));
-    utf16_write(&r->payload, "");
+    uint32_t flags = name_table_assembly_is_own(r->table, assembly) ? MODULE_OWN : 0;
+    struct module_record module = {assembly + 1, assembly + 1, flags, buffer_cstring(&path)};
+    module_record_write(&module, &r->annotator->payload);
     write_event(r, r->module_type);
     buffer_deinit(&path);
-}
-
-/* Readers put a dot between a method's namespace and its name. Zero if there is none to split at.
- */
-static size_t namespace_size(const char *name)
-{
-    size_t last = 0;
-    int depth = 0;
-    for (size_t i = 0; name[i] && name[i] != '('; i++) {
-        depth += (name[i] == '<') - (name[i] == '>');
-        if (name[i] == '.' && depth == 0 && i > last + 1)
-            last = i;
-    }
-    return last;
 }
 
 static void write_method(struct rundown *r, const struct named_code *code)
 {
     char name[NAME_SIZE_LIMIT];
     name_table_code_name(r->table, code->index, name);
-    size_t split = namespace_size(name);
-    r->payload.size = 0;
-    buffer_u64(&r->payload, code->start + r->bias); /* its id */
-    buffer_u64(&r->payload, code->assembly + 1);
-    buffer_u64(&r->payload, code->start + r->bias);
-    buffer_u32(&r->payload, code->end - code->start);
-    buffer_u32(&r->payload, 0); /* token */
-    buffer_u32(&r->payload, METHOD_JITTED | (code->is_plumbing ? METHOD_PLUMBING : 0) |
-                                (code->kind == CODE_FUNCTION ? METHOD_NATIVE : 0));
-    utf16_write_part(&r->payload, name, split);
-    utf16_write(&r->payload, name + split + (split > 0));
-    utf16_write(&r->payload, "");
+    struct method_record method = {.start = code->start + r->bias,
+                                   .end = code->end + r->bias,
+                                   .module_id = code->assembly + 1,
+                                   .name = name,
+                                   .is_plumbing = code->is_plumbing,
+                                   .is_native = code->kind == CODE_FUNCTION};
+    method_record_write(&method, &r->annotator->payload);
     write_event(r, r->method_type);
 }
 
@@ -240,7 +215,6 @@ static void write_rundown(struct annotator *a)
         write_method(&r, &code);
     }
     write_rows(a, BLOCK_EVENTS);
-    buffer_deinit(&r.payload);
     rowset_deinit(&r.methods);
     rowset_deinit(&r.modules);
 }
@@ -281,7 +255,7 @@ void annotator_finish(struct annotator *annotator)
 
 void annotator_deinit(struct annotator *annotator)
 {
-    buffer_deinit(&annotator->rows.block);
-    buffer_deinit(&annotator->scratch);
+    sink_deinit(&annotator->rows.block);
+    sink_deinit(&annotator->payload);
     rowset_deinit(&annotator->sites);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "eventpipe/decoder.h"
+#include "eventpipe/format/writer.h"
 
 struct annotator {
     const struct decoder *decoder;
@@ -13,7 +14,7 @@ struct annotator {
 
     struct block_writer blocks;
     struct row_writer rows;
-    struct buffer scratch;
+    struct sink payload; /* of the event that is being written */
     struct rowset sites; /* the addresses seen */
     size_t stacks_noted;
     uint64_t last_ticks;

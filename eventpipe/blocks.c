@@ -3,23 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "base/memory.h"
-
-#define MAGIC "Nettrace"
-#define SERIALIZATION "\x14\0\0\0!FastSerialization.1"
-
-enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
 /* In any other FastSerialization file: after three tags, two versions and the name's size. */
-enum { FIRST_TYPE_NAME_OFF = sizeof SERIALIZATION - 1 + 15 };
-enum { READ_SIZE = 1 << 17, TYPE_NAME_LIMIT = 256, TRACE_OBJECT_SIZE = 48, BLOCK_VERSION = 2 };
-
-static const char *const type_names[] = {
-    [BLOCK_TRACE] = "Trace",
-    [BLOCK_EVENTS] = "EventBlock",
-    [BLOCK_METADATA] = "MetadataBlock",
-    [BLOCK_SEQUENCE_POINT] = "SPBlock",
-    [BLOCK_STACKS] = "StackBlock",
-};
+enum { FIRST_TYPE_NAME_OFF = sizeof SERIALIZATION_MAGIC - 1 + 15 };
+enum { READ_SIZE = 1 << 17, TYPE_NAME_LIMIT = 256, TRACE_OBJECT_SIZE = 48 };
 
 /* A cursor over bytes [start, start + size) of the block being read, failed if the source ends. */
 static struct cursor look(struct block_reader *r, size_t start, size_t size)
@@ -53,13 +39,13 @@ static bool has_at(struct block_reader *r, size_t start, const char *text, size_
 /* Sets the version, and gives the size of what precedes the first block. */
 static bool read_start(struct block_reader *r, size_t *size, struct error *err)
 {
-    if (HAS_AT(r, 0, MAGIC SERIALIZATION)) {
+    if (HAS_AT(r, 0, NETTRACE_MAGIC SERIALIZATION_MAGIC)) {
         r->version = 4;
-        *size = sizeof(MAGIC SERIALIZATION) - 1;
+        *size = sizeof(NETTRACE_MAGIC SERIALIZATION_MAGIC) - 1;
         return true;
     }
-    if (HAS_AT(r, 0, MAGIC "\0\0\0\0")) {
-        struct cursor c = look(r, sizeof MAGIC - 1 + 4, 8);
+    if (HAS_AT(r, 0, NETTRACE_MAGIC "\0\0\0\0")) {
+        struct cursor c = look(r, sizeof NETTRACE_MAGIC - 1 + 4, 8);
         r->version = cursor_u32(&c);
         *size = c.end - r->pos;
         return r->version == 6 || c.failed ||
@@ -68,15 +54,15 @@ static bool read_start(struct block_reader *r, size_t *size, struct error *err)
     }
     if (r->read_error)
         return fail(err, ERR_IO, "%s", strerror(r->read_error));
-    if (HAS_AT(r, 0, SERIALIZATION) && HAS_AT(r, FIRST_TYPE_NAME_OFF, "GCHeapDump"))
+    if (HAS_AT(r, 0, SERIALIZATION_MAGIC) && HAS_AT(r, FIRST_TYPE_NAME_OFF, "GCHeapDump"))
         return fail(err, ERR_UNSUPPORTED,
                     "is a heap dump, not a trace; `dotnet-gcdump report` reads it");
-    if (HAS_AT(r, 0, SERIALIZATION))
+    if (HAS_AT(r, 0, SERIALIZATION_MAGIC))
         return fail(err, ERR_UNSUPPORTED,
                     "is in the netperf format of .NET Core 2; aotsym reads only nettrace");
     if (HAS_AT(r, 0, "PK\3\4") || HAS_AT(r, 0, "\x1f\x8b"))
         return fail(err, ERR_UNSUPPORTED, "is compressed; unpack it, or pipe it to `-`");
-    if (HAS_AT(r, 0, MAGIC))
+    if (HAS_AT(r, 0, NETTRACE_MAGIC))
         return fail(err, ERR_MALFORMED, "the nettrace header is damaged or cut off");
     return fail(err, ERR_MALFORMED, r->held.size ? "is not a nettrace file" : "is empty");
 }
@@ -89,10 +75,11 @@ struct framing {
 
 static enum block_kind kind_named(struct bytes name)
 {
-    for (enum block_kind kind = BLOCK_TRACE; kind < COUNT_OF(type_names); kind++)
-        if (name.size == strlen(type_names[kind]) &&
-            !memcmp(name.data, type_names[kind], name.size))
+    for (enum block_kind kind = BLOCK_TRACE; kind < BLOCK_UNKNOWN; kind++) {
+        const char *type = block_type_name(kind);
+        if (type && name.size == strlen(type) && !memcmp(name.data, type, name.size))
             return kind;
+    }
     return BLOCK_UNKNOWN;
 }
 
@@ -118,7 +105,7 @@ static const char *frame_object(struct block_reader *r, size_t start, struct fra
     if (cursor_u8(&c) != TAG_END)
         return "a block's type does not end";
     if (out->kind != BLOCK_UNKNOWN &&
-        reader_version > (out->kind == BLOCK_TRACE ? 5 : BLOCK_VERSION))
+        reader_version > (out->kind == BLOCK_TRACE ? 5 : BLOCK_OBJECT_VERSION))
         return "a block is of a version that aotsym does not know";
     out->content_size = out->kind == BLOCK_TRACE ? TRACE_OBJECT_SIZE : cursor_u32(&c);
     if (out->content_size > BLOCK_SIZE_LIMIT)
@@ -174,40 +161,4 @@ bool block_read(struct block_reader *reader, struct block *out, struct error *er
 void block_reader_deinit(struct block_reader *reader)
 {
     buffer_deinit(&reader->held);
-}
-
-static void write_object(uint64_t stream_off, const struct block *block, struct buffer *out)
-{
-    size_t start = out->size;
-    buffer_add(out, block->opening.data, block->opening.size);
-    if (!block->opening.size) {
-        buffer_uint(out, TAG_BEGIN | TAG_BEGIN << 8 | TAG_NULL << 16, 3);
-        buffer_u32(out, BLOCK_VERSION);
-        buffer_u32(out, BLOCK_VERSION);
-        buffer_u32(out, strlen(type_names[block->kind]));
-        buffer_text(out, type_names[block->kind]);
-        buffer_u8(out, TAG_END);
-    }
-    if (block->kind != BLOCK_TRACE) {
-        buffer_u32(out, block->content.size);
-        buffer_uint(out, 0, -(stream_off + out->size - start) & 3);
-    }
-    buffer_add(out, block->content.data, block->content.size);
-    buffer_u8(out, TAG_END);
-}
-
-void block_write(struct block_writer *writer, const struct block *block, struct buffer *out)
-{
-    size_t start = out->size;
-    if (block->kind == BLOCK_END) {
-        buffer_uint(out, writer->version == 4 ? TAG_NULL : 0, writer->version == 4 ? 1 : 4);
-    } else if (writer->version == 4) {
-        write_object(writer->stream_off, block, out);
-    } else {
-        buffer_add(out, block->opening.data, block->opening.size);
-        if (!block->opening.size)
-            buffer_u32(out, block->content.size | (uint32_t)block->kind << 24);
-        buffer_add(out, block->content.data, block->content.size);
-    }
-    writer->stream_off += out->size - start;
 }

@@ -1,17 +1,7 @@
-/* rows.h: the rows of an event block, or of a version 4 metadata block, with their ids unresolved.
- */
+/* rows.h: reads the rows of an event block, or of a metadata block of version 4. */
 #pragma once
 
-#include "base/buffer.h"
-
-struct row {
-    uint32_t metadata_id, sequence, processor, stack_id, label_id;
-    uint64_t thread, capture_thread; /* ids in version 4, and indexes in 6 */
-    uint64_t ticks;
-    uint8_t activities[2][16]; /* of version 4: its own, and the related one */
-    bool is_sorted;
-    struct bytes payload;
-};
+#include "eventpipe/format/layout.h"
 
 struct row_reader {
     struct cursor cursor; /* failed if the block is damaged */
@@ -21,17 +11,5 @@ struct row_reader {
 };
 
 void row_reader_init(struct row_reader *reader, unsigned version, struct bytes block);
-/* Moves `reader->row` on. False at the end. */
+/* Reads the next row into `reader->row`. False at the end of the block, or if it is damaged. */
 bool row_read(struct row_reader *reader);
-
-/* Makes a block of version 4, which is one of version 6 too if no row has an activity. A zeroed one
- * is empty. */
-struct row_writer {
-    struct buffer block;
-    struct row last;
-    uint64_t earliest, latest;
-};
-
-void row_write(struct row_writer *writer, const struct row *row);
-/* The block's content, valid until the next row, which begins another. */
-struct bytes row_writer_take(struct row_writer *writer);

@@ -166,10 +166,10 @@ static void on_change(const uint8_t *source, unsigned long is_enabled, uint8_t l
     pthread_mutex_unlock(&changing);
 }
 
-static struct probe probe_of(struct pipe_provider *provider, const struct record_type *type)
+static struct probe probe_of(struct pipe_provider *provider, const struct event_schema *schema)
 {
-    return (struct probe){provider, pipe_add_event(provider, type->id, type->keywords,
-                                                   type->version, type->level, false, NULL, 0)};
+    return (struct probe){provider, pipe_add_event(provider, schema->id, schema->keywords,
+                                                   schema->version, schema->level, false, NULL, 0)};
 }
 
 /* The runtime reports collections and exceptions itself. */
@@ -192,7 +192,8 @@ void sessions_start(void)
         return;
     for (enum record_kind kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
         if (is_ours(kind))
-            probes[kind] = probe_of(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind]);
+            probes[kind] =
+                probe_of(kind == RECORD_SAMPLE ? samples : runtime, &record_types[kind].schema);
 
     pthread_mutex_lock(&changing);
     has_started = true;

@@ -1,7 +1,7 @@
 /* Type names for the runtime's allocation ticks and heap dumps, which have only addresses. */
 #include "agent/hook_point.h"
 #include "agent/hooks/allocations.h"
-#include "agent/packet.h"
+#include "profile/shared/sink.h"
 
 #define FIRE_TICK "_Z26FireEtwGCAllocationTick_V4jjtmPKvPKDsjS0_m"
 #define FIRE_TYPES "_Z15FireEtwBulkTypejtiPKv" NEW_GUIDS("S3_")
@@ -52,22 +52,22 @@ enum { LARGEST_PAYLOAD = 48 << 10 };
 /* With this flag a reader ignores the name, and looks for it in a Windows PDB. */
 #define MODULE_IS_BASE_ADDRESS 0x10U
 
-static void add_named_type(struct cursor *values, struct packet *out)
+static void add_named_type(struct cursor *values, struct sink *out)
 {
     char name[NAME_SIZE_LIMIT];
     uint64_t type = cursor_u64(values);
-    packet_u64(out, type);
-    packet_u64(out, cursor_u64(values)); /* its module */
-    packet_u32(out, cursor_u32(values)); /* the id of its name */
-    packet_u32(out, cursor_u32(values) & ~MODULE_IS_BASE_ADDRESS);
-    packet_u8(out, cursor_u8(values)); /* its element type */
+    sink_u64(out, type);
+    sink_u64(out, cursor_u64(values)); /* its module */
+    sink_u32(out, cursor_u32(values)); /* the id of its name */
+    sink_u32(out, cursor_u32(values) & ~MODULE_IS_BASE_ADDRESS);
+    sink_u8(out, cursor_u8(values)); /* its element type */
     while (cursor_u16(values))
         continue;
-    packet_text_part(out, name, aotsym_type_name(type, name));
+    sink_utf16_part(out, name, aotsym_type_name(type, name));
     uint32_t parameter_count = cursor_u32(values);
     struct bytes parameters = cursor_bytes(values, 8 * (uint64_t)parameter_count);
-    packet_u32(out, parameter_count);
-    packet_add(out, parameters.data, parameters.size);
+    sink_u32(out, parameter_count);
+    sink_add(out, parameters.data, parameters.size);
 }
 
 WRAPPER(FIRE_TYPES, uint32_t, fire_types, uint32_t count, uint16_t instance, int32_t size,
@@ -87,7 +87,7 @@ static void fire_named_types(void *context)
 {
     struct type_list *t = context;
     struct cursor values = cursor_at((struct bytes){t->data, (size_t)t->size}, 0);
-    struct packet named = {0};
+    struct sink named = {0};
     for (uint32_t done = 0, added = 0; done < t->count && !values.failed && !named.failed;) {
         add_named_type(&values, &named);
         done++, added++;
@@ -97,11 +97,11 @@ static void fire_named_types(void *context)
         } else if (done == t->count || named.size > LARGEST_PAYLOAD) {
             t->result = real_fire_types(added, t->instance, (int32_t)named.size, named.data,
                                         t->activity, t->related);
-            packet_clear(&named);
+            sink_clear(&named);
             added = 0;
         }
     }
-    packet_deinit(&named);
+    sink_deinit(&named);
 }
 
 uint32_t wrap_fire_types(uint32_t count, uint16_t instance, int32_t size, const uint8_t *data,

@@ -41,14 +41,14 @@ WRAPPER(CURRENT_THREAD, const void *, current_thread, void)
 static struct pipe_provider *create_alias(const char *name)
 {
     struct pipe_provider *provider = pipe_create_provider(EVENTPIPE_PROVIDER, NULL, NULL);
-    struct packet units = {0};
-    packet_text(&units, EVENTPIPE_PROVIDER);
+    struct sink units = {0};
+    sink_utf16(&units, EVENTPIPE_PROVIDER);
     bool ok = provider && !units.failed && !strcmp(provider->name, EVENTPIPE_PROVIDER) &&
               !memcmp(provider->written_name, units.data, units.size);
-    packet_clear(&units);
-    packet_text(&units, name);
+    sink_clear(&units);
+    sink_utf16(&units, name);
     if (!ok || units.failed) {
-        packet_deinit(&units);
+        sink_deinit(&units);
         return NULL;
     }
     provider->written_name = units.data;
@@ -88,14 +88,15 @@ bool writer_start(void)
             return false;
 
     for (enum record_kind kind = 0; kind < RECORD_PROCESS_INFO; kind++) {
-        const struct record_type *type = &record_types[kind];
-        struct packet metadata = {0};
-        record_type_describe(type, &metadata);
+        const struct event_schema *schema = &record_types[kind].schema;
+        struct sink metadata = {0};
+        event_schema_write(schema, &metadata);
         if (!metadata.failed) /* the Session record asks for a stack to see if one is taken */
-            events[kind] = pipe_allocate_event(providers[type->provider], type->keywords, type->id,
-                                               type->version, type->level, kind == RECORD_SESSION,
-                                               metadata.data, (uint32_t)metadata.size);
-        packet_deinit(&metadata);
+            events[kind] =
+                pipe_allocate_event(providers[record_types[kind].provider], schema->keywords,
+                                    schema->id, schema->version, schema->level,
+                                    kind == RECORD_SESSION, metadata.data, (uint32_t)metadata.size);
+        sink_deinit(&metadata);
         if (!events[kind])
             return false;
     }

@@ -30,8 +30,8 @@ void connection_close(struct connection *connection)
 {
     session_close(connection->session);
     close(connection->fd);
-    packet_deinit(&connection->input);
-    packet_deinit(&connection->output);
+    sink_deinit(&connection->input);
+    sink_deinit(&connection->output);
     *connection = (struct connection){0};
 }
 
@@ -42,14 +42,14 @@ static bool would_block(ssize_t result)
 
 bool connection_receive(struct connection *connection)
 {
-    struct packet *input = &connection->input;
-    for (size_t size; input->size < (size = message_size(packet_bytes(input)));) {
+    struct sink *input = &connection->input;
+    for (size_t size; input->size < (size = message_size(sink_bytes(input)));) {
         uint8_t part[1024];
         size_t missing = size - input->size;
         ssize_t got = recv(connection->fd, part, missing < sizeof part ? missing : sizeof part, 0);
         if (would_block(got))
             return false;
-        packet_add(input, part, got > 0 ? (size_t)got : 0);
+        sink_add(input, part, got > 0 ? (size_t)got : 0);
         if (got <= 0 || input->failed) {
             connection_close(connection);
             return false;
@@ -62,7 +62,7 @@ bool connection_receive(struct connection *connection)
 /* False if it would have to wait, or has closed the connection. */
 static bool send_output(struct connection *connection)
 {
-    const struct packet *output = &connection->output;
+    const struct sink *output = &connection->output;
     while (connection->sent < output->size) {
         const uint8_t *rest = output->data + connection->sent;
         size_t size = output->size - connection->sent;
@@ -78,7 +78,7 @@ static bool send_output(struct connection *connection)
         if (connection->has_command)
             note_progress(connection);
     }
-    packet_deinit(&connection->output);
+    sink_deinit(&connection->output);
     connection->sent = 0;
     return true;
 }

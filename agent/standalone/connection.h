@@ -12,7 +12,7 @@ struct connection {
     bool is_open, is_file, has_command;
     struct port *port;    /* that it came through; NULL for a file */
     uint64_t deadline_ns; /* for its next progress; zero for none */
-    struct packet input, output;
+    struct sink input, output;
     size_t sent;
     struct standalone_session *session;
 };

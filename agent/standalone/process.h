@@ -1,7 +1,7 @@
 /* process.h: what the process says of itself. */
 #pragma once
 
-#include "agent/packet.h"
+#include "profile/shared/sink.h"
 
 #ifdef __aarch64__
 #define PROCESS_ARCH "arm64"

@@ -41,7 +41,7 @@ static uint32_t read_event_filter(struct cursor *c)
     for (uint32_t count = cursor_u32(c); count && !c->failed; count--) {
         uint32_t id = cursor_u32(c);
         for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++)
-            listed |= (uint32_t)(record_types[kind].id == id) << kind;
+            listed |= (uint32_t)(record_types[kind].schema.id == id) << kind;
     }
     return lists_the_wanted ? listed : ~listed;
 }

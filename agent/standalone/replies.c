@@ -9,55 +9,55 @@
 enum { REPLY_SET = 0xff, REPLY_OK = 0, REPLY_ERROR = 0xff };
 
 /* Returns where it starts. */
-static size_t begin_reply(struct packet *out, unsigned id)
+static size_t begin_reply(struct sink *out, unsigned id)
 {
     size_t start = out->size;
-    packet_add(out, MESSAGE_MAGIC, sizeof MESSAGE_MAGIC);
-    packet_add(out, (uint8_t[]){0, 0, REPLY_SET, (uint8_t)id, 0, 0}, 6);
+    sink_add(out, MESSAGE_MAGIC, sizeof MESSAGE_MAGIC);
+    sink_add(out, (uint8_t[]){0, 0, REPLY_SET, (uint8_t)id, 0, 0}, 6);
     return start;
 }
 
-static void end_reply(struct packet *out, size_t start)
+static void end_reply(struct sink *out, size_t start)
 {
-    packet_patch(out, start + sizeof MESSAGE_MAGIC, out->size - start, 2);
+    sink_patch(out, start + sizeof MESSAGE_MAGIC, out->size - start, 2);
 }
 
-void reply_error(struct packet *out, uint32_t error)
+void reply_error(struct sink *out, uint32_t error)
 {
     size_t start = begin_reply(out, REPLY_ERROR);
-    packet_u32(out, error);
+    sink_u32(out, error);
     end_reply(out, start);
 }
 
-void reply_number(struct packet *out, uint64_t value, size_t size)
+void reply_number(struct sink *out, uint64_t value, size_t size)
 {
     size_t start = begin_reply(out, REPLY_OK);
-    packet_add(out, &value, size);
+    sink_add(out, &value, size);
     end_reply(out, start);
 }
 
-static void add_string_part(struct packet *out, const char *text, size_t length)
+static void add_string_part(struct sink *out, const char *text, size_t length)
 {
     size_t start = out->size;
-    packet_u32(out, 0);
-    packet_text_part(out, text, length);
-    packet_patch(out, start, (out->size - start - 4) / 2, 4);
+    sink_u32(out, 0);
+    sink_utf16_part(out, text, length);
+    sink_patch(out, start, (out->size - start - 4) / 2, 4);
 }
 
-static void add_string(struct packet *out, const char *text)
+static void add_string(struct sink *out, const char *text)
 {
     add_string_part(out, text, strlen(text));
 }
 
-void reply_process_info(struct packet *out, enum ipc_command_code version)
+void reply_process_info(struct sink *out, enum ipc_command_code version)
 {
     char command_line[COMMAND_LINE_SIZE];
     process_command_line(command_line);
     size_t start = begin_reply(out, REPLY_OK);
     if (version == COMMAND_PROCESS_INFO_3)
-        packet_u32(out, 1); /* of this payload */
-    packet_u64(out, (uint64_t)getpid());
-    packet_add(out, process_cookie(), COOKIE_SIZE);
+        sink_u32(out, 1); /* of this payload */
+    sink_u64(out, (uint64_t)getpid());
+    sink_add(out, process_cookie(), COOKIE_SIZE);
     add_string(out, command_line);
     add_string(out, PROCESS_OS);
     add_string(out, PROCESS_ARCH);
@@ -75,25 +75,25 @@ void reply_process_info(struct packet *out, enum ipc_command_code version)
 }
 
 /* The reply gives the size of the variables, which follow it. */
-void reply_environment(struct packet *out)
+void reply_environment(struct sink *out)
 {
     size_t start = begin_reply(out, REPLY_OK), size_pos = out->size, count = 0;
-    packet_u32(out, 0);
-    packet_u16(out, 0);
+    sink_u32(out, 0);
+    sink_u16(out, 0);
     end_reply(out, start);
 
     size_t block_pos = out->size;
-    packet_u32(out, 0);
+    sink_u32(out, 0);
     for (char **variables = environ; variables && variables[count]; count++)
         add_string(out, variables[count]);
-    packet_patch(out, block_pos, count, 4);
-    packet_patch(out, size_pos, out->size - block_pos, 4);
+    sink_patch(out, block_pos, count, 4);
+    sink_patch(out, size_pos, out->size - block_pos, 4);
 }
 
-void message_advertise(struct packet *out)
+void message_advertise(struct sink *out)
 {
-    packet_add(out, "ADVR_V1", 8);
-    packet_add(out, process_cookie(), COOKIE_SIZE);
-    packet_u64(out, (uint64_t)getpid());
-    packet_u16(out, 0);
+    sink_add(out, "ADVR_V1", 8);
+    sink_add(out, process_cookie(), COOKIE_SIZE);
+    sink_u64(out, (uint64_t)getpid());
+    sink_u16(out, 0);
 }

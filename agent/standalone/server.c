@@ -70,7 +70,7 @@ static uint32_t set_variable(const struct ipc_command *command)
 
 static uint32_t carry_out(struct connection *connection, const struct ipc_command *command)
 {
-    struct packet *out = &connection->output;
+    struct sink *out = &connection->output;
     uint32_t error = 0;
     switch (command->code) {
     case COMMAND_COLLECT_TRACING:
@@ -110,7 +110,7 @@ static void serve(struct connection *connection, short events)
         connection_close(connection);
     } else if (!connection->has_command && events && connection_receive(connection)) {
         struct ipc_command command;
-        uint32_t error = ipc_command_parse(packet_bytes(&connection->input), &command);
+        uint32_t error = ipc_command_parse(sink_bytes(&connection->input), &command);
         if (error || (error = carry_out(connection, &command)))
             reply_error(&connection->output, error);
     }

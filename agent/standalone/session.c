@@ -14,9 +14,9 @@ static void write_process_info(struct recorder *recorder)
 {
     char command_line[COMMAND_LINE_SIZE];
     process_command_line(command_line);
-    packet_text(&recorder->payload, command_line);
-    packet_text(&recorder->payload, PROCESS_OS);
-    packet_text(&recorder->payload, PROCESS_ARCH);
+    sink_utf16(&recorder->payload, command_line);
+    sink_utf16(&recorder->payload, PROCESS_OS);
+    sink_utf16(&recorder->payload, PROCESS_ARCH);
     recorder_write_note(recorder, RECORD_PROCESS_INFO);
 }
 
@@ -61,7 +61,7 @@ void session_seal(struct standalone_session *session)
     pthread_mutex_unlock(&agent_lock);
 }
 
-bool session_take(struct standalone_session *session, struct packet *out)
+bool session_take(struct standalone_session *session, struct sink *out)
 {
     pthread_mutex_lock(&agent_lock);
     bool has_more = stream_take(&session->trace, out);

@@ -17,5 +17,5 @@ struct standalone_session *session_start(const struct request *request, uint32_t
 void session_stop(struct standalone_session *session);
 /* Makes what has been recorded ready to be taken, unless the client is behind anyway. */
 void session_seal(struct standalone_session *session);
-bool session_take(struct standalone_session *session, struct packet *out);
+bool session_take(struct standalone_session *session, struct sink *out);
 void session_close(struct standalone_session *session);

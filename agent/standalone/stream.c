@@ -6,17 +6,6 @@
 
 #include "agent/clock.h"
 
-enum { TAG_NULL = 1, TAG_BEGIN = 5, TAG_END = 6 };
-enum { TRACE_VERSION = 4, BLOCK_VERSION = 2, BLOCK_HEADER_SIZE = 20, HEADERS_ARE_COMPRESSED = 1 };
-enum {
-    HAS_METADATA_ID = 1,
-    HAS_SEQUENCE = 2,
-    HAS_THREAD = 4,
-    HAS_STACK = 8,
-    IS_SORTED = 64,
-    HAS_PAYLOAD_SIZE = 128,
-};
-
 enum { BATCH_SIZE = 64 << 10 };
 /* The format numbers events by the thread that wrote them. Here they are one series. */
 enum { CAPTURE_THREAD = 1 };
@@ -27,44 +16,23 @@ enum { CAPTURE_THREAD = 1 };
 enum { OWN_QUEUE_SIZE = 1 << 20, SHARED_QUEUE_SIZE = 32 << 20 };
 static atomic_size_t queued_by_all;
 
-static void add_counted(struct packet *out, const char *text)
+/* A stack block begins with the id of its first stack, and their count. */
+enum { FIRST_STACK_ID = 1, STACK_COUNT_POS = 4 };
+
+/* Blocks on their way into the queue. They are written with a copy of the stream's writer, so that
+ * those after them are still aligned if these are lost for lack of memory. */
+struct pending_chunk {
+    struct block_writer blocks;
+    struct sink bytes;
+};
+
+static void add_block(struct pending_chunk *out, enum block_kind kind, const void *content,
+                      size_t size)
 {
-    packet_u32(out, strlen(text));
-    packet_add(out, text, strlen(text));
+    block_write(&out->blocks, &(struct block){kind, .content = {content, size}}, &out->bytes);
 }
 
-static void begin_object(struct packet *out, const char *type, uint32_t version)
-{
-    packet_add(out, (uint8_t[]){TAG_BEGIN, TAG_BEGIN, TAG_NULL}, 3);
-    packet_u32(out, version);
-    packet_u32(out, version); /* the oldest reader */
-    add_counted(out, type);
-    packet_u8(out, TAG_END);
-}
-
-static void add_block(const struct trace_stream *trace, struct packet *out, const char *type,
-                      const void *head, size_t head_size, const struct packet *body)
-{
-    begin_object(out, type, BLOCK_VERSION);
-    packet_u32(out, head_size + body->size);
-    packet_add(out, "\0\0\0", -(trace->offset + out->size) & 3);
-    packet_add(out, head, head_size);
-    packet_add(out, body->data, body->size);
-    packet_u8(out, TAG_END);
-    out->failed |= body->failed;
-}
-
-static void add_event_block(const struct trace_stream *trace, struct packet *out, const char *type,
-                            uint64_t first_ns, const struct packet *events)
-{
-    struct __attribute__((packed)) {
-        uint16_t size, flags;
-        uint64_t first_ns, last_ns;
-    } head = {BLOCK_HEADER_SIZE, HEADERS_ARE_COMPRESSED, first_ns, trace->last_ns};
-    add_block(trace, out, type, &head, sizeof head, events);
-}
-
-static void add_sequence_point(const struct trace_stream *trace, struct packet *out)
+static void add_sequence_point(const struct trace_stream *trace, struct pending_chunk *out)
 {
     struct __attribute__((packed)) {
         uint64_t time_ns;
@@ -72,74 +40,53 @@ static void add_sequence_point(const struct trace_stream *trace, struct packet *
         uint64_t thread;
         uint32_t sequence;
     } point = {trace->last_ns, 1, CAPTURE_THREAD, trace->sequence};
-    add_block(trace, out, "SPBlock", &point, sizeof point, &(struct packet){0});
+    add_block(out, BLOCK_SEQUENCE_POINT, &point, sizeof point);
 }
 
-/* Takes over `bytes`. */
-static bool enqueue(struct trace_stream *trace, struct packet *bytes)
+/* Takes over the bytes of `pending`. */
+static bool enqueue(struct trace_stream *trace, struct pending_chunk *pending)
 {
-    struct stream_chunk *chunk = bytes->failed ? NULL : malloc(sizeof *chunk);
+    struct stream_chunk *chunk = pending->bytes.failed ? NULL : malloc(sizeof *chunk);
     if (!chunk) {
-        packet_deinit(bytes);
+        sink_deinit(&pending->bytes);
         return false;
     }
-    *chunk = (struct stream_chunk){NULL, *bytes};
+    *chunk = (struct stream_chunk){NULL, pending->bytes};
     *trace->end = chunk;
     trace->end = &chunk->next;
-    trace->offset += bytes->size;
-    trace->queued_size += bytes->capacity;
-    queued_by_all += bytes->capacity;
+    trace->blocks = pending->blocks;
+    trace->queued_size += chunk->bytes.capacity;
+    queued_by_all += chunk->bytes.capacity;
     return true;
 }
 
-static void add_event(struct packet *out, struct event_header *last, struct event_header header,
-                      struct bytes payload)
-{
-    bool is_next = header.sequence == last->sequence + 1 && last->sequence;
-    header.payload_size = (uint32_t)payload.size;
-    unsigned flags = IS_SORTED | HAS_METADATA_ID * (header.metadata_id != last->metadata_id) |
-                     HAS_SEQUENCE * (header.metadata_id && !is_next) |
-                     HAS_THREAD * (header.thread_id != last->thread_id) |
-                     HAS_STACK * (header.stack_id != last->stack_id) |
-                     HAS_PAYLOAD_SIZE * (header.payload_size != last->payload_size);
-    packet_u8(out, flags);
-    if (flags & HAS_METADATA_ID)
-        packet_uleb(out, header.metadata_id);
-    if (flags & HAS_SEQUENCE) {
-        packet_uleb(out, (uint32_t)(header.sequence - last->sequence - 1));
-        packet_uleb(out, CAPTURE_THREAD);
-        packet_uleb(out, NO_PROCESSOR);
-    }
-    if (flags & HAS_THREAD)
-        packet_uleb(out, header.thread_id);
-    if (flags & HAS_STACK)
-        packet_uleb(out, header.stack_id);
-    packet_uleb(out, header.time_ns - last->time_ns);
-    if (flags & HAS_PAYLOAD_SIZE)
-        packet_uleb(out, header.payload_size);
-    packet_add(out, payload.data, payload.size);
-    *last = header;
-}
-
-static void add_trace_object(const struct trace_stream *trace, struct packet *out)
+static void add_trace_object(const struct trace_stream *trace, struct pending_chunk *out)
 {
     struct timespec now;
     struct tm utc = {0};
     clock_gettime(CLOCK_REALTIME, &now);
     gmtime_r(&now.tv_sec, &utc);
-    int16_t date[] = {(int16_t)(utc.tm_year + 1900), (int16_t)(utc.tm_mon + 1),
-                      (int16_t)utc.tm_wday,          (int16_t)utc.tm_mday,
-                      (int16_t)utc.tm_hour,          (int16_t)utc.tm_min,
-                      (int16_t)utc.tm_sec,           (int16_t)(now.tv_nsec / (long)MILLISECOND)};
-    begin_object(out, "Trace", TRACE_VERSION);
-    packet_add(out, date, sizeof date);
-    packet_u64(out, trace->last_ns);
-    packet_u64(out, SECOND); /* the clock's frequency */
-    packet_u32(out, sizeof(void *));
-    packet_u32(out, (uint64_t)getpid());
-    packet_u32(out, (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
-    packet_u32(out, DEFAULT_INTERVAL_NS);
-    packet_u8(out, TAG_END);
+    struct {
+        int16_t year, month, weekday, day, hour, minute, second, millisecond;
+        uint64_t start_ticks, ticks_per_second;
+        uint32_t pointer_size, process_id, processor_count, sampling_interval_ns;
+    } object = {
+        .year = (int16_t)(utc.tm_year + 1900),
+        .month = (int16_t)(utc.tm_mon + 1),
+        .weekday = (int16_t)utc.tm_wday,
+        .day = (int16_t)utc.tm_mday,
+        .hour = (int16_t)utc.tm_hour,
+        .minute = (int16_t)utc.tm_min,
+        .second = (int16_t)utc.tm_sec,
+        .millisecond = (int16_t)(now.tv_nsec / (long)MILLISECOND),
+        .start_ticks = trace->last_ns,
+        .ticks_per_second = SECOND,
+        .pointer_size = sizeof(void *),
+        .process_id = (uint32_t)getpid(),
+        .processor_count = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
+        .sampling_interval_ns = DEFAULT_INTERVAL_NS,
+    };
+    add_block(out, BLOCK_TRACE, &object, sizeof object);
 }
 
 static uint32_t metadata_id_of(enum record_kind kind)
@@ -147,31 +94,23 @@ static uint32_t metadata_id_of(enum record_kind kind)
     return kind + 1;
 }
 
-static void add_metadata(const struct trace_stream *trace, struct packet *out)
+static void add_metadata(const struct trace_stream *trace, struct pending_chunk *out)
 {
-    struct packet events = {0}, payload = {0};
-    struct event_header last = {0};
-    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT && !events.failed; kind++) {
-        packet_clear(&payload);
-        packet_u32(&payload, metadata_id_of(kind));
-        packet_text(&payload, provider_names[record_types[kind].provider]);
-        record_type_describe(&record_types[kind], &payload);
-        add_event(&events, &last, (struct event_header){.time_ns = trace->last_ns},
-                  packet_bytes(&payload));
-        events.failed |= payload.failed;
+    struct row_writer rows = {0};
+    for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
+        const struct record_type *type = &record_types[kind];
+        row_write_metadata(&rows, metadata_id_of(kind), provider_names[type->provider],
+                           &type->schema, trace->last_ns);
     }
-    add_event_block(trace, out, "MetadataBlock", trace->last_ns, &events);
-    packet_deinit(&events);
-    packet_deinit(&payload);
+    block_write_rows(&out->blocks, BLOCK_METADATA, &rows, &out->bytes);
+    sink_deinit(&rows.block);
 }
 
 bool stream_open(struct trace_stream *trace, size_t size_limit)
 {
-    struct packet out = {0};
+    struct pending_chunk out = {{.version = 4}};
     *trace = (struct trace_stream){
         .last_ns = clock_now(), .end = &trace->first, .size_limit = size_limit};
-    packet_add(&out, "Nettrace", 8);
-    add_counted(&out, "!FastSerialization.1");
     add_trace_object(trace, &out);
     add_metadata(trace, &out);
     return enqueue(trace, &out);
@@ -179,18 +118,22 @@ bool stream_open(struct trace_stream *trace, size_t size_limit)
 
 static uint32_t intern_stack(struct stream_batch *batch, const uint64_t *frames, size_t count)
 {
+    if (!batch->stack_count) {
+        sink_u32(&batch->stacks, FIRST_STACK_ID);
+        sink_u32(&batch->stacks, 0); /* the count, which sealing fills in */
+    }
     uint64_t hash = 0;
     uint32_t size = (uint32_t)(count * sizeof *frames);
     for (size_t i = 0; i < count; i++)
         hash = (hash + frames[i]) * UINT64_C(0x9e3779b97f4a7c15);
     __auto_type entry = &batch->stack_index[(hash >> 40) % STACK_INDEX_SIZE];
-    struct cursor known = cursor_at(packet_bytes(&batch->stacks), entry->pos);
+    struct cursor known = cursor_at(sink_bytes(&batch->stacks), entry->pos);
     const uint8_t *same = cursor_u32(&known) == size ? cursor_take(&known, size) : NULL;
     if (!entry->id || !same || memcmp(same, frames, size) != 0) {
         entry->id = ++batch->stack_count;
         entry->pos = (uint32_t)batch->stacks.size;
-        packet_u32(&batch->stacks, size);
-        packet_add(&batch->stacks, frames, size);
+        sink_u32(&batch->stacks, size);
+        sink_add(&batch->stacks, frames, size);
     }
     return entry->id;
 }
@@ -206,7 +149,7 @@ static bool is_full(const struct trace_stream *trace)
 bool stream_write(struct trace_stream *trace, const struct record *record)
 {
     struct stream_batch *batch = &trace->batch;
-    if (batch->stacks.size + batch->events.size >= BATCH_SIZE)
+    if (batch->stacks.size + batch->events.block.size >= BATCH_SIZE)
         stream_seal(trace);
     trace->sequence++;
     if (is_full(trace))
@@ -214,44 +157,50 @@ bool stream_write(struct trace_stream *trace, const struct record *record)
 
     if (record->time_ns > trace->last_ns)
         trace->last_ns = record->time_ns;
-    if (!batch->events.size)
-        batch->first_ns = trace->last_ns;
-    struct event_header header = {metadata_id_of(record->kind), trace->sequence,
-                                  .thread_id = record->thread_id, .time_ns = trace->last_ns};
+    struct row row = {.metadata_id = metadata_id_of(record->kind),
+                      .sequence = trace->sequence,
+                      .processor = NO_PROCESSOR,
+                      .thread = record->thread_id,
+                      .capture_thread = CAPTURE_THREAD,
+                      .ticks = trace->last_ns,
+                      .is_sorted = true,
+                      .payload = record->payload};
     if (record->frame_count)
-        header.stack_id = intern_stack(batch, record->frames, record->frame_count);
-    add_event(&batch->events, &batch->last, header, record->payload);
-    return !batch->events.failed;
+        row.stack_id = intern_stack(batch, record->frames, record->frame_count);
+    row_write(&batch->events, &row);
+    return !batch->events.block.failed;
 }
 
 void stream_seal(struct trace_stream *trace)
 {
     struct stream_batch *batch = &trace->batch;
-    struct packet out = {0};
-    if (!batch->events.size && !batch->events.failed)
+    struct pending_chunk out = {trace->blocks};
+    if (!batch->events.block.size && !batch->events.block.failed)
         return;
-    uint32_t stack_ids[] = {1, batch->stack_count};
-    if (batch->stack_count)
-        add_block(trace, &out, "StackBlock", stack_ids, sizeof stack_ids, &batch->stacks);
-    add_event_block(trace, &out, "EventBlock", batch->first_ns, &batch->events);
+    out.bytes.failed = batch->stacks.failed;
+    if (batch->stack_count) {
+        sink_patch(&batch->stacks, STACK_COUNT_POS, batch->stack_count, 4);
+        add_block(&out, BLOCK_STACKS, batch->stacks.data, batch->stacks.size);
+    }
+    block_write_rows(&out.blocks, BLOCK_EVENTS, &batch->events, &out.bytes);
     add_sequence_point(trace, &out);
     enqueue(trace, &out);
 
-    packet_clear(&batch->stacks);
-    packet_clear(&batch->events);
-    *batch = (struct stream_batch){batch->stacks, batch->events};
+    sink_clear(&batch->stacks);
+    batch->stack_count = 0;
+    memset(batch->stack_index, 0, sizeof batch->stack_index);
 }
 
 void stream_finish(struct trace_stream *trace)
 {
-    struct packet out = {0};
     stream_seal(trace);
+    struct pending_chunk out = {trace->blocks};
     add_sequence_point(trace, &out); /* which counts the last drops */
-    packet_u8(&out, TAG_NULL);
+    add_block(&out, BLOCK_END, NULL, 0);
     enqueue(trace, &out);
 }
 
-bool stream_take(struct trace_stream *trace, struct packet *out)
+bool stream_take(struct trace_stream *trace, struct sink *out)
 {
     struct stream_chunk *chunk = trace->first;
     if (!chunk)
@@ -268,8 +217,8 @@ bool stream_take(struct trace_stream *trace, struct packet *out)
 
 void stream_close(struct trace_stream *trace)
 {
-    for (struct packet bytes; stream_take(trace, &bytes);)
-        packet_deinit(&bytes);
-    packet_deinit(&trace->batch.stacks);
-    packet_deinit(&trace->batch.events);
+    for (struct sink bytes; stream_take(trace, &bytes);)
+        sink_deinit(&bytes);
+    sink_deinit(&trace->batch.stacks);
+    sink_deinit(&trace->batch.events.block);
 }

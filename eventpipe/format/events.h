@@ -28,6 +28,9 @@
 
 enum event_level { LEVEL_ALWAYS = 0, LEVEL_ERROR = 2, LEVEL_INFORMATIONAL = 4, LEVEL_VERBOSE = 5 };
 
+/* The ClrInstanceID in the runtime's events. */
+enum { CLR_INSTANCE = 0 };
+
 enum { ALLOCATION_SAMPLING_MEAN = 102400 }; /* bytes from one sampled byte to the next */
 
 enum runtime_event {

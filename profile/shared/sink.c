@@ -4,33 +4,64 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DRAIN_SIZE = 1 << 16 };
+#include "base/unicode.h"
 
-static bool make_room(struct sink *sink, size_t size)
+enum { DRAIN_SIZE = 1 << 16, LEAST_SPARE_ROOM = 256, VARINT_SIZE_LIMIT = 10 };
+
+/* Only what is there already is doubled, not the new write: the agent's queue of finished blocks
+ * is limited by their capacity. */
+bool sink_grow(struct sink *sink, size_t size)
 {
     if (sink->size >= DRAIN_SIZE && !sink_flush(sink))
         return false;
     if (size <= sink->capacity - sink->size)
         return true;
-    size_t capacity = (sink->size + size) * 2 + 64;
+    size_t capacity = 2 * sink->size + size + LEAST_SPARE_ROOM;
     uint8_t *data = realloc(sink->data, capacity);
-    if (!data)
+    if (!data) {
+        sink->failed = true;
         return false;
+    }
     sink->data = data;
     sink->capacity = capacity;
     return true;
 }
 
-void sink_add(struct sink *sink, const void *data, size_t size)
+void sink_u8(struct sink *sink, uint64_t value)
 {
-    if (sink->failed || !size)
-        return;
-    if (size > sink->capacity - sink->size && !make_room(sink, size)) {
-        sink->failed = true;
-        return;
-    }
-    memcpy(sink->data + sink->size, data, size);
-    sink->size += size;
+    sink_add(sink, &value, 1);
+}
+
+void sink_u16(struct sink *sink, uint64_t value)
+{
+    sink_add(sink, &value, 2);
+}
+
+void sink_u32(struct sink *sink, uint64_t value)
+{
+    sink_add(sink, &value, 4);
+}
+
+void sink_u64(struct sink *sink, uint64_t value)
+{
+    sink_add(sink, &value, 8);
+}
+
+void sink_patch(struct sink *sink, size_t pos, uint64_t value, size_t size)
+{
+    if (!sink->failed)
+        memcpy(sink->data + pos, &value, size);
+}
+
+void sink_utf16_part(struct sink *sink, const char *text, size_t length)
+{
+    if (sink_reserve(sink, 2 * (length + 1)))
+        sink->size += 2 * (utf16_from_utf8(text, length, sink->data + sink->size) + 1);
+}
+
+void sink_utf16(struct sink *sink, const char *text)
+{
+    sink_utf16_part(sink, text, strlen(text));
 }
 
 void sink_text(struct sink *sink, const char *text)
@@ -49,12 +80,13 @@ void sink_decimal(struct sink *sink, uint64_t value)
 
 void sink_varint(struct sink *sink, uint64_t value)
 {
-    uint8_t bytes[10];
-    size_t size = 0;
+    if (!sink_reserve(sink, VARINT_SIZE_LIMIT))
+        return;
+    uint8_t *next = sink->data + sink->size;
     for (; value >= 0x80; value >>= 7)
-        bytes[size++] = (uint8_t)(value | 0x80);
-    bytes[size++] = (uint8_t)value;
-    sink_add(sink, bytes, size);
+        *next++ = (uint8_t)(value | 0x80);
+    *next++ = (uint8_t)value;
+    sink->size = (size_t)(next - sink->data);
 }
 
 void sink_hex(struct sink *sink, struct bytes bytes)
@@ -105,6 +137,12 @@ bool sink_flush(struct sink *sink)
         sink->size = 0;
     }
     return !sink->failed;
+}
+
+void sink_clear(struct sink *sink)
+{
+    sink->size = 0;
+    sink->failed = false;
 }
 
 void sink_deinit(struct sink *sink)

@@ -10,26 +10,26 @@
 #include "agent/standalone/protocol.h"
 #include "agent/standalone/stream.h"
 
-static void add_string(struct packet *out, const char *text)
+static void add_string(struct sink *out, const char *text)
 {
-    packet_u32(out, strlen(text) + 1);
-    packet_text(out, text);
+    sink_u32(out, strlen(text) + 1);
+    sink_utf16(out, text);
 }
 
-static struct packet newest_collect(void)
+static struct sink newest_collect(void)
 {
-    struct packet out = {0};
-    packet_add(&out, "DOTNET_IPC_V1\0\0\0\x02\x06\0\0", MESSAGE_HEADER_SIZE);
-    packet_add(&out, (uint32_t[]){0, 16, 1, 0, 0}, 20); /* streaming, MB, nettrace, no rundown */
-    packet_u8(&out, true);
-    packet_u32(&out, 1);
-    packet_u64(&out, KEYWORD_GC | KEYWORD_EXCEPTION);
-    packet_u32(&out, LEVEL_ERROR);
+    struct sink out = {0};
+    sink_add(&out, "DOTNET_IPC_V1\0\0\0\x02\x06\0\0", MESSAGE_HEADER_SIZE);
+    sink_add(&out, (uint32_t[]){0, 16, 1, 0, 0}, 20); /* streaming, MB, nettrace, no rundown */
+    sink_u8(&out, true);
+    sink_u32(&out, 1);
+    sink_u64(&out, KEYWORD_GC | KEYWORD_EXCEPTION);
+    sink_u32(&out, LEVEL_ERROR);
     add_string(&out, RUNTIME_PROVIDER);
     add_string(&out, "a=b");
-    packet_u8(&out, false);
-    packet_add(&out, (uint32_t[]){1, RUNTIME_GC_START}, 8);
-    packet_patch(&out, 14, out.size, 2);
+    sink_u8(&out, false);
+    sink_add(&out, (uint32_t[]){1, RUNTIME_GC_START}, 8);
+    sink_patch(&out, 14, out.size, 2);
     return out;
 }
 
@@ -46,23 +46,23 @@ static uint8_t *damaged(struct bytes whole, size_t size, size_t reach, int chang
 static void a_command_that_is_cut_short_is_refused_and_a_damaged_one_does_no_harm(void **state)
 {
     (void)state;
-    struct packet whole = newest_collect();
+    struct sink whole = newest_collect();
     struct ipc_command command;
-    assert_int_equal(message_size(packet_bytes(&whole)), whole.size);
-    assert_int_equal(ipc_command_parse(packet_bytes(&whole), &command), 0);
+    assert_int_equal(message_size(sink_bytes(&whole)), whole.size);
+    assert_int_equal(ipc_command_parse(sink_bytes(&whole), &command), 0);
     assert_int_equal(command.request.records, 1U << RECORD_EXCEPTION);
 
     uint64_t seed = 11;
     for (size_t round = 0; round < 50 * whole.size; round++) {
         size_t size = MESSAGE_HEADER_SIZE + round % (whole.size - MESSAGE_HEADER_SIZE);
         bool is_intact = round < whole.size;
-        uint8_t *copy = damaged(packet_bytes(&whole), size, size, is_intact ? 0 : 2, &seed);
+        uint8_t *copy = damaged(sink_bytes(&whole), size, size, is_intact ? 0 : 2, &seed);
         memcpy(copy + 14, &size, 2);
         uint32_t error = ipc_command_parse((struct bytes){copy, size}, &command);
         assert_true(!is_intact || error == ERROR_BAD_ENCODING);
         free(copy);
     }
-    packet_deinit(&whole);
+    sink_deinit(&whole);
 }
 
 static void a_damaged_library_is_not_read_out_of_bounds(void **state)
@@ -128,8 +128,8 @@ static void a_full_queue_drops_and_recovers(void **state)
     }
     assert_in_range(written * sizeof frames, LIMIT / 2, LIMIT + LIMIT / 4);
     assert_int_equal(trace.sequence, 5000);
-    for (struct packet bytes; stream_take(&trace, &bytes);)
-        packet_deinit(&bytes);
+    for (struct sink bytes; stream_take(&trace, &bytes);)
+        sink_deinit(&bytes);
     assert_true(stream_write(&trace, &record));
     stream_close(&trace);
 }

@@ -2,10 +2,10 @@
 
 #include <iconv.h>
 
-#include "agent/method_name.h"
 #include "agent/request.h"
 #include "base/memory.h"
 #include "base/unicode.h"
+#include "eventpipe/format/code_records.h"
 
 static size_t convert(const char *to, const void *characters, size_t count, void *out, size_t size)
 {
