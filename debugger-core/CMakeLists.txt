@@ -9,3 +9,8 @@ function(aotsym_python)
 endfunction()
 
 aotsym_python()
+
+# aotsym_core/facts.py reads the table of the runtime's names.
+set(facts ${PROJECT_SOURCE_DIR}/clr/facts.def)
+configure_file(${facts} ${PROJECT_BINARY_DIR}/share/aotsym/python/aotsym_core/facts.def COPYONLY)
+install(FILES ${facts} DESTINATION share/aotsym/python/aotsym_core)

@@ -1,11 +1,11 @@
-/* Before the runtime ends a process it writes why, as JSON, into g_CrashInfoBuffer (CrashInfo.cs).
+/* Before the runtime ends a process it writes why, as JSON, into a global buffer (CrashInfo.cs).
  * Its numbers are strings. */
 #include "inspect/death.h"
 
 #include <jansson.h>
 #include <signal.h>
 
-#include "inspect/value.h"
+#include "inspect/facts.h"
 
 enum { CRASH_INFO_SIZE = 8192, MESSAGE_LENGTH_LIMIT = 1024, REASON_UNHANDLED_EXCEPTION = 1 };
 
@@ -22,8 +22,9 @@ static uint64_t number_of(const json_t *object, const char *key)
 static json_t *read_crash_info(struct target *target)
 {
     char text[CRASH_INFO_SIZE];
-    if (!target_read(target, target_symbol(target, "g_CrashInfoBuffer"), text, sizeof text) ||
-        !*text)
+    uint64_t address;
+    if (!fact_symbol(target, CLR_CRASH_INFO, &address) ||
+        !target_read(target, address, text, sizeof text) || !*text)
         return NULL;
     size_t length = strnlen(text, sizeof text);
     json_t *info = json_loadb(text, length, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
@@ -35,20 +36,19 @@ static json_t *read_crash_info(struct target *target)
     return info;
 }
 
-static uint64_t runtime_field(struct target *target, const struct inspect_thread *thread,
-                              const char *name)
+static bool read_record(struct target *target, const struct inspect_thread *thread,
+                        enum clr_fact field, uint64_t *out)
 {
-    return value_number(target, value_native(target, "Thread", thread->runtime_thread), name);
+    return fact_read(target, fact_at(target, CLR_THREAD, thread->runtime_thread), field, out);
 }
 
 /* When memory has run out, the runtime cannot finish its note. Its stack still tells. */
 static bool is_failing_on_exception(const struct inspect_thread *thread)
 {
-    if (!thread || !thread->exception)
+    if (!thread || !(thread->exception || thread->lacks_exception))
         return false;
     vec_each (frame, &thread->stack)
-        if (frame->name &&
-            core_name_after(frame->name, "System.Runtime.EH.UnhandledExceptionFailFast"))
+        if (fact_starts_name(CLR_FAIL_ON_EXCEPTION, frame->name))
             return true;
     return false;
 }
@@ -71,8 +71,11 @@ static const char *message_of(const json_t *info, struct arena *arena)
 static const char *mark_if_cut(const char *message, struct arena *arena)
 {
     size_t units = 0;
-    for (const unsigned char *p = (const unsigned char *)message; p && *p; p++)
-        units += ((*p & 0xc0) != 0x80) + (*p >= 0xf0);
+    for (const unsigned char *p = (const unsigned char *)message; p && *p; p++) {
+        bool is_continuation = (*p & 0xc0) == 0x80, needs_surrogates = *p >= 0xf0;
+        if (!is_continuation)
+            units += needs_surrogates ? 2 : 1;
+    }
     return units == MESSAGE_LENGTH_LIMIT ? arena_printf(arena, "%s...", message) : message;
 }
 
@@ -99,9 +102,9 @@ static const struct exception *read_noted_exception(struct target *target, const
 static void read_managed_death(struct target *target, const struct inspect_threads *threads,
                                const json_t *info, struct death *out, struct arena *arena)
 {
-    uint64_t id = number_of(info, "thread"), reason = number_of(info, "reason");
+    uint64_t id = number_of(info, "thread"), reason = number_of(info, "reason"), own_id;
     vec_each (thread, threads)
-        if (id && runtime_field(target, thread, "m_threadId") == id)
+        if (id && read_record(target, thread, CLR_THREAD_OS_ID, &own_id) && own_id == id)
             out->thread = thread;
     out->exception = read_noted_exception(target, json_object_get(info, "exception"), arena);
     if (reason ? reason != REASON_UNHANDLED_EXCEPTION : !is_failing_on_exception(out->thread)) {
@@ -118,14 +121,13 @@ static void read_managed_death(struct target *target, const struct inspect_threa
 static bool has_overflowed(struct target *target, const struct inspect_thread *thread)
 {
     const struct target_signal *signal = &target->signal;
-    uint64_t low = runtime_field(target, thread, "m_pStackLow") - OVERFLOW_REACH;
-    uint64_t range = OVERFLOW_REACH + GUARD_SIZE;
-    if (!thread->runtime_thread)
+    uint64_t low;
+    if (!read_record(target, thread, CLR_THREAD_STACK_LOW, &low))
         return false;
     vec_each (frame, &thread->stack) {
         bool is_first = frame == thread->stack.items;
         bool has_faulted = is_first ? signal->number == SIGSEGV : frame[-1].is_signal_return;
-        if (has_faulted && frame->sp - low < range)
+        if (has_faulted && frame->sp - (low - OVERFLOW_REACH) < OVERFLOW_REACH + GUARD_SIZE)
             return true;
     }
     return false;

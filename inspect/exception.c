@@ -1,8 +1,8 @@
-/* The fields are those of Exception.NativeAot.cs. */
 #include "inspect/exception.h"
 
 #include "base/text.h"
-#include "inspect/value.h"
+#include "inspect/facts.h"
+#include "inspect/strings.h"
 #include "symbolize/site.h"
 
 /* The entry with which ExceptionDispatchInfo separates the stacks of two throws. */
@@ -52,13 +52,15 @@ static struct named_stack read_stack(struct reader *r, struct target_value objec
                                      const struct exception *exception)
 {
     struct target *target = r->target;
-    struct target_value entries = value_field(target, object, "_corDbgStackTrace");
-    uint64_t count = value_number(target, object, "_idxFirstFreeStackTraceEntry");
-    uint64_t first = value_element(target, entries, 0).address, i = 0, pc;
+    struct target_value entries = fact_field(target, object, CLR_EXCEPTION_STACK);
+    uint64_t count, length, pc, i = 0;
+    if (!fact_read(target, object, CLR_EXCEPTION_STACK_DEPTH, &count))
+        return (struct named_stack){.is_complete = false};
+    bool fits =
+        value_length(target, entries, &length) && count <= length && count <= FRAME_COUNT_LIMIT;
+    uint64_t first = value_element(target, entries, 0).address;
     VEC(struct named_frame) frames = {0};
-    uint64_t readable =
-        count <= value_length(target, entries) && count <= FRAME_COUNT_LIMIT ? count : 0;
-    for (; i < readable && target_read(target, first + 8 * i, &pc, 8); i++) {
+    for (; fits && i < count && target_read(target, first + 8 * i, &pc, 8); i++) {
         if (pc != RETHROW_MARK)
             vec_push(&frames, i ? stack_name_frame(target, pc, pc - 1)
                                 : name_first_frame(target, exception->type, pc));
@@ -75,12 +77,12 @@ static struct named_stack read_stack(struct reader *r, struct target_value objec
 /* The class library's overrides only add to the message, such as the name of a parameter. */
 static bool overrides_message(struct target *target, uint64_t object)
 {
-    struct target_value table =
-        value_native(target, "MethodTable", object_method_table(target, object));
-    uint64_t slots = value_field(target, table, "m_VTable").address;
-    uint64_t count = value_number(target, table, "m_usNumVtableSlots");
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t code = target_uint(target, slots + 8 * i, 8);
+    uint64_t address = object_method_table(target, object);
+    struct clr_method_table table;
+    if (!method_table_read(target, address, &table))
+        return false;
+    for (uint64_t i = 0; i < table.slot_count; i++) {
+        uint64_t code = target_uint(target, clr_slot_address(address, i), 8);
         struct named_frame method = stack_name_frame(target, code, code);
         if (method.name && text_ends_with(method.name, "get_Message"))
             return !stack_is_class_library(&method);
@@ -94,41 +96,64 @@ static void read_message(struct reader *r, struct target_value object, struct ex
     const char *noted = intmap_get(r->messages, object.address).pointer;
     bool is_overridden = overrides_message(target, object.address);
     out->has_other_message = is_overridden && !noted;
-    out->message = is_overridden && noted
-                       ? noted
-                       : object_string(target, value_number(target, object, "_message"), r->arena);
+    uint64_t stored;
+    if (is_overridden && noted) {
+        out->message = noted;
+    } else if (fact_read(target, object, CLR_EXCEPTION_MESSAGE, &stored)) {
+        out->message = object_string(target, stored, r->arena);
+        out->lacks_message = stored && facts_missing(target, CLR_FEATURE_STRINGS);
+    } else {
+        out->lacks_message = true;
+    }
 }
 
 static const struct exception *read_exception(struct reader *r, uint64_t address);
 
+static void add_inner(struct reader *r, struct target_value reference, struct exception *out)
+{
+    uint64_t address;
+    const struct exception *inner =
+        value_read(r->target, reference, &address) ? read_exception(r, address) : NULL;
+    if (inner)
+        out->inner.items[out->inner.count++] = inner;
+    else
+        out->has_more_inner = true;
+}
+
+/* An AggregateException has them all in an array, and the first also where others have theirs. */
 static void read_inner(struct reader *r, struct target_value object, struct exception *out)
 {
     struct target *target = r->target;
-    struct target_value several = {0};
-    if (object_is_a(target, object.address, "System.AggregateException"))
-        several =
-            value_field(target, value_managed(target, "System.AggregateException", object.address),
-                        "_innerExceptions");
-    uint64_t only = value_number(target, object, "_innerException");
-    uint64_t length = value_length(target, several), count = length ? length : only != 0;
-    out->inner.items = arena_array(r->arena, const struct exception *,
-                                   count < EXCEPTION_COUNT_LIMIT ? count : EXCEPTION_COUNT_LIMIT);
-    for (uint64_t i = 0; i < count && i < EXCEPTION_COUNT_LIMIT; i++) {
-        const struct exception *inner = read_exception(
-            r, length ? value_number(target, value_element(target, several, i), "") : only);
-        if (inner)
-            out->inner.items[out->inner.count++] = inner;
+    uint64_t count, address;
+    if (fact_is_instance(target, CLR_AGGREGATE, object.address)) {
+        struct target_value all =
+            fact_field(target, fact_at(target, CLR_AGGREGATE, object.address), CLR_AGGREGATE_INNER);
+        out->lacks_inner = !all.layout;
+        if (value_length(target, all, &count) && count) {
+            out->has_more_inner = count > EXCEPTION_COUNT_LIMIT;
+            count = out->has_more_inner ? EXCEPTION_COUNT_LIMIT : count;
+            out->inner.items = arena_array(r->arena, const struct exception *, count);
+            for (uint64_t i = 0; i < count; i++)
+                add_inner(r, value_element(target, all, i), out);
+            return;
+        }
     }
-    out->has_more_inner = out->inner.count < count;
+    struct target_value only = fact_field(target, object, CLR_EXCEPTION_INNER);
+    if (!value_read(target, only, &address)) {
+        out->lacks_inner = true;
+    } else if (address) {
+        out->inner.items = arena_array(r->arena, const struct exception *, 1);
+        add_inner(r, only, out);
+    }
 }
 
 static const struct exception *read_exception(struct reader *r, uint64_t address)
 {
     struct target *target = r->target;
     if (r->count == EXCEPTION_COUNT_LIMIT || intmap_get(&r->open, address).number ||
-        !object_is_a(target, address, "System.Exception"))
+        !fact_is_instance(target, CLR_EXCEPTION, address))
         return NULL;
-    struct target_value object = value_managed(target, "System.Exception", address);
+    struct target_value object = fact_at(target, CLR_EXCEPTION, address);
     const char *type = object_type_name(target, address, r->arena);
     if (!type)
         return NULL;
@@ -136,7 +161,11 @@ static const struct exception *read_exception(struct reader *r, uint64_t address
     exception->address = address;
     exception->type = type;
     read_message(r, object, exception);
-    exception->hresult = (uint32_t)value_number(target, object, "_HResult");
+    uint64_t hresult;
+    if (fact_read(target, object, CLR_EXCEPTION_HRESULT, &hresult))
+        exception->hresult = (uint32_t)hresult;
+    else
+        exception->lacks_hresult = true;
     exception->stack = read_stack(r, object, exception);
     r->count++;
     intmap_slot(&r->open, address)->number = true;

@@ -5,7 +5,7 @@
 
 #include "inspect/stack.h"
 
-/* Of the exceptions in one tree. It also ends a cycle. */
+/* The most exceptions that are read of one tree. */
 enum { EXCEPTION_COUNT_LIMIT = 256 };
 
 struct exception {
@@ -20,13 +20,14 @@ struct exception {
         const struct exception **items; /* several only in an AggregateException */
         size_t count;
     } inner;
-    bool has_more_inner; /* beyond the limit, or unreadable */
+    bool has_more_inner;                            /* beyond the limit, or unreadable */
+    bool lacks_message, lacks_hresult, lacks_inner; /* that part is unknown */
 };
 
-/* NULL if there is no exception at this address. */
+/* The exception at this address, or NULL if there is none. */
 const struct exception *exception_read(struct target *target, uint64_t address,
                                        struct arena *arena);
-/* The same where the runtime has noted what Message gave: `messages` has those texts by the
- * addresses of their exceptions. */
+/* As exception_read, where the runtime has noted what Message gave: `messages` has those texts by
+ * the addresses of their exceptions. */
 const struct exception *exception_read_noted(struct target *target, uint64_t address,
                                              const struct intmap *messages, struct arena *arena);

@@ -1,8 +1,8 @@
 #include "inspect/stack.h"
 
 #include "base/text.h"
+#include "inspect/facts.h"
 #include "inspect/modules.h"
-#include "inspect/value.h"
 #include "stacks/walk.h"
 
 typedef VEC(struct named_frame) frame_list;
@@ -74,20 +74,19 @@ static bool add_frames(struct target *target, const struct registers *registers,
 static bool read_transition(struct target *target, uint64_t runtime_thread, struct registers *out)
 {
     enum arch arch = target->space.arch;
-    struct target_value thread = value_native(target, "Thread", runtime_thread);
-    struct target_value frame =
-        value_follow(target, value_field(target, thread, "m_pTransitionFrame"));
-    uint64_t flags = value_number(target, frame, "m_Flags"), sp_flag;
-    if (!flags ||
-        !layouts_enumerator(target->layouts, "PInvokeTransitionFrameFlags",
-                            arch == ARCH_X64 ? "PTFF_SAVE_RSP" : "PTFF_SAVE_SP", &sp_flag) ||
-        !(flags & sp_flag))
+    struct target_value thread = fact_at(target, CLR_THREAD, runtime_thread);
+    struct target_value frame = fact_field(target, thread, CLR_THREAD_TRANSITION);
+    struct target_value saved = fact_field(target, frame, CLR_TRANSITION_REGISTERS);
+    uint64_t flags, sp_flag, pc, frame_pointer;
+    if (!saved.layout || !fact_read(target, frame, CLR_TRANSITION_FLAGS, &flags) ||
+        !fact_enumerator(target, CLR_SAVES_SP, &sp_flag) || !(flags & sp_flag) ||
+        !fact_read(target, frame, CLR_TRANSITION_PC, &pc) ||
+        !fact_read(target, frame, CLR_TRANSITION_FRAME_POINTER, &frame_pointer))
         return false;
-    uint64_t saved = value_field(target, frame, "m_PreservedRegs").address;
     uint64_t slot = (uint64_t)__builtin_popcountll(flags & (sp_flag - 1));
-    *out = (struct registers){value_number(target, frame, "m_RIP")};
-    registers_set(out, stack_pointer_of(arch), target_uint(target, saved + 8 * slot, 8));
-    registers_set(out, frame_pointer_of(arch), value_number(target, frame, "m_FramePointer"));
+    *out = (struct registers){pc};
+    registers_set(out, stack_pointer_of(arch), target_uint(target, saved.address + 8 * slot, 8));
+    registers_set(out, frame_pointer_of(arch), frame_pointer);
     return target_module_at(target, out->pc) == target->program;
 }
 

@@ -233,6 +233,8 @@ static void open_layouts(struct target *target, struct target_module *program)
     layouts_close(target->layouts);
     strmap_deinit(&target->symbol_values);
     intmap_deinit(&target->layouts_by_method_table);
+    memset(target->is_fact_missing, 0, sizeof target->is_fact_missing);
+    memset(target->missing_by_feature, 0, sizeof target->missing_by_feature);
     target->program = program;
     target->layouts = NULL;
     if (program->symbols->problem)

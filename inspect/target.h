@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "base/vec.h"
+#include "clr/facts.h"
 #include "image/symbol_file.h"
 #include "stacks/address_space.h"
 #include "stacks/registers.h"
@@ -69,6 +70,8 @@ struct target {
     struct page_cache *cache;
     VEC(struct module) sorted_modules;
     struct strmap symbol_values;
+    bool is_fact_missing[CLR_FACT_COUNT]; /* see facts.h */
+    enum clr_fact missing_by_feature[CLR_FEATURE_COUNT];
     struct intmap frames_by_site, layouts_by_method_table;
 };
 

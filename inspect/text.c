@@ -127,6 +127,8 @@ static void add_exception(struct buffer *out, const struct exception *exception,
         buffer_text(out, ": ");
         add_message(out, exception->message, indent);
     }
+    if (exception->lacks_message)
+        buffer_text(out, " [its message is unknown]");
     buffer_text(out, exception->has_other_message ? " [its own Message was not run]\n" : "\n");
     add_stack(out, &exception->stack, plumbing, indent);
     size_t count = exception->inner.count;
@@ -139,6 +141,8 @@ static void add_exception(struct buffer *out, const struct exception *exception,
     }
     if (exception->has_more_inner)
         buffer_printf(out, "%*s--- more inner exceptions are not shown ---\n", indent + INDENT, "");
+    if (exception->lacks_inner)
+        buffer_printf(out, "%*s--- its inner exceptions are unknown ---\n", indent + INDENT, "");
 }
 
 void text_exception(struct buffer *out, const struct exception *exception, bool plumbing)
@@ -193,7 +197,11 @@ static void add_doing(struct buffer *out, const struct inspect_thread *thread)
         [THREAD_WAITING] = ", waiting",
     };
     buffer_text(out, states[thread->state]);
-    if (thread->wait.kind) {
+    if (thread->state == THREAD_UNKNOWN && (thread->runtime_thread || thread->lacks_flags))
+        buffer_text(out, ", state unknown");
+    if (thread->wait.kind == WAIT_UNKNOWN) {
+        buffer_text(out, thread->state == THREAD_WAITING ? " for something unknown" : "");
+    } else if (thread->wait.kind) {
         buffer_u8(out, ' ');
         add_wait(out, &thread->wait);
     }
@@ -201,6 +209,8 @@ static void add_doing(struct buffer *out, const struct inspect_thread *thread)
         buffer_text(out, ", with ");
         add_safely(out, thread->exception->type);
         buffer_printf(out, " %#" PRIx64, thread->exception->address);
+    } else if (thread->lacks_exception) {
+        buffer_text(out, ", exception unknown");
     }
 }
 
@@ -289,6 +299,10 @@ static void add_deadlocks(struct buffer *out, size_t start, const struct inspect
         }
     }
     free(is_shown);
+    if (threads->lacks_waits) {
+        begin_paragraph(out, start);
+        buffer_text(out, "Whether there is a deadlock is unknown.\n");
+    }
 }
 
 /* Threads are put together by their text: first that of their stacks, then that of their headings.

@@ -1,8 +1,7 @@
-/* The fields are those of the runtime's thread.h. */
 #include "inspect/thread_records.h"
 
 #include "base/search.h"
-#include "inspect/value.h"
+#include "inspect/facts.h"
 
 static int by_stack(const void *a, const void *b)
 {
@@ -10,27 +9,49 @@ static int by_stack(const void *a, const void *b)
                  ((const struct thread_record *)b)->stack_low);
 }
 
+typedef VEC(struct thread_record) record_list;
+
+static bool add_record(struct target *target, struct target_value thread, record_list *out)
+{
+    struct thread_record record = {thread.address};
+    uint64_t id;
+    if (!fact_read(target, thread, CLR_THREAD_OS_ID, &id) ||
+        !fact_read(target, thread, CLR_THREAD_STACK_LOW, &record.stack_low) ||
+        !fact_read(target, thread, CLR_THREAD_STACK_HIGH, &record.stack_high))
+        return false;
+    record.id = (uint32_t)id;
+    vec_push(out, record);
+    return true;
+}
+
+/* False unless the list is read to its end. */
+static bool add_records(struct target *target, struct intmap *seen, record_list *out)
+{
+    uint64_t symbol, runtime, address;
+    if (!fact_symbol(target, CLR_THE_RUNTIME, &symbol) || !target_read(target, symbol, &runtime, 8))
+        return false;
+    if (!runtime)
+        return true; /* it has not started, and so has no thread */
+    struct target_value store =
+        fact_field(target, fact_at(target, CLR_RUNTIME, runtime), CLR_RUNTIME_THREAD_STORE);
+    struct target_value link =
+        fact_field(target, fact_field(target, store, CLR_THREAD_STORE_LIST), CLR_THREAD_LIST_HEAD);
+    while (value_read(target, link, &address)) {
+        if (!address)
+            return true;
+        struct target_value thread = fact_at(target, CLR_THREAD, address);
+        if (intmap_slot(seen, address)->number++ || !add_record(target, thread, out))
+            return false;
+        link = fact_field(target, thread, CLR_THREAD_NEXT);
+    }
+    return false;
+}
+
 static struct thread_records read_list(struct target *target, struct arena *arena)
 {
-    VEC(struct thread_record) found = {0};
+    record_list found = {0};
     struct intmap seen = {0};
-    uint64_t instance = 0, address = 0, id;
-    bool is_read =
-        target_read(target, target_symbol(target, "g_pTheRuntimeInstance"), &instance, 8);
-    struct target_value link =
-        value_field(target, value_native(target, "RuntimeInstance", instance),
-                    "m_pThreadStore.m_ThreadList.m_pHead");
-    /* Before the runtime has started there is no instance, and so no thread. */
-    while (is_read && instance && (is_read = value_read(target, link, &address)) && address) {
-        struct target_value thread = value_native(target, "Thread", address);
-        is_read = !intmap_slot(&seen, address)->number++ &&
-                  value_read(target, value_field(target, thread, "m_threadId"), &id);
-        if (is_read)
-            vec_push(&found, (struct thread_record){
-                                 address, value_number(target, thread, "m_pStackLow"),
-                                 value_number(target, thread, "m_pStackHigh"), (uint32_t)id});
-        link = value_field(target, thread, "m_pNext");
-    }
+    bool is_read = add_records(target, &seen, &found);
     vec_sort(&found, by_stack);
     struct thread_records records = {
         arena_copy(arena, found.items, found.count, sizeof *found.items), found.count, is_read};

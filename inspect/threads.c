@@ -2,9 +2,10 @@
 #include "inspect/threads.h"
 
 #include "base/search.h"
-#include "base/text.h"
+#include "inspect/facts.h"
+#include "inspect/strings.h"
 #include "inspect/thread_records.h"
-#include "inspect/value.h"
+#include "inspect/thread_statics.h"
 #include "inspect/waits.h"
 
 enum { EXCEPTION_CHAIN_LIMIT = 64, THREAD_STATICS_SIZE_LIMIT = 1 << 20 };
@@ -12,111 +13,119 @@ enum { EXCEPTION_CHAIN_LIMIT = 64, THREAD_STATICS_SIZE_LIMIT = 1 << 20 };
 /* Of Thread._threadState: two values of the public ThreadState, and one of the runtime's own. */
 enum { STATE_BACKGROUND = 0x4, STATE_WAIT_SLEEP_JOIN = 0x20, STATE_THREAD_POOL = 0x1000 };
 
-static const char THREAD[] = "System.Threading.Thread";
-static const char THREAD_ID[] = "System.Threading.ManagedThreadId";
-
 void threads_prepare(struct target *target)
 {
-    static const char *const managed[] = {THREAD,   THREAD_ID, "System.Exception",
-                                          "string", "nint[]",  "object[]"};
-    for (size_t i = 0; i < COUNT_OF(managed); i++)
-        layouts_managed(target->layouts, managed[i]);
-    layouts_native(target->layouts, "MethodTable");
-    layouts_native(target->layouts, "ExInfo");
+    static const enum clr_fact types[] = {CLR_MANAGED_THREAD, CLR_MANAGED_ID, CLR_EXCEPTION,
+                                          CLR_STRING, CLR_THROW};
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        fact_type(target, types[i]);
+    layouts_managed(target->layouts, "nint[]");
     struct arena rehearsal = {0};
     thread_records_read(target, &rehearsal);
     arena_deinit(&rehearsal);
     waits_prepare(target);
 }
 
-static const struct member *find_static(struct target *target, const char *type, const char *name)
+static bool has_id(struct target *target, uint64_t thread, uint64_t id)
 {
-    const struct layout *owner = layouts_managed(target->layouts, type);
-    for (size_t i = 0; owner && i < owner->statics.count; i++)
-        if (text_equal(owner->statics.items[i].name, name))
-            return &owner->statics.items[i];
-    return NULL;
+    uint64_t own;
+    return fact_read(target, fact_at(target, CLR_MANAGED_THREAD, thread), CLR_MANAGED_THREAD_ID,
+                     &own) &&
+           own == id;
 }
 
-static uint64_t object_array_element(struct target *target, uint64_t array, uint64_t index)
+/* Optimised code does not say where a thread static lies, so the blocks are searched for an object
+ * of the type. A thread's ManagedThreadId is the only one there. With `id`, the search is for the
+ * Thread that has that object. Zero if there is none. */
+static uint64_t find_own_object(struct target *target, const struct thread_blocks *blocks,
+                                enum clr_fact type, uint64_t id)
 {
-    return value_number(target,
-                        value_element(target, value_managed(target, "object[]", array), index), "");
-}
-
-/* The thread has an array by module, of arrays by type, of objects that hold the fields. */
-static uint64_t read_thread_static(struct target *target, struct target_value thread,
-                                   const struct member *field)
-{
-    uint64_t by_type =
-        object_array_element(target, value_number(target, thread, "m_pThreadLocalStatics"), 0);
-    uint64_t object = object_array_element(target, by_type, field->vaddr);
-    return object ? target_uint(target, object + field->offset, 8) : 0;
-}
-
-/* Optimised code pools the thread statics in one object, and nothing says where each lies. The
- * thread's id is the only one of its type. Its `Thread` is the one that has that id. */
-static uint64_t search_thread_statics(struct target *target, struct target_value thread,
-                                      const char *type, uint64_t id)
-{
-    uint64_t pool =
-        value_number(target, thread, "m_pInlinedThreadLocalStatics.m_threadStaticsBase");
-    struct target_value header =
-        value_native(target, "MethodTable", object_method_table(target, pool));
-    uint64_t size = value_number(target, header, "m_uBaseSize");
-    for (uint64_t offset = 8; offset + 8 < size && size <= THREAD_STATICS_SIZE_LIMIT; offset += 8) {
-        uint64_t object = target_uint(target, pool + offset, 8);
-        if (object_is_a(target, object, type) &&
-            (!id ||
-             value_number(target, value_managed(target, type, object), "_managedThreadId") == id))
-            return object;
+    vec_each (block, blocks) {
+        struct clr_method_table table;
+        if (!method_table_read(target, object_method_table(target, block->address), &table) ||
+            table.base_size > THREAD_STATICS_SIZE_LIMIT)
+            continue;
+        for (uint64_t offset = 8; offset + 8 < table.base_size; offset += 8) {
+            uint64_t object = target_uint(target, block->address + offset, 8);
+            if (fact_is_instance(target, type, object) && (!id || has_id(target, object, id)))
+                return object;
+        }
     }
     return 0;
 }
 
-static uint64_t own_object(struct target *target, struct target_value thread, const char *type,
-                           const char *name, uint64_t id)
+static void read_identity(struct target *target, struct inspect_thread *out, struct arena *arena)
 {
-    const struct member *field = find_static(target, type, name);
-    if (!field || field->static_kind != STATIC_THREAD)
-        return search_thread_statics(target, thread, type, id);
-    uint64_t object = read_thread_static(target, thread, field);
-    return object_is_a(target, object, type) ? object : 0;
+    struct thread_blocks blocks = thread_statics_read(target, out->runtime_thread);
+    uint64_t id = find_own_object(target, &blocks, CLR_MANAGED_ID, 0), number, name;
+    if (fact_read(target, fact_at(target, CLR_MANAGED_ID, id), CLR_MANAGED_ID_NUMBER, &number))
+        out->managed_id = (uint32_t)number;
+    if (id)
+        out->object = find_own_object(target, &blocks, CLR_MANAGED_THREAD, id);
+    if (fact_read(target, fact_at(target, CLR_MANAGED_THREAD, out->object), CLR_MANAGED_THREAD_NAME,
+                  &name))
+        out->name = object_string(target, name, arena);
+    vec_deinit(&blocks);
 }
 
-/* A hardware exception's record has no object at first. */
+/* Zero if there is none. A hardware exception's record has no object at first. */
 static uint64_t current_exception(struct target *target, struct target_value thread)
 {
-    struct target_value record = value_field(target, thread, "m_pExInfoStackHead");
-    for (unsigned i = 0; i < EXCEPTION_CHAIN_LIMIT && record.layout; i++) {
-        uint64_t object = value_number(target, record, "m_exception");
+    struct target_value record = fact_field(target, thread, CLR_THREAD_THROWS);
+    uint64_t object;
+    for (unsigned i = 0;
+         i < EXCEPTION_CHAIN_LIMIT && fact_read(target, record, CLR_THROW_EXCEPTION, &object);
+         i++) {
         if (object)
             return object;
-        record = value_field(target, record, "m_pPrevExInfo");
+        record = fact_field(target, record, CLR_THROW_PREVIOUS);
     }
     return 0;
 }
 
-static void read_managed_state(struct target *target, struct inspect_thread *out,
-                               struct arena *arena)
+/* A thread that has no Thread object yet has no flags, and cannot be in a managed wait. */
+static void read_state(struct target *target, struct target_value thread,
+                       struct inspect_thread *out)
 {
-    struct target_value thread = value_native(target, "Thread", out->runtime_thread);
-    uint64_t id = own_object(target, thread, THREAD_ID, "t_currentThreadId", 0);
-    out->managed_id =
-        (uint32_t)value_number(target, value_managed(target, THREAD_ID, id), "_managedThreadId");
-    out->object = id ? own_object(target, thread, THREAD, "t_currentThread", id) : 0;
-    out->exception = exception_read(target, current_exception(target, thread), arena);
-
-    struct target_value object = value_managed(target, THREAD, out->object);
-    uint64_t state = value_number(target, object, "_threadState");
-    out->name = object_string(target, value_number(target, object, "_name"), arena);
-    out->is_background = state & STATE_BACKGROUND;
-    out->is_thread_pool = state & STATE_THREAD_POOL;
-    if ((state & STATE_WAIT_SLEEP_JOIN) || value_number(target, object, "_waitInfo._waitedCount"))
+    struct target_value object = fact_at(target, CLR_MANAGED_THREAD, out->object);
+    struct target_value wait = fact_field(target, object, CLR_MANAGED_THREAD_WAIT);
+    uint64_t flags, count, transition;
+    bool is_waiting = fact_read(target, wait, CLR_WAIT_COUNT, &count) && count;
+    if (fact_read(target, object, CLR_MANAGED_THREAD_STATE, &flags)) {
+        out->is_background = flags & STATE_BACKGROUND;
+        out->is_thread_pool = flags & STATE_THREAD_POOL;
+        is_waiting = is_waiting || (flags & STATE_WAIT_SLEEP_JOIN);
+    }
+    if (is_waiting)
         out->state = THREAD_WAITING;
+    else if (facts_missing(target, CLR_FEATURE_THREAD_STATES) ||
+             !fact_read(target, thread, CLR_THREAD_TRANSITION, &transition))
+        out->state = THREAD_UNKNOWN;
     else
-        out->state = value_number(target, thread, "m_pTransitionFrame") ? THREAD_IN_NATIVE_CODE
-                                                                        : THREAD_RUNNING;
+        out->state = transition ? THREAD_IN_NATIVE_CODE : THREAD_RUNNING;
+}
+
+static void read_managed_side(struct target *target, struct inspect_thread *out,
+                              struct arena *arena)
+{
+    struct target_value thread = fact_at(target, CLR_THREAD, out->runtime_thread);
+    read_identity(target, out, arena);
+    read_state(target, thread, out);
+    out->exception = exception_read(target, current_exception(target, thread), arena);
+}
+
+/* This comes last, because a fact may be found missing only at the last thread. */
+static void mark_unknown(const struct target *target, struct inspect_threads *threads)
+{
+    vec_each (thread, threads) {
+        if (thread->state == THREAD_NATIVE)
+            continue;
+        thread->lacks_flags = facts_missing(target, CLR_FEATURE_THREAD_STATES);
+        thread->lacks_exception =
+            !thread->exception && facts_missing(target, CLR_FEATURE_CURRENT_EXCEPTIONS);
+        if (thread->lacks_flags && thread->state != THREAD_WAITING)
+            thread->state = THREAD_UNKNOWN;
+    }
 }
 
 static int by_id(const void *a, const void *b)
@@ -129,7 +138,7 @@ struct inspect_threads threads_read(struct target *target, struct arena *arena)
     struct thread_records records = thread_records_read(target, arena);
     struct inspect_threads threads = {
         arena_array(arena, struct inspect_thread, target->threads.count + records.count)};
-    if (!records.is_complete && target->layouts)
+    if (!records.is_complete && target->layouts && !facts_missing(target, CLR_FEATURE_THREADS))
         target_warn(target,
                     "the runtime's list of threads cannot be read%s, so names, exceptions and "
                     "locks are missing",
@@ -150,9 +159,10 @@ struct inspect_threads threads_read(struct target *target, struct arena *arena)
             i < target->threads.count ? target->threads.items[i].registers : (struct registers){0};
         thread->stack = stack_walk(target, &registers, thread->runtime_thread, arena);
         if (thread->runtime_thread)
-            read_managed_state(target, thread, arena);
+            read_managed_side(target, thread, arena);
     }
     vec_sort(&threads, by_id);
+    mark_unknown(target, &threads);
     waits_read(target, &threads, arena);
     return threads;
 }

@@ -14,11 +14,12 @@ enum thread_state {
 };
 
 enum wait_kind {
-    WAIT_NONE,    /* or for something that has no owner */
+    WAIT_NONE,    /* no wait, or one for something that has no owner */
     WAIT_MONITOR, /* the `lock` statement on an object */
     WAIT_LOCK,    /* a System.Threading.Lock */
     WAIT_MUTEX,
-    WAIT_JOIN, /* for the owner to end */
+    WAIT_JOIN,    /* for the owner to end */
+    WAIT_UNKNOWN, /* the thread may be waiting for any of these */
 };
 
 struct wait {
@@ -37,6 +38,8 @@ struct inspect_thread {
     uint32_t managed_id;     /* zero if it has none */
     const char *name;        /* or NULL */
     bool is_background, is_thread_pool;
+    /* For want of a fact of the runtime, those two flags are unknown, or its exception is. */
+    bool lacks_flags, lacks_exception;
     enum thread_state state;
     const struct exception *exception; /* the newest that is being thrown or handled, or NULL */
     struct wait wait;
@@ -46,13 +49,14 @@ struct inspect_thread {
 struct inspect_threads {
     struct inspect_thread *items; /* by id */
     size_t count;
+    bool lacks_waits; /* so there may be a deadlock that no thread shows */
 };
 
-/* One for each of the target's threads. What cannot be read is left zero. */
+/* Describes each of the target's threads. An id, a name or an object that is unknown is zero. */
 struct inspect_threads threads_read(struct target *target, struct arena *arena);
-/* See stack_add_native_source. */
+/* Calls stack_add_native_source for each thread's stack. */
 void threads_add_native_source(struct target *target, struct inspect_threads *threads);
 /* Looks up the layouts that threads_read needs, to shorten the pause of a process. */
 void threads_prepare(struct target *target);
-/* NULL if there is none with this id. */
+/* The thread with this kernel id, or NULL. */
 const struct inspect_thread *threads_find(const struct inspect_threads *threads, uint32_t id);

@@ -1,12 +1,10 @@
 #include "inspect/value.h"
 
-#include "base/text.h"
-#include "base/utf16.h"
 #include "stacks/type_name.h"
 
-enum { FIELD_NAME_LIMIT = 1024, BASE_CLASS_LIMIT = 256, REPLACEMENT_CHARACTER = 0xfffd };
+enum { FIELD_NAME_LIMIT = 1024, BASE_CLASS_LIMIT = 256 };
 
-static struct target_value value_at(const struct layout *layout, uint64_t address)
+struct target_value value_at(const struct layout *layout, uint64_t address)
 {
     return layout && address ? (struct target_value){layout, address} : (struct target_value){0};
 }
@@ -23,33 +21,17 @@ struct target_value value_global(struct target *target, const char *name)
     return value_at(layout, layout ? program_address(target, vaddr) : 0);
 }
 
-struct target_value value_native(struct target *target, const char *type, uint64_t address)
+struct target_value value_static(struct target *target, const struct member *field)
 {
-    return value_at(layouts_native(target->layouts, type), address);
-}
-
-struct target_value value_managed(struct target *target, const char *type, uint64_t address)
-{
-    return value_at(layouts_managed(target->layouts, type), address);
-}
-
-struct target_value value_static(struct target *target, const char *type, const char *field)
-{
-    const struct layout *owner = layouts_managed(target->layouts, type);
-    if (!owner)
+    const struct layout *layout = layouts_of_member(target->layouts, field);
+    uint64_t address = program_address(target, field->vaddr), block;
+    if (field->static_kind == STATIC_PLAIN)
+        return value_at(layout, address);
+    if (field->static_kind != STATIC_GC || !target_read(target, address, &block, sizeof block))
         return (struct target_value){0};
-    vec_each (member, &owner->statics) {
-        if (!text_equal(member->name, field))
-            continue;
-        const struct layout *layout = layouts_of_member(target->layouts, member);
-        uint64_t address = program_address(target, member->vaddr);
-        if (member->static_kind == STATIC_PLAIN)
-            return value_at(layout, address);
-        /* Until start-up has made the object, the cell's lowest bit is set. */
-        uint64_t object = member->static_kind == STATIC_GC ? target_uint(target, address, 8) : 0;
-        return value_at(layout, object && !(object & 1) ? object + member->offset : 0);
-    }
-    return (struct target_value){0};
+    /* Until start-up has made the block, the cell's lowest bit is set. */
+    bool is_made = block && !(block & 1);
+    return value_at(layout, is_made ? block + field->offset : 0);
 }
 
 static bool leads_elsewhere(const struct layout *layout)
@@ -86,47 +68,71 @@ struct target_value value_field(struct target *target, struct target_value value
 bool value_read(struct target *target, struct target_value value, uint64_t *out)
 {
     const struct layout *layout = value.layout;
-    *out = 0;
-    if (!layout || layout->kind == LAYOUT_ARRAY || layout->size - 1 >= sizeof *out ||
-        !target_read(target, value.address, out, layout->size))
+    uint64_t bits = 0;
+    if (!layout || layout->kind == LAYOUT_ARRAY || !layout->size || layout->size > sizeof bits ||
+        !target_read(target, value.address, &bits, layout->size))
         return false;
-    uint64_t sign = layout->is_signed ? 1ULL << (8 * layout->size - 1) : 0;
-    *out = (*out ^ sign) - sign;
+    uint64_t sign_bit = layout->is_signed ? 1ULL << (8 * layout->size - 1) : 0;
+    *out = (bits ^ sign_bit) - sign_bit; /* copies that bit into all higher ones */
     return true;
 }
 
-uint64_t value_number(struct target *target, struct target_value value, const char *path)
+/* `Length` and `Data` are the names that `fix` gives the parts of a managed array. */
+bool value_length(struct target *target, struct target_value array, uint64_t *out)
 {
-    uint64_t number;
-    return value_read(target, value_field(target, value, path), &number) ? number : 0;
+    if (array.layout && array.layout->kind == LAYOUT_ARRAY) {
+        *out = array.layout->count;
+        return true;
+    }
+    return value_read(target, value_field(target, array, "Length"), out) && *out <= INT32_MAX;
 }
 
-uint64_t value_length(struct target *target, struct target_value array)
+static struct target_value first_element(struct target *target, struct target_value array)
 {
-    if (array.layout && array.layout->kind == LAYOUT_ARRAY)
-        return array.layout->count;
-    uint64_t length = value_number(target, array, "Length");
-    return length <= INT32_MAX ? length : 0;
+    if (array.layout->kind == LAYOUT_POINTER)
+        return value_follow(target, array);
+    if (array.layout->kind != LAYOUT_ARRAY)
+        array = value_field(target, array, "Data");
+    return value_at(layouts_target(target->layouts, array.layout), array.address);
 }
 
 struct target_value value_element(struct target *target, struct target_value array, uint64_t index)
 {
+    uint64_t length;
     if (!array.layout)
         return array;
-    struct target_value first = value_follow(target, array);
-    if (array.layout->kind != LAYOUT_POINTER) {
-        struct target_value data =
-            array.layout->kind == LAYOUT_ARRAY ? array : value_field(target, first, "Data");
-        bool is_inside = index < value_length(target, first);
-        first =
-            value_at(is_inside ? layouts_target(target->layouts, data.layout) : NULL, data.address);
-    }
-    return value_at(first.layout, first.layout ? first.address + index * first.layout->size : 0);
+    if (array.layout->kind != LAYOUT_POINTER &&
+        !(value_length(target, array, &length) && index < length))
+        return (struct target_value){0};
+    struct target_value element = first_element(target, array);
+    if (element.layout)
+        element.address += index * element.layout->size;
+    return element;
+}
+
+bool method_table_read(struct target *target, uint64_t address, struct clr_method_table *out)
+{
+    return address && target_read(target, address, out, sizeof *out);
+}
+
+uint64_t method_table_base(struct target *target, uint64_t address)
+{
+    struct clr_method_table table;
+    if (!method_table_read(target, address, &table) || clr_has_elements(table.flags))
+        return 0;
+    return table.related_type;
+}
+
+bool object_array_element(struct target *target, uint64_t array, uint64_t index, uint64_t *out)
+{
+    struct clr_sized_object header;
+    return array && target_read(target, array, &header, sizeof header) && index < header.length &&
+           target_read(target, array + CLR_VECTOR_DATA_OFFSET + 8 * index, out, sizeof *out);
 }
 
 uint64_t object_method_table(struct target *target, uint64_t object)
 {
-    return object % 8 ? 0 : target_uint(target, object, 8) & ~7ULL;
+    return object % 8 ? 0 : clr_method_table_address(target_uint(target, object, 8));
 }
 
 const char *object_type_name(struct target *target, uint64_t object, struct arena *arena)
@@ -153,10 +159,7 @@ bool object_is_a(struct target *target, uint64_t object, const char *type)
     for (unsigned depth = 0; method_table && depth < BASE_CLASS_LIMIT; depth++) {
         if (name_in_program(target, method_table, name) && core_name_is(name, type))
             return true;
-        /* An array has its element's type where a class has its base. */
-        struct target_value header = value_native(target, "MethodTable", method_table);
-        bool has_elements = (int32_t)value_number(target, header, "m_uFlags") < 0;
-        method_table = has_elements ? 0 : value_number(target, header, "m_RelatedType.m_pBaseType");
+        method_table = method_table_base(target, method_table);
     }
     return false;
 }
@@ -171,29 +174,4 @@ const struct layout *method_table_layout(struct target *target, uint64_t method_
     layout = layouts_managed(target->layouts, name);
     intmap_slot(&target->layouts_by_method_table, method_table)->pointer = (void *)layout;
     return layout;
-}
-
-const char *object_string(struct target *target, uint64_t object, struct arena *arena)
-{
-    char name[NAME_SIZE_LIMIT];
-    if (!name_in_program(target, object_method_table(target, object), name) ||
-        !text_equal(name, "string"))
-        return NULL;
-    struct target_value string = value_managed(target, "string", object);
-    uint64_t length;
-    uint16_t units[STRING_LENGTH_LIMIT];
-    if (!value_read(target, value_field(target, string, "_stringLength"), &length) ||
-        length > INT32_MAX)
-        return NULL;
-    size_t count = length < STRING_LENGTH_LIMIT ? length : STRING_LENGTH_LIMIT;
-    if (!target_read(target, value_field(target, string, "_firstChar").address, units, 2 * count))
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        units[i] = units[i] ? units[i] : REPLACEMENT_CHARACTER;
-    struct buffer text = {0};
-    utf16_decode((struct bytes){(const uint8_t *)units, 2 * count}, &text);
-    buffer_text(&text, count < length ? "..." : "");
-    const char *copy = arena_strdup(arena, buffer_cstring(&text));
-    buffer_deinit(&text);
-    return copy;
 }

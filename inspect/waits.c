@@ -3,14 +3,9 @@
  * event, whose handle leads to one. Nothing leads back from there, so the candidates are tried. */
 #include "inspect/waits.h"
 
-#include "inspect/value.h"
+#include "inspect/facts.h"
 
 enum { LOCK_SEARCH_SIZE = 16384, SYNC_TABLE_LIMIT = 1 << 26 };
-
-static const char THREAD[] = "System.Threading.Thread";
-static const char LOCK[] = "System.Threading.Lock";
-static const char SYNC_TABLE[] = "System.Threading.SyncTable";
-static const char WAITABLE[] = "System.Threading.WaitSubsystem.WaitableObject";
 
 struct reader {
     struct target *target;
@@ -23,36 +18,50 @@ struct reader {
 
 void waits_prepare(struct target *target)
 {
-    static const char *const types[] = {
-        LOCK,
-        SYNC_TABLE,
-        WAITABLE,
+    static const enum clr_fact types[] = {CLR_LOCK, CLR_SYNC_TABLE, CLR_WAITABLE};
+    static const char *const reached[] = {
         "WaitSubsystem.WaitableObject[]",
         "SyncTable.Entry[]",
         "Microsoft.Win32.SafeHandles.SafeWaitHandle",
     };
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        layouts_managed(target->layouts, types[i]);
+        fact_type(target, types[i]);
+    for (size_t i = 0; i < COUNT_OF(reached); i++)
+        layouts_managed(target->layouts, reached[i]);
 }
 
-/* A GC handle is the address of a reference. */
-static uint64_t waitable_of(struct target *target, struct target_value event)
+/* The WaitableObject behind an event. Its handle is a GC handle: the address of a reference. */
+static bool read_waitable(struct target *target, struct target_value event, uint64_t *out)
 {
-    return target_uint(target, value_number(target, event, "_waitHandle.handle"), 8);
+    uint64_t handle;
+    return fact_read(target, fact_field(target, event, CLR_EVENT_HANDLE), CLR_SAFE_HANDLE_VALUE,
+                     &handle) &&
+           target_read(target, handle, out, sizeof *out) && *out;
 }
 
-static uint64_t waitable_of_lock(struct target *target, uint64_t address)
+static bool is_lock_of(struct target *target, uint64_t address, uint64_t waitable)
 {
-    struct target_value lock = value_managed(target, LOCK, address);
-    struct target_value event = value_field(target, lock, "_waitEvent");
-    return waitable_of(target,
-                       event.layout ? event : value_field(target, lock, "_lazyEvent")); /* .NET 8 */
+    struct target_value event =
+        fact_field(target, fact_at(target, CLR_LOCK, address), CLR_LOCK_EVENT);
+    uint64_t own;
+    return read_waitable(target, event, &own) && own == waitable &&
+           fact_is_instance(target, CLR_LOCK, address);
+}
+
+static bool is_method_of_lock(const char *method)
+{
+    clr_each_spelling (type, CLR_LOCK) {
+        const char *rest = method ? core_name_after(method, type.text) : NULL;
+        if (rest && (*rest == '.' || *rest == '_')) /* the second if the name is mangled */
+            return true;
+    }
+    return false;
 }
 
 static bool is_entering_lock(const struct named_stack *stack)
 {
     vec_each (frame, stack) {
-        if (frame->name && core_name_after(frame->name, "System.Threading.Lock."))
+        if (is_method_of_lock(frame->name))
             return true;
         if (frame->sp - stack->items->sp > LOCK_SEARCH_SIZE)
             break;
@@ -65,71 +74,95 @@ static bool is_entering_lock(const struct named_stack *stack)
 static uint64_t find_lock(struct reader *r, const struct named_stack *stack, uint64_t waitable)
 {
     union map_value *lock = intmap_slot(&r->locks, waitable);
-    if (lock->number || !is_entering_lock(stack))
+    if (lock->number || !fact_type(r->target, CLR_LOCK) || !is_entering_lock(stack))
         return lock->number;
     for (uint64_t offset = 0; offset < LOCK_SEARCH_SIZE && !lock->number; offset += 8) {
         uint64_t word = target_uint(r->target, stack->items->sp + offset, 8);
-        if (waitable_of_lock(r->target, word) == waitable && object_is_a(r->target, word, LOCK))
+        if (is_lock_of(r->target, word, waitable))
             lock->number = word;
     }
     return lock->number;
 }
 
 /* An object whose monitor is contended has an entry in the SyncTable, which holds a lock for it. */
-static uint64_t monitor_of(struct reader *r, uint64_t lock)
+static void read_monitors(struct reader *r)
 {
     struct target *target = r->target;
-    if (!r->has_read_monitors) {
-        struct target_value entries = value_static(target, SYNC_TABLE, "s_entries");
-        uint64_t count =
-            value_number(target, value_static(target, SYNC_TABLE, "s_unusedEntryIndex"), "");
-        struct target_value entry = value_element(target, entries, 0);
-        uint64_t length = value_length(target, entries), held;
-        for (uint64_t i = 0; i < count && i < length && i < SYNC_TABLE_LIMIT &&
-                             value_read(target, value_field(target, entry, "Lock"), &held);
-             i++) {
-            if (held)
-                intmap_slot(&r->monitors, held)->number = value_number(target, entry, "Owner");
-            entry.address += entry.layout->size;
-        }
-        r->has_read_monitors = true;
+    struct target_value entries = fact_static(target, CLR_SYNC_TABLE_ENTRIES, "");
+    struct target_value entry = value_element(target, entries, 0);
+    uint64_t count, length, lock, handle;
+    r->has_read_monitors = true;
+    if (!value_read(target, fact_static(target, CLR_SYNC_TABLE_COUNT, ""), &count) ||
+        !value_length(target, entries, &length))
+        return;
+    for (uint64_t i = 0; i < count && i < length && i < SYNC_TABLE_LIMIT; i++) {
+        if (!fact_read(target, entry, CLR_SYNC_ENTRY_LOCK, &lock))
+            return;
+        if (lock && fact_read(target, entry, CLR_SYNC_ENTRY_OWNER, &handle))
+            intmap_slot(&r->monitors, lock)->number = handle;
+        entry.address += entry.layout->size;
     }
-    return target_uint(target, intmap_get(&r->monitors, lock).number, 8);
 }
 
 static struct wait wait_for_lock(struct reader *r, uint64_t lock)
 {
-    uint64_t monitor = monitor_of(r, lock), object = monitor ? monitor : lock;
-    return (struct wait){
-        monitor ? WAIT_MONITOR : WAIT_LOCK,
-        object,
-        object_type_name(r->target, object, r->arena),
-        (uint32_t)value_number(r->target, value_managed(r->target, LOCK, lock), "_owningThreadId"),
-    };
+    struct target *target = r->target;
+    uint64_t owner;
+    if (!fact_read(target, fact_at(target, CLR_LOCK, lock), CLR_LOCK_OWNER, &owner))
+        return (struct wait){WAIT_UNKNOWN};
+    if (!r->has_read_monitors)
+        read_monitors(r);
+    uint64_t monitor = target_uint(target, intmap_get(&r->monitors, lock).number, 8);
+    uint64_t object = monitor ? monitor : lock;
+    return (struct wait){monitor ? WAIT_MONITOR : WAIT_LOCK, object,
+                         object_type_name(target, object, r->arena), (uint32_t)owner};
+}
+
+/* A mutex that was just released has no thread. */
+static struct wait wait_for_mutex(struct target *target, struct target_value ownership)
+{
+    struct target_value thread = fact_field(target, ownership, CLR_OWNERSHIP_THREAD);
+    struct wait wait = {WAIT_MUTEX};
+    uint64_t owner;
+    if (fact_read(target, fact_field(target, thread, CLR_MANAGED_THREAD_ID), CLR_MANAGED_ID_NUMBER,
+                  &owner))
+        wait.owner_managed_id = (uint32_t)owner;
+    return wait;
 }
 
 static struct wait read_wait(struct reader *r, const struct inspect_thread *thread)
 {
     struct target *target = r->target;
-    struct target_value info =
-        value_field(target, value_managed(target, THREAD, thread->object), "_waitInfo");
-    if (value_number(target, info, "_waitedCount") != 1)
-        return (struct wait){0};
+    struct target_value info = fact_field(
+        target, fact_at(target, CLR_MANAGED_THREAD, thread->object), CLR_MANAGED_THREAD_WAIT);
+    uint64_t count;
+    if (!fact_read(target, info, CLR_WAIT_COUNT, &count) || count != 1)
+        return (struct wait){WAIT_NONE};
     struct target_value waitable =
-        value_follow(target, value_element(target, value_field(target, info, "_waitedObjects"), 0));
+        value_follow(target, value_element(target, fact_field(target, info, CLR_WAIT_OBJECTS), 0));
     if (!waitable.layout)
-        return (struct wait){0};
+        return (struct wait){WAIT_NONE};
 
-    if (value_number(target, waitable, "_ownershipInfo"))
-        return (struct wait){
-            WAIT_MUTEX,
-            .owner_managed_id = (uint32_t)value_number(
-                target, waitable, "_ownershipInfo._thread._managedThreadId._managedThreadId")};
+    struct target_value ownership =
+        value_follow(target, fact_field(target, waitable, CLR_WAITABLE_OWNERSHIP));
+    if (ownership.layout)
+        return wait_for_mutex(target, ownership);
     const struct inspect_thread *awaited = intmap_get(&r->by_ending, waitable.address).pointer;
     if (awaited)
-        return (struct wait){WAIT_JOIN, awaited->object, THREAD, awaited->managed_id};
+        return (struct wait){WAIT_JOIN, awaited->object,
+                             object_type_name(target, awaited->object, r->arena),
+                             awaited->managed_id};
     uint64_t lock = find_lock(r, &thread->stack, waitable.address);
-    return lock ? wait_for_lock(r, lock) : (struct wait){0};
+    return lock ? wait_for_lock(r, lock) : (struct wait){WAIT_NONE};
+}
+
+/* Without one of the facts, a wait of one kind can pass for another, so none is kept. */
+static void forget_waits(struct inspect_threads *threads)
+{
+    threads->lacks_waits = true;
+    vec_each (thread, threads)
+        if (thread->state == THREAD_WAITING || thread->state == THREAD_UNKNOWN)
+            thread->wait = (struct wait){WAIT_UNKNOWN};
 }
 
 /* Each thread waits for at most one other. A walk that meets its own trail has found a cycle. */
@@ -151,9 +184,9 @@ void waits_read(struct target *target, struct inspect_threads *threads, struct a
 {
     struct reader r = {target, arena};
     vec_each (thread, threads) {
-        struct target_value object = value_managed(target, THREAD, thread->object);
-        uint64_t ending = waitable_of(target, value_field(target, object, "_stopped"));
-        if (ending)
+        struct target_value object = fact_at(target, CLR_MANAGED_THREAD, thread->object);
+        uint64_t ending;
+        if (read_waitable(target, fact_field(target, object, CLR_MANAGED_THREAD_ENDING), &ending))
             intmap_slot(&r.by_ending, ending)->pointer = thread;
         if (thread->managed_id)
             intmap_slot(&r.by_managed_id, thread->managed_id)->pointer = thread;
@@ -162,6 +195,8 @@ void waits_read(struct target *target, struct inspect_threads *threads, struct a
         thread->wait = read_wait(&r, thread);
         thread->wait.owner = intmap_get(&r.by_managed_id, thread->wait.owner_managed_id).pointer;
     }
+    if (facts_missing(target, CLR_FEATURE_WAITS))
+        forget_waits(threads);
     mark_deadlocks(threads);
     intmap_deinit(&r.by_managed_id);
     intmap_deinit(&r.by_ending);

@@ -1,6 +1,8 @@
 """Which folder may include which. docs/architecture.md draws the same."""
 
+import ast
 import collections
+import graphlib
 import re
 
 from tools import ROOT
@@ -61,3 +63,14 @@ def test_no_two_headers_define_one_type():
                 homes[name].add(str(header.relative_to(ROOT)))
     assert len(homes) > 200
     assert {name: sorted(files) for name, files in homes.items() if len(files) > 1} == {}
+
+
+def test_the_python_core_has_no_circle():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    imports = collections.defaultdict(set)
+    for file in (ROOT / "debugger-core" / "aotsym_core").glob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                imports[file.stem] |= {node.module or alias.name for alias in node.names}
+    assert "reading" in imports["decoder"]
+    graphlib.TopologicalSorter(imports).prepare()  # raises CycleError

@@ -200,6 +200,12 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "The name table, if there is one, can be read and has the same methods and funclets as "
          "the DWARF, each with the same range and name. Each line row has the same file and line "
          "there at its first and its last byte."},
+    [RULE_RUNTIME_FACT_MISSING] =
+        {"runtime-fact-missing", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
+         "`stack`, `heap` or a debugger command answers \"unknown\"",
+         "The symbols have each private type, field and symbol of the runtime that aotsym reads, "
+         "unless the program does not use its type. One that is missing was most likely renamed "
+         "by a .NET that is newer than this aotsym."},
     [RULE_SOURCE_FILE_UNLISTED] = {"source-file-unlisted", GROUP_MANAGED, SEVERITY_ERROR,
                                    REMEDY_NONE, "the links are those of another build",
                                    "The Source Link section, if there is one, lists every file "

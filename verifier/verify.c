@@ -53,6 +53,7 @@ static const struct {
 } checks[] = {
     {check_name_table, true},
     {check_runtime_types, true},
+    {check_runtime_facts, true},
     {check_locations},
     {check_methods, true},
     {check_shared_code, true},

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "base/json_text.h"
+#include "inspect/facts.h"
 
 static json_t *text_or_null(const char *text)
 {
@@ -18,6 +19,11 @@ static json_t *address_or_null(uint64_t address)
 static json_t *number_or_null(uint32_t number)
 {
     return number ? json_integer(number) : json_null();
+}
+
+static json_t *flag_or_null(bool flag, bool is_unknown)
+{
+    return is_unknown ? json_null() : json_boolean(flag);
 }
 
 static json_t *frame_of(const struct named_frame *frame)
@@ -73,27 +79,29 @@ static json_t *exception_of(const struct exception *exception)
     json_t *inner = json_array();
     vec_each (item, &exception->inner)
         json_array_append_new(inner, exception_of(*item));
+    bool is_complete = exception->stack.is_complete && !exception->has_more_inner &&
+                       !exception->lacks_inner && !exception->lacks_message;
     return json_pack("{so so sb so so so so sb}", "type", json_text(exception->type), "message",
                      json_text(exception->message), "messageNotRun", exception->has_other_message,
-                     "hresult", json_hex(exception->hresult), "address",
-                     json_hex(exception->address), "frames", frames_of(&exception->stack), "inner",
-                     inner, "complete", exception->stack.is_complete && !exception->has_more_inner);
+                     "hresult",
+                     exception->lacks_hresult ? json_null() : json_hex(exception->hresult),
+                     "address", json_hex(exception->address), "frames",
+                     frames_of(&exception->stack), "inner", inner, "complete", is_complete);
 }
 
 static json_t *wait_of(const struct wait *wait)
 {
     static const char *const kinds[] = {
-        [WAIT_MONITOR] = "monitor",
-        [WAIT_LOCK] = "lock",
-        [WAIT_MUTEX] = "mutex",
-        [WAIT_JOIN] = "join",
+        [WAIT_MONITOR] = "monitor", [WAIT_LOCK] = "lock",       [WAIT_MUTEX] = "mutex",
+        [WAIT_JOIN] = "join",       [WAIT_UNKNOWN] = "unknown",
     };
     if (!wait->kind)
         return json_null();
-    return json_pack("{ss so so so so sb}", "kind", kinds[wait->kind], "object",
+    return json_pack("{ss so so so so so}", "kind", kinds[wait->kind], "object",
                      address_or_null(wait->object), "type", json_text(wait->type), "owner",
                      number_or_null(wait->owner ? wait->owner->id : 0), "ownerManagedId",
-                     number_or_null(wait->owner_managed_id), "deadlocked", wait->is_deadlocked);
+                     number_or_null(wait->owner_managed_id), "deadlocked",
+                     flag_or_null(wait->is_deadlocked, wait->kind == WAIT_UNKNOWN));
 }
 
 static json_t *thread_of(const struct inspect_thread *thread)
@@ -103,12 +111,13 @@ static json_t *thread_of(const struct inspect_thread *thread)
         [THREAD_RUNNING] = "running", [THREAD_IN_NATIVE_CODE] = "inNativeCode",
         [THREAD_WAITING] = "waiting",
     };
-    return json_pack("{sI so so ss sb sb so so so sb}", "id", (json_int_t)thread->id, "managedId",
+    return json_pack("{sI so so ss so so so so so sb}", "id", (json_int_t)thread->id, "managedId",
                      number_or_null(thread->managed_id), "name", json_text(thread->name), "state",
-                     states[thread->state], "background", thread->is_background, "threadPool",
-                     thread->is_thread_pool, "wait", wait_of(&thread->wait), "exception",
-                     exception_of(thread->exception), "frames", frames_of(&thread->stack),
-                     "complete", thread->stack.is_complete);
+                     states[thread->state], "background",
+                     flag_or_null(thread->is_background, thread->lacks_flags), "threadPool",
+                     flag_or_null(thread->is_thread_pool, thread->lacks_flags), "wait",
+                     wait_of(&thread->wait), "exception", exception_of(thread->exception), "frames",
+                     frames_of(&thread->stack), "complete", thread->stack.is_complete);
 }
 
 static json_t *signal_of(const struct target_signal *signal)
@@ -140,6 +149,18 @@ static json_t *death_of(const struct death *death)
                      exception_of(death->exception));
 }
 
+/* Adds "unknown", if the symbols lack a fact of the runtime that the report needed. */
+static void add_unknown(json_t *document, const struct target *target)
+{
+    json_t *keys = json_array();
+    for (enum clr_feature feature = CLR_FEATURE_NONE; feature < CLR_FEATURE_COUNT; feature++)
+        if (facts_missing(target, feature))
+            json_array_append_new(keys, json_string(clr_features[feature].key));
+    if (json_array_size(keys))
+        json_object_set(document, "unknown", keys);
+    json_decref(keys);
+}
+
 void stack_print_json(const struct target *target, const struct death *death,
                       const struct inspect_threads *threads)
 {
@@ -156,6 +177,7 @@ void stack_print_json(const struct target *target, const struct death *death,
                   "death", death_of(death), "threads", list, "warnings", warnings);
     if (!document)
         memory_exhausted();
+    add_unknown(document, target);
     json_dumpf(document, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(4));
     putchar('\n');
     json_decref(document);

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
-from . import render, runtime, syntax
+from . import facts, render, syntax
 from .errors import Refusal
 from .library import Inspector
 from .paths import Evaluator
@@ -56,8 +56,8 @@ def _print(session: Session, text: str) -> str:
     whole = text if found.wanted is None else text[: text.rindex("[")]
     page = render.page(session.decoder, found.view, whole, found.wanted)
     if evaluator.caveat:
-        return page.replace("\n", f" <{printable(evaluator.caveat)}>\n", 1)
-    return page
+        page = page.replace("\n", f" <{printable(evaluator.caveat)}>\n", 1)
+    return page if session.moving_count else page + _warnings(session.inspector())
 
 
 def _object(session: Session, text: str) -> str:
@@ -98,7 +98,7 @@ def _exception(session: Session, text: str) -> str:
 def _catch(session: Session, text: str) -> str:
     if len(text.split()) > 1 and "<" not in text:
         raise Misuse("one type at a time")
-    number = session.host.catch_throws(runtime.DISPATCH_SYMBOL, text)
+    number = session.host.catch_throws(facts.DISPATCH.split("|")[0], text)
     what = f"{printable(text)} or a type derived from it" if text else "any exception"
     return f"Breakpoint {number} stops where {what} is thrown.\n"
 

@@ -1,13 +1,14 @@
-"""Views of strings, arrays and collections. The field names are those of .NET 8, 9 and 10."""
+"""Views of strings, arrays and collections."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
 
+from . import facts
 from .errors import Unreadable
 from .host import Field, Kind, Type, Value
-from .memory import POINTER_SIZE, member
+from .memory import POINTER_SIZE, field_of, member
 from .reading import Reading, Run
 from .view import Child, Children, Shape, View, scanned
 
@@ -101,43 +102,48 @@ def inline_array(r: Reading) -> View:
 
 
 def _list(r: Reading) -> View:
-    return _sequence(r, r.elements(r.get("_items")).part(0, r.number("_size")))
+    return _sequence(r, r.elements(r.get(facts.LIST_ITEMS)).part(0, r.number(facts.LIST_COUNT)))
 
 
 def _stack(r: Reading) -> View:
     """From the top down, as it is enumerated."""
-    run = r.elements(r.get("_array")).part(0, r.number("_size"))
+    run = r.elements(r.get(facts.STACK_ITEMS)).part(0, r.number(facts.STACK_COUNT))
     return _counted(r, _items(run.length, lambda i: run.at(run.length - 1 - i)), Shape.ITEMS)
 
 
 def _queue(r: Reading) -> View:
-    ring, head = r.elements(r.get("_array")), r.number("_head")
-    length = ring.part(0, r.number("_size")).length
+    ring, head = r.elements(r.get(facts.QUEUE_ITEMS)), r.number(facts.QUEUE_HEAD)
+    length = ring.part(0, r.number(facts.QUEUE_COUNT)).length
     return _counted(r, _items(length, lambda i: ring.at((head + i) % ring.length)), Shape.ITEMS)
 
 
 def _immutable_array(r: Reading) -> View:
-    if not r.number("array"):
+    if not r.number(facts.IMMUTABLE_ARRAY_ITEMS):
         return View("default")
-    return _sequence(r, r.elements(r.get("array")), "Length")
+    return _sequence(r, r.elements(r.get(facts.IMMUTABLE_ARRAY_ITEMS)), "Length")
 
 
 def _segment(r: Reading) -> View:
-    if not r.number("_array"):
+    if not r.number(facts.SEGMENT_ITEMS):
         return View("default")
-    return _sequence(r, r.elements(r.get("_array")).part(r.number("_offset"), r.number("_count")))
+    return _sequence(
+        r,
+        r.elements(r.get(facts.SEGMENT_ITEMS)).part(
+            r.number(facts.SEGMENT_START), r.number(facts.SEGMENT_COUNT)
+        ),
+    )
 
 
 def _span(r: Reading) -> View:
-    first = r.get("_reference")
+    first = r.get(facts.SPAN_FIRST)
     element = first.type.target
     if element and element.is_class:  # lldb makes one of a reference to a reference
         element = element.reference()
-    return _slice(r, r.run(element, r.memory.number(first), r.number("_length")))
+    return _slice(r, r.run(element, r.memory.number(first), r.number(facts.SPAN_LENGTH)))
 
 
 def _memory(r: Reading) -> View:
-    owner, length = r.get("_object"), r.number("_length")
+    owner, length = r.get(facts.MEMORY_OWNER), r.number(facts.MEMORY_LENGTH)
     if not r.memory.number(owner):
         return _counted(r, _items(0, lambda _: owner), Shape.ITEMS, "Length")
     name = r.memory.object_at(r.memory.number(owner))[0]
@@ -145,7 +151,7 @@ def _memory(r: Reading) -> View:
         view = _counted(r, _items(length, lambda _: owner), Shape.FIELDS, "Length")
         view.children = view.items = Children(1, lambda _: Child("Manager", owner))
         return view
-    start = r.number("_index") & 0x7FFFFFFF  # the top bit says that the array is pinned
+    start = r.number(facts.MEMORY_START) & 0x7FFFFFFF  # the top bit says that the array is pinned
     return _slice(r, r.elements(owner).part(start, length))
 
 
@@ -162,14 +168,14 @@ def _chunks(r: Reading, run: Run) -> Iterator[tuple[int, bytes]]:
 
 def _hashed(r: Reading, link: str, child: Callable[[int, Value], Child], shape: Shape) -> View:
     """Dictionary and HashSet keep their entries in one array. A removed one has a link below -1."""
-    used, free = r.number("_count"), r.number("_freeCount")
+    used, free = r.number(facts.HASH_TABLE_USED), r.number(facts.HASH_TABLE_FREE)
     if not 0 <= free <= used:
         raise Unreadable(f"damaged: {free} of {used} entries are free")
     if used == 0:
         return _counted(r, scanned(0, iter([])), shape)
-    entries = r.elements(r.get("_entries")).part(0, used)
-    size, link_field = entries.element.size, entries.element.field(link)
-    if not link_field or size % 4:
+    entries = r.elements(r.get(facts.HASH_TABLE_ENTRIES)).part(0, used)
+    size, link_field = entries.element.size, field_of(entries.element, link)
+    if size % 4:
         raise Unreadable(f"the symbols do not describe the entries of {r.name}")
     if free == 0:
         return _counted(r, Children(used, lambda i: child(i, entries.at(i))), shape)
@@ -202,7 +208,7 @@ def _key_test(r: Reading, type_: Type, wanted: object) -> Callable[[bytes], bool
     return None
 
 
-def _has_own_equality(r: Reading, key: Type | None, comparer: Value) -> bool:
+def _has_own_equality(r: Reading, key: Type, comparer: Value) -> bool:
     """False only for numbers and strings under the framework's ordinal comparison."""
     address = r.memory.number(comparer)
     name = r.memory.type_of(r.memory.method_table(address))[0] if address else ""
@@ -211,20 +217,26 @@ def _has_own_equality(r: Reading, key: Type | None, comparer: Value) -> bool:
         and any(part in name for part in _DEFAULT_COMPARERS)
         and "IgnoreCase" not in name
     )
-    is_string = key and key.target and key.target.name == "string"
-    is_simple = is_string or (key and key.kind not in (Kind.STRUCT, Kind.REFERENCE, Kind.FLOAT))
+    is_string = key.target and key.target.name == "string"
+    is_simple = is_string or key.kind not in (Kind.STRUCT, Kind.REFERENCE, Kind.FLOAT)
     return not (is_ordinal and is_simple)
 
 
 def _dictionary(r: Reading) -> View:
     def child(index: int, entry: Value) -> Child:
-        return Child(f"[{index}]", r.memory.get(entry, "value"), r.memory.get(entry, "key"))
+        return Child(
+            f"[{index}]",
+            r.memory.get(entry, facts.ENTRY_VALUE),
+            r.memory.get(entry, facts.ENTRY_KEY),
+        )
 
     def candidates(key: View) -> Iterator[Child] | None:
-        entries = r.elements(r.get("_entries")).part(0, r.number("_count"))
-        field = entries.element.field("key")
-        is_match = field and _key_test(r, field.type, key.plain)
-        if not field or not is_match:
+        entries = r.elements(r.get(facts.HASH_TABLE_ENTRIES)).part(
+            0, r.number(facts.HASH_TABLE_USED)
+        )
+        field = field_of(entries.element, facts.ENTRY_KEY)
+        is_match = _key_test(r, field.type, key.plain)
+        if not is_match:
             return None
         size, start, stop = entries.element.size, field.offset, field.offset + field.type.size
         found = (
@@ -233,27 +245,29 @@ def _dictionary(r: Reading) -> View:
             for at in range(0, len(data), size)
             if is_match(data[at + start : at + stop])
         )
-        return (child(0, entry) for entry in found if r.memory.number(entry, "next") >= -1)
+        return (
+            child(0, entry) for entry in found if r.memory.number(entry, facts.ENTRY_NEXT) >= -1
+        )
 
-    view = _hashed(r, "next", child, Shape.ENTRIES)
+    view = _hashed(r, facts.ENTRY_NEXT, child, Shape.ENTRIES)
     view.candidates = candidates if view.items.total else None
     if view.items.total:
-        key = r.elements(r.get("_entries")).element.field("key")
-        view.has_own_equality = _has_own_equality(r, key and key.type, r.get("_comparer"))
+        key = field_of(r.elements(r.get(facts.HASH_TABLE_ENTRIES)).element, facts.ENTRY_KEY)
+        view.has_own_equality = _has_own_equality(r, key.type, r.get(facts.HASH_TABLE_COMPARER))
     return view
 
 
 def _set(r: Reading) -> View:
     def child(index: int, entry: Value) -> Child:
-        return Child(f"[{index}]", r.memory.get(entry, "Value"))
+        return Child(f"[{index}]", r.memory.get(entry, facts.SET_ENTRY_VALUE))
 
-    return _hashed(r, "Next", child, Shape.ITEMS)
+    return _hashed(r, facts.SET_ENTRY_NEXT, child, Shape.ITEMS)
 
 
 def _concurrent_dictionary(r: Reading) -> View:
     """Each bucket is one reference, to a chain of nodes."""
-    counts = r.elements(r.get("_tables", "_countPerLock"))
-    buckets = r.elements(r.get("_tables", "_buckets"))
+    counts = r.elements(r.get(facts.CONCURRENT_TABLES, facts.TABLES_COUNTS))
+    buckets = r.elements(r.get(facts.CONCURRENT_TABLES, facts.TABLES_BUCKETS))
     if counts.element.size != 4 or buckets.element.size != POINTER_SIZE:
         raise Unreadable("damaged: its tables hold something else")
     total = sum(sum(memoryview(data).cast("i")) for _, data in _chunks(r, counts))
@@ -266,10 +280,13 @@ def _concurrent_dictionary(r: Reading) -> View:
             for address in filter(None, memoryview(data).cast("Q")):
                 while address and address not in seen:
                     node = r.memory.object_at(address)[1]
-                    key, value = r.memory.get(node, "_key"), r.memory.get(node, "_value")
+                    key, value = (
+                        r.memory.get(node, facts.NODE_KEY),
+                        r.memory.get(node, facts.NODE_VALUE),
+                    )
                     yield Child(f"[{len(seen)}]", value, key)
                     seen.add(address)
-                    address = r.memory.number(node, "_next")
+                    address = r.memory.number(node, facts.NODE_NEXT)
 
     view = _counted(r, scanned(total, entries()), Shape.ENTRIES)
     view.has_own_equality = total > 0
@@ -279,13 +296,13 @@ def _concurrent_dictionary(r: Reading) -> View:
 def _string_builder(r: Reading) -> View:
     """The builder holds the end of the text, and links to the chunks before it."""
     chunk, pieces, seen = r.value, list[bytes](), set[object]()
-    length = r.number("m_ChunkOffset") + r.number("m_ChunkLength")
+    length = r.number(facts.BUILDER_OFFSET) + r.number(facts.BUILDER_LENGTH)
     while chunk.address not in seen and len(seen) < _MOST_BUILDER_CHUNKS:
         seen.add(chunk.address)
-        if r.memory.number(chunk, "m_ChunkOffset") < r.text_limit:
-            run = r.elements(r.memory.get(chunk, "m_ChunkChars"))
-            pieces.append(r.characters(run.part(0, r.memory.number(chunk, "m_ChunkLength"))))
-        previous = r.memory.number(chunk, "m_ChunkPrevious")
+        if r.memory.number(chunk, facts.BUILDER_OFFSET) < r.text_limit:
+            run = r.elements(r.memory.get(chunk, facts.BUILDER_TEXT))
+            pieces.append(r.characters(run.part(0, r.memory.number(chunk, facts.BUILDER_LENGTH))))
+        previous = r.memory.number(chunk, facts.BUILDER_PREVIOUS)
         if not previous:
             return r.text(b"".join(reversed(pieces)), length)
         chunk = Value(chunk.type, previous)

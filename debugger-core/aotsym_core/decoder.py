@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import containers, framework, members, names, spelling
+from . import containers, facts, framework, members, names, spelling
 from .errors import Refusal
 from .host import Kind, Type, Value
 from .memory import Memory, member
@@ -79,9 +79,7 @@ class Decoder:
         for owner in value.type.lineage:
             known = KNOWN_TYPES.get(names.definition(owner.name))
             if known:
-                if (
-                    owner.name != "System.Array"
-                ):  # so that no field of a derived class hides its own
+                if owner.name != "System.Array":  # else a derived class's field could hide its own
                     reading.value = value._replace(type=owner)
                 view = known(reading)
                 if added:
@@ -94,7 +92,7 @@ class Decoder:
                     member(value, field),
                 )
                 for field in owner.fields
-                if field.name != "m_pEEType"
+                if field.name not in facts.OBJECT_METHOD_TABLE.split("|")
             ]
         return View("" if added or value.type.is_class else "{}", listed(added))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 
-from . import members, names, spelling
+from . import facts, members, names, spelling
 from .errors import Refusal
 from .host import Kind, Value
 from .memory import member
@@ -28,8 +28,8 @@ _TASK_STATES = [
 
 
 def _nullable(r: Reading) -> View:
-    has_value = bool(r.number("hasValue"))
-    view = r.decoder.view(r.get("value"), r.text_limit) if has_value else View("null")
+    has_value = bool(r.number(facts.NULLABLE_HAS_VALUE))
+    view = r.decoder.view(r.get(facts.NULLABLE_VALUE), r.text_limit) if has_value else View("null")
     view.properties["HasValue"] = has_value
     return view
 
@@ -49,21 +49,28 @@ def _tuple(r: Reading) -> View:
 
 
 def _pair(r: Reading) -> View:
-    return View("", listed([Child("Key", r.get("key")), Child("Value", r.get("value"))]))
+    return View(
+        "", listed([Child("Key", r.get(facts.PAIR_KEY)), Child("Value", r.get(facts.PAIR_VALUE))])
+    )
 
 
 def _decimal(r: Reading) -> View:
-    return View(spelling.decimal(r.number("_flags"), r.number("_hi32") << 64 | r.number("_lo64")))
+    return View(
+        spelling.decimal(
+            r.number(facts.DECIMAL_FLAGS),
+            r.number(facts.DECIMAL_HIGH) << 64 | r.number(facts.DECIMAL_LOW),
+        )
+    )
 
 
 def _date_time(r: Reading) -> View:
-    kind, ticks = divmod(r.number("_dateData"), _TICKS_MASK + 1)
+    kind, ticks = divmod(r.number(facts.DATE_TIME_DATA), _TICKS_MASK + 1)
     return View(spelling.moment(ticks) + ["", "Z", " (local)", " (local)"][kind])
 
 
 def _date_time_offset(r: Reading) -> View:
-    minutes = r.number("_offsetMinutes")
-    ticks = r.number("_dateTime", "_dateData") & _TICKS_MASK
+    minutes = r.number(facts.OFFSET_TIME_MINUTES)
+    ticks = r.number(facts.OFFSET_TIME_UTC, facts.DATE_TIME_DATA) & _TICKS_MASK
     local = spelling.moment(ticks + minutes * 60 * spelling.TICKS_PER_SECOND)
     hours, rest = divmod(abs(minutes), 60)
     return View(f"{local}{'-' if minutes < 0 else '+'}{hours:02}:{rest:02}")
@@ -79,11 +86,11 @@ def _guid(r: Reading) -> View:
 def _delegate(r: Reading) -> View:
     """A delegate to an instance method holds the object and the code. Any other is its own first
     parameter, and calls a thunk, which finds the target in the two further fields."""
-    first = r.get("_firstParameter|m_firstParameter")
-    helper = r.get("_helperObject|m_helperObject")
-    extra = r.number("_extraFunctionPointerOrData|m_extraFunctionPointerOrData")
+    first = r.get(facts.DELEGATE_FIRST)
+    helper = r.get(facts.DELEGATE_HELPER)
+    extra = r.number(facts.DELEGATE_EXTRA)
     if r.memory.number(first) != r.value.address:
-        code, target = r.number("_functionPointer|m_functionPointer"), first
+        code, target = r.number(facts.DELEGATE_CODE), first
     else:
         code, target = extra, helper
         helper_address = r.memory.number(helper)
@@ -102,23 +109,26 @@ def _multicast(r: Reading, at: Callable[[int], Value], count: int) -> View:
     def child(index: int) -> Child:
         item = at(index)  # since .NET 9 a struct around the delegate
         is_wrapped = item.type.kind is Kind.STRUCT
-        return Child(f"[{index}]", r.memory.get(item, "Value") if is_wrapped else item)
+        return Child(
+            f"[{index}]", r.memory.get(item, facts.DELEGATE_WRAPPER_VALUE) if is_wrapped else item
+        )
 
     return View(f"{r.name} ({count} targets)", Children(count, child), Shape.ITEMS)
 
 
 def _task(r: Reading) -> View:
-    flags = r.number("m_stateFlags")
+    flags = r.number(facts.TASK_FLAGS)
     status = next((name for bit, name in _TASK_STATES if flags & bit), "Created")
-    result = r.value.type.field("m_result")
+    is_generic = r.value.type.name != _TASK
+    result = r.get(facts.RESULT_TASK_RESULT) if is_generic else None
     has_result = result is not None and not result.type.name.endswith(".VoidTaskResult")
     children = []
     if status == "RanToCompletion" and has_result:
-        children.append(Child("Result", r.get("m_result")))
+        children.append(Child("Result", r.get(facts.RESULT_TASK_RESULT)))
     if status == "Faulted":
-        faults = r.get("m_contingentProperties", "m_exceptionsHolder", "m_faultExceptions")
-        first = r.elements(r.memory.get(faults, "_items")).part(0, 1).at(0)
-        children.append(Child("Exception", r.memory.get(first, "_exception")))
+        faults = r.get(facts.TASK_EXTRAS, facts.EXTRAS_HOLDER, facts.FAULT_HOLDER_LIST)
+        first = r.elements(r.memory.get(faults, facts.LIST_ITEMS)).part(0, 1).at(0)
+        children.append(Child("Exception", r.memory.get(first, facts.FAULT_EXCEPTION)))
     name = r.name
     if r.full_name.startswith("System."):  # such as the box of an async method's state machine
         bases = (t.name for t in r.value.type.lineage if names.definition(t.name) == _TASK)
@@ -128,12 +138,12 @@ def _task(r: Reading) -> View:
 
 def _exception(r: Reading) -> View:
     """The stored text is the Message, unless there is none or a class overrides that property."""
-    stored = r.get("_message")
+    stored = r.get(facts.EXCEPTION_MESSAGE)
     is_message = bool(r.memory.number(stored)) and not members.is_declared(r.actual, "Message")
     children = [
         Child("Message" if is_message else "_message", stored),
-        Child("InnerException", r.get("_innerException")),
-        Child("HResult", r.get("_HResult")),
+        Child("InnerException", r.get(facts.EXCEPTION_INNER)),
+        Child("HResult", r.get(facts.EXCEPTION_HRESULT)),
     ]
     view = View(r.full_name, listed(children))
     with contextlib.suppress(Refusal):  # the child says why
@@ -152,9 +162,9 @@ VIEWS: dict[str, Callable[[Reading], View]] = {
     "System.Collections.Generic.KeyValuePair": _pair,
     "System.DateTime": _date_time,
     "System.DateTimeOffset": _date_time_offset,
-    "System.DateOnly": lambda r: View(spelling.day(r.number("_dayNumber"))),
-    "System.TimeOnly": lambda r: View(spelling.clock(r.number("_ticks"))),
-    "System.TimeSpan": lambda r: View(spelling.duration(r.number("_ticks"))),
+    "System.DateOnly": lambda r: View(spelling.day(r.number(facts.DATE_DAY))),
+    "System.TimeOnly": lambda r: View(spelling.clock(r.number(facts.TIME_TICKS))),
+    "System.TimeSpan": lambda r: View(spelling.duration(r.number(facts.DURATION_TICKS))),
     "System.Guid": _guid,
     "System.Delegate": _delegate,
     "System.Exception": _exception,

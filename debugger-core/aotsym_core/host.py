@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from . import facts
 from .names import from_debugger
 
 
@@ -83,7 +84,9 @@ class Type(ABC):
     def is_class(self) -> bool:
         """Whether it is a managed class, interface or array. The native runtime's is `Object`."""
         root = self.lineage[-1]
-        return root.name == "object" and [field.name for field in root.fields] == ["m_pEEType"]
+        if root.name != "object" or len(root.fields) != 1:
+            return False
+        return root.fields[0].name in facts.OBJECT_METHOD_TABLE.split("|")
 
     @property
     def is_raw(self) -> bool:

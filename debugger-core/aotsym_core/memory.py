@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable
+from typing import Protocol
 
 from . import names
 from .errors import Unreadable
@@ -11,22 +10,26 @@ from .host import Field, Host, Kind, Type, Value
 
 POINTER_SIZE = 8
 
-# A MethodTable starts with its flags, its objects' base size, its base class or element type, and
-# the numbers of its virtual slots and interfaces. Those follow the header, and then optional parts.
-_TABLE_HEADER = struct.Struct("<IIQHHI")
-_IS_BUILT_AT_RUN_TIME = 0x00080000
-_FIRST_REFERENCE_ELEMENT_TYPE, _LAST_REFERENCE_ELEMENT_TYPE = 0x14, 0x18
-_MOST_OPTIONAL_PARTS = 10
 _IS_FAT_POINTER = 2
 
 
+class Runtime(Protocol):
+    """What the shared library knows of a MethodTable, and of the collector."""
+
+    def type_name(self, table: int) -> str | None: ...
+
+    def base_type(self, table: int) -> int: ...
+
+    def template_name(self, table: int) -> str | None:
+        """For a type that was built at run time, the type whose layout it shares."""
+
+    def is_moving(self) -> bool: ...
+
+
 class Memory:
-    def __init__(
-        self, host: Host, type_name: Callable[[int], str | None], is_moving: Callable[[], bool]
-    ) -> None:
+    def __init__(self, host: Host, runtime: Runtime) -> None:
         self.host = host
-        self._type_name = type_name
-        self._is_moving = is_moving
+        self._runtime = runtime
         self._types: dict[int, tuple[str, Type | None]] = {}  # by MethodTable
 
     def read(self, address: int, size: int) -> bytes:
@@ -57,14 +60,11 @@ class Memory:
         return int.from_bytes(self.bytes_of(value), "little", signed=is_signed)
 
     def get(self, value: Value, *path: str) -> Value:
-        """Follows fields, and the references on the way. `a|b` is whichever of two there is."""
+        """Follows fields, and the references on the way. Each step is as for `field_of`."""
         for step in path:
             if value.type.kind is Kind.REFERENCE:
                 value = self.object_at(self.number(value))[1]
-            found = next(filter(None, map(value.type.field, step.split("|"))), None)
-            if not found:
-                raise Unreadable(f"{value.type.name} has no field {step.split('|')[0]}")
-            value = member(value, found)
+            value = member(value, field_of(value.type, step))
         return value
 
     def find_type(self, name: str) -> Type | None:
@@ -82,7 +82,7 @@ class Memory:
     def method_table(self, address: int) -> int:
         if address == 0:
             raise Unreadable("null")
-        if self._is_moving():
+        if self._runtime.is_moving():
             raise Unreadable("a garbage collection is moving objects")
         table = self.word(address) & ~7  # the collector borrows the low bits
         if address % POINTER_SIZE or not self.is_type(table):
@@ -90,48 +90,33 @@ class Memory:
         return table
 
     def is_type(self, table: int) -> bool:
-        return table in self._types or bool(self._type_name(table))
+        return table in self._types or bool(self._runtime.type_name(table))
 
     def type_of(self, table: int) -> tuple[str, Type | None]:
         if table not in self._types:
-            name = self._type_name(table) or "?"
-            self._types[table] = name, self.find_type(name) or self._template_of(table, name)
+            name = self._runtime.type_name(table) or "?"
+            self._types[table] = name, self.find_type(name) or self._template_of(table)
         return self._types[table]
 
     def ancestry(self, address: int) -> list[str]:
         """The names of an object's class and base classes."""
         table, found = self.method_table(address), list[str]()
-        while len(found) < 200 and (name := self._type_name(table)):
+        while len(found) < 200 and (name := self._runtime.type_name(table)):
             found.append(name)
-            table = _TABLE_HEADER.unpack(self.read(table, _TABLE_HEADER.size))[2]
+            table = self._runtime.base_type(table)
         return found
 
-    def _template_of(self, table: int, name: str) -> Type | None:
-        """A type that was built at run time has the layout of the shared one that it was copied
-        from. The pointer to that comes two or more words after the one to its definition."""
-        flags, size, related, slots, interfaces, _ = _TABLE_HEADER.unpack(
-            self.read(table, _TABLE_HEADER.size)
-        )
-        if not flags & _IS_BUILT_AT_RUN_TIME:
-            return None
-        if name.endswith("]"):
-            element_type = self.word(related) >> 26 & 31
-            holds_references = (
-                _FIRST_REFERENCE_ELEMENT_TYPE <= element_type <= _LAST_REFERENCE_ELEMENT_TYPE
-            )
-            is_vector = size == 3 * POINTER_SIZE
-            return self.find_type("object[]") if holds_references and is_vector else None
+    def _template_of(self, table: int) -> Type | None:
+        name = self._runtime.template_name(table)
+        return self.find_type(name) if name else None
 
-        start = table + _TABLE_HEADER.size + POINTER_SIZE * (slots + interfaces)
-        relatives = []
-        for index in range(_MOST_OPTIONAL_PARTS):
-            other = self.word(start + POINTER_SIZE * index)
-            other_name = self._type_name(other)
-            if other_name and names.definition(other_name) == names.definition(name):
-                relatives.append((index, other, other_name))
-                if index >= relatives[0][0] + 2 and self.word(other) >> 32 == size:
-                    return self.find_type(other_name)
-        return None
+
+def field_of(type_: Type, spellings: str) -> Field:
+    """`a|b` is whichever of two there is, as in `facts`."""
+    found = next(filter(None, map(type_.field, spellings.split("|"))), None)
+    if not found:
+        raise Unreadable(f"{type_.name} has no field {spellings.split('|')[0]}")
+    return found
 
 
 def member(value: Value, field: Field) -> Value:

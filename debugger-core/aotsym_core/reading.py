@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
-from . import names, spelling
+from . import facts, names, spelling
 from .errors import Unreadable
 from .host import Type, Value
+from .memory import Memory
 from .view import View
 
-if TYPE_CHECKING:
-    from .decoder import Decoder
+
+class Decoding(Protocol):
+    """What a view may ask of the decoder that runs it; see `decoder.Decoder`."""
+
+    memory: Memory
+    code_name: Callable[[int], str | None]
+
+    def view(self, value: Value, text_limit: int) -> View: ...
+
+    def resolve(self, value: Value) -> tuple[str, Value, int | None] | None: ...
 
 
 class Run(NamedTuple):
@@ -32,7 +42,7 @@ class Run(NamedTuple):
 class Reading:
     """One struct or object of a known type. Paths are those of `Memory.get`."""
 
-    def __init__(self, decoder: Decoder, value: Value, name: str, text_limit: int) -> None:
+    def __init__(self, decoder: Decoding, value: Value, name: str, text_limit: int) -> None:
         self.decoder, self.memory = decoder, decoder.memory
         self.value = value
         self.actual = value.type  # while `value` is read as one of its base classes
@@ -62,8 +72,9 @@ class Reading:
         """Of an array or a string, or of the one that `holder` refers to."""
         if not holder.type.is_class:
             holder = self.memory.object_at(self.memory.number(holder))[1]
-        data = self.memory.get(holder, "Data|_firstChar")
-        length = self.memory.number(holder, "Length|_stringLength")
+        is_string = holder.type.name == "string"
+        data = self.memory.get(holder, facts.STRING_TEXT if is_string else "Data")
+        length = self.memory.number(holder, facts.STRING_LENGTH if is_string else "Length")
         return self.run(data.type.target, data.address, length)
 
     def characters(self, run: Run) -> bytes:

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 MANAGED_SECTION = "__managedcode"
 
-# Every throw, rethrow and hardware fault passes through here, with its object made.
-DISPATCH_SYMBOL = "S_P_CoreLib_System_Runtime_EH__DispatchEx"
-
 # The functions that `step` should pass over although they have lines: the native runtime's helpers,
 # and the managed ones that the compiler calls for casts, allocation and static constructors. This
 # is an extended regular expression.

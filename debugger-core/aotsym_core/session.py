@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from typing import Any
 
 from . import library, members
 from .decoder import Decoder
@@ -13,20 +14,17 @@ from .memory import Memory, member
 from .sources import Sources
 from .view import View
 
-# Above zero from when the collector plans where objects go until they are there.
-_MOVING_COUNT = "GCScan::m_GcStructuresInvalidCnt"
-
 
 class Session:
     def __init__(self, host: Host) -> None:
         self.host = host
-        self.memory = Memory(host, self._type_name, self._is_moving)
+        self.memory = Memory(host, self)
         self.decoder = Decoder(self.memory, lambda address: self.inspector().code(address)[0])
         self.sources = Sources(host)
         self._inspector: Inspector | None = None
         self._modules: list[Module] = []
         self._are_modules_stale = True
-        self._moving_count = 0  # its address
+        self.moving_count = 0  # the address of the collector's count, or zero if that is unknown
 
     def close(self) -> None:
         if self._inspector:
@@ -54,7 +52,7 @@ class Session:
         self._inspector = self._inspector or Inspector(self.host)
         self._modules = modules
         self._inspector.load(modules, symbol_file)
-        self._moving_count = self._inspector.call("global_address", _MOVING_COUNT)
+        self.moving_count = self._inspector.call("moving_count")
         self._are_modules_stale = False
         return self._inspector
 
@@ -67,15 +65,25 @@ class Session:
             inspector.begin_stop([thread])
         return inspector, thread.id
 
-    def _type_name(self, table: int) -> str | None:
+    def _ask_about_type(self, function: str, table: int) -> Any:
         inspector = self.inspector()
         inspector.begin_stop([])  # the type may be newer than the cached pages
-        name: str | None = inspector.call("type_name", table)
+        return inspector.call(function, table)
+
+    def type_name(self, table: int) -> str | None:
+        name: str | None = self._ask_about_type("type_name", table)
         return name
 
-    def _is_moving(self) -> bool:
+    def base_type(self, table: int) -> int:
+        return int(self._ask_about_type("base_type", table))
+
+    def template_name(self, table: int) -> str | None:
+        name: str | None = self._ask_about_type("template_name", table)
+        return name
+
+    def is_moving(self) -> bool:
         self.inspector()
-        return bool(self._moving_count) and any(self.host.read(self._moving_count, 4) or b"")
+        return bool(self.moving_count) and any(self.host.read(self.moving_count, 4) or b"")
 
     def _known_type(self, name: str) -> Type:
         type_ = self.memory.find_type(name)
@@ -129,7 +137,10 @@ class Session:
 
     def current_exception(self) -> int:
         inspector, thread_id = self.stopped()
-        return int(inspector.call("current_exception", thread_id))
+        address = int(inspector.call("current_exception", thread_id))
+        if not address and (problem := inspector.call("exception_problem")):
+            raise Refusal(problem)
+        return address
 
     def is_throwing(self, type_name: str) -> bool:
         """Whether the thread's exception is of a type, or derives from it. The namespace may be

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/text.h"
+#include "clr/facts.h"
 #include "dwarfgen/code/unwind.h"
 #include "stacks/cfi_row.h"
 
@@ -325,9 +326,9 @@ void helper_rules_describe(const struct helper_request *request, const struct sy
 {
     const struct image *image = request->image;
     struct tracer t = {request, image->arch, stack_pointer_of(image->arch), .out = out};
-    t.role = text_equal(routine->name, FAULT_STUB)    ? ROLE_FAULT
-             : text_equal(routine->name, HIJACK_STUB) ? ROLE_HIJACK
-                                                      : ROLE_CALL;
+    t.role = text_equal(routine->name, FAULT_STUB)            ? ROLE_FAULT
+             : clr_is_spelled(CLR_HIJACK_STUB, routine->name) ? ROLE_HIJACK
+                                                              : ROLE_CALL;
     struct cursor text = cursor_at(elf_file_at(image->binary, routine->entry.st_value), 0);
     describe(&t, cursor_bytes(&text, routine->entry.st_size), routine->entry.st_value);
     vec_deinit(&t.branches);

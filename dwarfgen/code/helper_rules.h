@@ -7,8 +7,7 @@
 #include "image/image.h"
 #include "stacks/name_table.h"
 
-#define FAULT_STUB "RhpThrowHwEx"      /* a fault's signal handler returns to it */
-#define HIJACK_STUB "RhpGcProbeHijack" /* a hijacked frame returns to it */
+#define FAULT_STUB "RhpThrowHwEx" /* a fault's signal handler returns to it */
 
 typedef VEC(struct frame_rules) frame_rules_list;
 

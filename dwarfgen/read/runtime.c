@@ -2,23 +2,33 @@
 
 #include "base/search.h"
 #include "base/text.h"
-#include "dwarfgen/code/helper_rules.h"
+#include "clr/facts.h"
 #include "image/dwarf_input.h"
 
 enum { NAMESPACE_DEPTH_LIMIT = 8 };
 
-static bool is_named(Dwarf_Die *die, const char *name)
+static bool is_named(Dwarf_Die *die, enum clr_fact fact)
 {
-    return dwarf_diename(die) && text_equal(dwarf_diename(die), name);
+    return dwarf_diename(die) && clr_is_spelled(fact, dwarf_diename(die));
 }
 
-static uint32_t member_offset(Dwarf_Die *type, const char *name)
+static const struct symbol *find_symbol(const symbol_list *symbols, enum clr_fact fact)
+{
+    clr_each_spelling (name, fact) {
+        const struct symbol *symbol = symbols_find(symbols, name.text);
+        if (symbol)
+            return symbol;
+    }
+    return NULL;
+}
+
+static uint32_t member_offset(Dwarf_Die *type, enum clr_fact field)
 {
     Dwarf_Die member;
     Dwarf_Attribute attribute;
     Dwarf_Word offset = 0;
     for (int end = dwarf_child(type, &member); !end; end = dwarf_siblingof(&member, &member))
-        if (is_named(&member, name))
+        if (is_named(&member, field))
             dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &offset);
     return (uint32_t)offset;
 }
@@ -27,14 +37,14 @@ static void read_layouts(const symbol_list *symbols, Dwarf_Die *root, struct run
 {
     Dwarf_Die type;
     for (int end = dwarf_child(root, &type); !end; end = dwarf_siblingof(&type, &type)) {
-        if (is_named(&type, "ExInfo")) {
-            out->facts[FACT_EXCEPTION_OBJECT] = member_offset(&type, "m_exception");
-            out->facts[FACT_EXCEPTION_KIND] = member_offset(&type, "m_kind");
-        } else if (is_named(&type, "RuntimeThreadLocals") || is_named(&type, "ThreadBuffer")) {
-            const struct symbol *thread = symbols_find(symbols, "tls_CurrentThread");
-            uint32_t statics = member_offset(&type, "m_pThreadLocalStatics");
+        if (is_named(&type, CLR_THROW)) {
+            out->facts[FACT_EXCEPTION_OBJECT] = member_offset(&type, CLR_THROW_EXCEPTION);
+            out->facts[FACT_EXCEPTION_KIND] = member_offset(&type, CLR_THROW_KIND);
+        } else if (is_named(&type, CLR_THREAD_LOCALS)) {
+            const struct symbol *thread = find_symbol(symbols, CLR_CURRENT_THREAD);
+            uint32_t statics = member_offset(&type, CLR_THREAD_STATICS_TABLE);
             out->thread_statics_tls_off = thread && statics ? thread->entry.st_value + statics : 0;
-            out->facts[FACT_HIJACKED_RETURN] = member_offset(&type, "m_pvHijackedReturnAddress");
+            out->facts[FACT_HIJACKED_RETURN] = member_offset(&type, CLR_THREAD_HIJACKED_RETURN);
         }
     }
 }
@@ -97,7 +107,7 @@ static bool is_of_tracing_agent(Dwarf_Die *root)
 void runtime_facts_read(const struct image *image, const symbol_list *symbols,
                         struct runtime_facts *out)
 {
-    const struct symbol *hijack = symbols_find(symbols, HIJACK_STUB);
+    const struct symbol *hijack = find_symbol(symbols, CLR_HIJACK_STUB);
     out->facts[FACT_HIJACK_STUB] = hijack ? (uint32_t)hijack->entry.st_value : 0;
 
     struct input input;

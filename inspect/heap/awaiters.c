@@ -4,6 +4,7 @@
 #include "inspect/heap/awaiters.h"
 
 #include "base/text.h"
+#include "inspect/facts.h"
 #include "inspect/heap/print.h"
 #include "inspect/heap/tasks.h"
 #include "inspect/stack.h"
@@ -76,8 +77,7 @@ static void print_frame(const struct state_machine *machine, struct source_line 
 
 static bool runs_machines(const char *method)
 {
-    return tasks_is_box_name(method) ||
-           text_after(method, "System.Runtime.CompilerServices.AsyncMethodBuilderCore.Start");
+    return tasks_is_box_name(method) || fact_starts_name(CLR_START_MACHINE, method);
 }
 
 static void search_stack(struct search *s, struct target *target, struct walk *walk,
@@ -148,5 +148,8 @@ void awaiters_report(struct target *target, const struct registers *registers,
         print_awaiters(&s.tasks, s.box, out);
     else if (s.is_resumed)
         print_line(out, "Who awaits that is unknown: the stack does not tell which task it is.");
+    enum clr_fact missing = facts_missing(target, CLR_FEATURE_ASYNC);
+    if (s.is_resumed && missing)
+        print_line(out, "Unknown: %s.", fact_complaint(target, missing));
     tasks_deinit(&s.tasks);
 }

@@ -8,7 +8,7 @@
 #include "inspect/heap/symbols.h"
 #include "stacks/type_name.h"
 
-enum { NESTING_LIMIT = 100, OPTIONAL_FIELD_LIMIT = 12, STATIC_REFERENCE_LIMIT = 1 << 20 };
+enum { NESTING_LIMIT = 100, STATIC_REFERENCE_LIMIT = 1 << 20 };
 
 static const char *definition_of(struct target *target, uint64_t method_table, struct arena *arena)
 {
@@ -16,27 +16,27 @@ static const char *definition_of(struct target *target, uint64_t method_table, s
     return type_name(&target->space, method_table, name) ? name_definition(arena, name) : "";
 }
 
-/* A generic type that is built at run time is a copy of a template, such as List<T>, whose fields
- * it shares. The optional fields after its interfaces vary by version, but hold in this order its
- * definition, its arguments and that template. */
-static const struct layout *template_layout(struct target *target, struct target_value table)
+/* The template is the second relative among the optional fields, after the definition and the
+ * arguments, which may be a relative too. */
+const struct layout *fields_template_layout(struct target *target, uint64_t method_table)
 {
+    struct clr_method_table table, other_table;
+    if (!method_table_read(target, method_table, &table) || !clr_is_built_at_run_time(table.flags))
+        return NULL;
     struct arena arena = {0};
     const struct layout *layout = NULL;
-    const char *definition = definition_of(target, table.address, &arena);
-    uint64_t skipped = value_number(target, table, "m_usNumVtableSlots") +
-                       value_number(target, table, "m_usNumInterfaces");
-    uint64_t fields = value_field(target, table, "m_VTable").address + 8 * skipped;
+    const char *definition = definition_of(target, method_table, &arena);
+    uint64_t fields = clr_optional_fields(method_table, &table);
     bool is_past_arguments = false;
-    for (size_t i = 0; *definition && !layout && i < OPTIONAL_FIELD_LIMIT; i++) {
-        struct target_value other = {table.layout, target_uint(target, fields + 8 * i, 8)};
-        if (!text_equal(definition_of(target, other.address, &arena), definition))
+    for (size_t i = 0; *definition && !layout && i < CLR_OPTIONAL_FIELD_LIMIT; i++) {
+        uint64_t other = target_uint(target, fields + 8 * i, 8);
+        if (!text_equal(definition_of(target, other, &arena), definition))
             continue;
         if (!is_past_arguments)
             i++;
-        else if (value_number(target, other, "m_uBaseSize") ==
-                 value_number(target, table, "m_uBaseSize"))
-            layout = method_table_layout(target, other.address);
+        else if (method_table_read(target, other, &other_table) &&
+                 other_table.base_size == table.base_size)
+            layout = method_table_layout(target, other);
         is_past_arguments = true;
     }
     arena_deinit(&arena);
@@ -47,11 +47,10 @@ const struct layout *fields_nearest_layout(struct target *target, uint64_t metho
 {
     const struct layout *layout = NULL;
     for (size_t depth = 0; method_table && !layout && depth < NESTING_LIMIT; depth++) {
-        struct target_value table = value_native(target, "MethodTable", method_table);
         layout = method_table_layout(target, method_table);
-        if (!layout && !target_module_at(target, method_table))
-            layout = template_layout(target, table);
-        method_table = value_number(target, table, "m_RelatedType.m_pBaseType");
+        if (!layout)
+            layout = fields_template_layout(target, method_table);
+        method_table = method_table_base(target, method_table);
     }
     return layout;
 }
@@ -92,9 +91,10 @@ static bool is_struct(const struct layout *layout)
 /* NULL unless the elements are structs. */
 static const struct layout *element_layout(struct target *target, const struct heap_type *type)
 {
-    struct target_value table = value_native(target, "MethodTable", type->method_table);
-    const struct layout *layout = fields_nearest_layout(
-        target, value_number(target, table, "m_RelatedType.m_pRelatedParameterType"));
+    struct clr_method_table table;
+    if (!method_table_read(target, type->method_table, &table))
+        return NULL;
+    const struct layout *layout = fields_nearest_layout(target, table.related_type);
     return is_struct(layout) ? layout : NULL;
 }
 
@@ -103,7 +103,8 @@ void fields_name(struct target *target, const struct heap_type *type, uint64_t o
 {
     if (type->element_size) {
         uint64_t place = offset - heap_type_data_offset(type);
-        bool has_bounds = heap_type_data_offset(type) > 16; /* which are not kept */
+        bool has_bounds =
+            heap_type_data_offset(type) > CLR_VECTOR_DATA_OFFSET; /* which are not kept */
         buffer_printf(out, "[%s%" PRIu64 "]", has_bounds ? "#" : "", place / type->element_size);
         name_within(target->layouts, element_layout(target, type), place % type->element_size, out);
         return;

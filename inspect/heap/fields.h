@@ -4,6 +4,9 @@
 #include "inspect/heap/types.h"
 #include "inspect/value.h"
 
+/* A generic type that is built at run time is a copy of a template, such as List<T>, whose fields
+ * it shares. This gives those fields, and NULL for any other type. */
+const struct layout *fields_template_layout(struct target *target, uint64_t method_table);
 /* The fields of objects with this MethodTable, also if it was built at run time. Where they are not
  * described, those of the nearest base class; NULL if there are none. */
 const struct layout *fields_nearest_layout(struct target *target, uint64_t method_table);
@@ -20,10 +23,10 @@ struct static_names {
     struct target *target; /* once they are read */
 };
 
-/* "Shop.Order.Count", by the address of the reference, or NULL. The first call reads all statics.
- */
+/* The name of the static reference at `address`, such as "Shop.Order.All", or NULL. The first call
+ * reads all statics. */
 const char *static_name(struct static_names *names, struct target *target, uint64_t address);
-/* The same for the reference at `offset` in a thread's block of this number. */
+/* As static_name, for the reference at `offset` in a thread's block of this number. */
 const char *thread_static_name(struct static_names *names, struct target *target, uint64_t block,
                                uint64_t offset);
 /* The mangled name of the type whose statics are in the object at `block`, or NULL. That is all

@@ -26,9 +26,28 @@ static uint64_t count_nameless_boxes(const struct heap *heap)
     return count;
 }
 
+static void print_missing_facts(const struct heap *heap, struct buffer *out)
+{
+    const struct {
+        enum clr_feature feature;
+        bool is_needed;
+    } features[] = {
+        {CLR_FEATURE_COLLECTIONS, true},
+        {CLR_FEATURE_THREADS, !heap->needs.graph}, /* for the memory that they allocate from */
+        {CLR_FEATURE_THREAD_STATICS, heap->needs.graph},
+        {CLR_FEATURE_ROOTS, heap->needs.graph},
+    };
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        enum clr_fact missing = facts_missing(heap->target, features[i].feature);
+        if (missing && features[i].is_needed)
+            print_line(out, GAP "%s.", fact_complaint(heap->target, missing));
+    }
+}
+
 bool gaps_print(const struct heap *heap, uint64_t broken_references, struct buffer *out)
 {
     size_t start = out->size;
+    print_missing_facts(heap, out);
     if (heap->gc.is_collecting)
         print_line(out,
                    GAP "the program %s a garbage collection, so objects may be missing or "

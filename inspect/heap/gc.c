@@ -1,7 +1,5 @@
 #include "inspect/heap/gc.h"
 
-#include <stdio.h>
-
 #include "base/map.h"
 #include "base/search.h"
 #include "inspect/thread_records.h"
@@ -24,30 +22,28 @@ struct reader {
     struct intmap seen; /* regions, so that a damaged list ends */
 };
 
-static uint64_t global_number(struct target *target, const char *name)
-{
-    return value_number(target, value_global(target, name), "");
-}
-
 static bool is_server(struct target *target)
 {
-    return global_number(target, "g_gc_heap_type") == GC_HEAP_SVR;
+    uint64_t kind;
+    return value_read(target, fact_global(target, CLR_GC_KIND), &kind) && kind == GC_HEAP_SVR;
 }
 
-static struct target_value collector_global(struct target *target, const char *class,
-                                            const char *member)
+static struct target_value collector_static(struct target *target, enum clr_fact member)
 {
-    char name[100];
-    snprintf(name, sizeof name, "%s::%s::%s", is_server(target) ? "SVR" : "WKS", class, member);
-    return value_global(target, name);
+    return fact_static(target, member, is_server(target) ? "SVR::" : "WKS::");
 }
 
 /* `heap` is absent for the workstation collector. */
 static struct target_value heap_member(struct target *target, struct target_value heap,
-                                       const char *member)
+                                       enum clr_fact member)
 {
-    return heap.layout ? value_field(target, heap, member)
-                       : collector_global(target, "gc_heap", member);
+    return heap.layout ? fact_field(target, heap, member) : collector_static(target, member);
+}
+
+static bool is_set(struct target *target, enum clr_fact flag)
+{
+    uint64_t number;
+    return value_read(target, collector_static(target, flag), &number) && number;
 }
 
 /* The first is set around a collection that stops the program, the second whenever the collector
@@ -55,31 +51,31 @@ static struct target_value heap_member(struct target *target, struct target_valu
  * collection moves nothing. */
 bool gc_is_collecting(struct target *target)
 {
-    return value_number(target, collector_global(target, "gc_heap", "gc_started"), "m_val") ||
-           value_number(target, collector_global(target, "GCHeap", "GcInProgress"), "m_val");
+    return is_set(target, CLR_HEAP_IS_COLLECTING) ||
+           is_set(target, CLR_COLLECTOR_HAS_STOPPED_THREADS);
 }
 
 /* A context is followed by room for the filler that will close it. */
 static void add_context(struct reader *r, struct target_value context)
 {
-    uint64_t start = value_number(r->target, context, "alloc_ptr");
-    uint64_t limit = value_number(r->target, context, "alloc_limit");
-    if (start && start <= limit && limit < limit + min_obj_size)
+    uint64_t start, limit;
+    if (fact_read(r->target, context, CLR_CONTEXT_NEXT, &start) &&
+        fact_read(r->target, context, CLR_CONTEXT_LIMIT, &limit) && start && start <= limit &&
+        limit <= UINT64_MAX - min_obj_size)
         vec_push(&r->gc->unused, (struct address_range){start, limit + min_obj_size});
 }
 
 static void add_thread_contexts(struct reader *r)
 {
+    struct target *target = r->target;
     struct arena arena = {0};
-    struct thread_records records = thread_records_read(r->target, &arena);
+    struct thread_records records = thread_records_read(target, &arena);
     vec_each (record, &records) {
-        struct target_value thread = value_native(r->target, "Thread", record->address);
-        struct target_value wrapper =
-            value_field(r->target, thread, "m_eeAllocContext"); /* .NET 10 */
         struct target_value bytes =
-            value_field(r->target, wrapper.layout ? wrapper : thread, "m_rgbAllocContextBuffer");
-        if (bytes.layout)
-            add_context(r, value_native(r->target, "gc_alloc_context", bytes.address));
+            fact_field(target, fact_at(target, CLR_THREAD, record->address), CLR_THREAD_CONTEXT);
+        if (bytes.layout && bytes.layout->kind == LAYOUT_STRUCT)
+            bytes = fact_field(target, bytes, CLR_CONTEXT_WRAPPER_BYTES);
+        add_context(r, fact_at(target, CLR_CONTEXT, bytes.address));
     }
     arena_deinit(&arena);
 }
@@ -89,6 +85,24 @@ struct open_region {
     uint64_t address, end;
 };
 
+/* False if the record is unreadable or makes no sense. */
+static bool read_region(struct target *target, struct target_value record, struct open_region open,
+                        struct region *out)
+{
+    uint64_t flags, limit;
+    if (!fact_read(target, record, CLR_REGION_START, &out->start) ||
+        !fact_read(target, record, CLR_REGION_END, &out->end) ||
+        !fact_read(target, record, CLR_REGION_LIMIT, &limit) ||
+        !fact_read(target, record, CLR_REGION_FLAGS, &flags))
+        return false;
+    if (record.address == open.address)
+        out->end = open.end;
+    if (flags & heap_segment_flags_readonly)
+        out->part = PART_FROZEN;
+    return out->start && out->start % 8 == 0 && out->start <= out->end && out->end <= limit &&
+           out->end - out->start < REGION_SIZE_LIMIT;
+}
+
 static bool add_regions(struct reader *r, struct target_value link, enum heap_part part,
                         struct open_region open)
 {
@@ -97,19 +111,12 @@ static bool add_regions(struct reader *r, struct target_value link, enum heap_pa
         if (!address)
             return true;
         struct target_value record = value_follow(target, link);
-        struct region region = {value_number(target, record, "mem"),
-                                value_number(target, record, "allocated"), part};
-        if (address == open.address)
-            region.end = open.end;
-        if (value_number(target, record, "flags") & heap_segment_flags_readonly)
-            region.part = PART_FROZEN;
-        if (intmap_slot(&r->seen, address)->number++ || !region.start || region.start % 8 ||
-            region.end < region.start || region.end > value_number(target, record, "reserved") ||
-            region.end - region.start >= REGION_SIZE_LIMIT)
+        struct region region = {.part = part};
+        if (intmap_slot(&r->seen, address)->number++ || !read_region(target, record, open, &region))
             return false;
         if (region.start < region.end)
             vec_push(&r->gc->regions, region);
-        link = value_field(target, record, "next");
+        link = fact_field(target, record, CLR_REGION_NEXT);
     }
     return false;
 }
@@ -117,27 +124,32 @@ static bool add_regions(struct reader *r, struct target_value link, enum heap_pa
 static void add_heap(struct reader *r, struct target_value heap)
 {
     struct target *target = r->target;
-    struct open_region open = {
-        value_number(target, heap_member(target, heap, "ephemeral_heap_segment"), ""),
-        value_number(target, heap_member(target, heap, "alloc_allocated"), "")};
-    struct target_value generations = heap_member(target, heap, "generation_table");
-    for (enum heap_part part = 0; part < PART_FROZEN; part++) {
-        struct target_value first =
-            value_field(target, value_element(target, generations, part), "start_segment");
-        r->gc->lacks_regions |= !add_regions(r, first, part, open);
+    struct open_region open;
+    if (!value_read(target, heap_member(target, heap, CLR_HEAP_OPEN_REGION), &open.address) ||
+        !value_read(target, heap_member(target, heap, CLR_HEAP_OPEN_REGION_END), &open.end)) {
+        r->gc->lacks_regions = true;
+        open = (struct open_region){0};
     }
-    add_context(r,
-                value_field(target, value_element(target, generations, 0), "allocation_context"));
+    struct target_value generations = heap_member(target, heap, CLR_HEAP_GENERATIONS);
+    for (enum heap_part part = 0; part < PART_FROZEN; part++) {
+        struct target_value generation = value_element(target, generations, part);
+        r->gc->lacks_regions |=
+            !add_regions(r, fact_field(target, generation, CLR_GENERATION_REGIONS), part, open);
+    }
+    struct target_value youngest = value_element(target, generations, PART_GEN0);
+    add_context(r, fact_field(target, youngest, CLR_GENERATION_CONTEXT));
     vec_push(&r->gc->finalize_queues,
-             value_follow(target, heap_member(target, heap, "finalize_queue")));
+             value_follow(target, heap_member(target, heap, CLR_HEAP_FINALIZER_QUEUE)));
 }
 
 static void add_server_heaps(struct reader *r)
 {
     struct target *target = r->target;
-    struct target_value heaps = collector_global(target, "gc_heap", "g_heaps");
-    uint64_t count = value_number(target, collector_global(target, "gc_heap", "n_heaps"), "");
-    r->gc->heap_count = count <= MAX_SUPPORTED_CPUS ? (uint32_t)count : 0;
+    struct target_value heaps = collector_static(target, CLR_SERVER_HEAPS);
+    uint64_t count;
+    bool is_counted = value_read(target, collector_static(target, CLR_SERVER_HEAP_COUNT), &count) &&
+                      count <= MAX_SUPPORTED_CPUS;
+    r->gc->heap_count = is_counted ? (uint32_t)count : 0;
     for (uint32_t i = 0; i < r->gc->heap_count; i++) {
         struct target_value heap = value_follow(target, value_element(target, heaps, i));
         r->gc->lacks_regions |= !heap.layout;
@@ -175,16 +187,20 @@ static void drop_stray_contexts(struct gc *gc)
     gc->unused.count = kept;
 }
 
+bool gc_is_described(struct target *target, struct error *err)
+{
+    enum clr_fact missing = facts_missing(target, CLR_FEATURE_HEAP);
+    return !missing || fail(err, ERR_UNSUPPORTED, "%s: %s", target->program->path,
+                            fact_complaint(target, missing));
+}
+
 static bool check_collector(struct target *target, struct error *err)
 {
     const char *path = target->program->path;
-    struct target_value kind = value_global(target, "g_gc_heap_type");
+    struct target_value kind = fact_global(target, CLR_GC_KIND);
     uint64_t number;
-    if (!layouts_native(target->layouts, "WKS::heap_segment"))
-        return fail(err, ERR_UNSUPPORTED,
-                    "%s: the symbols do not describe the garbage collector; give the whole symbol "
-                    "file of this build",
-                    path);
+    if (!gc_is_described(target, err))
+        return false;
     if (!value_read(target, kind, &number))
         return fail(err, ERR_MALFORMED,
                     "%s: the program's own data cannot be read, so its heap cannot be found", path);
@@ -215,7 +231,7 @@ bool gc_read(struct target *target, struct gc *out, struct error *err)
     vec_sort(&out->unused, compare_starts);
     drop_overlaps(out);
     drop_stray_contexts(out);
-    return true;
+    return gc_is_described(target, err);
 }
 
 void gc_deinit(struct gc *gc)

@@ -4,9 +4,9 @@
  * first has its one heap in static members. Safe to release while zeroed. */
 #pragma once
 
-#include "inspect/value.h"
+#include "inspect/facts.h"
 
-/* The first five are the collector's generations, by number. */
+/* The parts of the heap. The first five are the collector's generations, by number. */
 enum heap_part {
     PART_GEN0,
     PART_GEN1,
@@ -17,7 +17,7 @@ enum heap_part {
     PART_COUNT,
 };
 
-/* Objects and free space, one after another. */
+/* A region holds objects and free space, one after another. */
 struct region {
     uint64_t start, end;
     enum heap_part part;
@@ -37,7 +37,10 @@ struct gc {
     VEC(struct target_value) finalize_queues;
 };
 
+/* True if a collection is known to be under way. */
 bool gc_is_collecting(struct target *target);
+/* Fails, naming the fact, if one was found missing without which no heap can be read. */
+bool gc_is_described(struct target *target, struct error *err);
 /* Fails if the collector has not started, is not the runtime's own, or is not in the symbols. */
 bool gc_read(struct target *target, struct gc *out, struct error *err);
 void gc_deinit(struct gc *gc);

@@ -233,6 +233,10 @@ bool heap_read(struct heap *heap, struct target *target, struct heap_needs needs
     if (!(target->kind == TARGET_PROCESS ? read_process(heap, progress, err)
                                          : read_stopped(heap, false, progress, err)))
         return false;
+    enum clr_fact missing = facts_missing(target, CLR_FEATURE_ASYNC);
+    if (needs.chains && missing)
+        return fail(err, ERR_UNSUPPORTED, "%s: %s", target->program->path,
+                    fact_complaint(target, missing));
     if (needs.graph) {
         graph_finish(&heap->graph, progress);
         roots_finish(&heap->roots, &heap->graph);

@@ -7,10 +7,12 @@ enum { LAST_GENERATION_PART = PART_PINNED, LAST_READY_PART = LAST_GENERATION_PAR
 static bool read_finalizer_queue(struct target *target, struct target_value queue,
                                  struct roots *out)
 {
-    struct target_value ends = value_field(target, queue, "m_FillPointers");
-    uint64_t start = value_number(target, value_element(target, ends, LAST_GENERATION_PART), "");
-    uint64_t end = value_number(target, value_element(target, ends, LAST_READY_PART), "");
-    if (!start || end < start || end > value_number(target, queue, "m_EndArray"))
+    struct target_value ends = fact_field(target, queue, CLR_FINALIZER_QUEUE_PARTS);
+    uint64_t start, end, limit;
+    if (!value_read(target, value_element(target, ends, LAST_GENERATION_PART), &start) ||
+        !value_read(target, value_element(target, ends, LAST_READY_PART), &end) ||
+        !fact_read(target, queue, CLR_FINALIZER_QUEUE_END, &limit) || !start || end < start ||
+        end > limit)
         return false;
     for (uint64_t slot = start, object; slot < end; slot += 8) {
         if (!target_read(target, slot, &object, sizeof object))

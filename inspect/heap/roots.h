@@ -2,9 +2,10 @@
 #pragma once
 
 #include "inspect/heap/graph.h"
+#include "inspect/thread_statics.h"
 
-/* In the order in which they explain an object best. Those of a stack are guesses: any word
- * that points into an object is taken for a reference to it. */
+/* The kinds of root, in the order in which they explain an object best. Those of a stack are
+ * guesses: any word that points into an object is taken for a reference to it. */
 enum root_kind {
     ROOT_STATIC,
     ROOT_THREAD_STATICS, /* a block of them */
@@ -16,9 +17,6 @@ enum root_kind {
     ROOT_THREAD_TABLE, /* the array of a thread's blocks of statics */
     ROOT_STACK,        /* or a register */
 };
-
-/* For the block in which optimised code pools all thread statics. */
-#define POOLED_BLOCK UINT64_MAX
 
 struct root {
     uint64_t address; /* of the object, or for a guess within it */
@@ -45,7 +43,7 @@ struct roots {
 
 /* Reads all but ROOT_STATIC and ROOT_FROZEN, which are met in the heap and added by the caller. */
 void roots_read(struct target *target, const struct gc *gc, struct roots *out);
-/* Puts them in order, and finds their nodes. Guesses that point at no object are dropped. */
+/* Puts the roots in order, and finds their nodes. Guesses that point at no object are dropped. */
 void roots_finish(struct roots *roots, const struct graph *graph);
 void roots_deinit(struct roots *roots);
 

@@ -19,19 +19,20 @@ struct reader {
     struct intmap seen; /* tables and segments, so that a damaged list ends */
 };
 
-static uint64_t byte_of(struct target *target, struct target_value segment, const char *array,
-                        uint64_t block)
+/* Reads a block's entry in one of a segment's arrays. */
+static bool read_entry(struct target *target, struct target_value segment, enum clr_fact array,
+                       uint64_t block, uint64_t *out)
 {
-    return value_number(target, value_element(target, value_field(target, segment, array), block),
-                        "");
+    return value_read(target, value_element(target, fact_field(target, segment, array), block),
+                      out);
 }
 
 /* Returns the block's address, or zero. */
 static uint64_t read_block(struct target *target, struct target_value segment, uint64_t block,
                            uint64_t out[HANDLES_PER_BLOCK])
 {
-    struct target_value first =
-        value_element(target, value_field(target, segment, "rgValue"), block * HANDLES_PER_BLOCK);
+    struct target_value first = value_element(
+        target, fact_field(target, segment, CLR_HANDLE_SEGMENT_HANDLES), block * HANDLES_PER_BLOCK);
     return first.layout && target_read(target, first.address, out, HANDLES_PER_BLOCK * sizeof *out)
                ? first.address
                : 0;
@@ -39,15 +40,19 @@ static uint64_t read_block(struct target *target, struct target_value segment, u
 
 static bool add_block(struct reader *r, struct target_value segment, uint64_t block)
 {
-    uint64_t type = byte_of(r->target, segment, "rgBlockType", block);
+    uint64_t type, extra_block;
+    if (!read_entry(r->target, segment, CLR_HANDLE_SEGMENT_BLOCK_TYPES, block, &type))
+        return false;
     if (type != HNDTYPE_STRONG && type != HNDTYPE_PINNED && type != HNDTYPE_REFCOUNTED &&
         type != HNDTYPE_DEPENDENT)
         return true;
     uint64_t objects[HANDLES_PER_BLOCK], values[HANDLES_PER_BLOCK] = {0};
     uint64_t address = read_block(r->target, segment, block, objects);
-    if (!address ||
-        (type == HNDTYPE_DEPENDENT &&
-         !read_block(r->target, segment, byte_of(r->target, segment, "rgUserData", block), values)))
+    if (!address)
+        return false;
+    if (type == HNDTYPE_DEPENDENT &&
+        !(read_entry(r->target, segment, CLR_HANDLE_SEGMENT_EXTRA_BLOCKS, block, &extra_block) &&
+          read_block(r->target, segment, extra_block, values)))
         return false;
 
     enum root_kind kind = type == HNDTYPE_STRONG   ? ROOT_STRONG_HANDLE
@@ -64,46 +69,55 @@ static bool add_block(struct reader *r, struct target_value segment, uint64_t bl
 
 static bool add_table(struct reader *r, struct target_value table)
 {
-    struct target_value link = value_field(r->target, table, "pSegmentList");
+    struct target_value link = fact_field(r->target, table, CLR_HANDLE_TABLE_SEGMENTS);
     for (uint64_t address, used; value_read(r->target, link, &address);) {
         if (!address)
             return true;
-        struct target_value segment = value_native(r->target, "TableSegment", address);
+        struct target_value segment = fact_at(r->target, CLR_HANDLE_SEGMENT, address);
         if (intmap_slot(&r->seen, address)->number++ ||
-            !value_read(r->target, value_field(r->target, segment, "bEmptyLine"), &used))
+            !fact_read(r->target, segment, CLR_HANDLE_SEGMENT_BLOCK_COUNT, &used))
             return false;
         for (uint64_t block = 0; block < used; block++)
             if (!add_block(r, segment, block))
                 return false;
-        link = value_field(r->target, segment, "pNextSegment");
+        link = fact_field(r->target, segment, CLR_HANDLE_SEGMENT_NEXT);
     }
     return false;
 }
 
-/* The number of tables is stored nowhere, but a table is known by its segment's pointing back. */
+/* A table is known by its first segment's pointing back. */
+static bool is_table(struct target *target, struct target_value table)
+{
+    uint64_t first, owner;
+    return fact_read(target, table, CLR_HANDLE_TABLE_SEGMENTS, &first) &&
+           fact_read(target, fact_at(target, CLR_HANDLE_SEGMENT, first), CLR_HANDLE_SEGMENT_TABLE,
+                     &owner) &&
+           owner == table.address;
+}
+
+/* The number of tables is stored nowhere. */
 static bool add_bucket(struct reader *r, struct target_value bucket)
 {
-    struct target_value tables = value_field(r->target, bucket, "pTable");
-    for (uint64_t i = 0;; i++) {
-        uint64_t address = value_number(r->target, value_element(r->target, tables, i), "");
-        struct target_value table = value_native(r->target, "HandleTable", address);
-        struct target_value first =
-            value_native(r->target, "TableSegment", value_number(r->target, table, "pSegmentList"));
-        if (!address || value_number(r->target, first, "pHandleTable") != address ||
-            intmap_slot(&r->seen, address)->number++)
-            return i > 0;
+    struct target_value tables = fact_field(r->target, bucket, CLR_HANDLE_BUCKET_TABLES);
+    uint64_t count = 0, address;
+    for (; value_read(r->target, value_element(r->target, tables, count), &address); count++) {
+        struct target_value table = fact_at(r->target, CLR_HANDLE_TABLE, address);
+        if (!is_table(r->target, table) || intmap_slot(&r->seen, address)->number++)
+            break;
         if (!add_table(r, table))
             return false;
     }
+    return count > 0;
 }
 
 void roots_read_handles(struct target *target, struct roots *out)
 {
     struct reader r = {target, out};
-    struct target_value map = value_global(target, "g_HandleTableMap");
-    struct target_value buckets = value_field(target, map, "pBuckets");
-    uint64_t count = value_number(target, map, "dwMaxIndex");
-    for (uint64_t i = 0; i < count && i < BUCKET_COUNT_LIMIT; i++) {
+    struct target_value map = fact_global(target, CLR_THE_HANDLE_MAP);
+    struct target_value buckets = fact_field(target, map, CLR_HANDLE_MAP_BUCKETS);
+    uint64_t count;
+    bool is_counted = fact_read(target, map, CLR_HANDLE_MAP_COUNT, &count);
+    for (uint64_t i = 0; is_counted && i < count && i < BUCKET_COUNT_LIMIT; i++) {
         struct target_value bucket = value_follow(target, value_element(target, buckets, i));
         out->lacks_handles |= bucket.layout && !add_bucket(&r, bucket);
     }

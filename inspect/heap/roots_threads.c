@@ -4,10 +4,7 @@
 #include "inspect/thread_records.h"
 #include "stacks/walk.h"
 
-enum {
-    RED_ZONE = 128, /* under the stack pointer, which a native leaf function may use */
-    LIST_LENGTH_LIMIT = 1 << 20,
-};
+enum { RED_ZONE = 128 }; /* under the stack pointer, which a native leaf function may use */
 
 #define TOP_OF_STACK_MARKER UINT64_MAX /* as a transition frame: no managed code is running */
 
@@ -26,27 +23,13 @@ static void add_root(struct reader *r, enum root_kind kind, uint64_t address, ui
         vec_push(&r->roots->all, (struct root){address, place, r->thread_id, kind});
 }
 
-static void add_thread_statics(struct reader *r, struct target_value thread)
+static void add_thread_statics(struct reader *r, uint64_t runtime_thread)
 {
-    struct target *target = r->target;
-    struct target_value pool =
-        value_follow(target, value_field(target, thread, "m_pInlinedThreadLocalStatics"));
-    for (size_t i = 0; pool.layout && i < LIST_LENGTH_LIMIT; i++) {
-        add_root(r, ROOT_THREAD_STATICS, value_number(target, pool, "m_threadStaticsBase"),
-                 POOLED_BLOCK);
-        pool = value_follow(target, value_field(target, pool, "m_next"));
-    }
-
-    /* An object[][], by module and then by type. The program is the first module. */
-    uint64_t table = value_number(target, thread, "m_pThreadLocalStatics");
-    add_root(r, ROOT_THREAD_TABLE, table, 0);
-    struct target_value modules = value_managed(target, "object[]", table);
-    struct target_value blocks = value_managed(
-        target, "object[]", value_number(target, value_element(target, modules, 0), ""));
-    uint64_t count = value_length(target, blocks);
-    for (uint64_t i = 0; i < count && i < LIST_LENGTH_LIMIT; i++)
-        add_root(r, ROOT_THREAD_STATICS, value_number(target, value_element(target, blocks, i), ""),
-                 i);
+    struct thread_blocks blocks = thread_statics_read(r->target, runtime_thread);
+    add_root(r, ROOT_THREAD_TABLE, blocks.table, 0);
+    vec_each (block, &blocks)
+        add_root(r, ROOT_THREAD_STATICS, block->address, block->number);
+    vec_deinit(&blocks);
 }
 
 static void add_guess(struct reader *r, uint64_t word)
@@ -82,13 +65,14 @@ static bool is_managed(const struct stack_frame *frame)
 
 /* A thread that has left managed code has put all its references above its transition frame, or in
  * the frame that made it. What lies under both is native and stale, and is left out. */
-static bool add_stack(struct reader *r, struct target_value thread,
+static bool add_stack(struct reader *r, const struct thread_record *record,
                       const struct registers *registers)
 {
     struct target *target = r->target;
-    uint64_t transition = value_number(target, thread, "m_pTransitionFrame");
-    uint64_t low = value_number(target, thread, "m_pStackLow");
-    uint64_t high = value_number(target, thread, "m_pStackHigh");
+    struct target_value thread = fact_at(target, CLR_THREAD, record->address);
+    uint64_t low = record->stack_low, high = record->stack_high, transition;
+    if (!fact_read(target, thread, CLR_THREAD_TRANSITION, &transition))
+        return false;
     if (transition == TOP_OF_STACK_MARKER)
         return true;
 
@@ -124,12 +108,11 @@ void roots_read_threads(struct target *target, const struct gc *gc, struct roots
     struct thread_records records = thread_records_read(target, &arena);
     out->lacks_threads = !records.is_complete;
     vec_each (record, &records) {
-        struct target_value thread = value_native(target, "Thread", record->address);
         struct reader r = {target, gc, out, record->id};
         const struct target_thread *stopped = record->thread;
-        add_thread_statics(&r, thread);
+        add_thread_statics(&r, record->address);
         out->lacking_stacks +=
-            !add_stack(&r, thread, stopped ? &stopped->registers : &(struct registers){0});
+            !add_stack(&r, record, stopped ? &stopped->registers : &(struct registers){0});
     }
     arena_deinit(&arena);
 }

@@ -2,6 +2,7 @@
 #include "inspect/heap/tasks.h"
 
 #include "base/text.h"
+#include "inspect/facts.h"
 #include "inspect/heap/fields.h"
 #include "inspect/heap/print.h"
 #include "stacks/type_name.h"
@@ -12,20 +13,12 @@ enum {
     LIST_LENGTH_LIMIT = 1 << 24,
 };
 
-#define TASKS "System.Threading.Tasks."
 #define COMPILER "System.Runtime.CompilerServices."
 
-/* The fields in which each class keeps what is to run after it. */
-static const struct {
-    const char *class; /* the start of its name, if that ends in '<' */
-    const char *paths[2];
-} continuation_fields[] = {
-    {TASKS "Task", {"m_continuationObject"}},
-    {TASKS "AwaitTaskContinuation", {"m_action"}},
-    {TASKS "ContinueWithTaskContinuation", {"m_task"}},
-    {COMPILER "AsyncMethodBuilderCore.ContinuationWrapper", {"_continuation"}},
-    {COMPILER "PoolingAsyncValueTaskMethodBuilder<", {"_valueTaskSource._continuationState"}},
-    {"System.Delegate", {"_firstParameter", "m_firstParameter" /* .NET 8 */}},
+/* The fields in which each class keeps what is to run after it. A pooled box has it in a struct. */
+static const enum clr_fact continuation_fields[] = {
+    CLR_TASK_CONTINUATION,    CLR_AWAIT_ACTION,   CLR_CONTINUE_WITH_TASK,
+    CLR_WRAPPER_CONTINUATION, CLR_DELEGATE_FIRST,
 };
 
 /* Offsets are zero for what a class lacks: that is where its MethodTable is. */
@@ -38,7 +31,10 @@ struct class
     bool is_list, is_blocking;
 };
 
-/* A machine is a struct in optimised code, so these count from 1, and zero means none. */
+/* A state machine is a struct in optimised code, so zero is an offset like any other there. */
+#define NO_FIELD UINT64_MAX
+
+/* The offsets of a state machine's fields, or NO_FIELD. */
 struct machine_shape {
     const struct state_machine *machine;
     uint64_t state, own_box, continuation;
@@ -63,9 +59,17 @@ void tasks_deinit(struct tasks *tasks)
     arena_deinit(&tasks->arena);
 }
 
+static bool contains(const char *name, enum clr_fact part)
+{
+    clr_each_spelling (spelling, part)
+        if (strstr(name, spelling.text))
+            return true;
+    return false;
+}
+
 bool tasks_is_box_name(const char *name)
 {
-    return text_after(name, COMPILER) && strstr(name, "StateMachineBox<") &&
+    return text_after(name, COMPILER) && contains(name, CLR_BOX_NAME) &&
            (text_after(name, COMPILER "AsyncTaskMethodBuilder<") ||
             text_after(name, COMPILER "PoolingAsyncValueTaskMethodBuilder<"));
 }
@@ -73,56 +77,67 @@ bool tasks_is_box_name(const char *name)
 bool tasks_is_mangled_box_name(const char *name)
 {
     const char *rest = core_name_after(name, COMPILER);
-    return rest && strstr(rest, "StateMachineBox_1<") && !tasks_is_box_name(name) &&
+    return rest && contains(rest, CLR_BOX_MANGLED_NAME) && !tasks_is_box_name(name) &&
            (text_after(rest, "AsyncTaskMethodBuilder_") ||
             text_after(rest, "PoolingAsyncValueTaskMethodBuilder_"));
 }
 
-/* The offset plus 1 of a field within nested structs, or zero. */
-static uint64_t locate(struct tasks *tasks, const struct layout *layout, const char *path)
+/* The offset of a field that the C# or F# compiler made, or NO_FIELD. */
+static uint64_t offset_of(struct tasks *tasks, const struct layout *layout, const char *name)
 {
-    uint64_t total = 1, offset;
-    char *rest = arena_strdup(&tasks->arena, path);
-    for (char *name; (name = strsep(&rest, ".")); total += offset) {
-        const struct member *field = layouts_field(tasks->target->layouts, layout, name, &offset);
-        if (!field)
-            return 0;
-        layout = layouts_of_member(tasks->target->layouts, field);
+    uint64_t offset;
+    return layouts_field(tasks->target->layouts, layout, name, &offset) ? offset : NO_FIELD;
+}
+
+/* The offset of a field of the runtime's, within the struct that `outer` is at `outer_offset`.
+ * NO_FIELD if there is no such field, or if `outer` is NULL. */
+static uint64_t offset_within(struct tasks *tasks, const struct member *outer,
+                              uint64_t outer_offset, enum clr_fact field)
+{
+    const struct layout *layout = layouts_of_member(tasks->target->layouts, outer);
+    uint64_t offset;
+    return fact_member(tasks->target, layout, field, &offset) ? outer_offset + offset : NO_FIELD;
+}
+
+/* The same where the struct is a field of a state machine. */
+static uint64_t offset_in_machine(struct tasks *tasks, const struct layout *layout,
+                                  const char *name, enum clr_fact field)
+{
+    uint64_t offset;
+    const struct member *outer = layouts_field(tasks->target->layouts, layout, name, &offset);
+    return offset_within(tasks, outer, offset, field);
+}
+
+static uint64_t continuation_offset(struct tasks *tasks, const struct layout *layout)
+{
+    uint64_t offset;
+    for (size_t i = 0; i < COUNT_OF(continuation_fields); i++) {
+        enum clr_fact field = continuation_fields[i];
+        if (fact_is_base(clr_facts[field].owner, layout) &&
+            fact_member(tasks->target, layout, field, &offset))
+            return offset;
     }
-    return total;
-}
-
-static uint64_t locate_in_class(struct tasks *tasks, const struct class *class, const char *path)
-{
-    uint64_t place = locate(tasks, class->layout, path);
-    return place ? place - 1 : 0;
-}
-
-static bool derives_from(const struct layout *layout, const char *class)
-{
-    for (size_t depth = 0; layout && depth < NESTING_LIMIT; depth++, layout = layout->base)
-        if (text_ends_with(class, "<") ? text_after(layout->name, class) != NULL
-                                       : text_equal(layout->name, class))
-            return true;
-    return false;
+    if (!fact_is_base(CLR_POOLED_BOX, layout))
+        return 0;
+    const struct member *source =
+        fact_member(tasks->target, layout, CLR_POOLED_BOX_SOURCE, &offset);
+    offset = offset_within(tasks, source, offset, CLR_TASK_SOURCE_CONTINUATION);
+    return offset == NO_FIELD ? 0 : offset;
 }
 
 static void describe_class(struct tasks *tasks, struct class *class)
 {
-    for (size_t i = 0; i < COUNT_OF(continuation_fields); i++) {
-        const char *const *paths = continuation_fields[i].paths;
-        for (size_t p = 0; p < 2 && paths[p] && !class->continuation; p++)
-            if (derives_from(class->layout, continuation_fields[i].class))
-                class->continuation = locate_in_class(tasks, class, paths[p]);
-    }
+    struct target *target = tasks->target;
+    class->continuation = continuation_offset(tasks, class->layout);
     class->is_list = text_equal(class->name, "System.Collections.Generic.List<object>");
-    class->is_blocking = text_equal(class->name, TASKS "Task.SetOnInvokeMres");
+    class->is_blocking = clr_is_spelled(CLR_BLOCKED_WAITER, class->name);
     if (!tasks_is_box_name(class->name))
         return;
-    struct layouts *layouts = tasks->target->layouts;
-    class->state_flags = locate_in_class(tasks, class, "m_stateFlags");
+    uint64_t offset;
+    if (fact_member(target, class->layout, CLR_TASK_FLAGS, &offset))
+        class->state_flags = offset;
     class->machine_layout = layouts_of_member(
-        layouts, layouts_field(layouts, class->layout, "StateMachine", &class->machine));
+        target->layouts, fact_member(target, class->layout, CLR_BOX_MACHINE, &class->machine));
 }
 
 /* NULL if there is no object at this address. */
@@ -146,13 +161,13 @@ static uint64_t first_reference(struct layouts *layouts, const struct member *fi
 {
     const struct layout *layout = layouts_of_member(layouts, field);
     if (layout && layout->kind == LAYOUT_REFERENCE)
-        return field->offset + 1;
+        return field->offset;
     for (size_t i = 0; layout && depth < 4 && i < layout->fields.count; i++) {
         uint64_t place = first_reference(layouts, &layout->fields.items[i], depth + 1);
-        if (place)
+        if (place != NO_FIELD)
             return field->offset + place;
     }
-    return 0;
+    return NO_FIELD;
 }
 
 static const struct machine_shape *shape_of(struct tasks *tasks, const struct layout *layout)
@@ -162,11 +177,12 @@ static const struct machine_shape *shape_of(struct tasks *tasks, const struct la
         return slot->pointer;
     struct machine_shape *shape = slot->pointer = arena_new(&tasks->arena, struct machine_shape);
     shape->machine = machines_of_type(&tasks->machines, layout->name);
-    shape->state = locate(tasks, layout, "<>1__state");
-    if (!shape->state) /* F#, which clears no awaiter and has no state for running */
-        shape->state = locate(tasks, layout, "ResumptionPoint");
-    shape->own_box = locate(tasks, layout, "<>t__builder.m_task");
-    shape->continuation = locate(tasks, layout, "<>v__promiseOfValueOrEnd._continuationState");
+    shape->state = offset_of(tasks, layout, "<>1__state");
+    if (shape->state == NO_FIELD) /* F#, which clears no awaiter and has no state for running */
+        shape->state = offset_of(tasks, layout, "ResumptionPoint");
+    shape->own_box = offset_in_machine(tasks, layout, "<>t__builder", CLR_POOLING_BUILDER_BOX);
+    shape->continuation =
+        offset_in_machine(tasks, layout, "<>v__promiseOfValueOrEnd", CLR_TASK_SOURCE_CONTINUATION);
     shape->awaited.items = arena_array(&tasks->arena, uint64_t, layout->fields.count);
     vec_each (field, &layout->fields)
         if (text_after(field->name, "<>u__"))
@@ -189,7 +205,7 @@ static struct target_value machine_in(struct tasks *tasks, const struct class *c
 
 static uint64_t machine_word(struct tasks *tasks, struct target_value machine, uint64_t place)
 {
-    return place ? target_uint(tasks->target, machine.address + place - 1, 8) : 0;
+    return place == NO_FIELD ? 0 : target_uint(tasks->target, machine.address + place, 8);
 }
 
 /* A machine clears each awaiter when it resumes, so at most one is set. */
@@ -198,10 +214,11 @@ static const char *awaited_type(struct tasks *tasks, struct target_value machine
 {
     vec_each (place, &shape->awaited) {
         const struct class *class = class_of(tasks, machine_word(tasks, machine, *place));
-        if (class)
-            return class->machine_layout || (class->layout && shape_of(tasks, class->layout)->state)
-                       ? NULL
-                       : class->name;
+        if (!class)
+            continue;
+        bool is_async_method = class->machine_layout ||
+                               (class->layout && shape_of(tasks, class->layout)->state != NO_FIELD);
+        return is_async_method ? NULL : class->name;
     }
     return NULL;
 }
@@ -223,8 +240,8 @@ bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out)
     out->machine = shape->machine;
     out->name = shape->machine ? shape->machine->method : machine.layout->name;
     out->awaited = awaited_type(tasks, machine, shape);
-    if (shape->state)
-        out->state = (int32_t)target_uint(target, machine.address + shape->state - 1, 4);
+    if (shape->state != NO_FIELD)
+        out->state = (int32_t)target_uint(target, machine.address + shape->state, 4);
     /* Lower states are those of a method that has ended, or of an iterator at a `yield return`. A
      * pooled box that is not in use holds a machine of zeroes. */
     return out->state >= STATE_RUNNING &&
@@ -237,12 +254,12 @@ static void follow_list(struct tasks *tasks, struct target_value list, size_t de
                         struct awaiters *out)
 {
     struct target *target = tasks->target;
-    struct target_value items =
-        value_managed(target, "object[]", value_number(target, list, "_items"));
-    uint64_t count = value_number(target, list, "_size"), item;
-    for (uint64_t i = 0; i < count && i < LIST_LENGTH_LIMIT &&
-                         value_read(target, value_element(target, items, i), &item);
-         i++)
+    uint64_t items, count, item;
+    if (!fact_read(target, list, CLR_LIST_ITEMS, &items) ||
+        !fact_read(target, list, CLR_LIST_COUNT, &count))
+        return;
+    for (uint64_t i = 0;
+         i < count && i < LIST_LENGTH_LIMIT && object_array_element(target, items, i, &item); i++)
         follow(tasks, item, depth + 1, out);
 }
 

@@ -1,11 +1,9 @@
 #include "inspect/heap/types.h"
 
 #include "clr/mangling.h"
+#include "inspect/heap/gc.h"
 #include "inspect/heap/symbols.h"
-#include "inspect/value.h"
 #include "stacks/type_name.h"
-
-enum { SMALLEST_BASE_SIZE = 22 /* a string's */, HAS_COMPONENT_SIZE_BIT = 31 };
 
 #define NAMELESS_TYPE "<types built at run time>"
 
@@ -18,10 +16,10 @@ static void add_statics_type(void *context, const char *pattern, uint64_t method
 bool heap_types_init(struct heap_types *types, struct target *target, struct error *err)
 {
     *types = (struct heap_types){.target = target};
-    types->free_method_table = target_symbol(target, "g_FreeObjectEEType");
-    if (!types->free_method_table ||
-        !layouts_enumerator(target->layouts, "MethodTable::Flags", "HasPointersFlag",
-                            &types->has_pointers_flag))
+    if (!fact_symbol(target, CLR_FREE_TYPE, &types->free_method_table) &&
+        !gc_is_described(target, err))
+        return false;
+    if (!fact_enumerator(target, CLR_HAS_REFERENCES, &types->has_pointers_flag))
         return fail(err, ERR_UNSUPPORTED,
                     "%s: the symbols do not describe the runtime; give the whole symbol file of "
                     "this build",
@@ -85,13 +83,13 @@ static bool read_runs(struct heap_types *types, struct heap_type *type)
 
 static bool read_shape(struct heap_types *types, struct heap_type *type)
 {
-    struct target *target = types->target;
-    struct target_value table = value_native(target, "MethodTable", type->method_table);
-    uint64_t flags = value_number(target, table, "m_uFlags");
-    type->base_size = (uint32_t)value_number(target, table, "m_uBaseSize");
-    type->element_size = flags >> HAS_COMPONENT_SIZE_BIT & 1 ? (uint16_t)flags : 0;
-    return type->base_size >= SMALLEST_BASE_SIZE &&
-           (!(flags & types->has_pointers_flag) || read_runs(types, type));
+    struct clr_method_table table;
+    if (!method_table_read(types->target, type->method_table, &table))
+        return false;
+    type->base_size = table.base_size;
+    type->element_size = clr_component_size(table.flags);
+    return type->base_size >= CLR_SMALLEST_BASE_SIZE &&
+           (!(table.flags & types->has_pointers_flag) || read_runs(types, type));
 }
 
 static void assign_kind(struct heap_types *types, struct heap_type *type, const char *name)

@@ -4,12 +4,13 @@
 #pragma once
 
 #include "base/map.h"
+#include "clr/method_table.h"
 #include "inspect/target.h"
 
 /* What the blocks that hold a type's static or thread-static fields are called. */
 #define STATICS_NAME "<statics>"
 
-/* References side by side. */
+/* A run of references that lie side by side. */
 struct reference_run {
     uint32_t offset, count;
 };
@@ -46,10 +47,10 @@ struct heap_types {
 bool heap_types_init(struct heap_types *types, struct target *target, struct error *err);
 void heap_types_deinit(struct heap_types *types);
 
-/* NULL if there is no MethodTable at this address. */
+/* The type whose MethodTable is at this address, or NULL if there is none. */
 const struct heap_type *heap_types_load(struct heap_types *types, uint64_t method_table);
-/* The same for a word that is unlikely to be one. Of the types that were built at run time it
- * finds only those that were met before. */
+/* As heap_types_load, for a word that is unlikely to be a MethodTable. Of the types that were built
+ * at run time it finds only those that were met before. */
 const struct heap_type *heap_types_guess(struct heap_types *types, uint64_t word);
 
 static inline const struct heap_type *heap_types_find(struct heap_types *types,
@@ -61,10 +62,10 @@ static inline const struct heap_type *heap_types_find(struct heap_types *types,
     return *recent;
 }
 
-/* With the header word before the object, and the padding after it. */
+/* An object's size, with the header word before it and the padding after it. */
 static inline uint64_t heap_type_size(const struct heap_type *type, uint32_t length)
 {
-    return (type->base_size + (uint64_t)length * type->element_size + 7) & ~7ULL;
+    return clr_object_size(type->base_size, type->element_size, length);
 }
 
 /* The offset of an array's first element. */

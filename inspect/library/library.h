@@ -30,8 +30,15 @@ void aotsym_add_thread(struct inspect_session *s, uint32_t id, uint64_t pc,
 /* Each gives NULL, or zero, for what it does not know. */
 const char *aotsym_type_name(struct inspect_session *s, uint64_t method_table);
 const char *aotsym_code_name(struct inspect_session *s, uint64_t address, bool *is_plumbing);
-uint64_t aotsym_global_address(struct inspect_session *s, const char *name);
+/* The MethodTable of a class's base, or of an array's elements. */
+uint64_t aotsym_base_type(struct inspect_session *s, uint64_t method_table);
+/* For a type that was built at run time, the name of a described one with the same layout. */
+const char *aotsym_template_name(struct inspect_session *s, uint64_t method_table);
+/* The address of the collector's 32-bit count that is above zero while objects move. */
+uint64_t aotsym_moving_count(struct inspect_session *s);
 uint64_t aotsym_current_exception(struct inspect_session *s, uint32_t thread_id);
+/* Why aotsym_current_exception could not tell, or NULL if its zero meant "none". */
+const char *aotsym_exception_problem(struct inspect_session *s);
 /* The true return address, while the collector has replaced one on this stack. The thread need not
  * be added. */
 uint64_t aotsym_hijacked_return(struct inspect_session *s, uint64_t sp);

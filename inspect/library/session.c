@@ -3,8 +3,9 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "inspect/facts.h"
+#include "inspect/heap/fields.h"
 #include "inspect/thread_records.h"
-#include "inspect/value.h"
 #include "stacks/type_name.h"
 
 const struct inspect_threads *session_threads(struct inspect_session *s)
@@ -114,11 +115,36 @@ const char *aotsym_code_name(struct inspect_session *s, uint64_t address, bool *
     return frame.name ? answer_with(s, frame.name) : NULL;
 }
 
-uint64_t aotsym_global_address(struct inspect_session *s, const char *name)
+uint64_t aotsym_base_type(struct inspect_session *s, uint64_t method_table)
 {
-    uint64_t vaddr;
-    bool is_known = layouts_global(s->target.layouts, name, &vaddr);
-    return is_known ? s->target.program->module.bias + vaddr : 0;
+    struct clr_method_table table;
+    return method_table_read(&s->target, method_table, &table) ? table.related_type : 0;
+}
+
+const char *aotsym_template_name(struct inspect_session *s, uint64_t method_table)
+{
+    struct clr_method_table table, element;
+    if (!method_table_read(&s->target, method_table, &table) ||
+        !clr_is_built_at_run_time(table.flags))
+        return NULL;
+    if (clr_has_elements(table.flags)) {
+        bool holds_references = method_table_read(&s->target, table.related_type, &element) &&
+                                clr_is_reference_type(element.flags);
+        return holds_references && table.base_size == CLR_VECTOR_BASE_SIZE ? "object[]" : NULL;
+    }
+    const struct layout *layout = fields_template_layout(&s->target, method_table);
+    return layout ? layout->name : NULL;
+}
+
+uint64_t aotsym_moving_count(struct inspect_session *s)
+{
+    return fact_static(&s->target, CLR_SCAN_MOVING_COUNT, "").address;
+}
+
+const char *aotsym_exception_problem(struct inspect_session *s)
+{
+    enum clr_fact missing = facts_missing(&s->target, CLR_FEATURE_CURRENT_EXCEPTIONS);
+    return missing ? fact_complaint(&s->target, missing) : NULL;
 }
 
 uint64_t aotsym_current_exception(struct inspect_session *s, uint32_t thread_id)
@@ -131,6 +157,7 @@ uint64_t aotsym_hijacked_return(struct inspect_session *s, uint64_t sp)
 {
     struct thread_records records = thread_records_read(&s->target, &s->stop_arena);
     const struct thread_record *record = thread_records_find(&records, sp);
-    struct target_value thread = value_native(&s->target, "Thread", record ? record->address : 0);
-    return record ? value_number(&s->target, thread, "m_pvHijackedReturnAddress") : 0;
+    struct target_value thread = fact_at(&s->target, CLR_THREAD, record ? record->address : 0);
+    uint64_t address;
+    return fact_read(&s->target, thread, CLR_THREAD_HIJACKED_RETURN, &address) ? address : 0;
 }

@@ -1,13 +1,12 @@
 /* statics.c: where a static field is. The debuggers cannot search by the end of a type's name, and
  * find thread-local storage only where they have libthread_db. */
 #include "base/text.h"
+#include "inspect/facts.h"
 #include "inspect/library/session.h"
-#include "inspect/value.h"
+#include "inspect/thread_statics.h"
 
 /* Where `fix` puts the statics of a type that would otherwise bury its values in gdb. */
 #define TUCKED_AWAY ".statics"
-
-enum { ARRAY_LENGTH_OFFSET = 8, ARRAY_DATA_OFFSET = 16 };
 
 struct search {
     struct inspect_session *session;
@@ -16,46 +15,37 @@ struct search {
     static_visitor *visit;
 };
 
-static uint64_t element_or_null(struct target *target, uint64_t array, uint64_t index)
+/* Zero if the thread has no block of this number. */
+static uint64_t find_block(const struct search *search, uint64_t number)
 {
-    if (!array || index >= target_uint(target, array + ARRAY_LENGTH_OFFSET, 4))
-        return 0;
-    return target_uint(target, array + ARRAY_DATA_OFFSET + 8 * index, 8);
-}
-
-/* A thread has an array by module, of arrays by type, of objects. */
-static uint64_t thread_block(const struct search *search, uint64_t index)
-{
-    struct target *target = &search->session->target;
     const struct inspect_thread *thread =
         threads_find(session_threads(search->session), search->thread_id);
-    struct target_value record =
-        value_native(target, "Thread", thread ? thread->runtime_thread : 0);
-    uint64_t modules = value_number(target, record, "m_pThreadLocalStatics");
-    return element_or_null(target, element_or_null(target, modules, 0), index);
+    struct thread_blocks blocks =
+        thread_statics_read(&search->session->target, thread ? thread->runtime_thread : 0);
+    uint64_t address = 0;
+    vec_each (block, &blocks)
+        if (block->number == number)
+            address = block->address;
+    vec_deinit(&blocks);
+    return address;
 }
 
+/* The field's address, or zero for the reason in `problem`. */
 static uint64_t locate(const struct search *search, const struct member *field,
                        const char **problem)
 {
     struct target *target = &search->session->target;
-    uint64_t address = target->program->module.bias + field->vaddr, block = 0;
-    switch (field->static_kind) {
-    case STATIC_PLAIN:
-        return address;
-    case STATIC_GC:
-        block = target_uint(target, address, 8);
-        block = block & 1 ? 0 : block; /* a description of the block, until start-up makes it */
-        *problem = "the runtime has not started";
-        break;
-    case STATIC_THREAD:
-        block = thread_block(search, field->vaddr);
-        *problem = "this thread has not used it yet";
-        break;
-    case STATIC_UNKNOWN:
+    if (field->static_kind == STATIC_UNKNOWN) {
         *problem = "optimized out";
-        break;
+        return 0;
     }
+    if (field->static_kind != STATIC_THREAD) {
+        *problem = "the runtime has not started";
+        return value_static(target, field).address;
+    }
+    uint64_t block = find_block(search, field->vaddr);
+    enum clr_fact missing = facts_missing(target, CLR_FEATURE_THREAD_STATICS);
+    *problem = missing ? fact_complaint(target, missing) : "this thread has not used it yet";
     return block ? block + field->offset : 0;
 }
 
@@ -72,9 +62,9 @@ static void report(const struct search *search, const struct layout *layout, con
         uint64_t address = locate(search, field, &problem);
         bool is_reference = type->kind == LAYOUT_REFERENCE;
         type = is_reference ? layouts_target(search->session->target.layouts, type) : type;
-        const char *type_name = !type                          ? "object"
-                                : type->kind == LAYOUT_POINTER ? "nuint"
-                                                               : type->name;
+        const char *type_name = "object";
+        if (type)
+            type_name = type->kind == LAYOUT_POINTER ? "nuint" : type->name;
         search->visit(owner, type_name, is_reference, address, problem);
     }
 }

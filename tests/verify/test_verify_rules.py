@@ -529,6 +529,13 @@ def two_sums(s, bad):
     (s.block if bad else s.add).add(variable("sum", s.long))
 
 
+@case("runtime-fact-missing")
+def renamed_field(s, bad):
+    field = member("_count" if bad else "_ticks", s.long, 0)
+    duration = Die("structure_type", field, name="TimeSpan", byte_size=8)
+    s.root.add(Die("namespace", duration, name="System"))
+
+
 @case("fields-missing")
 def never_created(s, bad):
     base = Die("inheritance", type=s.order, data_member_location=0)

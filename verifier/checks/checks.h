@@ -19,6 +19,7 @@ void check_source_links(struct audit *audit);
 void index_static_blocks(struct audit *audit);
 void check_type_symbols(struct audit *audit);
 void check_runtime_types(struct audit *audit);
+void check_runtime_facts(struct audit *audit);
 void check_statics(struct audit *audit);
 void check_methods(struct audit *audit);
 void check_shared_code(struct audit *audit);

@@ -79,6 +79,13 @@ static size_t read_self(void *context, uint64_t address, void *out, size_t size)
     return 0;
 }
 
+static uint64_t value_number(struct target *target, struct target_value value, const char *path)
+{
+    uint64_t number = 0;
+    assert_true(value_read(target, value_field(target, value, path), &number));
+    return number;
+}
+
 static void values_follow_the_compilers_layouts(void **state)
 {
     (void)state;
@@ -99,7 +106,9 @@ static void values_follow_the_compilers_layouts(void **state)
     assert_int_equal(value_number(&target, first, "next.high"), 6);
     assert_int_equal(value_number(&target, first, "next.mood"), MOOD_LOW);
     struct target_value row = value_field(&target, first, "next.row");
-    assert_int_equal(value_length(&target, row), 3);
+    uint64_t length = 0;
+    assert_true(value_length(&target, row, &length));
+    assert_int_equal(length, 3);
     assert_int_equal(value_number(&target, value_element(&target, row, 1), ""), -8);
     assert_null(value_element(&target, row, 3).layout);
     assert_null(value_field(&target, first, "next.next.tag").layout);

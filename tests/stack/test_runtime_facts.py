@@ -1,0 +1,219 @@
+"""A later runtime may rename any row of clr/facts.def. Each is renamed in a symbol file in turn.
+
+The answer must then be what it was, or say that it is unknown and name the row.
+"""
+
+import contextlib
+import json
+import mmap
+import re
+from typing import NamedTuple
+
+import pytest
+from builds import Variant, repaired
+from heap.leaky import MAIN, littered
+from stack.parked import NEWEST, OLDEST, report, running
+from tools import ROOT, aotsym, run
+from verify.verdicts import findings
+
+RULE = "runtime-fact-missing"
+MEMBERS = ("FIELD", "STATIC", "ENUMERATOR")
+
+
+class Fact(NamedTuple):
+    id: str
+    kind: str
+    owner: str
+    feature: str
+    spellings: list[str]
+
+    @property
+    def words(self):
+        """The part of each spelling that is a string of its own in the symbol file."""
+        return {re.split(r"\.|::", spelling)[-1] for spelling in self.spellings}
+
+    @property
+    def is_required(self):
+        return self.kind != "NAME" and not self.kind.endswith("_IF_USED")
+
+
+def read_table():
+    text = (ROOT / "clr" / "facts.def").read_text()
+    rows = re.findall(r"^CLR_FACT\((\w+), (\w+), (\w+), (\w+),([^)]*)\)", text, re.M)
+    return {r[0]: Fact(*r[:4], "".join(re.findall(r'"(.*?)"', r[4])).split("|")) for r in rows}
+
+
+FACTS = read_table()
+
+
+def required_for(*features):
+    return [fact for fact in FACTS.values() if fact.is_required and fact.feature in features]
+
+
+class Symbols:
+    """A copy of a program whose symbol file is not compressed."""
+
+    def __init__(self, build, folder):
+        copy = build.copy_to(folder)
+        self.binary, self.path = copy.binary, copy.debug
+        run("objcopy", "--decompress-debug-sections", build.debug, self.path)
+        headers = run("readelf", "-SW", self.path).stdout
+        rows = re.findall(r" \.(?:debug_str|strtab) +\w+ +\w+ (\w+) (\w+)", headers)
+        self.tables = [(int(start, 16), int(start, 16) + int(size, 16)) for start, size in rows]
+
+    @contextlib.contextmanager
+    def without(self, *facts):
+        """Changes each name's first letter, since the linker lets a name share another's end."""
+        with self.path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
+            changed = {}
+            for word in {word for fact in facts for word in fact.words}:
+                text = word.replace("<>", "<") if "<" in word else word + "\0"
+                for start, end in self.tables:
+                    while (start := data.find(text.encode(), start + 1, end)) > 0:
+                        changed[start] = data[start]
+            for place in changed:
+                data[place] = ord("Z")
+            try:
+                yield
+            finally:
+                for place, byte in changed.items():
+                    data[place] = byte
+
+
+def names(text, fact):
+    """Whether a message names the fact, or one that the same edit renames."""
+    named = " ".join(re.findall(r"the symbols lack the runtime's (.*?), so .* unknown", text))
+    return any(re.search(rf"{re.escape(word)}\b", named) for word in fact.words)
+
+
+def assert_true_or_unknown(found, truth, where):
+    """Each part of a report of `stack` is the true one, or is empty and marked so."""
+    if isinstance(found, dict) and isinstance(truth, dict):
+        for key in truth.keys() - {"complete", "warnings"}:
+            is_marked = key in ("frames", "inner") and not found.get("complete", True)
+            if not (is_marked and len(found[key]) < len(truth[key])):
+                assert_true_or_unknown(found[key], truth[key], f"{where}.{key}")
+    elif isinstance(found, list) and len(found) == len(truth):
+        for index, pair in enumerate(zip(found, truth, strict=True)):
+            assert_true_or_unknown(*pair, f"{where}[{index}]")
+    elif where.endswith(".wait"):  # null would mean that it waits for nothing with an owner
+        assert found == truth or (found and found["kind"] == "unknown"), where
+    else:
+        assert found in (truth, None, "unknown"), where
+
+
+STACK_FACTS = required_for(
+    *("THREADS", "THREAD_STATICS", "THREAD_IDS", "THREAD_NAMES", "THREAD_STATES", "WAITS"),
+    *("TRANSITIONS", "CURRENT_EXCEPTIONS", "EXCEPTIONS", "DEATHS", "STRINGS"),
+)
+HEAP_FACTS = required_for("HEAP", "COLLECTIONS", "ROOTS", "THREADS", "THREAD_STATICS")
+ASYNC_FACTS = required_for("ASYNC")
+
+# These types are reached through a field, so only `verify` needs their names.
+REACHED = {"THREAD_STORE", "THREAD_LIST", "POOL", "WAIT", "WAITABLE", "THROW", "GENERATION"}
+REACHED |= {"FINALIZER_QUEUE", "HANDLE_MAP", "HANDLE_BUCKET"}
+READ_ELSEWHERE = {"CURRENT_THREAD", "THREAD_LOCALS", "SCAN", "SCAN_MOVING_COUNT"}  # fix, debuggers
+# No object in these cores leads to them.
+NOT_MET = {"THROW_PREVIOUS", "AWAIT_ACTION", "DELEGATE_FIRST", "WRAPPER_CONTINUATION"}
+UNNEEDED = REACHED | READ_ELSEWHERE | NOT_MET
+
+
+@pytest.mark.parametrize("variant", [NEWEST, pytest.param(OLDEST, marks=pytest.mark.slow)], ids=str)
+def test_stack_without_each_fact(variant, tmp_path):
+    symbols = Symbols(repaired(variant), tmp_path / "renamed")
+    with running(repaired(variant), tmp_path) as parked:
+        core = parked.die("aggregate")
+    truth = report(symbols.path, core)
+    assert truth["warnings"] == [] and "unknown" not in truth
+    assert any(thread["wait"] and thread["wait"]["deadlocked"] for thread in truth["threads"])
+
+    unneeded = set()
+    for fact in STACK_FACTS:
+        with symbols.without(fact):
+            found = report(symbols.path, core)
+        if found == truth:
+            unneeded.add(fact.id)
+            continue
+        assert names("\n".join(found["warnings"]), fact), fact
+        if "death" in found["unknown"] or "threads" in found["unknown"]:
+            assert found["death"]["cause"] in (truth["death"]["cause"], "signal")
+            found["death"]["cause"] = "unknown"
+        assert_true_or_unknown(found, truth, fact.id)
+    assert unneeded - UNNEEDED == set()
+
+    with symbols.without(FACTS["LOCK_OWNER"]):
+        done = aotsym("stack", symbols.path, core)
+    assert "Whether there is a deadlock is unknown.\n" in done.stdout
+    assert '"left", waiting for something unknown\n' in done.stdout
+    assert "System.Threading.Lock._owningThreadId, so waits and deadlocks" in done.stderr
+    with symbols.without(FACTS["MANAGED_ID_NUMBER"]):
+        text = aotsym("stack", symbols.path, core).stdout
+    assert ", state unknown" in text and "in native code" not in text
+
+
+@pytest.mark.parametrize(
+    ("facts", "options"), [(HEAP_FACTS, []), (ASYNC_FACTS, ["--async"])], ids=["census", "async"]
+)
+def test_heap_without_each_fact(facts, options, tmp_path):
+    symbols = Symbols(repaired(MAIN.variant), tmp_path)
+    command = ["heap", symbols.path, littered(MAIN).path, "--top", "all", *options]
+    truth = aotsym(*command)
+    assert truth.stderr == ""
+
+    unneeded = set()
+    for fact in facts:
+        with symbols.without(fact):
+            found = aotsym(*command, code=None)
+        if (found.returncode, found.stdout, found.stderr) == (0, truth.stdout, ""):
+            unneeded.add(fact.id)
+            continue
+        assert names(found.stderr, fact), (fact, found.stderr)
+        is_refused = found.returncode == 2 and found.stdout == ""
+        assert is_refused or (found.returncode == 1 and found.stdout.startswith("Incomplete: ")), (
+            fact
+        )
+    assert unneeded - UNNEEDED == set()
+
+
+def missing(symbols):
+    """What `verify` says is missing."""
+    found = findings(symbols.binary, "--examples", "100")
+    return json.dumps(found[RULE]["examples"]) if RULE in found else ""
+
+
+def test_verify_names_each_fact(tmp_path):
+    """Members and their types are renamed apart, and a type of each language stays."""
+    members = [fact for fact in FACTS.values() if fact.kind in MEMBERS]
+    others = [f for f in FACTS.values() if f.is_required and f not in members]
+    others = [fact for fact in others if fact.id not in ("SCAN", "EXCEPTION")]
+    unnamed = {fact.id for fact in members + others}
+    for variant in (MAIN.variant, Variant("exhibits", 10, "Debug")):
+        symbols = Symbols(repaired(variant), tmp_path / variant.program)
+        assert missing(symbols) == ""
+        for facts in (members[0::3], members[1::3], members[2::3], others):  # for --examples
+            with symbols.without(*facts):
+                text = missing(symbols)
+            for fact in facts:
+                owner = (
+                    re.escape(FACTS[fact.owner].spellings[0]) + "(\\.|::)"
+                    if fact in members
+                    else ""
+                )
+                if re.search(f'"{owner}{re.escape(" or ".join(fact.spellings))}"', text):
+                    unnamed.discard(fact.id)
+    assert unnamed == set()
+
+
+def test_every_row_is_read_and_python_reads_only_rows():
+    code = {
+        suffix: "".join(
+            file.read_text()
+            for folder in ("inspect", "dwarfgen", "debugger-core")
+            for file in (ROOT / folder).rglob(f"*.{suffix}")
+        )
+        for suffix in ("c", "py")
+    }
+    in_python = set(re.findall(r"\bfacts\.([A-Z_]+)\b", code["py"]))
+    assert in_python <= FACTS.keys()
+    used = in_python | set(re.findall(r"\bCLR_(\w+)", code["c"]))
+    assert FACTS.keys() - used - {fact.owner for fact in FACTS.values()} == set()
