@@ -74,6 +74,8 @@ bool clr_is_optional_type(enum clr_fact fact)
 bool clr_without_arguments(const char *name, char out[CLR_NAME_SIZE])
 {
     size_t length = 0;
+    if (*name && name[strlen(name) - 1] == '?')
+        name = "System.Nullable<>"; /* which C# spells `int?` */
     for (size_t depth = 0; *name; name++) {
         if (*name == '>' && depth)
             depth--;

@@ -117,7 +117,7 @@ const struct member *fact_member(struct target *target, const struct layout *lay
 static struct target_value managed_static(struct target *target, enum clr_fact member)
 {
     const struct layout *owner = fact_type(target, clr_facts[member].owner);
-    if (!owner)
+    if (!owner || !owner->statics.count) /* the program uses none of them */
         return (struct target_value){0};
     vec_each (field, &owner->statics)
         if (clr_is_spelled(member, field->name))

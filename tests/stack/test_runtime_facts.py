@@ -139,7 +139,8 @@ def test_stack_without_each_fact(variant, tmp_path):
             assert found["death"]["cause"] in (truth["death"]["cause"], "signal")
             found["death"]["cause"] = "unknown"
         assert_true_or_unknown(found, truth, fact.id)
-    assert unneeded - UNNEEDED == set()
+    unpooled = {"POOL_OBJECT", "POOL_NEXT"} if variant.config == "Debug" else set()
+    assert unneeded - UNNEEDED == unpooled
 
     with symbols.without(FACTS["LOCK_OWNER"]):
         done = aotsym("stack", symbols.path, core)
@@ -182,15 +183,17 @@ def missing(symbols):
 
 
 def test_verify_names_each_fact(tmp_path):
-    """Members and their types are renamed apart, and a type of each language stays."""
+    """A few are renamed at a time, and never a member with its type."""
     members = [fact for fact in FACTS.values() if fact.kind in MEMBERS]
-    others = [f for f in FACTS.values() if f.is_required and f not in members]
-    others = [fact for fact in others if fact.id not in ("SCAN", "EXCEPTION")]
+    others = [fact for fact in FACTS.values() if fact.is_required and fact not in members]
     unnamed = {fact.id for fact in members + others}
-    for variant in (MAIN.variant, Variant("exhibits", 10, "Debug")):
+    for variant in (MAIN.variant, Variant("exhibits", 10, "Debug"), NEWEST):
         symbols = Symbols(repaired(variant), tmp_path / variant.program)
         assert missing(symbols) == ""
-        for facts in (members[0::3], members[1::3], members[2::3], others):  # for --examples
+        for batch in (group[start::3] for group in (members, others) for start in range(3)):
+            facts = [fact for fact in batch if fact.id in unnamed]
+            if not facts:
+                continue
             with symbols.without(*facts):
                 text = missing(symbols)
             for fact in facts:
@@ -201,7 +204,7 @@ def test_verify_names_each_fact(tmp_path):
                 )
                 if re.search(f'"{owner}{re.escape(" or ".join(fact.spellings))}"', text):
                     unnamed.discard(fact.id)
-    assert unnamed == set()
+    assert unnamed <= {"WRAPPER_CONTINUATION"}  # none of the programs has its type
 
 
 def test_every_row_is_read_and_python_reads_only_rows():

@@ -1,8 +1,8 @@
 /* runtime_facts.c: the symbols have each row of clr/facts.def that this program should have.
  *
  * A member counts as present if any description of its type has it, because a native library may
- * have a type of the same name. A file that describes none of the runtime's native or managed types
- * was not compiled with them, and is not held to those rows. */
+ * have a type of the same name. A file that lacks most of the runtime's native or managed types
+ * has another runtime or no symbols for it, and is not held to those rows. */
 #include "base/text.h"
 #include "clr/facts.h"
 #include "clr/mangling.h"
@@ -24,7 +24,7 @@ struct search {
     struct strmap managed, native; /* matches, for types and globals */
     struct buffer name;            /* of the entry at hand, with its scopes */
     bool is_found[CLR_FACT_COUNT];
-    bool is_described[CLR_FACT_COUNT]; /* the type was found with its members */
+    bool has_fields[CLR_FACT_COUNT], has_statics[CLR_FACT_COUNT]; /* of types */
 };
 
 static void add_match(struct search *s, struct strmap *map, const char *name, enum clr_fact fact)
@@ -76,21 +76,15 @@ static bool has_member(const struct debug_info *info, const struct info_entry *t
     return false;
 }
 
-/* The compiler describes no field of a class that the program never creates. */
-static bool has_own_members(const struct debug_info *info, const struct info_entry *type)
-{
-    child_each (child, info, type)
-        if (child->tag == DW_TAG_member && !child->is_declaration)
-            return true;
-    return false;
-}
-
 static void note_entry(struct search *s, const struct info_entry *entry, enum clr_fact fact)
 {
     s->is_found[fact] = true;
     if (entry->tag == DW_TAG_typedef)
         entry = type_of(s->info, entry);
-    s->is_described[fact] |= has_own_members(s->info, entry);
+    child_each (child, s->info, entry) {
+        s->has_fields[fact] |= child->tag == DW_TAG_member && !child->is_declaration;
+        s->has_statics[fact] |= child->tag == DW_TAG_member && child->is_declaration;
+    }
     for (enum clr_fact member = CLR_NONE; member < CLR_FACT_COUNT; member++) {
         unsigned budget = SEARCH_BUDGET;
         if (clr_facts[member].owner == fact && !s->is_found[member])
@@ -132,14 +126,18 @@ static bool has_symbol(const struct image *image, enum clr_fact fact)
     return false;
 }
 
-static bool has_any_type(const struct search *s, enum clr_kind kind)
+static bool has_most_types(const struct search *s, enum clr_kind kind)
 {
-    for (enum clr_fact fact = CLR_NONE; fact < CLR_FACT_COUNT; fact++)
-        if (clr_facts[fact].kind == kind && s->is_found[fact])
-            return true;
-    return false;
+    size_t count = 0, found = 0;
+    for (enum clr_fact fact = CLR_NONE; fact < CLR_FACT_COUNT; fact++) {
+        count += clr_facts[fact].kind == kind;
+        found += clr_facts[fact].kind == kind && s->is_found[fact];
+    }
+    return 2 * found >= count;
 }
 
+/* The compiler describes no field of a class that the program never creates, and no static of one
+ * whose statics it never uses. */
 static bool is_expected(const struct search *s, enum clr_fact fact)
 {
     enum clr_fact owner = clr_facts[fact].owner;
@@ -147,13 +145,15 @@ static bool is_expected(const struct search *s, enum clr_fact fact)
     case CLR_KIND_NATIVE_TYPE:
     case CLR_KIND_GLOBAL:
     case CLR_KIND_SYMBOL:
-        return has_any_type(s, CLR_KIND_NATIVE_TYPE);
+        return has_most_types(s, CLR_KIND_NATIVE_TYPE);
     case CLR_KIND_MANAGED_TYPE:
-        return has_any_type(s, CLR_KIND_MANAGED_TYPE);
+        return has_most_types(s, CLR_KIND_MANAGED_TYPE);
     case CLR_KIND_FIELD:
+        return clr_is_managed_type(owner) ? s->has_fields[owner] : s->is_found[owner];
     case CLR_KIND_STATIC:
+        return clr_is_managed_type(owner) ? s->has_statics[owner] : s->is_found[owner];
     case CLR_KIND_ENUMERATOR:
-        return clr_is_managed_type(owner) ? s->is_described[owner] : s->is_found[owner];
+        return s->is_found[owner];
     default:
         return false;
     }
