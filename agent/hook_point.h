@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+#include "clr/link_names.h"
+
 /* Opens the definition of wrap_NAME, and declares real_NAME. */
 #define WRAPPER(symbol, type, name, ...)                                                           \
     type real_##name(__VA_ARGS__) __asm__("__real_" symbol);                                       \
@@ -25,11 +27,6 @@
             ".ascii \"" feature "\\t" symbols "\\n\"\n"                                            \
             ".popsection")
 #define WRAPPED(symbol) "__wrap_" symbol
-
-/* The end of the mangled name of a function that fires an event: its two activity ids. Their type
- * was renamed in .NET 10. */
-#define OLD_GUIDS(again) "PK5_GUID" again
-#define NEW_GUIDS(again) "PK14minipal_guid__" again
 
 static inline void *pointer_to(uint64_t address)
 {

@@ -2,7 +2,7 @@
 
 #include "agent/hook_point.h"
 
-const uint8_t *get_runtime_version(int32_t *length) FROM_RUNTIME("RhGetRuntimeVersion");
+const uint8_t *get_runtime_version(int32_t *length) FROM_RUNTIME(CLR_LINK_VERSION);
 
 struct bytes runtime_version(void)
 {

@@ -13,14 +13,12 @@
 #include "agent/hook_point.h"
 #include "agent/thread_name.h"
 
-#define THREAD_SHUTDOWN "_Z21RuntimeThreadShutdownPv"
-#define REGISTER_STATICS "RhRegisterInlinedThreadStaticRoot"
 
-extern __thread char runtime_thread[] FROM_RUNTIME("tls_CurrentThread");
-void *thread_static_storage(void) FROM_RUNTIME("RhGetThreadStaticStorage");
-NEEDS("whole stacks during a collection", "tls_CurrentThread");
-NEEDS("managed thread names", "RhGetThreadStaticStorage " WRAPPED(THREAD_SHUTDOWN));
-NEEDS("managed thread names", WRAPPED(REGISTER_STATICS) "|!" REGISTER_STATICS);
+extern __thread char runtime_thread[] FROM_RUNTIME(CLR_LINK_CURRENT_THREAD);
+void *thread_static_storage(void) FROM_RUNTIME(CLR_LINK_THREAD_STATICS);
+NEEDS("whole stacks during a collection", CLR_LINK_CURRENT_THREAD);
+NEEDS("managed thread names", CLR_LINK_THREAD_STATICS " " WRAPPED(CLR_LINK_THREAD_SHUTDOWN));
+NEEDS("managed thread names", WRAPPED(CLR_LINK_REGISTER_STATICS) "|!" CLR_LINK_REGISTER_STATICS);
 
 pthread_mutex_t agent_lock = PTHREAD_MUTEX_INITIALIZER;
 struct agent_thread *first_thread;
@@ -261,7 +259,7 @@ WRAPPER("pthread_create", int, pthread_create, pthread_t *thread, const pthread_
 }
 
 /* An optimised program keeps its thread statics in one object, and says where. */
-WRAPPER(REGISTER_STATICS, void, register_statics, void *root, void *module)
+WRAPPER(CLR_LINK_REGISTER_STATICS, void, register_statics, void *root, void *module)
 {
     real_register_statics(root, module);
     struct agent_thread *thread = thread_current();
@@ -275,7 +273,7 @@ static void take_last_name(void *thread)
 }
 
 /* Afterwards the collector no longer updates the thread's roots. */
-WRAPPER(THREAD_SHUTDOWN, void, thread_shutdown, void *runtime_record)
+WRAPPER(CLR_LINK_THREAD_SHUTDOWN, void, thread_shutdown, void *runtime_record)
 {
     if (own_record) {
         pthread_mutex_lock(&agent_lock);

@@ -8,18 +8,14 @@
 #include "agent/threads.h"
 #include "base/unicode.h"
 
-#define FIRE_SAMPLED "_Z24FireEtwAllocationSampledjtPKvPKDsS0_mm" NEW_GUIDS("S5_")
-#define IS_ENABLED "_Z24IsRuntimeProviderEnabledhm"
-#define ALLOCATED_BYTES "RhGetAllocatedBytesForCurrentThread"
-#define DRAWS_SAMPLES "_Z21FireAllocationSampled14GC_ALLOC_FLAGSmmP6Object"
 
 /* Present if the runtime draws samples itself. */
-void fire_allocation_sampled(void) FROM_RUNTIME(DRAWS_SAMPLES);
-uint64_t allocated_bytes(void) FROM_RUNTIME(ALLOCATED_BYTES);
-NEEDS("allocation samples", WRAPPED(FIRE_SAMPLED) "|!" DRAWS_SAMPLES);
-NEEDS("allocation samples", WRAPPED(IS_ENABLED) "|!" DRAWS_SAMPLES);
-NEEDS("allocation samples", WRAPPED("RhpGcAlloc") "|" DRAWS_SAMPLES);
-NEEDS("allocation samples", ALLOCATED_BYTES "|" DRAWS_SAMPLES);
+void fire_allocation_sampled(void) FROM_RUNTIME(CLR_LINK_DRAWS_SAMPLES);
+uint64_t allocated_bytes(void) FROM_RUNTIME(CLR_LINK_ALLOCATED_BYTES);
+NEEDS("allocation samples", WRAPPED(CLR_LINK_FIRE_ALLOCATION_SAMPLED) "|!" CLR_LINK_DRAWS_SAMPLES);
+NEEDS("allocation samples", WRAPPED(CLR_LINK_IS_PROVIDER_ENABLED) "|!" CLR_LINK_DRAWS_SAMPLES);
+NEEDS("allocation samples", WRAPPED(CLR_LINK_ALLOCATE) "|" CLR_LINK_DRAWS_SAMPLES);
+NEEDS("allocation samples", CLR_LINK_ALLOCATED_BYTES "|" CLR_LINK_DRAWS_SAMPLES);
 
 enum { GC_ALLOC_PINNED_OBJECT_HEAP = 64, LARGE_OBJECT_SIZE = 85000 };
 /* What the collector gives a thread at a time, at most. */
@@ -57,13 +53,13 @@ bool allocation_samples_are_biased(void)
     return !fire_allocation_sampled;
 }
 
-WRAPPER(IS_ENABLED, bool, is_enabled, uint8_t level, uint64_t keyword)
+WRAPPER(CLR_LINK_IS_PROVIDER_ENABLED, bool, is_enabled, uint8_t level, uint64_t keyword)
 {
     return (keyword == KEYWORD_ALLOCATION_SAMPLING && dispatch_wants(WANT_ALLOCATIONS)) ||
            real_is_enabled(level, keyword);
 }
 
-WRAPPER(FIRE_SAMPLED, uint32_t, fire_sampled, uint32_t heap, uint16_t instance, uint64_t type,
+WRAPPER(CLR_LINK_FIRE_ALLOCATION_SAMPLED, uint32_t, fire_sampled, uint32_t heap, uint16_t instance, uint64_t type,
         const uint16_t *no_name, uint64_t address, uint64_t size, uint64_t offset,
         const void *activity, const void *related);
 
@@ -166,7 +162,7 @@ static void draw(struct allocation *allocation, uint64_t object)
         thread_run_hook(report_drawn, allocation);
 }
 
-WRAPPER("RhpGcAlloc", uint64_t, allocate, uint64_t type, uint32_t flags, uint64_t length,
+WRAPPER(CLR_LINK_ALLOCATE, uint64_t, allocate, uint64_t type, uint32_t flags, uint64_t length,
         void *frame)
 {
     if (!samples_slow_path())
@@ -178,7 +174,7 @@ WRAPPER("RhpGcAlloc", uint64_t, allocate, uint64_t type, uint32_t flags, uint64_
 }
 
 /* For arrays that are pinned or left uninitialised. */
-WRAPPER("RhAllocateNewArray", void, allocate_array, uint64_t type, uint32_t length, uint32_t flags,
+WRAPPER(CLR_LINK_ALLOCATE_ARRAY, void, allocate_array, uint64_t type, uint32_t length, uint32_t flags,
         uint64_t *out)
 {
     if (!samples_slow_path()) {

@@ -6,12 +6,10 @@
 #include "agent/managed.h"
 #include "agent/threads.h"
 
-#define SUSPEND "_ZN15GCToEEInterface9SuspendEEE14SUSPEND_REASON"
-#define RESTART "_ZN15GCToEEInterface9RestartEEEb"
 
 uint32_t collection_count(int32_t generation, bool is_special)
-    FROM_RUNTIME("RhGetGcCollectionCount");
-NEEDS("GC pauses", WRAPPED(SUSPEND) " " WRAPPED(RESTART));
+    FROM_RUNTIME(CLR_LINK_COLLECTION_COUNT);
+NEEDS("GC pauses", WRAPPED(CLR_LINK_SUSPEND) " " WRAPPED(CLR_LINK_RESTART));
 
 static void report(void *step)
 {
@@ -26,7 +24,7 @@ void collection_report(struct collection_step step)
         thread_run_hook(report, &step);
 }
 
-WRAPPER(SUSPEND, void, suspend, uint32_t reason)
+WRAPPER(CLR_LINK_SUSPEND, void, suspend, uint32_t reason)
 {
     uint32_t count = dispatch_wants(WANT_GC) && collection_count ? collection_count(0, false) : 0;
     collection_report((struct collection_step){RUNTIME_SUSPEND_BEGIN, count, .reason = reason});
@@ -37,7 +35,7 @@ WRAPPER(SUSPEND, void, suspend, uint32_t reason)
     collection_report((struct collection_step){RUNTIME_SUSPEND_END});
 }
 
-WRAPPER(RESTART, void, restart, bool is_finished)
+WRAPPER(CLR_LINK_RESTART, void, restart, bool is_finished)
 {
     collection_report((struct collection_step){RUNTIME_RESTART_BEGIN});
     managed_suspension_ends();

@@ -5,9 +5,7 @@
 #include "agent/hook_point.h"
 #include "agent/threads.h"
 
-#define WAIT "SystemNative_LowLevelMonitor_Wait"
-#define TIMED_WAIT "SystemNative_LowLevelMonitor_TimedWait"
-NEEDS("contention events", WRAPPED(WAIT) "|" WRAPPED(TIMED_WAIT));
+NEEDS("contention events", WRAPPED(CLR_LINK_WAIT) "|" WRAPPED(CLR_LINK_TIMED_WAIT));
 
 /* A Debug build has about ten frames between the lock and the wait, and the agent adds five. */
 enum { FRAMES_TO_LOCK = 20 };
@@ -56,8 +54,8 @@ static void end_wait(void *context)
 }
 
 /* Otherwise the wrappers end in a jump, and are in no stack. */
-WRAPPER(WAIT, void, wait, void *monitor);
-WRAPPER(TIMED_WAIT, int32_t, timed_wait, void *monitor, int32_t milliseconds);
+WRAPPER(CLR_LINK_WAIT, void, wait, void *monitor);
+WRAPPER(CLR_LINK_TIMED_WAIT, int32_t, timed_wait, void *monitor, int32_t milliseconds);
 
 __attribute__((noinline)) static void watch_wait(void *monitor)
 {

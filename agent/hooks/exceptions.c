@@ -4,7 +4,7 @@
 #include "agent/managed.h"
 #include "agent/threads.h"
 
-NEEDS("exception events", WRAPPED("RhThrowEx") " " WRAPPED("RhThrowHwEx"));
+NEEDS("exception events", WRAPPED(CLR_LINK_THROW) " " WRAPPED(CLR_LINK_THROW_FOR_FAULT));
 
 enum { MESSAGE_OFFSET = 8 }; /* of Exception._message, its first field */
 
@@ -117,5 +117,5 @@ void aotsym_on_throw(void *exception)
             ".popsection")
 /* clang-format on */
 
-JUMPING_WRAPPER("RhThrowEx", "aotsym_on_throw");
-JUMPING_WRAPPER("RhThrowHwEx", "aotsym_on_fault");
+JUMPING_WRAPPER(CLR_LINK_THROW, "aotsym_on_throw");
+JUMPING_WRAPPER(CLR_LINK_THROW_FOR_FAULT, "aotsym_on_fault");

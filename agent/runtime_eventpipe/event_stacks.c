@@ -9,21 +9,17 @@
 #include "agent/runtime_version.h"
 #include "agent/threads.h"
 
-#define WALK "_Z39ep_rt_aot_walk_managed_stack_for_threadP6ThreadP23_EventPipeStackContents"
-#define WRITE_RUNTIME_EVENT "_Z14ep_write_eventP15_EventPipeEventPhjPKhS3_"
-#define WRITE_MANAGED_EVENT "_Z16ep_write_event_2P15_EventPipeEventP10_EventDatajPKhS4_"
-#define READ_SETTING "_ZN8RhConfig11Environment18TryGetBooleanValueEPKcPb"
 
-NEEDS("stacks on events", WRAPPED(WALK) " " WRAPPED(WRITE_RUNTIME_EVENT) " " WRAPPED(READ_SETTING));
+NEEDS("stacks on events", WRAPPED(CLR_LINK_EP_WALK_STACK) " " WRAPPED(CLR_LINK_EP_WRITE_RUNTIME_EVENT) " " WRAPPED(CLR_LINK_READ_SETTING));
 NEEDS("stacks on EventSource events",
-      WRAPPED(WRITE_MANAGED_EVENT) "|!EventPipeInternal_WriteEventData");
+      WRAPPED(CLR_LINK_EP_WRITE_MANAGED_EVENT) "|!EventPipeInternal_WriteEventData");
 
 /* The frames of the code that writes an event, which are left out, at most. */
 enum { WRITING_FRAME_LIMIT = 40 };
 
 static __thread const struct pipe_stack *taken;
 
-WRAPPER(WALK, bool, walk, const void *thread, struct pipe_stack *out)
+WRAPPER(CLR_LINK_EP_WALK_STACK, bool, walk, const void *thread, struct pipe_stack *out)
 {
     if (!runtime_may_be_patched())
         return real_walk(thread, out);
@@ -36,7 +32,7 @@ WRAPPER(WALK, bool, walk, const void *thread, struct pipe_stack *out)
 
 /* The runtime takes no stacks unless this is set. Setting it in the environment would pass it on to
  * children, and it crashes a stock .NET 10 program. */
-WRAPPER(READ_SETTING, bool, read_setting, const char *name, bool *out)
+WRAPPER(CLR_LINK_READ_SETTING, bool, read_setting, const char *name, bool *out)
 {
     if (real_read_setting(name, out))
         return true;
@@ -104,7 +100,7 @@ static bool wants_stack(const struct pipe_event *event)
     return sessions && (event->sessions & sessions) && pipe_event_needs_stack(event);
 }
 
-WRAPPER(WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event, const void *data,
+WRAPPER(CLR_LINK_EP_WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event, const void *data,
         uint32_t size, const void *activity, const void *related)
 {
     struct writing writing = {real_write_runtime_event, event, data, size, activity, related};
@@ -114,7 +110,7 @@ WRAPPER(WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event
         write_event(&writing);
 }
 
-WRAPPER(WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event, const void *data,
+WRAPPER(CLR_LINK_EP_WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event, const void *data,
         uint32_t count, const void *activity, const void *related)
 {
     struct writing writing = {real_write_managed_event, event, data, count, activity, related};

@@ -35,25 +35,18 @@ typedef void pipe_callback(const uint8_t *source, unsigned long is_enabled, uint
                            uint64_t any_keywords, uint64_t all_keywords,
                            const struct pipe_filter *filter, void *context);
 
-#define CREATE_PROVIDER "_Z18ep_create_providerPKcPFvPKhmhmmP22_EventFilterDescriptorPvES5_"
-#define ADD_EVENT "_Z21ep_provider_add_eventP18_EventPipeProviderjmj19EventPipeEventLevelbPKhj"
-#define ALLOCATE_EVENT "_Z14ep_event_allocP18_EventPipeProvidermjj19EventPipeEventLevelbPKhj"
-#define WRITE_FOR_THREAD                                                                           \
-    "_Z29ep_write_sample_profile_eventP6ThreadP15_EventPipeEventS0_P23_EventPipeStackContentsPhj"
-#define CURRENT_THREAD "_Z27ep_rt_aot_thread_get_handlev"
-#define THREAD_ID "_Z23ep_rt_aot_thread_get_idP6Thread"
 
 struct pipe_provider *pipe_create_provider(const char *name, pipe_callback *callback, void *context)
-    FROM_RUNTIME(CREATE_PROVIDER);
+    FROM_RUNTIME(CLR_LINK_EP_CREATE_PROVIDER);
 /* The runtime keeps such an event's `sessions` up to date. */
 struct pipe_event *pipe_add_event(struct pipe_provider *provider, uint32_t id, uint64_t keywords,
                                   uint32_t version, uint32_t level, bool needs_stack,
-                                  const uint8_t *metadata, uint32_t size) FROM_RUNTIME(ADD_EVENT);
+                                  const uint8_t *metadata, uint32_t size) FROM_RUNTIME(CLR_LINK_EP_ADD_EVENT);
 /* It leaves this one's alone. */
 struct pipe_event *pipe_allocate_event(struct pipe_provider *provider, uint64_t keywords,
                                        uint32_t id, uint32_t version, uint32_t level,
                                        bool needs_stack, const uint8_t *metadata, uint32_t size)
-    FROM_RUNTIME(ALLOCATE_EVENT);
+    FROM_RUNTIME(CLR_LINK_EP_ALLOCATE_EVENT);
 void pipe_write_for_thread(void *writer, struct pipe_event *event, const void *thread,
                            struct pipe_stack *stack, const uint8_t *payload, uint32_t size)
-    FROM_RUNTIME(WRITE_FOR_THREAD);
+    FROM_RUNTIME(CLR_LINK_EP_WRITE_FOR_THREAD);

@@ -10,10 +10,9 @@
 #include "agent/thread_name.h"
 
 /* It came in .NET 9, with allocation ticks and contention events that really fire. */
-void enable_with_options(void) FROM_RUNTIME("_Z11ep_enable_3PK23EventPipeSessionOptions");
+void enable_with_options(void) FROM_RUNTIME(CLR_LINK_EP_ENABLE_WITH_OPTIONS);
 
-#define STORE_MASK "_Z33ep_rt_aot_volatile_store_uint64_tPVmm"
-NEEDS("safety when a trace ends", WRAPPED(STORE_MASK));
+NEEDS("safety when a trace ends", WRAPPED(CLR_LINK_EP_STORE_MASK));
 
 struct runtime_session {
     struct recorder recorder;
@@ -74,7 +73,7 @@ static bool write_record(struct recorder *recorder, const struct record *record)
 
 /* The runtime stores its mask of writable sessions with this, and nothing else. Before it goes on
  * to free one, this waits for the writes that are under way: its own, and ours under the lock. */
-WRAPPER(STORE_MASK, void, store_mask, volatile uint64_t *mask, uint64_t value)
+WRAPPER(CLR_LINK_EP_STORE_MASK, void, store_mask, volatile uint64_t *mask, uint64_t value)
 {
     uint64_t ended = *mask & ~value;
     real_store_mask(mask, value);

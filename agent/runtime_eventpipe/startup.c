@@ -10,16 +10,11 @@
 #include "agent/runtime_version.h"
 #include "agent/threads.h"
 
-#define INITIALIZE "_Z20EventPipe_Initializev"
-#define SAMPLE_THREADS                                                                             \
-    "_Z58ep_rt_aot_sample_profiler_write_sampling_event_for_threadsP6ThreadP15_EventPipeEvent"
-#define CREATE_THREAD "_Z23ep_rt_aot_thread_createPvS_19EventPipeThreadTypeS_"
-#define FREE_BUFFER "_Z15ep_rt_aot_vfreePhm"
 
-NEEDS("tracing", WRAPPED(INITIALIZE));
-NEEDS("replacing the runtime's sampler", WRAPPED(SAMPLE_THREADS));
-NEEDS("limits on stalled clients", WRAPPED(CREATE_THREAD) " " WRAPPED("accept4"));
-NEEDS("flat memory in a long trace", WRAPPED(FREE_BUFFER));
+NEEDS("tracing", WRAPPED(CLR_LINK_EP_INITIALIZE));
+NEEDS("replacing the runtime's sampler", WRAPPED(CLR_LINK_EP_SAMPLE_THREADS));
+NEEDS("limits on stalled clients", WRAPPED(CLR_LINK_EP_CREATE_THREAD) " " WRAPPED("accept4"));
+NEEDS("flat memory in a long trace", WRAPPED(CLR_LINK_EP_FREE_BUFFER));
 NEEDS("flat memory in a long trace", SOAKED_RELEASES);
 /* Writing to the runtime's sessions changes its providers and events; see writer.c. */
 NEEDS("the agent's samples and stacks", SOAKED_RELEASES);
@@ -29,7 +24,7 @@ NEEDS("the agent's samples and stacks", SOAKED_RELEASES);
 
 enum { RECEIVE_PATIENCE_SECONDS = 1, SEND_PATIENCE_SECONDS = 10 };
 
-WRAPPER(INITIALIZE, void, initialize, void)
+WRAPPER(CLR_LINK_EP_INITIALIZE, void, initialize, void)
 {
     bool may_patch = runtime_may_be_patched();
     threads_start(may_patch ? thread_end_release : NULL);
@@ -39,7 +34,7 @@ WRAPPER(INITIALIZE, void, initialize, void)
 }
 
 /* .NET 8 never unmaps a buffer, and so keeps every event that it has sent. */
-WRAPPER(FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
+WRAPPER(CLR_LINK_EP_FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
 {
     if (!runtime_may_be_patched())
         real_free_buffer(buffer, size);
@@ -48,7 +43,7 @@ WRAPPER(FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
 }
 
 /* The runtime calls this in a loop, on a thread of its own. The agent's sampler takes its place. */
-WRAPPER(SAMPLE_THREADS, void, sample_threads, void *thread, void *event)
+WRAPPER(CLR_LINK_EP_SAMPLE_THREADS, void, sample_threads, void *thread, void *event)
 {
     if (!runtime_may_be_patched()) {
         real_sample_threads(thread, event);
@@ -58,7 +53,7 @@ WRAPPER(SAMPLE_THREADS, void, sample_threads, void *thread, void *event)
     nanosleep(&rest, NULL);
 }
 
-WRAPPER(CREATE_THREAD, bool, create_thread, void *run, void *argument, int type, void *id)
+WRAPPER(CLR_LINK_EP_CREATE_THREAD, bool, create_thread, void *run, void *argument, int type, void *id)
 {
     threads_hide_children(true);
     bool ok = real_create_thread(run, argument, type, id);

@@ -4,16 +4,9 @@
 #include "agent/runtime_eventpipe/sessions.h"
 #include "agent/threads.h"
 
-#define END_THREAD "_Z24EventPipe_ThreadShutdownv"
-#define RELEASE_OWN_THREAD "_Z23ep_rt_aot_thread_exitedv"
-#define OWN_THREAD "_Z13ep_thread_getv"
-#define RELEASE "_Z17ep_thread_releaseP16_EventPipeThread"
-#define SESSIONS "_ep_sessions"
-#define SESSION_STATE "_Z27ep_thread_get_session_statePK16_EventPipeThreadP17_EventPipeSession"
-#define BUFFER_LIST "_Z39ep_thread_session_state_get_buffer_listPK28_EventPipeThreadSessionState"
 
-NEEDS("flat memory in a long trace", WRAPPED(END_THREAD) " " RELEASE_OWN_THREAD " " OWN_THREAD);
-NEEDS("flat memory in a long trace", RELEASE " " SESSIONS " " SESSION_STATE " " BUFFER_LIST);
+NEEDS("flat memory in a long trace", WRAPPED(CLR_LINK_EP_END_THREAD) " " CLR_LINK_EP_RELEASE_OWN_THREAD " " CLR_LINK_EP_OWN_THREAD);
+NEEDS("flat memory in a long trace", CLR_LINK_EP_RELEASE_THREAD " " CLR_LINK_EP_SESSIONS " " CLR_LINK_EP_SESSION_STATE " " CLR_LINK_EP_BUFFER_LIST);
 
 /* The runtime's record of a thread, and the start of its list of buffers in one session. */
 struct pipe_thread;
@@ -21,17 +14,17 @@ struct pipe_buffer_list {
     struct pipe_thread *thread; /* a counted reference, which nothing reads but to release it */
 };
 
-extern void *volatile pipe_sessions[PIPE_SESSION_LIMIT] FROM_RUNTIME(SESSIONS);
-void pipe_release_own_thread(void) FROM_RUNTIME(RELEASE_OWN_THREAD);
-struct pipe_thread *pipe_own_thread(void) FROM_RUNTIME(OWN_THREAD);
-void pipe_release(struct pipe_thread *thread) FROM_RUNTIME(RELEASE);
+extern void *volatile pipe_sessions[PIPE_SESSION_LIMIT] FROM_RUNTIME(CLR_LINK_EP_SESSIONS);
+void pipe_release_own_thread(void) FROM_RUNTIME(CLR_LINK_EP_RELEASE_OWN_THREAD);
+struct pipe_thread *pipe_own_thread(void) FROM_RUNTIME(CLR_LINK_EP_OWN_THREAD);
+void pipe_release(struct pipe_thread *thread) FROM_RUNTIME(CLR_LINK_EP_RELEASE_THREAD);
 void *pipe_session_state(const struct pipe_thread *thread, void *session)
-    FROM_RUNTIME(SESSION_STATE);
-struct pipe_buffer_list *pipe_buffer_list(const void *state) FROM_RUNTIME(BUFFER_LIST);
+    FROM_RUNTIME(CLR_LINK_EP_SESSION_STATE);
+struct pipe_buffer_list *pipe_buffer_list(const void *state) FROM_RUNTIME(CLR_LINK_EP_BUFFER_LIST);
 
 /* A thread writes its last samples after this. The runtime would make it a second record, never
  * free that, and number its events from 1 again, which readers take for a loss. */
-WRAPPER(END_THREAD, void, end_thread, void)
+WRAPPER(CLR_LINK_EP_END_THREAD, void, end_thread, void)
 {
     if (!pipe_release_own_thread || !thread_has_exit_callback())
         real_end_thread();

@@ -3,11 +3,9 @@
 #include "agent/hooks/allocations.h"
 #include "profile/shared/sink.h"
 
-#define FIRE_TICK "_Z26FireEtwGCAllocationTick_V4jjtmPKvPKDsjS0_m"
-#define FIRE_TYPES "_Z15FireEtwBulkTypejtiPKv" NEW_GUIDS("S3_")
 
 NEEDS("type names in allocation ticks",
-      WRAPPED(FIRE_TICK OLD_GUIDS("S5_")) "|" WRAPPED(FIRE_TICK NEW_GUIDS("S5_")));
+      WRAPPED(CLR_LINK_FIRE_ALLOCATION_TICK CLR_OLD_GUIDS("S5_")) "|" WRAPPED(CLR_LINK_FIRE_ALLOCATION_TICK CLR_NEW_GUIDS("S5_")));
 
 #define TICK_PARAMETERS                                                                            \
     uint32_t amount, uint32_t heap, uint16_t instance, uint64_t long_amount, uint64_t type,        \
@@ -45,8 +43,8 @@ static void fire_named_tick(void *context)
         return tick.result;                                                                        \
     }
 
-NAME_TICKS(FIRE_TICK OLD_GUIDS("S5_"), fire_old_tick)
-NAME_TICKS(FIRE_TICK NEW_GUIDS("S5_"), fire_tick)
+NAME_TICKS(CLR_LINK_FIRE_ALLOCATION_TICK CLR_OLD_GUIDS("S5_"), fire_old_tick)
+NAME_TICKS(CLR_LINK_FIRE_ALLOCATION_TICK CLR_NEW_GUIDS("S5_"), fire_tick)
 
 enum { LARGEST_PAYLOAD = 48 << 10 };
 /* With this flag a reader ignores the name, and looks for it in a Windows PDB. */
@@ -70,7 +68,7 @@ static void add_named_type(struct cursor *values, struct sink *out)
     sink_add(out, parameters.data, parameters.size);
 }
 
-WRAPPER(FIRE_TYPES, uint32_t, fire_types, uint32_t count, uint16_t instance, int32_t size,
+WRAPPER(CLR_LINK_FIRE_TYPES, uint32_t, fire_types, uint32_t count, uint16_t instance, int32_t size,
         const uint8_t *data, const void *activity, const void *related);
 
 /* Its arguments and result. */

@@ -2,9 +2,9 @@
 
 #include "agent/recorder.h"
 
-NEEDS("tracing", CREATE_PROVIDER " " ADD_EVENT " " ALLOCATE_EVENT " " WRITE_FOR_THREAD);
-NEEDS("tracing", WRAPPED(THREAD_ID));
-NEEDS("stacks on events", WRAPPED(CURRENT_THREAD));
+NEEDS("tracing", CLR_LINK_EP_CREATE_PROVIDER " " CLR_LINK_EP_ADD_EVENT " " CLR_LINK_EP_ALLOCATE_EVENT " " CLR_LINK_EP_WRITE_FOR_THREAD);
+NEEDS("tracing", WRAPPED(CLR_LINK_EP_THREAD_ID));
+NEEDS("stacks on events", WRAPPED(CLR_LINK_EP_CURRENT_THREAD));
 
 /* From an event's id: its version, the size of its metadata, its level, and then this. */
 enum { NEEDS_STACK_DISTANCE = 16, FIRST_ID_OFFSET = 32, LAST_ID_OFFSET = 40 };
@@ -19,7 +19,7 @@ static struct {
 } subject;
 
 /* The runtime asks as it copies the event into a buffer, and so not if it drops it. */
-WRAPPER(THREAD_ID, uint64_t, thread_id, const void *thread)
+WRAPPER(CLR_LINK_EP_THREAD_ID, uint64_t, thread_id, const void *thread)
 {
     if (thread != &subject)
         return real_thread_id(thread);
@@ -30,7 +30,7 @@ WRAPPER(THREAD_ID, uint64_t, thread_id, const void *thread)
 static __thread bool is_writing;
 
 /* The runtime takes no stack on a thread that it does not know, such as its own server's. */
-WRAPPER(CURRENT_THREAD, const void *, current_thread, void)
+WRAPPER(CLR_LINK_EP_CURRENT_THREAD, const void *, current_thread, void)
 {
     return is_writing ? &subject : real_current_thread();
 }

@@ -4,16 +4,12 @@
 #include "agent/hooks/collections.h"
 #include "agent/runtime_version.h"
 
-#define FIRE_START "_ZN3ETW5GCLog11FireGcStartEPNS0_14st_GCEventInfoE"
-#define FIRE_END "_Z15FireEtwGCEnd_V1jjt"
-#define LEVELS "_ZN13GCEventStatus13enabledLevelsE"
-#define KEYWORDS "_ZN13GCEventStatus15enabledKeywordsE"
 
 /* Each is indexed by provider, and the public one is first. */
-extern volatile uint32_t enabled_levels[] FROM_RUNTIME(LEVELS);
-extern volatile uint32_t enabled_keywords[] FROM_RUNTIME(KEYWORDS);
-NEEDS("GC events", WRAPPED(FIRE_START) " " LEVELS " " KEYWORDS);
-NEEDS("GC events", WRAPPED(FIRE_END OLD_GUIDS("S1_")) "|" WRAPPED(FIRE_END NEW_GUIDS("S1_")));
+extern volatile uint32_t enabled_levels[] FROM_RUNTIME(CLR_LINK_GC_EVENT_LEVELS);
+extern volatile uint32_t enabled_keywords[] FROM_RUNTIME(CLR_LINK_GC_EVENT_KEYWORDS);
+NEEDS("GC events", WRAPPED(CLR_LINK_FIRE_GC_START) " " CLR_LINK_GC_EVENT_LEVELS " " CLR_LINK_GC_EVENT_KEYWORDS);
+NEEDS("GC events", WRAPPED(CLR_LINK_FIRE_GC_END CLR_OLD_GUIDS("S1_")) "|" WRAPPED(CLR_LINK_FIRE_GC_END CLR_NEW_GUIDS("S1_")));
 NEEDS("GC events", SOAKED_RELEASES);
 
 void collector_prepare(void)
@@ -29,7 +25,7 @@ struct start_info {
     uint32_t count, generation, reason, type;
 };
 
-WRAPPER(FIRE_START, void, fire_start, const struct start_info *info)
+WRAPPER(CLR_LINK_FIRE_GC_START, void, fire_start, const struct start_info *info)
 {
     collection_report((struct collection_step){RUNTIME_GC_START, info->count, info->generation,
                                                info->reason, info->type});
@@ -41,12 +37,12 @@ static uint32_t report_end(uint32_t count, uint32_t generation)
     return 0;
 }
 
-WRAPPER(FIRE_END OLD_GUIDS("S1_"), uint32_t, fire_old_end, uint32_t count, uint32_t generation)
+WRAPPER(CLR_LINK_FIRE_GC_END CLR_OLD_GUIDS("S1_"), uint32_t, fire_old_end, uint32_t count, uint32_t generation)
 {
     return report_end(count, generation);
 }
 
-WRAPPER(FIRE_END NEW_GUIDS("S1_"), uint32_t, fire_end, uint32_t count, uint32_t generation)
+WRAPPER(CLR_LINK_FIRE_GC_END CLR_NEW_GUIDS("S1_"), uint32_t, fire_end, uint32_t count, uint32_t generation)
 {
     return report_end(count, generation);
 }

@@ -3,20 +3,18 @@
 #include "agent/standalone/server.h"
 #include "agent/threads.h"
 
-#define INITIALIZE "_Z20EventPipe_Initializev"
-#define PAUSE "_Z43DiagnosticServer_PauseForDiagnosticsMonitorv"
 
-NEEDS("tracing", WRAPPED(INITIALIZE));
-NEEDS("waiting for a tool at the start", WRAPPED(PAUSE));
+NEEDS("tracing", WRAPPED(CLR_LINK_EP_INITIALIZE));
+NEEDS("waiting for a tool at the start", WRAPPED(CLR_LINK_EP_PAUSE));
 
-WRAPPER(INITIALIZE, void, initialize, void)
+WRAPPER(CLR_LINK_EP_INITIALIZE, void, initialize, void)
 {
     real_initialize();
     threads_start(NULL);
     server_start();
 }
 
-WRAPPER(PAUSE, void, pause, void)
+WRAPPER(CLR_LINK_EP_PAUSE, void, pause, void)
 {
     server_await_resumption();
     real_pause();
