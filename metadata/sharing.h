@@ -11,6 +11,7 @@
 void sharing_hide_canon(struct assembly_set *set, struct ecma_method *method);
 /* Does so for all the method's other arguments, which are value types. */
 void sharing_hide_values(struct assembly_set *set, struct ecma_method *method);
-/* For those in which `other`, an instance of the same method, differs. With NULL, for all. */
+/* Does so for the arguments in which `other`, an instance of the same method, differs. With NULL,
+ * for all. */
 void sharing_hide_differences(struct assembly_set *set, struct ecma_method *method,
                               const struct ecma_method *other);
