@@ -15,7 +15,8 @@ sources_in(${PROJECT_SOURCE_DIR}/profile/shared profile)
 sources_in(${PROJECT_SOURCE_DIR}/eventpipe/format format)
 list(APPEND common ${format} profile/shared/sink.c base/unicode.c)
 
-# One for a program with EventSourceSupport, and one for a program without.
+# One for a program with EventSourceSupport, and one for a program without. `feed` is the
+# installed name of the first.
 aotsym_linked_object(feed ${stacks} ${common} ${hooks} ${runtime_eventpipe})
 aotsym_linked_object(standalone ${stacks} ${common} ${hooks} ${standalone})
 if(TARGET feed)

@@ -29,7 +29,8 @@ static void capture(const struct agent_thread *thread, struct own_memory *memory
     images_return(images);
 
     if (has_more || !walk.is_complete) {
-        out->count -= out->count == limit;
+        if (out->count == limit) /* the marker takes the place of the oldest frame */
+            out->count--;
         out->frames[out->count++] = has_more ? FRAME_TOO_DEEP : FRAME_CUT;
     }
 }
@@ -98,10 +99,9 @@ static const struct name_table *find_code(uint64_t frame, struct named_code *out
     struct images *images = images_borrow();
     const struct module *program = images->program ? &images->program->module : NULL;
     images_return(images);
-    return program && program->names && frame < program->end &&
-                   name_table_find_code(program->names, frame - program->bias, out)
-               ? program->names
-               : NULL;
+    if (!program || !program->names || frame >= program->end)
+        return NULL;
+    return name_table_find_code(program->names, frame - program->bias, out) ? program->names : NULL;
 }
 
 size_t stack_find(const struct captured_stack *stack, size_t start, enum frame_test test,
@@ -109,7 +109,8 @@ size_t stack_find(const struct captured_stack *stack, size_t start, enum frame_t
 {
     for (struct named_code code; start < stack->count; start++) {
         bool is_native = !find_code(stack->frames[start], &code) || code.kind == CODE_FUNCTION;
-        if ((is_native || (test == FRAME_IS_PLUMBING && code.is_plumbing)) == outcome)
+        bool passes = is_native || (test == FRAME_IS_PLUMBING && code.is_plumbing);
+        if (passes == outcome)
             break;
     }
     return start;

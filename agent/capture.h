@@ -7,19 +7,20 @@
 
 struct agent_thread;
 
-/* Newest first. It ends in a marker unless it reaches the thread's entry. */
+/* The frames of a thread, newest first. They end in a marker, FRAME_CUT or FRAME_TOO_DEEP, unless
+ * they reach the thread's entry. */
 struct captured_stack {
     size_t count;
     uint64_t frames[FRAME_LIMIT];
 };
 
-/* Async-signal-safe. On the thread itself, from registers that it has or had. */
+/* Unwinds the calling thread, from registers that it has or had. Async-signal-safe. */
 void capture_own(struct agent_thread *thread, const struct registers *registers,
                  struct captured_stack *out);
-/* From any thread: what those registers lead to now. */
+/* Unwinds another thread from these registers, through its memory as that is now. */
 void capture_other(const struct agent_thread *thread, const struct registers *registers,
                    struct captured_stack *out);
-/* The calling thread's stack. `limit` counts the marker too. */
+/* Unwinds the calling thread from the caller of this function. `limit` counts the marker too. */
 void capture_here(struct agent_thread *thread, size_t limit, struct captured_stack *out);
 
 /* Whether a signal found the thread blocked in a system call. Async-signal-safe. */

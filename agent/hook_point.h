@@ -15,7 +15,8 @@
     type wrap_##name(__VA_ARGS__) __asm__("__wrap_" symbol);                                       \
     type wrap_##name(__VA_ARGS__)
 
-/* Ends the declaration of something in the runtime. Its address is NULL where it is absent. */
+/* Ends the declaration of a function or variable of the runtime, whose address is then NULL in a
+ * runtime that lacks it. */
 #define FROM_RUNTIME(symbol) __asm__(symbol) __attribute__((weak))
 
 /* Says that `feature` works only if the program meets each of the conditions in `symbols`, which

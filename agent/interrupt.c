@@ -112,7 +112,10 @@ bool interrupt_is_blocked_by(const struct agent_thread *thread)
     close(fd);
     status[size > 0 ? size : 0] = 0;
     const char *mask = strstr(status, field);
-    return chosen && mask && strtoull(mask + strlen(field), NULL, 16) >> (chosen - 1) & 1;
+    if (!chosen || !mask)
+        return false;
+    uint64_t blocked = strtoull(mask + strlen(field), NULL, 16);
+    return blocked & UINT64_C(1) << (chosen - 1);
 }
 
 void *interrupt_timer_value(const struct agent_thread *thread)

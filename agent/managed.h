@@ -8,15 +8,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* False while a collection may move objects. Otherwise none begins before the release. */
+/* Keeps collections from starting until managed_heap_release. False, with nothing to release, while
+ * a collection may be moving objects. */
 bool managed_heap_hold(void);
 void managed_heap_release(void);
-/* Around each suspension of the program's threads. They may overlap. */
+/* A hook calls these two around each suspension of the program's threads. Suspensions may
+ * overlap. */
 void managed_suspension_begins(void);
 void managed_suspension_ends(void);
 
+/* The address of the object's MethodTable. */
 uint64_t managed_type_of(uint64_t object);
-/* With its header and padding. `length` is ignored unless the type is an array's or a string's. */
+/* The size of an object of this type, with its header and padding. `length` is ignored unless the
+ * type is an array's or a string's. */
 uint64_t managed_size(uint64_t method_table, uint64_t length);
 
 /* The 32 bits after the references with which an object's fields begin; zero if there are none. */
@@ -27,7 +31,7 @@ struct managed_text {
     uint32_t length;
 };
 
-/* Empty unless `object` is a string. */
+/* The characters of a string; empty if `object` is anything else. */
 struct managed_text managed_text_of(uint64_t object);
 /* The name of the `System.Threading.Thread` among the thread statics under `root`, or empty. */
 struct managed_text managed_thread_name(uint64_t root);

@@ -83,6 +83,13 @@ static bool program_has_names(void)
     return has_names;
 }
 
+static uint32_t image_flags(const struct loaded_image *image)
+{
+    if (!image->is_program)
+        return 0;
+    return program_has_names() ? IMAGE_PROGRAM | IMAGE_HAS_NAMES : IMAGE_PROGRAM;
+}
+
 static bool emit_image(struct recorder *recorder, const struct loaded_image *image)
 {
     if (is_known(&recorder->emitted, image->start | MODULE_KEY))
@@ -94,7 +101,7 @@ static bool emit_image(struct recorder *recorder, const struct loaded_image *ima
     sink_u64(out, image->bias);
     sink_u64(out, image->start);
     sink_u64(out, image->end);
-    sink_u32(out, !image->is_program ? 0 : IMAGE_PROGRAM | IMAGE_HAS_NAMES * program_has_names());
+    sink_u32(out, image_flags(image));
     sink_utf16(out, image->path);
     sink_utf16(out, build_id);
     return recorder_write_note(recorder, RECORD_IMAGE) &&
@@ -174,8 +181,9 @@ bool metadata_emit_session(struct recorder *recorder)
     sink_u64(&recorder->payload, recorder->subscriber.cpu_interval_ns);
     sink_u64(&recorder->payload, recorder->subscriber.wall_interval_ns);
     sink_u32(&recorder->payload, session_flags(recorder));
-    return recorder->emitted.has_session =
-               recorder_write_note(recorder, RECORD_SESSION) && emit_image(recorder, &program);
+    recorder->emitted.has_session =
+        recorder_write_note(recorder, RECORD_SESSION) && emit_image(recorder, &program);
+    return recorder->emitted.has_session;
 }
 
 static void forget_unloaded(struct emitted_metadata *known)

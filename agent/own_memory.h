@@ -12,15 +12,17 @@ struct stack_extent {
     uint64_t low, high;
 };
 
-/* The calling thread's, so far empty. */
+/* The extent of the calling thread's stack, which is empty until stack_extent_reach lowers it. */
 struct stack_extent stack_extent_of_caller(void);
-/* Lowers it to `sp`, if that is on the same stack. Only its own thread may. */
+/* Lowers the extent to `sp`, if that is on the same stack. Only the stack's own thread may call
+ * this. */
 void stack_extent_reach(struct stack_extent *extent, uint64_t sp);
 
-/* For one walk or look-up. A zeroed one knows nothing, and asks the kernel about each page. */
+/* What one walk or look-up knows to be readable. A zeroed one knows nothing, and asks the kernel
+ * about each page. */
 struct own_memory {
     struct stack_extent stack, side_stacks;
-    bool may_vanish; /* outside those: it belongs to a thread that may end meanwhile */
+    bool may_vanish; /* other memory belongs to a thread that may end meanwhile */
     uint64_t readable_page;
 };
 

@@ -177,7 +177,10 @@ static void receive(struct subscriber *subscriber, const struct event *event)
 static unsigned want_if(const struct request *request, enum record_kind first,
                         enum record_kind last, unsigned want)
 {
-    return request->records & ((2U << last) - (1U << first)) ? want : 0;
+    for (enum record_kind kind = first; kind <= last; kind++)
+        if (request_has(request, kind))
+            return want;
+    return 0;
 }
 
 void recorder_init(struct recorder *recorder)

@@ -11,7 +11,7 @@
 struct recorder {
     struct subscriber subscriber;
     struct request request;
-    /* False if the record was dropped. */
+    /* Puts the record into the trace, and returns false if it was dropped. */
     bool (*write)(struct recorder *recorder, const struct record *record);
     size_t frame_limit;
     /* Whether the trace is the runtime's, which has its own events for what it knows. */
@@ -20,7 +20,7 @@ struct recorder {
     struct emitted_metadata emitted;
 };
 
-/* Completes the subscriber, from the request. */
+/* Fills in `subscriber` from `request`, which the caller has set. */
 void recorder_init(struct recorder *recorder);
 void recorder_deinit(struct recorder *recorder);
 

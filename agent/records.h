@@ -13,7 +13,7 @@ enum record_provider {
 };
 
 enum record_kind {
-    /* Those that a client asks for. */
+    /* The kinds that a client asks for. */
     RECORD_SAMPLE,
     RECORD_GC_START,
     RECORD_GC_END,
@@ -26,7 +26,7 @@ enum record_kind {
     RECORD_EXCEPTION,
     RECORD_CONTENTION_START,
     RECORD_CONTENTION_STOP,
-    /* Those that every trace may have. */
+    /* The kinds that every trace may have. */
     RECORD_METHOD,
     RECORD_MODULE,
     RECORD_SESSION,
@@ -50,7 +50,7 @@ extern const struct record_type record_types[RECORD_KIND_COUNT];
 
 struct record {
     enum record_kind kind;
-    uint64_t time_ns; /* zero for "with the last" */
+    uint64_t time_ns; /* zero for the time of the record before */
     uint64_t thread_id;
     const uint64_t *frames;
     size_t frame_count;

@@ -24,15 +24,16 @@ static uint64_t interval_of(const char *milliseconds)
     uint64_t ns = 0, unit = MILLISECOND;
     const char *digit = milliseconds;
     for (; *digit >= '0' && *digit <= '9'; digit++)
-        ns = ns > LONGEST_INTERVAL_NS ? ns : ns * 10 + (uint64_t)(*digit - '0') * unit;
+        if (ns <= LONGEST_INTERVAL_NS) /* else it is clamped anyway, and could overflow */
+            ns = ns * 10 + (uint64_t)(*digit - '0') * unit;
     if (*digit == '.')
         for (digit++; *digit >= '0' && *digit <= '9'; digit++)
             ns += (uint64_t)(*digit - '0') * (unit /= 10);
     if (*digit || !ns)
         return 0;
-    return ns < SHORTEST_INTERVAL_NS  ? SHORTEST_INTERVAL_NS
-           : ns > LONGEST_INTERVAL_NS ? LONGEST_INTERVAL_NS
-                                      : ns;
+    if (ns < SHORTEST_INTERVAL_NS)
+        return SHORTEST_INTERVAL_NS;
+    return ns < LONGEST_INTERVAL_NS ? ns : LONGEST_INTERVAL_NS;
 }
 
 enum { WORD_SIZE = 64 };
@@ -67,9 +68,9 @@ void request_read_arguments(struct request *request, struct bytes arguments)
 
 uint64_t request_interval(const struct request *request)
 {
+    if (request->interval_ns)
+        return request->interval_ns;
     const char *setting = getenv("DOTNET_EventPipeThreadSamplingRate");
-    uint64_t interval = request->interval_ns ? request->interval_ns
-                        : setting            ? interval_of(setting)
-                                             : 0;
+    uint64_t interval = setting ? interval_of(setting) : 0;
     return interval ? interval : DEFAULT_INTERVAL_NS;
 }

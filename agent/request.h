@@ -15,9 +15,10 @@ static inline bool request_has(const struct request *request, enum record_kind k
     return request->records >> kind & 1;
 }
 
-/* The bits of the kinds that one provider's settings turn on. */
+/* The bits, for `records`, of the kinds that one provider's settings turn on. */
 uint32_t request_records_of(const char *provider, uint64_t keywords, uint32_t level);
 /* Takes the sample provider's arguments, as `key=value;key=value` or with zeros between. What it
  * does not understand it skips, as the runtime does. */
 void request_read_arguments(struct request *request, struct bytes arguments);
+/* The interval of samples: the request's, or else that of the environment, or else the default. */
 uint64_t request_interval(const struct request *request);

@@ -17,7 +17,7 @@
 static pthread_cond_t changed;
 static bool has_thread;
 static uint64_t wall_interval_ns, cpu_interval_ns;
-static unsigned first_rounds; /* in progress; the rounds wait for them */
+static unsigned first_rounds; /* in progress, for new subscribers; the sampler waits for them */
 
 static uint64_t next_multiple(uint64_t time_ns, uint64_t interval_ns)
 {
@@ -49,9 +49,9 @@ static void set_clocks(void)
 
 static uint64_t drain_interval_ns(void)
 {
-    return cpu_interval_ns && cpu_interval_ns < SHORTEST_DRAIN_INTERVAL_NS
-               ? SHORTEST_DRAIN_INTERVAL_NS
-               : cpu_interval_ns;
+    if (cpu_interval_ns && cpu_interval_ns < SHORTEST_DRAIN_INTERVAL_NS)
+        return SHORTEST_DRAIN_INTERVAL_NS;
+    return cpu_interval_ns;
 }
 
 static void rescan(void)
@@ -74,7 +74,8 @@ static void *run_sampler(void *unused)
         uint64_t now_ns = clock_now();
         if (now_ns >= next_multiple(round_ns, wall_interval_ns) && now_ns >= rested_ns) {
             uint64_t cpu_ns = clock_read(CLOCK_THREAD_CPUTIME_ID);
-            wall_clock_round(round_ns = now_ns);
+            round_ns = now_ns;
+            wall_clock_round(now_ns);
             /* With too many threads for the rate, the rounds take half the time and no more. */
             rested_ns = now_ns + 2 * (clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
         }
@@ -88,9 +89,10 @@ static void *run_sampler(void *unused)
         }
 
         uint64_t due_ns = next_multiple(round_ns, wall_interval_ns);
-        due_ns = earlier(due_ns > rested_ns ? due_ns : rested_ns,
-                         earlier(next_multiple(now_ns, drain_interval_ns()),
-                                 next_multiple(now_ns, RESCAN_INTERVAL_NS)));
+        if (due_ns < rested_ns)
+            due_ns = rested_ns;
+        due_ns = earlier(due_ns, next_multiple(now_ns, drain_interval_ns()));
+        due_ns = earlier(due_ns, next_multiple(now_ns, RESCAN_INTERVAL_NS));
         struct timespec due = timespec_of(due_ns);
         pthread_cond_timedwait(&changed, &agent_lock, &due);
     }
@@ -104,7 +106,8 @@ static bool start_thread(void)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&changed, &attributes);
     pthread_condattr_destroy(&attributes);
-    return has_thread = thread_start_own(run_sampler);
+    has_thread = thread_start_own(run_sampler);
+    return has_thread;
 }
 
 static void adjust_to_subscribers(void)

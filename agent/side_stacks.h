@@ -10,17 +10,18 @@
 
 #include "agent/own_memory.h"
 
-/* Mapped once, and kept when the record goes to another thread. */
+/* The stacks are mapped once, and kept when the thread's record goes to another thread. */
 struct side_stacks {
     struct stack_extent both; /* the hooks' above the signals', and a guard page below them */
     uint64_t left_sp;         /* where the thread last left another stack for that of the hooks */
 };
 
-/* False without memory. */
+/* Maps the two stacks. False without memory. */
 bool side_stacks_open(struct side_stacks *stacks);
-/* Makes the kernel deliver the calling thread's signals there, unless it has a stack for that. */
+/* Makes the kernel deliver the calling thread's signals on its side stack, unless the thread has a
+ * stack for signals already. */
 void side_stacks_install(const struct side_stacks *stacks);
-/* Undoes that, before the thread ends. */
+/* Undoes side_stacks_install, before the thread ends. */
 void side_stacks_uninstall(const struct side_stacks *stacks);
 
 /* Each calls `work(context)` on one of the calling thread's side stacks. They may be nested. The

@@ -37,7 +37,7 @@ struct collection_step {
     uint32_t count, generation, reason, type;
 };
 
-/* Everything that it points to is borrowed for the call. */
+/* A sample or an event. Everything that it points to is borrowed for the call of `receive`. */
 struct event {
     enum event_kind kind;
     uint64_t time_ns; /* CLOCK_MONOTONIC; in order for each thread and kind */
@@ -48,7 +48,7 @@ struct event {
      * FRAME_TOO_DEEP unless the stack reaches the thread's entry. */
     const uint64_t *frames;
     size_t frame_count;
-    bool is_known_to_runtime; /* whose own EventPipe, if it is linked, reports this too */
+    bool is_known_to_runtime; /* the runtime's EventPipe, if linked, reports this too */
     union {
         struct {
             uint64_t weight_ns; /* the time that it stands for, at this subscriber's interval */
@@ -71,25 +71,27 @@ struct event {
 
 enum { WANT_ALLOCATIONS = 1, WANT_EXCEPTIONS = 2, WANT_CONTENTION = 4, WANT_GC = 8 };
 
-/* The caller owns it, and leaves it unchanged while it is attached. */
+/* The caller owns the subscriber, and leaves it unchanged while it is subscribed. */
 struct subscriber {
     uint64_t cpu_interval_ns, wall_interval_ns; /* zero for no such samples */
     unsigned wants;
-    /* Called under the agent's one lock, so never twice at once. Samples come about one interval
-     * late, mostly on the sampler's thread. The rest come on the thread that caused them, which may
-     * be holding up a collection. It may use malloc and the three functions that name things below.
-     * It must not wait, or enter managed code. */
+    /* The agent calls this under its lock, so never twice at once. Samples come about one interval
+     * late, mostly on the sampler's thread. Other events come on the thread that caused them, which
+     * may be holding up a collection. The function may use malloc and the functions below that name
+     * things. It must not wait, or enter managed code. */
     void (*receive)(struct subscriber *subscriber, const struct event *event);
 
     uint64_t attached_ns; /* set by the agent */
 };
 
-/* False if there are SUBSCRIBER_LIMIT already, or no thread can be started. With a wall interval,
- * it returns once each thread has given two samples of no weight, usually within a millisecond. */
+/* Starts calling `receive`. False if there are SUBSCRIBER_LIMIT subscribers already, or no thread
+ * can be started. With a wall interval, it returns once each thread has given two samples of no
+ * weight, usually within a millisecond. */
 bool aotsym_subscribe(struct subscriber *subscriber);
 /* Hands over the samples that have been taken and not yet received. */
 void aotsym_subscribers_flush(void);
-/* Flushes first. Afterwards `receive` is not running, and will not be called again. */
+/* Flushes, and removes the subscriber. Afterwards `receive` is not running, and will not be called
+ * again. */
 void aotsym_unsubscribe(struct subscriber *subscriber);
 
 /* Calls `work(context)` on a stack of the agent's, since the caller's may be nearly full. The three

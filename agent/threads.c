@@ -90,7 +90,8 @@ static void report_last_samples(void *thread)
 
 static void remove_record(struct agent_thread *thread)
 {
-    foreign_count -= !thread->reports_its_end;
+    if (!thread->reports_its_end)
+        foreign_count--;
     thread->id = 0;
     *thread->link = thread->next;
     if (thread->next)
@@ -198,7 +199,8 @@ static size_t count_tasks(DIR *tasks)
 {
     size_t count = 0;
     for (struct dirent *entry; (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.';
+        if (entry->d_name[0] != '.')
+            count++;
     rewinddir(tasks);
     return count;
 }
@@ -240,7 +242,8 @@ static void *launch_thread(void *block)
 {
     struct launch *launch = block;
     void *(*run)(void *) = launch->run, *argument = launch->argument;
-    enrol(was_started_hidden = launch->is_hidden);
+    was_started_hidden = launch->is_hidden;
+    enrol(launch->is_hidden);
     free(launch);
     return run(argument);
 }

@@ -1,8 +1,8 @@
 /* threads.h: a record of each thread of the process.
  *
- * A thread that the runtime starts makes its own, and gives it up when it ends. Others are found
- * in /proc while there is a subscriber. Records are reused but never freed, since a late signal may
- * still point to one. */
+ * A thread that the runtime starts, or that meets a hook, makes its own record and reports its end.
+ * Any other thread is foreign, and is found by rescanning /proc while samples are taken. Records
+ * are reused but never freed, since a late signal may still point to one. */
 #pragma once
 
 #include <pthread.h>
@@ -20,7 +20,8 @@ struct agent_thread {
     struct side_stacks side;
     atomic_bool awaits_agent_lock; /* in a hook */
 
-    /* The thread writes the other one, so that a signal never finds half a label. */
+    /* The thread writes the label that is not current and then changes the index, so that a signal
+     * never finds half a label. */
     struct thread_label labels[2];
     atomic_uint label_index;
 
@@ -34,31 +35,37 @@ struct agent_thread {
     struct wall_state wall;
 };
 
-/* The agent's one lock. It guards the list of threads and that of subscribers. Nothing that holds
- * it waits for a collection, so managed threads may take it. */
+/* The agent's main lock, which guards the list of threads and that of subscribers. Nothing that
+ * holds it waits for a collection, so managed threads may take it. docs/agent.md has the order of
+ * locks. */
 extern pthread_mutex_t agent_lock;
 extern struct agent_thread *first_thread;
 
-/* On the thread that starts the runtime. A thread that reports its end calls `callback`, unless
- * that is NULL, after its last event. */
+/* Begins to keep records. Call it once, on the thread that starts the runtime. Each thread that
+ * reports its end calls `callback` after its last event, unless that is NULL. */
 void threads_start(void (*callback)(void));
-/* Whether the caller will. */
+/* True if the calling thread will run that exit callback when it ends. */
 bool thread_has_exit_callback(void);
-/* The caller's record. NULL while it is ending, or without memory. May take the lock. */
+/* The calling thread's record, which is made on the first call, under the agent's lock. NULL while
+ * the thread is ending, or without memory. */
 struct agent_thread *thread_current(void);
 /* For a hook: calls `work(context)` on the caller's side stack, and preserves errno. False, with
  * nothing called, if the caller has no record. `work` itself may count on thread_current. */
 bool thread_run_hook(void (*work)(void *), void *context);
-/* Under the lock: adds the threads of others, and drops those that have ended. */
+/* Adds a record for each foreign thread in /proc, and drops those of foreign threads that have
+ * ended. It needs the agent's lock. */
 void threads_rescan(void);
-/* Under the lock, after a time without rescans, in which their ids may have gone to new threads. */
+/* Forgets the stacks and names of foreign threads. After a time without rescans, their ids may have
+ * gone to new threads. It needs the agent's lock. */
 void threads_invalidate_foreign(void);
 
-/* Whether the threads that the caller starts from now on are kept out of samples. */
+/* Sets whether the threads that the calling thread starts from now on are hidden, which keeps them
+ * out of samples. */
 void threads_hide_children(bool hide);
-/* Whether the caller was started so. */
+/* True if the calling thread was started hidden: it is the agent's, or the runtime's for
+ * diagnostics. */
 bool thread_serves_diagnostics(void);
-/* Starts a hidden thread, with no signals. */
+/* Starts a hidden thread of the agent's own, with every signal blocked. */
 bool thread_start_own(void *(*run)(void *));
 
 static inline const struct thread_label *thread_label(const struct agent_thread *thread)
@@ -66,5 +73,5 @@ static inline const struct thread_label *thread_label(const struct agent_thread 
     return &thread->labels[thread->label_index];
 }
 
-/* Uniform in (0, 1]. */
+/* A random number, uniform in (0, 1], which moves `state` on. */
 double random_fraction(uint64_t *state);

@@ -12,8 +12,8 @@
 enum wall_phase { WALL_UNKNOWN, WALL_ASKED, WALL_TAKEN };
 
 struct wall_state {
-    /* The thread's signal handler owns the sample while it is asked, and the lock's holder after.
-     */
+    /* The thread's signal handler owns the sample in the phase WALL_ASKED, and the holder of the
+     * agent's lock in the others. */
     _Atomic enum wall_phase phase;
     struct registers registers;
     struct thread_label label;
@@ -22,14 +22,17 @@ struct wall_state {
     struct captured_stack stack;
 
     uint64_t asked_ns, reminded_ns;
-    uint64_t reported_ns, round_ns; /* the sample stands for the time between */
+    uint64_t reported_ns, round_ns; /* the sample stands for the time between these two */
 };
 
+/* Reports each thread's last stack, and signals the threads that have run since they gave it. */
 void wall_clock_round(uint64_t now_ns);
 /* Reports the answers that have come, and asks nothing. */
 void wall_clock_report(void);
-/* After a library was loaded, in which such a stack may have ended. */
+/* Makes the next round ask again each thread whose stack was cut. The walk may have ended in a
+ * library that has only now been noticed. */
 void wall_clock_retry_cut_stacks(void);
+/* Reports the last sample of a thread that is ending. */
 void wall_clock_leave(struct agent_thread *thread);
 
 /* Whether a thread that was asked may still be expected to answer. */
@@ -37,5 +40,5 @@ bool wall_clock_awaits_answers(uint64_t now_ns);
 /* Gives a new subscriber the last stack of each thread, with no weight. */
 void wall_clock_send_last_stacks(struct subscriber *subscriber);
 
-/* In the signal handler. */
+/* Takes the thread's stack if it was asked for one. Only the signal handler calls this. */
 void wall_clock_take(struct agent_thread *thread, const struct registers *registers);

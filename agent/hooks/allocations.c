@@ -18,9 +18,12 @@ NEEDS("allocation samples", WRAPPED(CLR_LINK_ALLOCATE) "|" CLR_LINK_DRAWS_SAMPLE
 NEEDS("allocation samples", CLR_LINK_ALLOCATED_BYTES "|" CLR_LINK_DRAWS_SAMPLES);
 
 enum { GC_ALLOC_PINNED_OBJECT_HEAP = 64, LARGE_OBJECT_SIZE = 85000 };
+enum { SMALL_HEAP, LARGE_HEAP, PINNED_HEAP };
 /* What the collector gives a thread at a time, at most. */
 enum { ALLOCATION_QUANTUM = 8192 };
 
+/* The logarithm of the chance that one byte is not sampled, by the first two terms of its series.
+ */
 #define LOG_OF_MISS (-1.0 / ALLOCATION_SAMPLING_MEAN * (1 + 0.5 / ALLOCATION_SAMPLING_MEAN))
 
 static double chance_of_size(uint64_t size)
@@ -142,7 +145,9 @@ static void report_drawn(void *context)
     uint64_t size = managed_size(allocation->type, allocation->length);
     double fraction = random_fraction(&thread_current()->random_state);
     double offset = log1p(-fraction * chance_of_size(size)) / LOG_OF_MISS;
-    uint32_t heap = allocation->flags & GC_ALLOC_PINNED_OBJECT_HEAP ? 2 : size >= LARGE_OBJECT_SIZE;
+    uint32_t heap = size >= LARGE_OBJECT_SIZE ? LARGE_HEAP : SMALL_HEAP;
+    if (allocation->flags & GC_ALLOC_PINNED_OBJECT_HEAP)
+        heap = PINNED_HEAP;
     report(
         (struct event){EVENT_ALLOCATION,
                        .allocation = {allocation->type, allocation->object, size,

@@ -3,8 +3,9 @@
 
 #include "agent/subscriber.h"
 
+/* Hands the step to the subscribers that want GC events, if there are any. */
 void collection_report(struct collection_step step);
 
-/* Before each suspension: tells the collector whether to report. The runtime's own EventPipe does
- * that itself, so the agent that feeds it has no such function. */
+/* Tells the collector, before each suspension, whether to report its start and end. Only
+ * standalone/ defines this, since the runtime's own EventPipe does it for itself. */
 void collector_prepare(void) __attribute__((weak));

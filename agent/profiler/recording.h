@@ -1,4 +1,4 @@
-/* recording.h: profiles that a program takes of itself. msbuild/AotSym.Profiling.cs calls these.
+/* recording.h: profiles that a program takes of itself. AotSym.Profiling.cs calls these.
  *
  * This is linked into the user's program, so nothing here ends the process: without memory a
  * function gives NULL or a sample is lost. Parameters are only numbers and pointers, which need no
@@ -7,26 +7,28 @@
 
 #include <stdint.h>
 
-/* Recordings at the same clock and rate share one, because starting one takes milliseconds. */
+/* Recordings at the same clock and rate share one sampler, because starting one takes
+ * milliseconds. */
 struct sampler;
 struct recording;
 
 struct sampler *aotsym_sampler_open(int32_t uses_cpu_clock, int64_t interval_ns);
-/* Its recordings must have been stopped. */
+/* The sampler's recordings must have been stopped. */
 void aotsym_sampler_close(struct sampler *sampler);
 
 /* Ids are the bytes of W3C trace context, taken eight at a time. With a span, only the samples of
  * that and of its descendants are kept. */
 struct recording *aotsym_recording_start(struct sampler *sampler, int64_t time_limit_ns,
                                          uint64_t trace_0, uint64_t trace_1, uint64_t span);
-/* Once. */
+/* Call this once for each recording. */
 void aotsym_recording_stop(struct recording *recording);
-/* The rest are for a recording that was stopped. */
+/* The functions below are for a recording that was stopped. */
 int64_t aotsym_recording_sample_count(const struct recording *recording);
 int64_t aotsym_recording_lost_count(const struct recording *recording);
 void aotsym_recording_free(struct recording *recording);
 
-/* The size, and then the bytes. NULL if there are no samples, or no memory. */
+/* A finished profile. A function that writes one gives NULL if there are no samples, or no
+ * memory. */
 struct written {
     int64_t size;
     uint8_t bytes[];

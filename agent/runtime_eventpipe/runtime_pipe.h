@@ -7,10 +7,11 @@
 
 enum { PIPE_SESSION_LIMIT = 64 };
 
-/* The start of each of these is the same in every version. */
+/* These structs are only the first fields of the runtime's, which are the same in every soaked
+ * release. */
 struct pipe_event {
     uint64_t keywords;
-    volatile uint64_t sessions; /* a bit for each that has it enabled */
+    volatile uint64_t sessions; /* a bit for each session that has enabled the event */
 };
 
 struct pipe_provider {
@@ -38,11 +39,11 @@ typedef void pipe_callback(const uint8_t *source, unsigned long is_enabled, uint
 
 struct pipe_provider *pipe_create_provider(const char *name, pipe_callback *callback, void *context)
     FROM_RUNTIME(CLR_LINK_EP_CREATE_PROVIDER);
-/* The runtime keeps such an event's `sessions` up to date. */
+/* Adds an event to the provider. The runtime keeps that event's `sessions` up to date. */
 struct pipe_event *pipe_add_event(struct pipe_provider *provider, uint32_t id, uint64_t keywords,
                                   uint32_t version, uint32_t level, bool needs_stack,
                                   const uint8_t *metadata, uint32_t size) FROM_RUNTIME(CLR_LINK_EP_ADD_EVENT);
-/* It leaves this one's alone. */
+/* Makes an event that its provider does not list, so the runtime leaves its `sessions` to us. */
 struct pipe_event *pipe_allocate_event(struct pipe_provider *provider, uint64_t keywords,
                                        uint32_t id, uint32_t version, uint32_t level,
                                        bool needs_stack, const uint8_t *metadata, uint32_t size)

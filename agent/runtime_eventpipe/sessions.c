@@ -61,7 +61,8 @@ uint64_t sessions_alive(void)
 {
     uint64_t alive = 0;
     for (unsigned index = 0; index < PIPE_SESSION_LIMIT; index++)
-        alive |= (uint64_t)(table[index] && is_alive(table[index])) << index;
+        if (table[index] && is_alive(table[index]))
+            alive |= UINT64_C(1) << index;
     return alive;
 }
 
@@ -142,8 +143,8 @@ static void follow_runtime(void *request_or_null)
         if (table[index] && (!is_alive(table[index]) ||
                              table[index]->recorder.request.records != records_of(index)))
             close_session(table[index]);
-        if (exists(index) && !table[index] &&
-            (arguments || !(records_of(index) >> RECORD_SAMPLE & 1)))
+        bool awaits_arguments = !arguments && records_of(index) & 1U << RECORD_SAMPLE;
+        if (exists(index) && !table[index] && !awaits_arguments)
             open_session(index, arguments ? arguments : &(struct request){0});
     }
 }

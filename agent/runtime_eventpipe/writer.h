@@ -5,9 +5,10 @@
 
 /* Defines the agent's events. False if this runtime is not as expected. */
 bool writer_start(void);
-/* Under the agent's lock. False if the session's buffer was full, or the session has ended. */
+/* Writes one record, under the agent's lock. False if the session's buffer was full, or the session
+ * has ended. */
 bool writer_write(unsigned session, const struct record *record);
 
-/* What the runtime's own events say of themselves. */
+/* These two read fields of the runtime's own events, once writer_start has found where they lie. */
 uint32_t pipe_event_id(const struct pipe_event *event);
 bool pipe_event_needs_stack(const struct pipe_event *event);

@@ -4,7 +4,8 @@
  * trace ends can crash or hang. The agent counts them, and does the waiting. */
 #pragma once
 
-/* Around each. Nothing between may wait for the agent's lock or the runtime's. */
+/* Call these two around each write. Nothing between them may wait for the agent's lock or the
+ * runtime's. */
 void writes_enter(void);
 void writes_leave(void);
 /* Returns once every write that began before the call has ended. */

@@ -56,7 +56,8 @@ bool connection_receive(struct connection *connection)
         }
         note_progress(connection);
     }
-    return connection->has_command = true;
+    connection->has_command = true;
+    return true;
 }
 
 /* False if it would have to wait, or has closed the connection. */
@@ -66,9 +67,11 @@ static bool send_output(struct connection *connection)
     while (connection->sent < output->size) {
         const uint8_t *rest = output->data + connection->sent;
         size_t size = output->size - connection->sent;
-        ssize_t sent = output->failed        ? 0
-                       : connection->is_file ? write(connection->fd, rest, size)
-                                             : send(connection->fd, rest, size, MSG_NOSIGNAL);
+        ssize_t sent = 0; /* which closes the connection, if the output is incomplete */
+        if (!output->failed && connection->is_file)
+            sent = write(connection->fd, rest, size);
+        else if (!output->failed)
+            sent = send(connection->fd, rest, size, MSG_NOSIGNAL);
         if (sent <= 0) {
             if (!would_block(sent))
                 connection_close(connection);

@@ -10,7 +10,7 @@ struct port;
 struct connection {
     int fd;
     bool is_open, is_file, has_command;
-    struct port *port;    /* that it came through; NULL for a file */
+    struct port *port;    /* that the client came through; NULL for a file */
     uint64_t deadline_ns; /* for its next progress; zero for none */
     struct sink input, output;
     size_t sent;
@@ -20,10 +20,12 @@ struct connection {
 void connection_open(struct connection *connection, int fd, struct port *port);
 void connection_close(struct connection *connection);
 
-/* Reads what has come. True once `input` holds the whole command. Closes it at the end of input. */
+/* Reads what the client has sent. True once `input` holds the whole command. It closes the
+ * connection if the input ends before that. */
 bool connection_receive(struct connection *connection);
-/* Sends what it can, and closes it when all is said or the client has gone. */
+/* Sends as much as the client takes, and closes the connection when all is sent or the client has
+ * gone. */
 void connection_send(struct connection *connection);
 void connection_stop_trace(struct connection *connection);
-/* For poll. */
+/* The events for which to poll the connection's `fd`. */
 short connection_events(const struct connection *connection);

@@ -12,8 +12,9 @@
 
 enum { COOKIE_SIZE = 16, COMMAND_LINE_SIZE = 8192 };
 
-/* Random, and the same for the life of the process. */
+/* The id by which tools know this runtime: COOKIE_SIZE random bytes, the same for the life of the
+ * process. */
 const uint8_t *process_cookie(void);
 void process_command_line(char out[COMMAND_LINE_SIZE]);
-/* When it started, in clock ticks, which tells it from an earlier one with its id. */
+/* When the process started, in clock ticks, which tells it from an earlier one with its id. */
 uint64_t process_start_time(void);

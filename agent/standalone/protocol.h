@@ -7,7 +7,7 @@
 
 enum { MESSAGE_HEADER_SIZE = 20 };
 
-/* The command's set, then its id. */
+/* The high byte is the command's set, and the low byte its id. */
 enum ipc_command_code {
     COMMAND_STOP_TRACING = 0x0201,
     COMMAND_COLLECT_TRACING = 0x0202, /* and the four versions after it */
@@ -34,7 +34,7 @@ struct ipc_command {
     struct bytes name, value; /* of a variable, in UTF-16; borrowed from the message */
 };
 
-/* How long the message is, as far as its first bytes tell. It is judged once it is that long. */
+/* How long the message is, as far as its first bytes tell. Parse it once that many have come. */
 size_t message_size(struct bytes start);
-/* Returns zero, or the error to answer with. */
+/* Parses a whole message. Returns zero, or the error to answer with. */
 uint32_t ipc_command_parse(struct bytes message, struct ipc_command *out);

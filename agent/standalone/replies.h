@@ -4,9 +4,9 @@
 #include "agent/standalone/protocol.h"
 
 void reply_error(struct sink *out, uint32_t error);
-/* Success, with a number of `size` bytes. */
+/* Appends a reply of success that holds a number of `size` bytes. */
 void reply_number(struct sink *out, uint64_t value, size_t size);
 void reply_process_info(struct sink *out, enum ipc_command_code version);
 void reply_environment(struct sink *out);
-/* What the program says first when it connects to a tool. */
+/* Appends what the program says first when it connects to a tool. */
 void message_advertise(struct sink *out);

@@ -14,7 +14,8 @@ struct port_setting {
     bool suspends; /* the program's start, until a tool on this port resumes it */
 };
 
-/* The default socket and DOTNET_DiagnosticPorts; none if diagnostics are off. Returns how many. */
+/* Lists the default socket and those of DOTNET_DiagnosticPorts, or none if diagnostics are off.
+ * Returns how many. */
 size_t settings_ports(struct port_setting out[PORT_LIMIT]);
 
 struct trace_setting {
@@ -23,5 +24,6 @@ struct trace_setting {
     char path[PATH_MAX];
 };
 
-/* False unless DOTNET_EnableEventPipe asks for a trace from the start. */
+/* Reads the settings of the trace that DOTNET_EnableEventPipe asks for. False if it asks for
+ * none. */
 bool settings_trace(struct trace_setting *out);

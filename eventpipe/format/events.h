@@ -82,5 +82,5 @@ enum {
     FRAME_IDLE = 0x300,     /* "[thread.idle]": the whole stack of a sample with no weight */
 };
 
-/* With the marker. The runtime's own EventPipe holds fewer. */
+/* The most frames in a stack, its marker included. The runtime's own EventPipe holds fewer. */
 enum { FRAME_LIMIT = 256, RUNTIME_FRAME_LIMIT = 100 };

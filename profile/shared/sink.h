@@ -10,7 +10,7 @@ struct sink {
     uint8_t *data;
     size_t size, capacity;
     bool failed;
-    /* If set, it is handed the bytes whenever many have gathered, and by sink_flush. */
+    /* If set, this function is handed the bytes whenever many have gathered, and by sink_flush. */
     bool (*drain)(void *context, struct bytes bytes);
     void *context;
 };
@@ -48,9 +48,10 @@ void sink_decimal(struct sink *sink, uint64_t value);
 /* Writes an unsigned LEB128 number, which protobuf calls a varint. */
 void sink_varint(struct sink *sink, uint64_t value);
 void sink_hex(struct sink *sink, struct bytes bytes);
-/* For numbers and short constants: the result is cut at 255 bytes. */
+/* Formats numbers and short constants: the result is cut at 255 bytes. */
 void sink_printf(struct sink *sink, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Valid UTF-8 as the inside of a JSON string, which is safe in an HTML script element too. */
+/* Writes valid UTF-8 as the inside of a JSON string, which is safe in an HTML script element
+ * too. */
 void sink_json_text(struct sink *sink, const char *text);
 /* Writes what sink_json_text does, between quotes. */
 void sink_json_string(struct sink *sink, const char *text);
