@@ -13,7 +13,6 @@
 #include "agent/hook_point.h"
 #include "agent/thread_name.h"
 
-
 extern __thread char runtime_thread[] FROM_RUNTIME(CLR_LINK_CURRENT_THREAD);
 void *thread_static_storage(void) FROM_RUNTIME(CLR_LINK_THREAD_STATICS);
 NEEDS("whole stacks during a collection", CLR_LINK_CURRENT_THREAD);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "clr/link_names.h"
 #include "image/code/insn.h"
 #include "image/rewrite.h"
 #include "stacks/name_table.h"
@@ -54,7 +55,7 @@ static uint64_t returned_address(const struct image *image, uint64_t vaddr)
 /* The text that the agent gets when it asks the runtime for its version, or NULL. */
 static const char *runtime_version(const struct image *image, struct arena *arena)
 {
-    const struct symbol *function = symbols_find(&image->symbols, "RhGetRuntimeVersion");
+    const struct symbol *function = symbols_find(&image->symbols, CLR_LINK_VERSION);
     uint64_t vaddr = function ? returned_address(image, function->entry.st_value) : 0;
     struct bytes text = vaddr ? elf_file_at(image->binary, vaddr) : (struct bytes){0};
     if (!text.size || !isdigit(text.data[0]))

@@ -8,7 +8,6 @@
 #include "agent/threads.h"
 #include "base/unicode.h"
 
-
 /* Present if the runtime draws samples itself. */
 void fire_allocation_sampled(void) FROM_RUNTIME(CLR_LINK_DRAWS_SAMPLES);
 uint64_t allocated_bytes(void) FROM_RUNTIME(CLR_LINK_ALLOCATED_BYTES);
@@ -62,8 +61,8 @@ WRAPPER(CLR_LINK_IS_PROVIDER_ENABLED, bool, is_enabled, uint8_t level, uint64_t 
            real_is_enabled(level, keyword);
 }
 
-WRAPPER(CLR_LINK_FIRE_ALLOCATION_SAMPLED, uint32_t, fire_sampled, uint32_t heap, uint16_t instance, uint64_t type,
-        const uint16_t *no_name, uint64_t address, uint64_t size, uint64_t offset,
+WRAPPER(CLR_LINK_FIRE_ALLOCATION_SAMPLED, uint32_t, fire_sampled, uint32_t heap, uint16_t instance,
+        uint64_t type, const uint16_t *no_name, uint64_t address, uint64_t size, uint64_t offset,
         const void *activity, const void *related);
 
 /* Its arguments and result. */
@@ -179,8 +178,8 @@ WRAPPER(CLR_LINK_ALLOCATE, uint64_t, allocate, uint64_t type, uint32_t flags, ui
 }
 
 /* For arrays that are pinned or left uninitialised. */
-WRAPPER(CLR_LINK_ALLOCATE_ARRAY, void, allocate_array, uint64_t type, uint32_t length, uint32_t flags,
-        uint64_t *out)
+WRAPPER(CLR_LINK_ALLOCATE_ARRAY, void, allocate_array, uint64_t type, uint32_t length,
+        uint32_t flags, uint64_t *out)
 {
     if (!samples_slow_path()) {
         real_allocate_array(type, length, flags, out);

@@ -6,7 +6,6 @@
 #include "agent/managed.h"
 #include "agent/threads.h"
 
-
 uint32_t collection_count(int32_t generation, bool is_special)
     FROM_RUNTIME(CLR_LINK_COLLECTION_COUNT);
 NEEDS("GC pauses", WRAPPED(CLR_LINK_SUSPEND) " " WRAPPED(CLR_LINK_RESTART));

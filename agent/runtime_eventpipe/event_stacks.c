@@ -9,8 +9,8 @@
 #include "agent/runtime_version.h"
 #include "agent/threads.h"
 
-
-NEEDS("stacks on events", WRAPPED(CLR_LINK_EP_WALK_STACK) " " WRAPPED(CLR_LINK_EP_WRITE_RUNTIME_EVENT) " " WRAPPED(CLR_LINK_READ_SETTING));
+NEEDS("stacks on events", WRAPPED(CLR_LINK_EP_WALK_STACK) " " WRAPPED(
+                              CLR_LINK_EP_WRITE_RUNTIME_EVENT) " " WRAPPED(CLR_LINK_READ_SETTING));
 NEEDS("stacks on EventSource events",
       WRAPPED(CLR_LINK_EP_WRITE_MANAGED_EVENT) "|!EventPipeInternal_WriteEventData");
 
@@ -100,8 +100,8 @@ static bool wants_stack(const struct pipe_event *event)
     return sessions && (event->sessions & sessions) && pipe_event_needs_stack(event);
 }
 
-WRAPPER(CLR_LINK_EP_WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event, const void *data,
-        uint32_t size, const void *activity, const void *related)
+WRAPPER(CLR_LINK_EP_WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_event *event,
+        const void *data, uint32_t size, const void *activity, const void *related)
 {
     struct writing writing = {real_write_runtime_event, event, data, size, activity, related};
     bool has_stack = wants_stack(event);
@@ -110,8 +110,8 @@ WRAPPER(CLR_LINK_EP_WRITE_RUNTIME_EVENT, void, write_runtime_event, struct pipe_
         write_event(&writing);
 }
 
-WRAPPER(CLR_LINK_EP_WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event, const void *data,
-        uint32_t count, const void *activity, const void *related)
+WRAPPER(CLR_LINK_EP_WRITE_MANAGED_EVENT, void, write_managed_event, struct pipe_event *event,
+        const void *data, uint32_t count, const void *activity, const void *related)
 {
     struct writing writing = {real_write_managed_event, event, data, count, activity, related};
     if (!wants_stack(event) || !thread_run_hook(write_with_stack, &writing))

@@ -36,13 +36,13 @@ typedef void pipe_callback(const uint8_t *source, unsigned long is_enabled, uint
                            uint64_t any_keywords, uint64_t all_keywords,
                            const struct pipe_filter *filter, void *context);
 
-
 struct pipe_provider *pipe_create_provider(const char *name, pipe_callback *callback, void *context)
     FROM_RUNTIME(CLR_LINK_EP_CREATE_PROVIDER);
 /* Adds an event to the provider. The runtime keeps that event's `sessions` up to date. */
 struct pipe_event *pipe_add_event(struct pipe_provider *provider, uint32_t id, uint64_t keywords,
                                   uint32_t version, uint32_t level, bool needs_stack,
-                                  const uint8_t *metadata, uint32_t size) FROM_RUNTIME(CLR_LINK_EP_ADD_EVENT);
+                                  const uint8_t *metadata, uint32_t size)
+    FROM_RUNTIME(CLR_LINK_EP_ADD_EVENT);
 /* Makes an event that its provider does not list, so the runtime leaves its `sessions` to us. */
 struct pipe_event *pipe_allocate_event(struct pipe_provider *provider, uint64_t keywords,
                                        uint32_t id, uint32_t version, uint32_t level,

@@ -10,7 +10,6 @@
 #include "agent/runtime_version.h"
 #include "agent/threads.h"
 
-
 NEEDS("tracing", WRAPPED(CLR_LINK_EP_INITIALIZE));
 NEEDS("replacing the runtime's sampler", WRAPPED(CLR_LINK_EP_SAMPLE_THREADS));
 NEEDS("limits on stalled clients", WRAPPED(CLR_LINK_EP_CREATE_THREAD) " " WRAPPED("accept4"));
@@ -53,7 +52,8 @@ WRAPPER(CLR_LINK_EP_SAMPLE_THREADS, void, sample_threads, void *thread, void *ev
     nanosleep(&rest, NULL);
 }
 
-WRAPPER(CLR_LINK_EP_CREATE_THREAD, bool, create_thread, void *run, void *argument, int type, void *id)
+WRAPPER(CLR_LINK_EP_CREATE_THREAD, bool, create_thread, void *run, void *argument, int type,
+        void *id)
 {
     threads_hide_children(true);
     bool ok = real_create_thread(run, argument, type, id);

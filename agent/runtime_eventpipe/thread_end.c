@@ -4,9 +4,11 @@
 #include "agent/runtime_eventpipe/sessions.h"
 #include "agent/threads.h"
 
-
-NEEDS("flat memory in a long trace", WRAPPED(CLR_LINK_EP_END_THREAD) " " CLR_LINK_EP_RELEASE_OWN_THREAD " " CLR_LINK_EP_OWN_THREAD);
-NEEDS("flat memory in a long trace", CLR_LINK_EP_RELEASE_THREAD " " CLR_LINK_EP_SESSIONS " " CLR_LINK_EP_SESSION_STATE " " CLR_LINK_EP_BUFFER_LIST);
+NEEDS("flat memory in a long trace",
+      WRAPPED(CLR_LINK_EP_END_THREAD) " " CLR_LINK_EP_RELEASE_OWN_THREAD
+                                      " " CLR_LINK_EP_OWN_THREAD);
+NEEDS("flat memory in a long trace", CLR_LINK_EP_RELEASE_THREAD
+      " " CLR_LINK_EP_SESSIONS " " CLR_LINK_EP_SESSION_STATE " " CLR_LINK_EP_BUFFER_LIST);
 
 /* The runtime's record of a thread, and the start of its list of buffers in one session. */
 struct pipe_thread;

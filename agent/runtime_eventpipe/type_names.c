@@ -3,9 +3,9 @@
 #include "agent/hooks/allocations.h"
 #include "profile/shared/sink.h"
 
-
 NEEDS("type names in allocation ticks",
-      WRAPPED(CLR_LINK_FIRE_ALLOCATION_TICK CLR_OLD_GUIDS("S5_")) "|" WRAPPED(CLR_LINK_FIRE_ALLOCATION_TICK CLR_NEW_GUIDS("S5_")));
+      WRAPPED(CLR_LINK_FIRE_ALLOCATION_TICK CLR_OLD_GUIDS("S5_")) "|" WRAPPED(
+          CLR_LINK_FIRE_ALLOCATION_TICK CLR_NEW_GUIDS("S5_")));
 
 #define TICK_PARAMETERS                                                                            \
     uint32_t amount, uint32_t heap, uint16_t instance, uint64_t long_amount, uint64_t type,        \

@@ -4,12 +4,13 @@
 #include "agent/hooks/collections.h"
 #include "agent/runtime_version.h"
 
-
 /* Each is indexed by provider, and the public one is first. */
 extern volatile uint32_t enabled_levels[] FROM_RUNTIME(CLR_LINK_GC_EVENT_LEVELS);
 extern volatile uint32_t enabled_keywords[] FROM_RUNTIME(CLR_LINK_GC_EVENT_KEYWORDS);
-NEEDS("GC events", WRAPPED(CLR_LINK_FIRE_GC_START) " " CLR_LINK_GC_EVENT_LEVELS " " CLR_LINK_GC_EVENT_KEYWORDS);
-NEEDS("GC events", WRAPPED(CLR_LINK_FIRE_GC_END CLR_OLD_GUIDS("S1_")) "|" WRAPPED(CLR_LINK_FIRE_GC_END CLR_NEW_GUIDS("S1_")));
+NEEDS("GC events",
+      WRAPPED(CLR_LINK_FIRE_GC_START) " " CLR_LINK_GC_EVENT_LEVELS " " CLR_LINK_GC_EVENT_KEYWORDS);
+NEEDS("GC events", WRAPPED(CLR_LINK_FIRE_GC_END CLR_OLD_GUIDS("S1_")) "|" WRAPPED(
+                       CLR_LINK_FIRE_GC_END CLR_NEW_GUIDS("S1_")));
 NEEDS("GC events", SOAKED_RELEASES);
 
 void collector_prepare(void)
@@ -37,12 +38,14 @@ static uint32_t report_end(uint32_t count, uint32_t generation)
     return 0;
 }
 
-WRAPPER(CLR_LINK_FIRE_GC_END CLR_OLD_GUIDS("S1_"), uint32_t, fire_old_end, uint32_t count, uint32_t generation)
+WRAPPER(CLR_LINK_FIRE_GC_END CLR_OLD_GUIDS("S1_"), uint32_t, fire_old_end, uint32_t count,
+        uint32_t generation)
 {
     return report_end(count, generation);
 }
 
-WRAPPER(CLR_LINK_FIRE_GC_END CLR_NEW_GUIDS("S1_"), uint32_t, fire_end, uint32_t count, uint32_t generation)
+WRAPPER(CLR_LINK_FIRE_GC_END CLR_NEW_GUIDS("S1_"), uint32_t, fire_end, uint32_t count,
+        uint32_t generation)
 {
     return report_end(count, generation);
 }

@@ -3,7 +3,6 @@
 #include "agent/standalone/server.h"
 #include "agent/threads.h"
 
-
 NEEDS("tracing", WRAPPED(CLR_LINK_EP_INITIALIZE));
 NEEDS("waiting for a tool at the start", WRAPPED(CLR_LINK_EP_PAUSE));
 
