@@ -1,15 +1,8 @@
-/* image_file.h: what the agent reads from the bytes of an ELF file, without libelf.
- *
- * A damaged file gives nothing, and is never read out of bounds. */
+/* image_file.h: maps the file of a loaded image, for stacks/elf_bytes.h to read. */
 #pragma once
 
-#include "stacks/address_space.h"
+#include "base/cursor.h"
 
-/* Maps the whole file; empty if it cannot. */
+/* Maps the whole file, and gives no bytes if it cannot. */
 struct bytes image_file_map(const char *path);
 void image_file_unmap(struct bytes file);
-
-struct bytes image_file_section(struct bytes file, const char *name);
-/* The build id among the notes of one segment, or nothing. */
-struct bytes notes_build_id(struct bytes notes, uint64_t alignment);
-struct bytes image_file_build_id(struct bytes file);

@@ -10,6 +10,8 @@
 
 #include "agent/hook_point.h"
 #include "agent/image_file.h"
+#include "stacks/elf_bytes.h"
+#include "stacks/elf_notes.h"
 
 /* /proc/self/exe leads nowhere once the first thread has ended. */
 #define OWN_EXECUTABLE "/proc/thread-self/exe"
@@ -73,7 +75,7 @@ static void describe(const struct dl_phdr_info *info, struct image_record *recor
         if (segment->p_type != PT_NOTE)
             continue;
         struct bytes notes = {pointer_to(image->bias + segment->p_vaddr), segment->p_filesz};
-        struct bytes id = notes_build_id(notes, segment->p_align);
+        struct bytes id = elf_notes_build_id(notes, segment->p_align);
         if (id.size && id.size <= sizeof image->build_id)
             memcpy(image->build_id, id.data, image->build_id_size = id.size);
     }
@@ -83,7 +85,7 @@ static void describe(const struct dl_phdr_info *info, struct image_record *recor
 static bool adopt_file(struct image_record *record, const char *path)
 {
     const struct loaded_image *image = &record->image;
-    struct bytes file = image_file_map(path), id = image_file_build_id(file);
+    struct bytes file = image_file_map(path), id = elf_bytes_build_id(file);
     struct module module;
     record->owns_file = module_from_file(&module, image->bias, file) && module.end == image->end &&
                         module.eh_frame_hdr == record->module.eh_frame_hdr &&
@@ -132,14 +134,13 @@ static void open_record(struct image_record *record, bool is_executable)
         record->module.segment_count = 0;
     }
 
-    struct bytes names = image_file_section(record->file, NAMES_SECTION);
+    struct bytes names = elf_bytes_section(record->file, NAMES_SECTION);
     if (image->is_program && names.size &&
         !name_table_open(&program_names, names, (struct bytes){0}))
         record->module.names = &program_names;
     else
         record->debug_file = map_debug_file(image);
-    function_index_init(&record->functions, record->file);
-    function_index_init(&record->debug_functions, record->debug_file);
+    function_index_init(&record->functions, record->file, record->debug_file);
 }
 
 static struct image_record *find_record(const struct images *images,
@@ -195,7 +196,6 @@ static void clear(struct images *images)
         if (--record->snapshot_count)
             continue;
         function_index_deinit(&record->functions);
-        function_index_deinit(&record->debug_functions);
         if (record->owns_file)
             image_file_unmap(record->file);
         image_file_unmap(record->debug_file);

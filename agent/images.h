@@ -6,10 +6,10 @@
 
 #include <stdatomic.h>
 
-#include "agent/function_index.h"
 #include "agent/own_memory.h"
 #include "agent/subscriber.h"
 #include "stacks/address_space.h"
+#include "stacks/function_index.h"
 
 struct image_record {
     struct loaded_image image;
@@ -17,7 +17,7 @@ struct image_record {
     struct bytes file; /* empty if it is gone or was replaced */
     bool owns_file;
     struct bytes debug_file; /* from the distribution's debug package, if that is installed */
-    struct function_index functions, debug_functions; /* of those two */
+    struct function_index functions;
     unsigned snapshot_count;
 };
 

@@ -109,39 +109,40 @@ static bool emit_image(struct recorder *recorder, const struct loaded_image *ima
 }
 
 /* An assembly's id is an address within the program's headers. */
-static uint64_t module_id_of(const struct frame_description *frame)
+static uint64_t module_id_of(const struct frame_description *found)
 {
-    return frame->image.start + frame->assembly_number;
+    return found->image.start + found->frame.code.assembly;
 }
 
-static bool emit_module(struct recorder *recorder, const struct frame_description *frame)
+static bool emit_module(struct recorder *recorder, const struct frame_description *found)
 {
     char path[NAME_SIZE_LIMIT];
-    if (!emit_image(recorder, &frame->image))
+    if (!emit_image(recorder, &found->image))
         return false;
-    if (!frame->assembly_number || is_known(&recorder->emitted, module_id_of(frame) | MODULE_KEY))
+    if (!found->frame.code.assembly ||
+        is_known(&recorder->emitted, module_id_of(found) | MODULE_KEY))
         return true;
-    snprintf(path, sizeof path, "%s.dll", frame->assembly);
-    return write_module(recorder, module_id_of(frame), &frame->image, path,
-                        frame->is_own ? MODULE_OWN : 0);
+    snprintf(path, sizeof path, "%s.dll", found->frame.assembly);
+    return write_module(recorder, module_id_of(found), &found->image, path,
+                        found->frame.is_own ? MODULE_OWN : 0);
 }
 
-static bool write_method(struct recorder *recorder, const struct frame_description *frame)
+static bool write_method(struct recorder *recorder, const struct frame_description *found)
 {
-    struct method_record method = {.start = frame->start,
-                                   .end = frame->end,
-                                   .module_id = module_id_of(frame),
-                                   .name = frame->name,
-                                   .is_plumbing = frame->is_plumbing,
-                                   .is_native = frame->is_native};
+    struct method_record method = {.start = found->start,
+                                   .end = found->end,
+                                   .module_id = module_id_of(found),
+                                   .name = found->name,
+                                   .is_plumbing = found->frame.code.is_plumbing,
+                                   .is_native = found->frame.code.kind == CODE_FUNCTION};
     method_record_write(&method, &recorder->payload);
-    return write_known(recorder, RECORD_METHOD, frame->start);
+    return write_known(recorder, RECORD_METHOD, found->start);
 }
 
 static bool emit_frame(struct recorder *recorder, uint64_t address)
 {
     static struct frame_description frame; /* too large for a hooked thread's stack */
-    if (!aotsym_describe_frame(address, &frame))
+    if (!aotsym_describe_frame(address, PHYSICAL_FRAME, &frame))
         return false;
     if (!frame.image.end) /* a marker */
         aotsym_describe_program(&frame.image);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "agent/images.h"
-#include "stacks/cfi_entry.h"
 #include "stacks/type_name.h"
 
 /* While there is a subscriber, the sampler's thread keeps the snapshot fresh. */
@@ -28,49 +27,31 @@ static bool describe_marker(uint64_t address, struct frame_description *out)
     return name;
 }
 
-static bool describe_by_table(const struct module *module, uint64_t vaddr,
-                              struct frame_description *out)
+static void describe_code(const struct image_record *record, uint64_t vaddr, uint32_t depth,
+                          struct frame_description *out)
 {
-    struct named_code code;
-    if (!module->names || !name_table_find_code(module->names, vaddr, &code))
-        return false;
-    out->start = module->bias + code.start;
-    out->end = module->bias + code.end;
-    name_table_code_name(module->names, code.index, out->name);
-    out->assembly_number = code.assembly;
-    out->assembly = name_table_assembly(module->names, code.assembly);
-    out->is_own = name_table_assembly_is_own(module->names, code.assembly);
-    out->is_native = code.kind == CODE_FUNCTION;
-    out->is_plumbing = code.is_plumbing;
-    return true;
+    const struct module *module = &record->module;
+    struct code_names names = {module->names, &record->functions, module};
+    struct code_frames frames;
+    if (frames_at(&names, vaddr, ADDRESS_EXACT, &frames)) {
+        out->frame = depth < frames.count ? frames.items[depth] : *frames_physical(&frames);
+        out->start = record->image.bias + out->frame.code.start;
+        out->end = record->image.bias + out->frame.code.end;
+    }
+    if (!frame_name(&out->frame, out->name))
+        snprintf(out->name, sizeof out->name, "0x%" PRIx64, out->start - record->image.bias);
+    out->frame.symbol = NULL; /* it lies in the library's file */
+
+    /* What the program's own table leaves out is mostly the runtime's static functions. */
+    if (module->names && out->frame.origin != FRAME_FROM_TABLE)
+        out->frame.code.is_plumbing = true;
 }
 
-static void describe_by_symbols(const struct image_record *record, uint64_t vaddr,
-                                struct frame_description *out)
+bool aotsym_describe_frame(uint64_t address, uint32_t depth, struct frame_description *out)
 {
-    struct function_symbol symbol = {NULL, vaddr, vaddr + 1};
-    struct cfi_entry entry;
-    if (!function_index_find(&record->functions, vaddr, &symbol) &&
-        !function_index_find(&record->debug_functions, vaddr, &symbol) &&
-        cfi_entry_find(&record->module, vaddr, &entry))
-        symbol = (struct function_symbol){NULL, entry.start, entry.end};
-    out->start = record->image.bias + symbol.start;
-    out->end = record->image.bias + symbol.end;
-    out->is_plumbing = record->module.names;
-    if (symbol.name) /* without its version */
-        snprintf(out->name, sizeof out->name, "%.*s", (int)strcspn(symbol.name, "@"), symbol.name);
-    else
-        snprintf(out->name, sizeof out->name, "0x%" PRIx64, symbol.start);
-}
-
-bool aotsym_describe_frame(uint64_t address, struct frame_description *out)
-{
+    out->frame = (struct code_frame){FRAME_UNNAMED, {.kind = CODE_FUNCTION}, .assembly = ""};
     out->start = address;
     out->end = address + 1;
-    out->assembly = "";
-    out->assembly_number = 0;
-    out->is_native = true;
-    out->is_plumbing = out->is_own = false;
     out->image = (struct loaded_image){0};
     if (describe_marker(address, out))
         return true;
@@ -81,8 +62,7 @@ bool aotsym_describe_frame(uint64_t address, struct frame_description *out)
     if (module) {
         const struct image_record *record = images->records[module - images->modules];
         out->image = record->image;
-        if (!describe_by_table(module, address - module->bias, out))
-            describe_by_symbols(record, address - module->bias, out);
+        describe_code(record, address - module->bias, depth, out);
     }
     images_return(images);
     return module;

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "eventpipe/format/events.h"
-#include "stacks/name_table.h"
+#include "stacks/frames.h"
 
 enum { SUBSCRIBER_LIMIT = 64, THREAD_NAME_SIZE = 64 };
 
@@ -111,18 +111,21 @@ struct loaded_image {
     char path[512];
 };
 
+/* A frame of stacks/frames.h, with copies of what a library would take along if it were unloaded.
+ */
 struct frame_description {
-    uint64_t start, end; /* of the function or funclet */
+    struct code_frame frame; /* whose `assembly` lives as long as the program */
+    uint64_t start, end;     /* of the function or funclet, in the process */
     /* Without a symbol it is the function's address in its file, as "0x1a2b0". */
     char name[NAME_SIZE_LIMIT];
-    const char *assembly; /* lives as long as the program; "" for native code */
-    uint32_t assembly_number;
-    bool is_native, is_plumbing, is_own;
     struct loaded_image image; /* zeroed for FRAME_CUT and its like */
 };
 
+/* As a `depth`, this asks for the last of the frames at an address, which is the physical one. */
+#define PHYSICAL_FRAME UINT32_MAX
+
 /* These may be called on any thread, with or without a subscriber, but not in a signal handler. */
-bool aotsym_describe_frame(uint64_t address, struct frame_description *out);
+bool aotsym_describe_frame(uint64_t address, uint32_t depth, struct frame_description *out);
 void aotsym_describe_program(struct loaded_image *out);
 /* Returns the name's length, or zero. */
 size_t aotsym_type_name(uint64_t method_table, char out[NAME_SIZE_LIMIT]);

@@ -6,7 +6,9 @@
 #include "base/search.h"
 #include "base/text.h"
 #include "base/utf16.h"
+#include "image/demangle.h"
 #include "profile/rowsets.h"
+#include "stacks/frames.h"
 
 enum { THREAD_NAME_LIMIT = 64, THREADS_PER_GENERATION = 1 << 14, PDB_SIGNATURE_SIZE = 16 + 4 };
 
@@ -271,43 +273,58 @@ static const struct method_row *find_method(const struct trace_names *n, struct 
     return holds ? method : NULL;
 }
 
-static bool describe_code(const struct name_table *names, uint64_t vaddr, struct description *out)
+static bool describe_code(const struct name_table *table, uint64_t vaddr, uint32_t depth,
+                          struct place_description *out)
 {
-    struct named_code code;
-    struct source_line line;
-    if (!name_table_find_code(names, vaddr, &code))
+    struct code_frames frames;
+    if (!frames_at(&(struct code_names){table}, vaddr, ADDRESS_EXACT, &frames) ||
+        depth >= frames.count)
         return false;
-    name_table_code_name(names, code.index, out->room);
+    const struct code_frame *frame = &frames.items[depth];
+    frame_name(frame, out->room);
     out->name = out->room;
-    out->module = name_table_assembly(names, code.assembly);
-    out->traits.is_managed = code.kind != CODE_FUNCTION;
-    out->traits.is_plumbing = code.is_plumbing;
-    if (name_table_assembly_is_own(names, code.assembly))
+    out->module = frame->assembly;
+    out->file = frame->source.file;
+    out->line = frame->source.line;
+    out->is_inlined = frame->is_inlined;
+    out->traits.is_managed = frame->code.kind != CODE_FUNCTION;
+    out->traits.is_plumbing = frame->code.is_plumbing;
+    if (frame->is_own)
         out->traits.owner = OWNER_USER;
-    else if (code.assembly || code.is_plumbing)
+    else if (frame->code.assembly || frame->code.is_plumbing)
         out->traits.owner = OWNER_OTHER;
-    if (name_table_find_line(names, vaddr, &line)) {
-        out->file = line.file;
-        out->line = line.line;
-    }
     return true;
 }
 
+/* The agent has no demangler, so it names a C++ function by its symbol. */
+static void demangle(struct place_description *out)
+{
+    struct arena arena = {0};
+    const char *name = demangle_native(&arena, out->name);
+    if (name != out->name) {
+        snprintf(out->room, sizeof out->room, "%s", name);
+        out->name = out->room;
+    }
+    arena_deinit(&arena);
+}
+
 static void describe_method(const struct trace_names *n, const struct method_row *method,
-                            struct description *out)
+                            struct place_description *out)
 {
     const struct module_row *module =
         rowset_find_row(&n->modules, &method->module, sizeof method->module);
     out->name = rowset_row(&n->texts, method->name);
     out->traits.is_managed = !(method->flags & METHOD_NATIVE);
     out->traits.is_plumbing = method->flags & METHOD_PLUMBING;
+    if (!out->traits.is_managed)
+        demangle(out);
     if (module)
         out->module = rowset_row(&n->texts, module->name);
     if (n->is_native_aot)
         out->traits.owner = module && module->is_own ? OWNER_USER : OWNER_OTHER;
 }
 
-static void describe(void *context, struct profile_place place, struct description *out)
+static void describe(void *context, struct profile_place place, struct place_description *out)
 {
     const struct trace_names *n = context;
     if (place.space == SPACE_TYPE) {
@@ -315,7 +332,7 @@ static void describe(void *context, struct profile_place place, struct descripti
             out->name = out->room;
         return;
     }
-    if (n->table && describe_code(n->table, place.address - n->bias, out))
+    if (n->table && describe_code(n->table, place.address - n->bias, place.depth, out))
         return;
     const struct method_row *method = find_method(n, place);
     if (method)

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "inspect/backends.h"
 #include "inspect/modules.h"
-#include "inspect/note.h"
+#include "stacks/elf_notes.h"
 
 /* Offsets in elf_prstatus, elf_prpsinfo and siginfo_t, which are the same on both processors. */
 enum { STATUS_SIGNAL = 12, STATUS_THREAD = 32, STATUS_REGISTERS = 112, INFO_PID = 24 };
@@ -109,7 +109,7 @@ static void read_notes(struct target *target, struct bytes notes)
 {
     struct core *core = target->core;
     struct cursor c = cursor_at(notes, 0);
-    for (struct note note; note_next(&c, &note);) {
+    for (struct elf_note note; elf_note_next(&c, sizeof(Elf64_Word), &note);) {
         core->is_from_gdb |= text_equal(note.owner, "GDB");
         if (!text_equal(note.owner, "CORE"))
             continue;

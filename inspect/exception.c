@@ -33,19 +33,17 @@ static struct site site_at(const struct target *target, uint64_t pc)
 
 /* The first entry is a return address too, unless the processor raised the exception. Where the
  * code allows both readings and their lines differ, the frame has none. */
-static struct named_frame name_first_frame(struct target *target, const char *type, uint64_t pc)
+static void add_first_entry(struct target *target, const char *type, uint64_t pc,
+                            named_frame_list *frames)
 {
-    struct named_frame call = stack_name_frame(target, pc, pc - 1);
     enum arrival arrival = arrival_of_type(type);
-    if (arrival == ARRIVAL_CALL)
-        return call;
-    struct site_readings readings = site_readings(site_at(target, pc), arrival);
-    struct named_frame fault = stack_name_frame(target, pc, pc);
-    if (!readings.is_return_address)
-        return fault;
-    if (readings.is_instruction && call.source.line != fault.source.line)
-        call.source = (struct source_line){0};
-    return call;
+    struct site_readings readings = {.is_return_address = true};
+    if (arrival != ARRIVAL_CALL)
+        readings = site_readings(site_at(target, pc), arrival);
+    stack_add_frames(target, pc, readings.is_return_address ? pc - 1 : pc, frames);
+    if (readings.is_return_address && readings.is_instruction &&
+        vec_last(frames)->source.line != stack_name_frame(target, pc, pc).source.line)
+        vec_last(frames)->source = (struct source_line){0};
 }
 
 static struct named_stack read_stack(struct reader *r, struct target_value object,
@@ -59,11 +57,12 @@ static struct named_stack read_stack(struct reader *r, struct target_value objec
     bool fits =
         value_length(target, entries, &length) && count <= length && count <= FRAME_COUNT_LIMIT;
     uint64_t first = value_element(target, entries, 0).address;
-    VEC(struct named_frame) frames = {0};
+    named_frame_list frames = {0};
     for (; fits && i < count && target_read(target, first + 8 * i, &pc, 8); i++) {
-        if (pc != RETHROW_MARK)
-            vec_push(&frames, i ? stack_name_frame(target, pc, pc - 1)
-                                : name_first_frame(target, exception->type, pc));
+        if (pc != RETHROW_MARK && i == 0)
+            add_first_entry(target, exception->type, pc, &frames);
+        else if (pc != RETHROW_MARK)
+            stack_add_frames(target, pc, pc - 1, &frames);
         else if (frames.count)
             vec_last(&frames)->precedes_rethrow = true;
     }

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "inspect/note.h"
+#include "stacks/elf_notes.h"
 
 enum {
     SEGMENT_COUNT_LIMIT = 64,
@@ -64,12 +64,10 @@ static struct bytes build_id_in_memory(struct target *target, const struct modul
         if (segment->p_type != PT_NOTE || segment->p_filesz > sizeof notes ||
             !target_read(target, bias + segment->p_vaddr, notes, segment->p_filesz))
             continue;
-        struct cursor c = cursor_at((struct bytes){notes, segment->p_filesz}, 0);
-        for (struct note note; note_next(&c, &note);)
-            if (note.type == NT_GNU_BUILD_ID && text_equal(note.owner, "GNU"))
-                return (struct bytes){
-                    arena_copy(&target->arena, note.contents.data, note.contents.size, 1),
-                    note.contents.size};
+        struct bytes id =
+            elf_notes_build_id((struct bytes){notes, segment->p_filesz}, segment->p_align);
+        if (id.size)
+            return (struct bytes){arena_copy(&target->arena, id.data, id.size, 1), id.size};
     }
     return (struct bytes){0};
 }
@@ -189,7 +187,7 @@ static void close_module(struct target_module *module)
     elf_file_close(&module->file->debug);
     symbol_file_close(&module->file->symbols);
     vec_deinit(&module->file->segments);
-    vec_deinit(&module->file->functions);
+    function_index_deinit(&module->file->functions);
 }
 
 static int by_start(const void *a, const void *b)

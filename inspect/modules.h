@@ -6,12 +6,7 @@
 
 #include "inspect/native_source.h"
 #include "inspect/target.h"
-
-struct native_symbol {
-    uint64_t start, size;
-    const char *name;
-    unsigned rank; /* among those at one address, the highest is shown */
-};
+#include "stacks/frames.h"
 
 struct module_file {
     uint64_t header; /* the address of the ELF header in the process */
@@ -20,8 +15,8 @@ struct module_file {
     bool lacks_unwind_data;
     const char *problem; /* a warning for when a stack passes through the module, or NULL */
     struct symbol_file symbols;
-    struct elf_file debug;               /* a native library's symbol file, if one is installed */
-    VEC(struct native_symbol) functions; /* by address; read when first needed */
+    struct elf_file debug;           /* a native library's symbol file, if one is installed */
+    struct function_index functions; /* made when first needed */
     bool has_read_functions;
     struct native_source source; /* opened when first needed */
     struct intmap places;        /* what that has answered, by address */
@@ -47,9 +42,9 @@ const char *modules_local_path(struct target *target, const char *path);
 
 /* A target_reader for the read-only parts of the modules' files, which cores leave out. */
 size_t modules_read(const struct target *target, uint64_t address, void *out, size_t size);
-/* The name of the function that holds `address`, from the ELF symbols; or NULL. */
-const char *module_function_at(struct target *target, const struct target_module *module,
-                               uint64_t address);
+/* The frames at `address`, from the module's name table or else its ELF symbols. */
+struct code_frames module_frames_at(struct target *target, const struct target_module *module,
+                                    uint64_t address);
 /* What the module's DWARF says of native code. The first question about a module takes long. */
 struct native_place module_native_place(struct target *target, const struct target_module *module,
                                         uint64_t address);

@@ -1,46 +1,73 @@
 #include "inspect/stack.h"
 
 #include "base/text.h"
+#include "image/demangle.h"
 #include "inspect/facts.h"
 #include "inspect/modules.h"
+#include "stacks/c_library.h"
 #include "stacks/walk.h"
 
-typedef VEC(struct named_frame) frame_list;
+static const char *name_of(struct target *target, const struct code_frame *frame)
+{
+    char name[NAME_SIZE_LIMIT];
+    frame_name(frame, name);
+    const char *kept = arena_strdup(&target->arena, name);
+    return frame->origin == FRAME_FROM_SYMBOL ? demangle_native(&target->arena, kept) : kept;
+}
 
-static struct named_frame look_up(struct target *target, uint64_t site)
+/* An address of which nothing is known has one frame, without a name. */
+static struct named_stack look_up(struct target *target, uint64_t site)
 {
     const struct target_module *module = target_module_at(target, site);
-    struct named_frame frame = {
-        .site = site, .module = module, .assembly = "", .kind = CODE_FUNCTION};
-    if (!module)
-        return frame;
-    if (module->file->problem)
+    struct code_frames found = {0};
+    if (module && module->file->problem)
         target_warn(target, "%s", module->file->problem);
-    const struct name_table *names = module->module.names;
-    uint64_t vaddr = site - module->module.bias;
-    struct named_code code;
-    if (names && name_table_find_code(names, vaddr, &code)) {
-        char name[NAME_SIZE_LIMIT];
-        name_table_code_name(names, code.index, name);
-        frame.name = arena_strdup(&target->arena, name);
-        frame.assembly = name_table_assembly(names, code.assembly);
-        frame.kind = code.kind;
-        frame.is_plumbing = code.is_plumbing;
-        if (!name_table_find_line(names, vaddr, &frame.source))
-            frame.source = (struct source_line){0};
-    } else {
-        frame.name = module_function_at(target, module, site);
+    if (module)
+        found = module_frames_at(target, module, site);
+
+    struct named_stack frames = {.count = found.count ? found.count : 1};
+    frames.items = arena_array(&target->arena, struct named_frame, frames.count);
+    frames.items[0] =
+        (struct named_frame){.site = site, .module = module, .assembly = "", .kind = CODE_FUNCTION};
+    for (size_t i = 0; i < found.count; i++) {
+        const struct code_frame *frame = &found.items[i];
+        frames.items[i] = (struct named_frame){
+            .site = site,
+            .name = name_of(target, frame),
+            .module = module,
+            .assembly = frame->assembly,
+            .source = frame->source,
+            .kind = frame->code.kind,
+            .is_plumbing = frame->code.is_plumbing,
+        };
     }
-    return frame;
+    return frames;
+}
+
+static const struct named_stack *frames_of_site(struct target *target, uint64_t site)
+{
+    struct named_stack *known = intmap_get(&target->frames_by_site, site).pointer;
+    if (!known) {
+        struct named_stack frames = look_up(target, site);
+        known = arena_copy(&target->arena, &frames, 1, sizeof frames);
+        intmap_slot(&target->frames_by_site, site)->pointer = known;
+    }
+    return known;
+}
+
+void stack_add_frames(struct target *target, uint64_t pc, uint64_t site, named_frame_list *frames)
+{
+    const struct named_stack *found = frames_of_site(target, site);
+    vec_each (frame, found) {
+        vec_push(frames, *frame);
+        vec_last(frames)->pc = pc;
+    }
 }
 
 struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site)
 {
-    const struct named_frame *known = intmap_get(&target->frames_by_site, site).pointer;
-    struct named_frame frame = known ? *known : look_up(target, site);
-    if (!known)
-        intmap_slot(&target->frames_by_site, site)->pointer =
-            arena_copy(&target->arena, &frame, 1, sizeof frame);
+    const struct named_stack *found = frames_of_site(target, site);
+    struct named_frame frame = *vec_last(found);
     frame.pc = pc;
     return frame;
 }
@@ -51,19 +78,21 @@ static bool lacks_unwind_data(const struct named_frame *frame)
 }
 
 /* Frame pointers would lead on from a library without its file, but could skip callers unseen. */
-static bool add_frames(struct target *target, const struct registers *registers,
-                       uint64_t runtime_thread, frame_list *frames)
+static bool add_walked_frames(struct target *target, const struct registers *registers,
+                              uint64_t runtime_thread, named_frame_list *frames)
 {
     struct walk walk;
     unsigned sp = stack_pointer_of(target->space.arch);
     walk_begin(&walk, &target->space, registers, runtime_thread);
     for (struct stack_frame found; frames->count < FRAME_COUNT_LIMIT && walk_next(&walk, &found);) {
-        struct named_frame frame = stack_name_frame(target, found.pc, found.site);
-        frame.sp = walk.registers.values[sp];
-        frame.is_signal_return = found.is_signal_return;
-        frame.is_plumbing |= found.is_signal_return;
-        vec_push(frames, frame);
-        if (lacks_unwind_data(&frame))
+        size_t first = frames->count;
+        stack_add_frames(target, found.pc, found.site, frames);
+        for (size_t i = first; i < frames->count; i++) {
+            frames->items[i].sp = walk.registers.values[sp];
+            frames->items[i].is_signal_return = found.is_signal_return;
+            frames->items[i].is_plumbing |= found.is_signal_return;
+        }
+        if (lacks_unwind_data(vec_last(frames)))
             return false;
     }
     return walk.is_complete;
@@ -90,7 +119,7 @@ static bool read_transition(struct target *target, uint64_t runtime_thread, stru
     return target_module_at(target, out->pc) == target->program;
 }
 
-static bool has_managed_frame(const frame_list *frames)
+static bool has_managed_frame(const named_frame_list *frames)
 {
     vec_each (frame, frames)
         if (frame->kind != CODE_FUNCTION)
@@ -103,11 +132,10 @@ static bool is_in_library(const struct named_frame *frame)
     return frame->module && !frame->module->symbols;
 }
 
-static bool is_in_c_library(const struct named_frame *frame)
+/* The name of the file of the frame's library, or "" if it is in none. */
+static const char *library_of(const struct named_frame *frame)
 {
-    const char *name = is_in_library(frame) ? path_file_name(frame->module->path) : "";
-    return text_after(name, "libc.") || text_after(name, "libc-") ||
-           text_after(name, "libpthread") || text_after(name, "ld-");
+    return is_in_library(frame) ? path_file_name(frame->module->path) : "";
 }
 
 bool stack_is_class_library(const struct named_frame *frame)
@@ -119,13 +147,13 @@ bool stack_is_class_library(const struct named_frame *frame)
 /* A library is plumbing where the native runtime calls it. The C library is also where it starts a
  * thread, and under the class library, whose native half often ends in a tail call to it. What the
  * program calls itself is its own business. */
-static void mark_plumbing(frame_list *frames, bool reaches_entry)
+static void mark_plumbing(named_frame_list *frames, bool reaches_entry)
 {
     bool is_at_entry = reaches_entry;
     const struct named_frame *caller = NULL; /* the nearest that is in no library */
     for (size_t i = frames->count; i-- > 0;) {
         struct named_frame *frame = &frames->items[i];
-        is_at_entry &= is_in_c_library(frame) || (frame->name && text_equal(frame->name, "_start"));
+        is_at_entry &= may_start_thread(frame->name, library_of(frame));
         frame->is_plumbing |= is_at_entry;
         if (is_at_entry)
             continue;
@@ -134,15 +162,15 @@ static void mark_plumbing(frame_list *frames, bool reaches_entry)
         else if (caller && caller->kind == CODE_FUNCTION)
             frame->is_plumbing |= caller->is_plumbing;
         else if (caller)
-            frame->is_plumbing |= stack_is_class_library(caller) && is_in_c_library(frame);
+            frame->is_plumbing |= stack_is_class_library(caller) && is_c_library(library_of(frame));
     }
 }
 
 /* Whether the walk ended in a C library without its file only where that started the thread. */
-static bool ends_at_entry(const frame_list *frames)
+static bool ends_at_entry(const named_frame_list *frames)
 {
     if (frames->count < 2 || !lacks_unwind_data(vec_last(frames)) ||
-        !is_in_c_library(vec_last(frames)))
+        !is_c_library(library_of(vec_last(frames))))
         return false;
     const char *name = vec_last(frames)[-1].name;
     return name && (core_name_is(name, "System.Threading.Thread.ThreadEntryPoint") ||
@@ -152,13 +180,14 @@ static bool ends_at_entry(const frame_list *frames)
 struct named_stack stack_walk(struct target *target, const struct registers *registers,
                               uint64_t runtime_thread, struct arena *arena)
 {
-    frame_list frames = {0};
+    named_frame_list frames = {0};
     struct registers transition;
-    bool is_complete = registers->known && add_frames(target, registers, runtime_thread, &frames);
+    bool is_complete =
+        registers->known && add_walked_frames(target, registers, runtime_thread, &frames);
     if (!is_complete && !has_managed_frame(&frames) &&
         read_transition(target, runtime_thread, &transition)) {
         size_t join = frames.count;
-        is_complete = add_frames(target, &transition, runtime_thread, &frames);
+        is_complete = add_walked_frames(target, &transition, runtime_thread, &frames);
         if (join < frames.count)
             frames.items[join].follows_gap = true;
     }

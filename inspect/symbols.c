@@ -1,8 +1,6 @@
 /* symbols.c: the symbols of a target's modules: name tables, and the ELF symbols of the others. */
 #include "base/file.h"
-#include "base/search.h"
 #include "base/text.h"
-#include "image/demangle.h"
 #include "image/image.h"
 #include "inspect/layout.h"
 #include "inspect/modules.h"
@@ -54,14 +52,6 @@ uint64_t target_symbol(struct target *target, const char *name)
     return *address;
 }
 
-static int by_address_then_rank(const void *a, const void *b)
-{
-    const struct native_symbol *first = a, *second = b;
-    int order = ORDER(first->start, second->start);
-    order = order ? order : ORDER(first->rank, second->rank);
-    return order ? order : strcmp(second->name, first->name);
-}
-
 /* Distributions put a library's full symbol table into a package of its own, such as libc6-dbg. */
 static struct elf_file *find_symbol_table(struct target *target, const struct target_module *module)
 {
@@ -84,35 +74,20 @@ static struct elf_file *find_symbol_table(struct target *target, const struct ta
     return &file->elf;
 }
 
-/* Of several names for a function, `read` is shown before `__read`, and `raise` before the weak
- * `gsignal`. */
-static void read_functions(struct module_file *file, const struct elf_file *elf)
-{
-    struct symbol_reader reader = symbols_of(elf);
-    for (struct symbol symbol; next_symbol(&reader, &symbol);) {
-        const Elf64_Sym *entry = &symbol.entry;
-        unsigned rank = 2 * (*symbol.name != '_') + (ELF64_ST_BIND(entry->st_info) == STB_GLOBAL);
-        if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC && entry->st_size && *symbol.name)
-            vec_push(&file->functions,
-                     (struct native_symbol){entry->st_value, entry->st_size, symbol.name, rank});
-    }
-    vec_sort(&file->functions, by_address_then_rank);
-    file->has_read_functions = true;
-}
-
-const char *module_function_at(struct target *target, const struct target_module *module,
-                               uint64_t address)
+struct code_frames module_frames_at(struct target *target, const struct target_module *module,
+                                    uint64_t address)
 {
     struct module_file *file = module->file;
-    if (!file->has_read_functions)
-        read_functions(file, find_symbol_table(target, module));
+    struct code_names names = {module->module.names, &file->functions};
+    struct code_frames frames;
     uint64_t vaddr = address - module->module.bias;
-    const struct native_symbol *items = file->functions.items;
-    size_t next = first_index(i, file->functions.count, items[i].start > vaddr);
-    if (!next || vaddr - items[next - 1].start >= items[next - 1].size)
-        return NULL;
-    const char *name = items[next - 1].name; /* which may end in a version, as in "@@GLIBC_2.34" */
-    return demangle_native(&target->arena, arena_strndup(&target->arena, name, strcspn(name, "@")));
+    if (frames_at(&names, vaddr, ADDRESS_EXACT, &frames) || file->has_read_functions)
+        return frames;
+    function_index_init(&file->functions, file->elf.mapping.bytes,
+                        find_symbol_table(target, module)->mapping.bytes);
+    file->has_read_functions = true;
+    frames_at(&names, vaddr, ADDRESS_EXACT, &frames);
+    return frames;
 }
 
 struct native_place module_native_place(struct target *target, const struct target_module *module,

@@ -247,12 +247,6 @@ bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
     return line_of(table, follows_call ? row_at(table, vaddr - 1) : row, out);
 }
 
-bool name_table_follows_call(const struct name_table *table, uint64_t vaddr)
-{
-    struct line_row row = row_at(table, vaddr);
-    return row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL);
-}
-
 uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact)
 {
     return u32_at(table->parts[PART_FACTS], fact);

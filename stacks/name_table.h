@@ -64,8 +64,6 @@ struct source_line {
 
 /* False for code without a line. For a return address, ask about the byte before it. */
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
-/* Whether the line changes at `vaddr`, right after a call. */
-bool name_table_follows_call(const struct name_table *table, uint64_t vaddr);
 /* For an address that may be a return address: where the line changes right after a call, this
  * gives the call's. */
 bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,

@@ -55,15 +55,18 @@ static struct places answer(const struct symbolizer *s)
     return (struct places){s->found.items, s->found.count};
 }
 
+static void add_place(struct symbolizer *s, uint64_t vaddr, enum address_kind kind,
+                      struct site site)
+{
+    struct place_in_code place = {vaddr, .site = site};
+    if (frames_at(&(struct code_names){&s->program.symbols.names}, vaddr, kind, &place.frames))
+        vec_push(&s->found, place);
+}
+
 struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact)
 {
-    const struct name_table *names = &s->program.symbols.names;
-    struct place_in_code place = {vaddr};
     s->found.count = 0;
-    if (name_table_find_code(names, vaddr, &place.code)) {
-        (is_exact ? name_table_find_line : name_table_find_call_line)(names, vaddr, &place.source);
-        vec_push(&s->found, place);
-    }
+    add_place(s, vaddr, is_exact ? ADDRESS_EXACT : ADDRESS_MAYBE_RETURN, (struct site){0});
     return answer(s);
 }
 
@@ -72,25 +75,16 @@ struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool
 static bool add_readings(struct symbolizer *s, uint64_t vaddr, uint64_t method_start,
                          enum arrival arrival)
 {
-    const struct name_table *names = &s->program.symbols.names;
-    struct place_in_code place = {vaddr};
-    if (!name_table_find_code(names, vaddr, &place.code) || place.code.kind == CODE_FUNCTION ||
-        (method_start && place.code.method_start != method_start))
+    struct named_code code;
+    if (!name_table_find_code(&s->program.symbols.names, vaddr, &code) ||
+        code.kind == CODE_FUNCTION || (method_start && code.method_start != method_start))
         return false;
-    place.site = logged_program_site(&s->program, &place.code, vaddr);
-    struct site_readings readings = site_readings(place.site, arrival);
-    if (readings.is_return_address) {
-        if (place.site.is_known)
-            name_table_find_line(names, vaddr - 1, &place.source);
-        else
-            name_table_find_call_line(names, vaddr, &place.source);
-        vec_push(&s->found, place);
-    }
-    if (readings.is_instruction) {
-        place.source = (struct source_line){0};
-        name_table_find_line(names, vaddr, &place.source);
-        vec_push(&s->found, place);
-    }
+    struct site site = logged_program_site(&s->program, &code, vaddr);
+    struct site_readings readings = site_readings(site, arrival);
+    if (readings.is_return_address)
+        add_place(s, vaddr, site.is_known ? ADDRESS_RETURN : ADDRESS_MAYBE_RETURN, site);
+    if (readings.is_instruction)
+        add_place(s, vaddr, ADDRESS_EXACT, site);
     return readings.is_return_address || readings.is_instruction;
 }
 
@@ -170,8 +164,10 @@ static void gather(struct symbolizer *s, const struct log_frame *frame, struct a
 
 static int by_source(const struct place_in_code *a, const struct place_in_code *b)
 {
-    int order = ORDER(a->source.line, b->source.line);
-    return order || !a->source.line ? order : strcmp(a->source.file, b->source.file);
+    struct source_line first = a->frames.items[0].source, second = b->frames.items[0].source;
+    if (first.line != second.line || !first.line)
+        return ORDER(first.line, second.line);
+    return strcmp(first.file, second.file);
 }
 
 static int by_source_then_address(const void *a, const void *b)

@@ -3,18 +3,18 @@
  * Must not be moved once open, and is safe to close while zeroed. */
 #pragma once
 
+#include "stacks/frames.h"
 #include "symbolize/log_frame.h"
 #include "symbolize/method_index.h"
 #include "symbolize/program.h"
 
 struct place_in_code {
     uint64_t vaddr;
-    struct named_code code;
-    struct source_line source; /* line zero for none */
-    struct site site;          /* of a frame */
+    struct code_frames frames; /* never empty */
+    struct site site;          /* only for the frame of a log */
 };
 
-/* None, one, or all that fit. */
+/* The places that an address or a log's frame may mean: none, one, or several. */
 struct places {
     struct place_in_code *items;
     size_t count;
@@ -36,7 +36,8 @@ struct symbolizer {
 bool symbolizer_open(struct symbolizer *s, const char *program, struct error *err);
 void symbolizer_close(struct symbolizer *s);
 
-/* Decoded once, since the same methods come up again and again. */
+/* The name of a body or funclet. It is decoded once, since the same methods come up again and
+ * again. */
 const char *symbolizer_name(struct symbolizer *s, const struct named_code *code);
 /* Whether a log would call this program so, unless it ran under another name. */
 bool symbolizer_is_named(const struct symbolizer *s, const char *module);

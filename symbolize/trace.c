@@ -32,8 +32,10 @@ static enum arrival arrival_in_trace(const struct trace *trace, const struct log
 static bool may_handle_fault(const struct trace_frame *frame)
 {
     const struct places *places = &frame->answer.places;
-    return !places->count || places->items->code.is_plumbing ||
-           places->items->code.kind != CODE_METHOD;
+    if (!places->count)
+        return true;
+    const struct named_code *code = &frames_physical(&places->items->frames)->code;
+    return code->is_plumbing || code->kind != CODE_METHOD;
 }
 
 bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame *logged,
@@ -74,7 +76,8 @@ static unsigned weight_of(const struct trace_frame *frame, const struct trace_fr
         (before && before->logged.offset == frame->logged.offset))
         return 0;
     for (size_t i = 0; before && i < before->answer.places.count; i++)
-        if (before->answer.places.items[i].code.method_start == place->site.callee)
+        if (frames_physical(&before->answer.places.items[i].frames)->code.method_start ==
+            place->site.callee)
             return WEIGHT_OF_LINK;
     return WEIGHT_OF_CALL;
 }

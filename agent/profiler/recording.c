@@ -214,18 +214,20 @@ void aotsym_recording_free(struct recording *recording)
     free(recording);
 }
 
-static void describe(void *context, struct profile_place place, struct description *out)
+static void describe(void *context, struct profile_place place, struct place_description *out)
 {
     struct loaded_image *image = context;
-    struct frame_description frame;
-    if (!aotsym_describe_frame(place.address, &frame))
+    struct frame_description found;
+    if (!aotsym_describe_frame(place.address, place.depth, &found))
         return;
-    out->name = strcpy(out->room, frame.name); /* NOLINT: both have NAME_SIZE_LIMIT */
-    *image = frame.image;                      /* which the answer borrows from */
-    out->module = frame.is_native ? path_file_name(image->path) : frame.assembly;
-    out->traits.is_managed = !frame.is_native;
-    out->traits.is_plumbing = frame.is_plumbing;
-    out->traits.owner = frame.is_own ? OWNER_USER : OWNER_OTHER;
+    const struct code_frame *frame = &found.frame;
+    out->name = strcpy(out->room, found.name); /* NOLINT: both have NAME_SIZE_LIMIT */
+    *image = found.image;                      /* which the answer borrows from */
+    out->is_inlined = frame->is_inlined;
+    out->traits.is_managed = frame->code.kind != CODE_FUNCTION;
+    out->module = out->traits.is_managed ? frame->assembly : path_file_name(image->path);
+    out->traits.is_plumbing = frame->code.is_plumbing;
+    out->traits.owner = frame->is_own ? OWNER_USER : OWNER_OTHER;
 }
 
 static bool prepare(struct recording *r)

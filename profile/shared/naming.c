@@ -4,9 +4,10 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "stacks/c_library.h"
 
 /* The agent names a function that has no symbol by its address in its file. */
-static void place_in_module(struct description *found)
+static void place_in_module(struct place_description *found)
 {
     char address[sizeof "0x0123456789abcdef"];
     if (!found->module || !*found->module || !text_after(found->name, "0x") ||
@@ -16,19 +17,21 @@ static void place_in_module(struct description *found)
     found->name = found->room;
 }
 
-static bool starts_threads(const struct description *found)
+/* Returns the row of the location that has the next frame at the same address. */
+static uint32_t add_outer_location(struct profile *profile, struct profile_place place)
 {
-    const char *module = found->module ? found->module : "";
-    return text_equal(found->name, "_start") || text_after(module, "libc.") ||
-           text_after(module, "libc-") || text_after(module, "libpthread") ||
-           text_after(module, "ld-");
+    place.depth++;
+    uint32_t row =
+        rowset_add(&profile->locations, &place, sizeof place, sizeof(struct profile_location));
+    profile->failed |= !row;
+    return row;
 }
 
-static void name_location(struct profile *profile, const struct namer *namer,
-                          struct profile_location *location)
+static void name_location(struct profile *profile, const struct namer *namer, uint32_t row)
 {
-    struct description found;
-    memset(&found, 0, offsetof(struct description, room));
+    struct profile_location *location = rowset_row(&profile->locations, row);
+    struct place_description found;
+    memset(&found, 0, offsetof(struct place_description, room));
     struct function_key key = {(uint32_t)location->place.address};
     found.traits.is_named = true;
     if (location->place.space != SPACE_TEXT) {
@@ -39,7 +42,8 @@ static void name_location(struct profile *profile, const struct namer *namer,
             found.traits.is_named = false;
         }
         place_in_module(&found);
-        found.traits.starts_threads = starts_threads(&found);
+        found.traits.starts_threads =
+            may_start_thread(found.name, found.module ? found.module : "");
         key.name = profile_string(profile, found.name);
         key.module = profile_string(profile, found.module);
     }
@@ -53,13 +57,18 @@ static void name_location(struct profile *profile, const struct namer *namer,
     struct function *function = rowset_row(&profile->functions, location->function);
     function->traits = found.traits;
     function->file = function->file ? function->file : location->file;
+    if (found.is_inlined) {
+        uint32_t outer = add_outer_location(profile, location->place); /* which may move the rows */
+        location = rowset_row(&profile->locations, row);
+        location->inlined_into = outer;
+    }
 }
 
 bool profile_name(struct profile *profile, const struct namer *namer)
 {
     profile->failed = false;
-    rowset_each (struct profile_location, location, &profile->locations)
-        name_location(profile, namer, location);
+    for (uint32_t row = 1; row <= profile->locations.count; row++) /* also those that it adds */
+        name_location(profile, namer, row);
     rowset_each (struct profile_thread, thread, &profile->threads)
         if (!thread->name && namer->thread_name)
             thread->name = profile_string(profile, namer->thread_name(namer->context, thread->id));
@@ -95,7 +104,9 @@ size_t profile_frames(const struct profile *profile, uint32_t stack,
     size_t count = 0;
     while (stack && count < STACK_DEPTH_LIMIT) {
         const struct stack_node *node = rowset_row(&profile->stacks, stack);
-        out[count++] = node->location;
+        for (uint32_t location = node->location; location && count < STACK_DEPTH_LIMIT;
+             location = profile_location(profile, location)->inlined_into)
+            out[count++] = location;
         stack = node->key.caller;
     }
     return profile->shows_plumbing ? count : fold_plumbing(profile, out, count);

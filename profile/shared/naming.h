@@ -14,18 +14,20 @@ struct function_traits {
     enum ownership owner;
 };
 
-/* Strings are borrowed until the next question, and NULL where unknown. */
-struct description {
+/* What a source says of one frame or type. Strings are borrowed until the next question, and are
+ * NULL where unknown. */
+struct place_description {
     const char *name, *module, *file;
     uint32_t line;
+    bool is_inlined; /* so the place has another frame, at the next depth */
     struct function_traits traits;
     char room[NAME_SIZE_LIMIT]; /* for the name */
 };
 
 struct namer {
-    /* Leaves `out` without a name if it knows none. Never asked about SPACE_TEXT. */
-    void (*describe)(void *context, struct profile_place place, struct description *out);
-    /* NULL if it has no name. */
+    /* Leaves `out` without a name if the source knows none. It is never asked about SPACE_TEXT. */
+    void (*describe)(void *context, struct profile_place place, struct place_description *out);
+    /* Gives NULL if the thread has no name. */
     const char *(*thread_name)(void *context, uint64_t id);
     void *context;
 };

@@ -32,12 +32,15 @@ enum sample_kind {
 
 struct profile_place {
     uint64_t address; /* of code: within the instruction, so before a return address */
-    uint32_t space, zero;
+    uint32_t space;
+    uint32_t depth; /* which of the frames at the address, from the newest; zero in a stack */
 };
 
 struct profile_location {
     struct profile_place place;
-    uint32_t function, file, line; /* set by profile_name */
+    /* Set by profile_name. */
+    uint32_t function, file, line;
+    uint32_t inlined_into; /* the location of the next frame at the same address, or zero */
 };
 
 /* Stacks form a tree. A stack is the number of its newest frame, or zero if it is empty. */

@@ -64,9 +64,10 @@ void aotsym_thread_set_label(const struct thread_label *label)
     (void)label;
 }
 
-bool aotsym_describe_frame(uint64_t address, struct frame_description *out)
+bool aotsym_describe_frame(uint64_t address, uint32_t depth, struct frame_description *out)
 {
-    *out = (struct frame_description){.assembly = "App"};
+    (void)depth;
+    *out = (struct frame_description){.frame.assembly = "App"};
     snprintf(out->name, sizeof out->name, "Method%" PRIu64, address);
     return address % 7;
 }

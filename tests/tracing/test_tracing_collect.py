@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import trace_event
@@ -139,3 +140,28 @@ def test_allocations_of_a_repeating_loop_have_a_true_interval_or_none(variant, t
         assert row["value"] == pytest.approx(
             truth[row["type"]], abs=1.5 * (row["high"] - row["low"])
         )
+
+
+def test_a_native_frame_has_the_same_name_in_a_trace_and_in_a_stack(tmp_path):
+    source, library = Path(__file__).with_name("native_names.cpp"), tmp_path / "libhelper.so"
+    run("g++", "-O0", "-shared", "-fPIC", source, "-o", library)
+    with running(traced(STANDALONE), {"HELPER": str(library)}) as subject:
+        subject.tell("library")
+        subject.await_trace(lambda t: "pause" in t.weights("library"), "it is in the library")
+        as_folded = ["--profile", "wall", "--plumbing", "--format", "folded", "-o", "-"]
+        folded = collect(subject.pid, *as_folded).stdout
+        threads = json.loads(aotsym("stack", "-p", subject.pid, "--format", "json").stdout)[
+            "threads"
+        ]
+
+    (frames,) = (thread["frames"] for thread in threads if thread["name"] == "library")
+    in_stack = [frame["name"] for frame in reversed(frames)]
+    in_library = ["helper_wait", "shop::Till<int>::wait", "doze", "pause"]
+    first = in_stack.index("helper_wait")
+    assert in_stack[first : first + 4] == in_library
+    (line,) = (line for line in folded.splitlines() if "helper_wait" in line)
+    in_trace = line.rsplit(" ", 1)[0].split(";")[-len(in_stack) :]
+    assert in_trace[first : first + 4] == in_library
+    # From the thread's entry on. A function without a symbol is shown by its address.
+    named = [(a, b) for a, b in zip(in_stack[:first], in_trace, strict=False) if a]
+    assert named and all(a == b for a, b in named), named

@@ -11,8 +11,8 @@ static void answer_trace(struct symbolizer *symbolizer, struct trace *trace)
     vec_each (frame, &trace->frames) {
         log_escape(&answer, frame->logged.text, frame->logged.json_depth, trace->is_html);
         vec_each (place, &frame->answer.places) {
-            fuzz_use_text(symbolizer_name(symbolizer, &place->code));
-            fuzz_use_text(place->source.file);
+            fuzz_use_text(symbolizer_name(symbolizer, &frames_physical(&place->frames)->code));
+            fuzz_use_text(frames_physical(&place->frames)->source.file);
         }
     }
     trace_forget_frames(trace);

@@ -4,11 +4,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "agent/function_index.h"
 #include "agent/image_file.h"
 #include "agent/own_memory.h"
 #include "agent/standalone/protocol.h"
 #include "agent/standalone/stream.h"
+#include "stacks/elf_bytes.h"
+#include "stacks/function_index.h"
 
 static void add_string(struct sink *out, const char *text)
 {
@@ -73,12 +74,12 @@ static void a_damaged_library_is_not_read_out_of_bounds(void **state)
     Elf64_Ehdr header;
     memcpy(&header, file.data, sizeof header);
     struct function_index index;
-    function_index_init(&index, file);
+    function_index_init(&index, file, (struct bytes){0});
     assert_true(function_index_find(&index, header.e_entry + 1, &symbol));
     assert_false(function_index_find(&index, file.size << 8, &symbol));
     function_index_deinit(&index);
     assert_string_equal(symbol.name, "_start");
-    assert_true(image_file_build_id(file).size);
+    assert_true(elf_bytes_build_id(file).size);
 
     uint64_t seed = 12;
     for (int round = 0; round < 200; round++) {
@@ -86,10 +87,10 @@ static void a_damaged_library_is_not_read_out_of_bounds(void **state)
         uint8_t *copy = damaged(file, size, 1024, 30, &seed);
         for (int i = 0; i < 30 && size == file.size; i++)
             copy[header.e_shoff + random_below(&seed, size - header.e_shoff)] = 0xff;
-        function_index_init(&index, (struct bytes){copy, size});
+        function_index_init(&index, (struct bytes){copy, size}, (struct bytes){0});
         function_index_find(&index, header.e_entry, &symbol);
         function_index_deinit(&index);
-        assert_true(image_file_build_id((struct bytes){copy, size}).size <= size);
+        assert_true(elf_bytes_build_id((struct bytes){copy, size}).size <= size);
         free(copy);
     }
     image_file_unmap(file);

@@ -82,6 +82,13 @@ static void check_code(const struct sample *s, uint32_t index, const struct name
     assert_string_equal(name, given->name);
 }
 
+static uint32_t call_line_at(const struct sample *s, uint64_t vaddr)
+{
+    struct source_line source = {0};
+    name_table_find_call_line(&s->table, vaddr, &source);
+    return source.line;
+}
+
 static void check_entry(const struct sample *s, uint32_t i)
 {
     const struct named_code *given = &s->contents.code.items[i].code;
@@ -106,8 +113,9 @@ static void check_entry(const struct sample *s, uint32_t i)
     assert_int_equal(source.line, row->line);
     if (row->line)
         assert_string_equal(source.file, s->contents.files.items[row->file]);
-    assert_int_equal(name_table_follows_call(&s->table, given->start), row->follows_call);
-    assert_false(name_table_follows_call(&s->table, given->start + 1));
+    uint32_t line_before = i ? row[-1].line : 0;
+    assert_int_equal(call_line_at(s, given->start), row->follows_call ? line_before : row->line);
+    assert_int_equal(call_line_at(s, given->start + 1), row->line);
     assert_true(name_table_find_rules(&s->table, given->start, &rules));
     assert_true(rules.end == given->end && rules.caller == i % 4 &&
                 rules.instructions.size == i % 4);

@@ -16,15 +16,20 @@ struct made_up {
     struct sink out;
     struct pipeline_result result;
     const char *bias;
+    bool inlines; /* Nap into Rest */
     size_t restarts, refusals_left;
 };
 
-static void describe(void *context, struct profile_place place, struct description *out)
+static void describe(void *context, struct profile_place place, struct place_description *out)
 {
-    (void)context;
+    const struct made_up *m = context;
     out->name = place.address == MAIN   ? "App.Main"
                 : place.address == WORK ? "App.Work"
                                         : "App.Rest";
+    if (m->inlines && place.address == REST && place.depth == 0) {
+        out->name = "App.Nap";
+        out->is_inlined = true;
+    }
     out->module = "App";
     out->traits.is_managed = true;
 }
@@ -35,7 +40,7 @@ static struct namer settle(void *context, struct profile_summary *summary)
     m->pipeline.profile.start = 1700000000 * NANOSECONDS_PER_SECOND;
     m->pipeline.profile.duration = (int64_t)SAMPLE_COUNT * PERIOD;
     *summary = (struct profile_summary){.process_id = PROCESS, .biases[VIEW_CPU] = m->bias};
-    return (struct namer){describe};
+    return (struct namer){describe, .context = m};
 }
 
 static void restart(void *context)
@@ -162,6 +167,17 @@ static void chunks_are_cut_by_time_and_wait_for_names(void **state)
     end(&nameless);
 }
 
+static void an_address_may_have_several_frames(void **state)
+{
+    (void)state;
+    struct made_up m = {.inlines = true};
+    const char *folded = run(&m, (struct pipeline_options){FORMAT_FOLDED});
+    assert_non_null(strstr(folded, "App.Main;App.Rest;App.Nap "));
+    assert_non_null(strstr(folded, "App.Main;App.Work "));
+    assert_int_equal(occurrences(folded, "\n"), 2);
+    end(&m);
+}
+
 static void warnings_are_returned(void **state)
 {
     (void)state;
@@ -190,6 +206,7 @@ int main(void)
         cmocka_unit_test(every_output_takes_the_samples),
         cmocka_unit_test(a_report_has_the_sums),
         cmocka_unit_test(chunks_are_cut_by_time_and_wait_for_names),
+        cmocka_unit_test(an_address_may_have_several_frames),
         cmocka_unit_test(warnings_are_returned),
         cmocka_unit_test(a_view_without_samples_gives_no_output),
     };

@@ -1,9 +1,10 @@
-#include "agent/function_index.h"
+#include "stacks/function_index.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
-#include "agent/image_file.h"
 #include "base/search.h"
+#include "stacks/elf_bytes.h"
 
 struct indexed_function {
     uint64_t start;
@@ -19,20 +20,29 @@ static int compare_functions(const void *left, const void *right)
     return (a->name_off > b->name_off) - (a->name_off < b->name_off);
 }
 
-void function_index_init(struct function_index *index, struct bytes file)
+/* Sets the index's strings, and returns the entries that refer to them. */
+static struct bytes open_table(struct function_index *index, struct bytes file, const char *table,
+                               const char *strings)
 {
-    struct bytes symbols = image_file_section(file, ".symtab");
-    *index = (struct function_index){
-        .strings = image_file_section(file, symbols.size ? ".strtab" : ".dynstr")};
+    *index = (struct function_index){.strings = elf_bytes_section(file, strings)};
+    return elf_bytes_section(file, table);
+}
+
+void function_index_init(struct function_index *index, struct bytes file, struct bytes debug_file)
+{
+    struct bytes symbols = open_table(index, debug_file, ".symtab", ".strtab");
     if (!symbols.size)
-        symbols = image_file_section(file, ".dynsym");
+        symbols = open_table(index, file, ".symtab", ".strtab");
+    if (!symbols.size)
+        symbols = open_table(index, file, ".dynsym", ".dynstr");
     size_t count = symbols.size / sizeof(Elf64_Sym);
     if (!count || !(index->functions = malloc(count * sizeof *index->functions)))
         return;
     for (size_t i = 0; i < count; i++) {
         Elf64_Sym symbol;
         memcpy(&symbol, symbols.data + i * sizeof symbol, sizeof symbol);
-        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size)
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size &&
+            symbol.st_shndx != SHN_UNDEF)
             index->functions[index->count++] =
                 (struct indexed_function){symbol.st_value, (uint32_t)symbol.st_size, symbol.st_name,
                                           ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL};
@@ -46,11 +56,10 @@ void function_index_deinit(struct function_index *index)
     *index = (struct function_index){0};
 }
 
-/* Of several names for a function, `read` is shown before `__read`, and `raise` before the weak
- * `gsignal`. Among equals the first in the alphabet is. `aotsym stack` chooses in the same way. */
 static int rank_of(const struct indexed_function *function, const char *name)
 {
-    return 2 * (*name != '_') + function->is_global;
+    enum { IS_GLOBAL = 1, IS_PUBLIC = 2 };
+    return (*name != '_' ? IS_PUBLIC : 0) | (function->is_global ? IS_GLOBAL : 0);
 }
 
 bool function_index_find(const struct function_index *index, uint64_t vaddr,
