@@ -1,6 +1,6 @@
 /* endpoint.h: where connections to a runtime come from: its socket, or ours, which it dials.
  *
- * Safe to close while zeroed. Errors do not name the process. */
+ * An endpoint is safe to close while zeroed. Errors do not name the process. */
 #pragma once
 
 #include <limits.h>

@@ -23,11 +23,11 @@ struct session_request {
     uint32_t buffer_megabytes;
 };
 
-/* On success the trace follows on `fd`, with a rundown at its end. */
+/* Starts a session. On success the trace follows on `fd`, with a rundown at its end. */
 bool ipc_start_tracing(int fd, const struct session_request *request, uint64_t *session_id,
                        struct error *err);
-/* Does not wait for the reply, which comes only once the rest of the trace has been read. Keep `fd`
- * open until then. */
+/* Stops a session. This does not wait for the reply, which comes only once the rest of the trace
+ * has been read. Keep `fd` open until then. */
 bool ipc_stop_tracing(int fd, uint64_t session_id, struct error *err);
 /* Lets a runtime go on that is waiting at its start. */
 bool ipc_resume(int fd, struct error *err);

@@ -1,7 +1,8 @@
 /* nettrace.h: the events of a nettrace stream of version 4, 5 or 6, in the order of the stream.
  *
- * It holds one block, the types of event, the threads, and the stacks since the last sequence
- * point. Events are in order of time only for each capturing thread. Safe to close while zeroed. */
+ * The reader holds one block, the types of event, the threads, and the stacks since the last
+ * sequence point. Events are in order of time only for each capturing thread. The reader is safe to
+ * close while zeroed. */
 #pragma once
 
 #include "base/arena.h"
@@ -18,7 +19,7 @@ struct nettrace_header {
     uint32_t process_id;
 };
 
-/* Lives as long as the reader. The runtime's own events have no names. */
+/* A type of event, which lives as long as the reader. The runtime's own events have no names. */
 struct event_type {
     const char *provider, *name;
     uint32_t id;
@@ -31,7 +32,7 @@ struct event_stack {
     uint64_t memo;       /* for the reader's user; zero at first */
 };
 
-/* Borrowed until the next event or block. */
+/* One event, whose parts are borrowed until the next event or block. */
 struct trace_event {
     const struct row *row;
     struct event_type *type;
@@ -77,7 +78,8 @@ static inline struct cursor event_payload(const struct trace_event *event)
     return cursor_at(event->row->payload, 0);
 }
 
-/* For a `struct profile_place`: below the values that stand for no process. */
+/* The event's process as the `space` of a profile_place. It stays below SPACE_TYPE and SPACE_TEXT.
+ */
 static inline uint32_t event_space(const struct trace_event *event)
 {
     return event->process_id & INT32_MAX;

@@ -2,7 +2,7 @@
  *
  * CoreCLR names its methods in a rundown at the end, and aotsym's agent as they are first seen. A
  * stock NativeAOT runtime gives only its address and build id, so its names need a name table. A
- * record that comes again replaces the earlier one. A zeroed one is empty. */
+ * record that comes again replaces the earlier one. A zeroed trace_names is empty. */
 #pragma once
 
 #include "eventpipe/known_events.h"
@@ -31,8 +31,8 @@ static inline int place_order(struct profile_place a, struct profile_place b)
 void trace_names_take(struct trace_names *names, const struct trace_event *event);
 /* Reads a whole trace for its names alone. */
 bool trace_names_read(struct trace_names *names, struct byte_source source, struct error *err);
-/* NULL if it has none. */
+/* The thread's name, or NULL if it has none. */
 const char *trace_names_thread(struct trace_names *names, uint64_t id);
-/* Valid until the next event is taken. */
+/* A namer for the profile, which is valid until the next event is taken. */
 struct namer trace_names_namer(struct trace_names *names);
 void trace_names_deinit(struct trace_names *names);

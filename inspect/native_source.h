@@ -8,7 +8,7 @@
 #include "image/dwarf_input.h"
 #include "stacks/name_table.h"
 
-/* Must not be moved, and is safe to close while zeroed. */
+/* One file's DWARF. It must not be moved, and is safe to close while zeroed. */
 struct native_source {
     struct image image;
     struct input input;
@@ -25,6 +25,7 @@ struct native_place {
 void native_source_open(struct native_source *source, struct elf_file *file);
 void native_source_close(struct native_source *source);
 
-/* In inlined code the line is that of the function's own call, so that it goes with the name. */
+/* Finds the function and line of `vaddr`. In inlined code the line is that of the function's own
+ * call, so that it goes with the name. */
 struct native_place native_source_find(struct native_source *source, uint64_t vaddr,
                                        struct arena *arena);

@@ -31,8 +31,9 @@ struct named_stack {
     bool is_complete; /* the stack goes on to the thread's entry */
 };
 
-/* `runtime_thread` is as for walk_begin; threads.h has it. Where the registers are unknown, or lead
- * into a library whose file is missing, the stack begins where the thread left managed code. */
+/* Walks and names a thread's stack. `runtime_thread` is as for walk_begin; threads.h has it. Where
+ * the registers are unknown, or lead into a library whose file is missing, the stack begins where
+ * the thread left managed code. */
 struct named_stack stack_walk(struct target *target, const struct registers *registers,
                               uint64_t runtime_thread, struct arena *arena);
 /* Appends the frames at one address, newest first, of which there is at least one. `site` is `pc`,

@@ -13,13 +13,14 @@ enum { ALLOCATION_SAMPLE_DISTANCE = 102400 };
  * `offset` is that of the sampled byte. */
 struct profile_amount estimate_allocation(uint64_t size, uint64_t offset);
 
-/* Of the number of bytes that pass unsampled before `samples` are taken, which is negative
- * binomial: the largest that is reached with at most the probability `level`. */
+/* The number of bytes that pass unsampled before `samples` are taken has a negative binomial
+ * distribution. This gives its quantile: the largest number whose cumulative probability is at most
+ * `level`. */
 uint64_t estimate_quantile(uint64_t samples, double level);
 
 struct interval {
     uint64_t low, high;
 };
 
-/* Holds the true number of bytes with a probability of at least 95%. */
+/* An interval that holds the true number of bytes with a probability of at least 95%. */
 struct interval estimate_interval(const struct profile_amount *amount);

@@ -1,4 +1,4 @@
-/* formats.h: a named profile, written for other tools. Each takes a set of views that is not
+/* formats.h: a named profile, written for other tools. Each writer takes a set of views that is not
  * empty. */
 #pragma once
 
@@ -15,6 +15,6 @@ void folded_write(const struct format_request *request, struct sink *out);
 /* Time as one profile for each thread, in order if the profile kept it, and each other view as
  * one for all threads. */
 void speedscope_write(const struct format_request *request, struct sink *out);
-/* A page that needs nothing else. */
+/* A flame graph as an HTML page that needs no other file. */
 void flame_graph_write(const struct format_request *request, struct sink *out);
 void pprof_write_gzipped(const struct format_request *request, struct sink *out);

@@ -18,11 +18,11 @@ struct sentry_tally {
     struct error last_failure;
 };
 
-/* `dsn` is like https://KEY@HOST/PROJECT. With `waits_for_room`, a full queue makes the caller
- * wait, where otherwise the oldest envelope is dropped. */
+/* Starts the sender's thread. `dsn` is like https://KEY@HOST/PROJECT. With `waits_for_room`, a full
+ * queue makes the caller wait, where otherwise the oldest envelope is dropped. */
 bool sentry_sender_open(struct sentry_sender **out, const char *dsn, bool is_for_transactions,
                         bool waits_for_room, struct error *err);
-/* Copies the envelope. */
+/* Queues a copy of the envelope. */
 void sentry_sender_add(struct sentry_sender *sender, struct bytes envelope);
 struct sentry_tally sentry_sender_tally(struct sentry_sender *sender);
 /* Sends what is queued, giving up once the server does not answer, and frees the sender. Takes

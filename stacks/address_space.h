@@ -24,10 +24,10 @@ struct module {
     const struct name_table *names; /* for the caller to set; NULL unless it is NativeAOT code */
 };
 
-/* For a module of this process, from what dl_iterate_phdr reports. */
+/* Describes a module of this process, from what dl_iterate_phdr reports. */
 void module_from_memory(struct module *module, uint64_t bias, const Elf64_Phdr *headers,
                         size_t count);
-/* For a whole ELF file, or the vDSO's pages. False if it is neither. */
+/* Describes a whole ELF file, or the vDSO's pages. False if `file` is neither. */
 bool module_from_file(struct module *module, uint64_t bias, struct bytes file);
 
 struct address_space {

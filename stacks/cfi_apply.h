@@ -3,6 +3,7 @@
 
 #include "stacks/cfi_row.h"
 
-/* `out->pc` is zero where the rules say that there is no caller. */
+/* Computes the caller's registers. `out->pc` is zero where the rules say that there is no caller.
+ */
 bool cfi_apply(const struct address_space *space, const struct cfi_entry *entry,
                const struct cfi_row *row, const struct registers *registers, struct registers *out);

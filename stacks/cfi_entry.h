@@ -15,15 +15,15 @@ struct cfi_entry {
     uint32_t code_alignment;
     int32_t data_alignment;
     uint32_t return_column;
-    /* The NativeAOT compiler wrote it, so it is right only between prologue and epilogue. */
+    /* The NativeAOT compiler wrote the entry, so it is right only between prologue and epilogue. */
     bool is_managed;
-    /* It is marked as a signal's frame, as code that moves to another stack is too. */
+    /* The entry is marked as a signal's frame, as code that moves to another stack is too. */
     bool may_switch_stacks;
 };
 
-/* From `.eh_frame`, by its index. */
+/* Finds the entry for `vaddr` in `.eh_frame`, through the index in `.eh_frame_hdr`. */
 bool cfi_entry_find(const struct module *module, uint64_t vaddr, struct cfi_entry *out);
-/* From the name table. */
+/* Makes an entry of the name table's rules for a function. */
 struct cfi_entry cfi_entry_of_rules(enum arch arch, const struct frame_rules *rules);
 /* The next FDE of a `.debug_frame` section that can be understood. False at its end. */
 bool cfi_entry_next(struct cursor *section, struct cfi_entry *out);

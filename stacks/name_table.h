@@ -47,14 +47,15 @@ const char *name_table_open(struct name_table *table, struct bytes names, struct
 bool name_table_find_code(const struct name_table *table, uint64_t vaddr, struct named_code *out);
 uint32_t name_table_code_count(const struct name_table *table);
 bool name_table_code(const struct name_table *table, uint32_t index, struct named_code *out);
-/* Writes UTF-8 with a terminating zero, and returns its length. */
+/* Writes the code's name as UTF-8 with a terminating zero, and returns its length. */
 size_t name_table_code_name(const struct name_table *table, uint32_t index,
                             char out[NAME_SIZE_LIMIT]);
 
 /* Assemblies are numbered from 1. Zero, for native code or an unknown one, is named "". */
 uint32_t name_table_assembly_count(const struct name_table *table);
 const char *name_table_assembly(const struct name_table *table, uint32_t assembly);
-/* Whether it is the user's own: built with the program, not taken from a package or the SDK. */
+/* Whether the assembly is the user's own: built with the program, not taken from a package or the
+ * SDK. */
 bool name_table_assembly_is_own(const struct name_table *table, uint32_t assembly);
 
 struct source_line {
@@ -62,10 +63,11 @@ struct source_line {
     uint32_t line;
 };
 
-/* False for code without a line. For a return address, ask about the byte before it. */
+/* Finds the line of `vaddr`, or returns false if it has none. For a return address, ask about the
+ * byte before it. */
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
-/* For an address that may be a return address: where the line changes right after a call, this
- * gives the call's. */
+/* Finds the line of an address that may be a return address. Where the line changes right after a
+ * call, this gives the call's. */
 bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
                                struct source_line *out);
 

@@ -17,7 +17,7 @@ struct stack_frame {
 };
 
 struct walk {
-    /* Those of the frame that was given last. In a caller, only some are known. */
+    /* The registers of the frame that was given last. In a caller, only some are known. */
     struct registers registers;
     /* Once walk_next has returned false: whether that was at the thread's entry. */
     bool is_complete;
@@ -33,5 +33,6 @@ struct walk {
  * tls_CurrentThread, or zero. Without it a walk ends at a hijacked return address. */
 void walk_begin(struct walk *walk, const struct address_space *space,
                 const struct registers *registers, uint64_t runtime_thread);
-/* A damaged stack can make a long walk, so the caller sets a limit on frames. */
+/* Gives the next older frame. A damaged stack can make a long walk, so the caller sets a limit on
+ * frames. */
 bool walk_next(struct walk *walk, struct stack_frame *out);

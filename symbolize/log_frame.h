@@ -17,32 +17,33 @@
 
 struct log_frame {
     const char *text;              /* the frame up to its offset, without "at" and escapes */
-    const char *module;            /* or else: */
+    const char *module;            /* NULL if the frame has a name instead */
     const char *name, *parameters; /* the latter without parentheses */
     uint64_t offset;
-    bool lacks_offset;  /* as zero does, but also every frame that CoreCLR logs */
+    bool lacks_offset;  /* true for offset zero, and for all of CoreCLR's frames */
     bool is_from_glibc; /* then `offset` is an address of the file, which may be in native code */
 
     bool starts_trace;
-    enum arrival arrival; /* of one that does: what the exception's type tells */
+    enum arrival arrival; /* if it starts a trace: what the exception's type tells */
 
     size_t end;          /* where in the line it ends */
     unsigned json_depth; /* how many JSON strings it is inside */
     bool is_html;        /* its line has HTML's escapes, from the frame on */
 };
 
-/* What is carried from line to line. A zeroed one is ready. */
+/* The state that is carried from line to line. A zeroed scanner is ready. */
 struct log_scanner {
     VEC(struct log_frame) frames; /* of the last line */
     bool is_in_trace;             /* the next line may go on with a trace */
 
-    bool was_left_out; /* the last frame */
+    bool was_left_out; /* the last frame had its line already */
     bool knows_arrival;
     enum arrival arrival; /* of the next trace */
     struct arena arena;
     struct log_text text;
 };
 
-/* The line is shorter than 4 GiB. Frames that have their line already are left out. */
+/* Puts the frames of a line, which is shorter than 4 GiB, into the scanner's `frames`. Those that
+ * have their source line already are left out. */
 void log_scan_line(struct log_scanner *scanner, struct bytes line);
 void log_scanner_deinit(struct log_scanner *scanner);

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
-/* A zeroed one is ready. */
+/* One line without its escapes. A zeroed log_text is ready. */
 struct log_text {
     struct buffer plain; /* with no zero byte */
     VEC(uint32_t) ends;  /* for each byte of `plain`, where in the line its spelling ends */
@@ -15,7 +15,7 @@ struct log_text {
     size_t html_end;     /* where in `plain` the last of HTML's escapes ends, or zero */
 };
 
-/* The line is shorter than 4 GiB. */
+/* Removes the escapes from a line, which is shorter than 4 GiB. */
 void log_text_read(struct log_text *text, struct bytes line);
 void log_text_deinit(struct log_text *text);
 

@@ -1,7 +1,8 @@
 /* program.h: the files of the program that a log is read against.
  *
  * The symbols give names and lines. The binary, where it is at hand, has the code that tells
- * whether an address can be a frame at all. Must not be moved, and is safe to close while zeroed.
+ * whether an address can be a frame at all. A logged_program must not be moved, and is safe to
+ * close while zeroed.
  */
 #pragma once
 
@@ -29,6 +30,6 @@ void logged_program_close(struct logged_program *program);
  * then be asked. */
 bool logged_program_check(const struct logged_program *program, struct error *err);
 
-/* `code` holds the address, or ends at it. */
+/* What the machine code says of `vaddr`. `code` holds that address, or ends at it. */
 struct site logged_program_site(struct logged_program *program, const struct named_code *code,
                                 uint64_t vaddr);

@@ -11,9 +11,9 @@
 
 typedef VEC(const char *) parameter_list;
 
-/* `text` is what stands between the parentheses. */
+/* Reads the parameters of a log's frame. `text` is what stands between the parentheses. */
 void signature_from_log(struct arena *arena, const char *text, parameter_list *out);
-/* False if the name has no parameters, as when the method is not overloaded. */
+/* Reads the parameters of a C# name. False if it has none, as when the method is not overloaded. */
 bool signature_from_name(struct arena *arena, const char *name, parameter_list *out);
 
 /* Whether a log's parameter may be a type parameter, for which an instance has any type. */

@@ -17,7 +17,8 @@ struct site {
     uint64_t callee;            /* of a direct call, or zero */
 };
 
-/* `module` has its `names`. Decoding begins at `start`, which is that of the function. */
+/* Decodes the function that begins at `start`, as far as `vaddr`. `module` must have its `names`.
+ */
 struct site site_read(enum arch arch, const struct module *module, uint64_t start, uint64_t vaddr);
 
 /* What is known of how a frame came to be at its address. */
@@ -33,10 +34,11 @@ enum arrival {
 
 enum { ARRIVAL_COUNT = ARRIVAL_UNKNOWN + 1 };
 
-/* For the first frame of an exception, by the name of its type without the namespace. */
+/* The arrival of an exception's first frame, by the name of its type without the namespace. */
 enum arrival arrival_of_exception(const char *name, size_t length);
 
-/* Neither is true if the frame cannot be there, and both if the code does not tell. */
+/* What a frame's address can be. Neither is true if the frame cannot be there, and both if the code
+ * does not tell. */
 struct site_readings {
     bool is_return_address, is_instruction;
 };

@@ -1,6 +1,6 @@
 /* symbolizer.h: from an address or a log's frame to places in the source.
  *
- * Must not be moved once open, and is safe to close while zeroed. */
+ * A symbolizer must not be moved once open, and is safe to close while zeroed. */
 #pragma once
 
 #include "stacks/frames.h"
@@ -42,8 +42,8 @@ const char *symbolizer_name(struct symbolizer *s, const struct named_code *code)
 /* Whether a log would call this program so, unless it ran under another name. */
 bool symbolizer_is_named(const struct symbolizer *s, const char *module);
 
-/* An answer is valid until the next question. Unless `is_exact`, an address right after a call is a
- * return address, and has the call's line. */
+/* Finds the place of an address, which is valid until the next question. Unless `is_exact`, an
+ * address right after a call is a return address, and has the call's line. */
 struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact);
 
 struct frame_answer {
@@ -51,6 +51,6 @@ struct frame_answer {
     bool is_impossible;   /* this build cannot have written the frame */
 };
 
-/* A frame that names a module is taken to be this program's. */
+/* Finds the places of a log's frame. A frame that names a module is taken to be this program's. */
 bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
                            enum arrival arrival, struct frame_answer *out, struct error *err);

@@ -38,7 +38,8 @@ struct trace {
     struct strmap other_names; /* that have proved to be this program's */
 };
 
-/* Before a frame that starts a trace, judge and forget the others. */
+/* Looks a frame up and adds it. Before a frame that starts a trace, the caller must judge and
+ * forget the earlier ones. */
 bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame *frame,
                size_t line_number, struct error *err);
 /* Sets `build`, and takes their places from the frames that are not this build's. */

@@ -35,7 +35,7 @@ struct trace_options {
 extern const struct option_spec *const trace_collect_options[], *const trace_convert_options[],
                                                                     *const trace_report_options[];
 
-/* Returns NULL, or the mistake. Release the options either way. */
+/* Reads the arguments, and returns NULL or the user's mistake. Release the options either way. */
 const char *trace_options_read(struct trace_options *options, enum verb verb,
                                const struct arguments *arguments);
 void trace_options_deinit(struct trace_options *options);

@@ -1,6 +1,6 @@
 /* output.h: a sink that leads to standard output, a pipe or device, or a file that appears whole.
  *
- * Safe to close while zeroed; must not be moved. */
+ * An output must not be moved, and is safe to close while zeroed. */
 #pragma once
 
 #include "base/staged.h"
@@ -15,7 +15,7 @@ struct output {
 
 /* Does nothing if the options name no output. */
 bool output_open(struct output *output, const struct trace_options *options, struct error *err);
-/* Whether all is well so far. */
+/* Fails if a write to the sink has failed. */
 bool output_check(const struct output *output, struct error *err);
 bool output_commit(struct output *output, struct error *err);
 void output_close(struct output *output);

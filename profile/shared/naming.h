@@ -8,7 +8,7 @@
 enum ownership { OWNER_UNKNOWN, OWNER_USER, OWNER_OTHER };
 
 struct function_traits {
-    bool is_named; /* if not, its name is its address */
+    bool is_named; /* if not, the function is named by its address */
     bool is_managed, is_plumbing;
     bool starts_threads; /* set by profile_name: it may be part of how the C library does that */
     enum ownership owner;
@@ -40,7 +40,7 @@ struct function {
     struct function_traits traits;
 };
 
-/* To be called before a profile is written. False if memory ran out. */
+/* Names the profile's locations and threads, as every writer needs. False if memory ran out. */
 bool profile_name(struct profile *profile, const struct namer *namer);
 
 /* Writes the numbers of a stack's locations, newest first, and returns how many there are.
@@ -54,7 +54,7 @@ size_t profile_frames(const struct profile *profile, uint32_t stack,
 /* Writes a function's name as displays show it, through `write`, which may escape it. */
 void profile_write_function(const struct profile *profile, const struct function *function,
                             void (*write)(struct sink *, const char *), struct sink *sink);
-/* Likewise "name (id)", or "Thread id". */
+/* Writes a thread likewise, as "name (id)" or "Thread id". */
 void profile_write_thread(const struct profile *profile, const struct profile_thread *thread,
                           void (*write)(struct sink *, const char *), struct sink *sink);
 

@@ -3,5 +3,5 @@
 
 #include "profile/shared/view.h"
 
-/* `views` is a set that is not empty. Fails the sink if memory runs out. */
+/* Writes a set of `views` that is not empty. Fails the sink if memory runs out. */
 void pprof_write(const struct profile *profile, unsigned views, struct sink *out);

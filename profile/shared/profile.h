@@ -124,7 +124,7 @@ size_t profile_memory(const struct profile *profile);
 uint32_t profile_string(struct profile *profile, const char *text);
 uint32_t profile_thread(struct profile *profile, uint64_t id);
 uint32_t profile_label(struct profile *profile, const struct label *label);
-/* `addresses` come newest first. */
+/* The stack of these `addresses`, which come newest first. */
 uint32_t profile_stack(struct profile *profile, uint32_t space, const uint64_t *addresses,
                        size_t count);
 /* `stack` with one newer frame. */
@@ -138,8 +138,9 @@ struct sample {
     struct profile_amount amount;
 };
 
-/* With `keeps_order`, equal stacks are merged only within a slice of time. Slices widen as the
- * profile grows, which bounds the memory and blurs the order, but changes no sum. */
+/* Adds a sample to the totals. With `keeps_order`, equal stacks are merged only within a slice of
+ * time. Slices widen as the profile grows, which bounds the memory and blurs the order, but changes
+ * no sum. */
 void profile_add(struct profile *profile, const struct sample *sample);
 /* Counts a lost sample and returns true, if memory ran out while its parts were being added. */
 bool profile_lost_parts(struct profile *profile);

@@ -14,9 +14,9 @@ struct tick {
     uint32_t stack; /* empty where the thread was not seen */
 };
 
-/* A thread's samples must come in order of time. Those without a weight are thinned by time.
- * `may_skip` says that the thread is not sampled
- * all the time, so that the stack before a gap must not be taken to last through it. */
+/* Adds the ticks that a sample stands for. A thread's samples must come in order of time. Those
+ * without a weight are thinned by time. `may_skip` says that the thread is not sampled all the
+ * time, so that the stack before a gap must not be taken to last through it. */
 void timeline_add(struct profile *profile, const struct sample *sample, bool may_skip);
 /* Whether samples of this kind belong to the profile's `timeline_views`. If those hold both views
  * of time, the timeline takes the wall clock's samples where the source has any. */

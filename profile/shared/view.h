@@ -23,7 +23,7 @@ static inline bool view_includes(enum view view, const struct total *total)
 
 /* The set of views that have samples. */
 unsigned profile_views(const struct profile *profile);
-/* The one to show first, from a set that is not empty: wall-clock time, else the lowest. */
+/* The view to show first, from a set that is not empty: wall-clock time, else the lowest. */
 enum view view_first(unsigned views);
 
 enum { VIEW_LIST_SIZE = sizeof "cpu,wall,alloc,exceptions,contention" };

@@ -150,12 +150,10 @@ def test_a_native_frame_has_the_same_name_in_a_trace_and_in_a_stack(tmp_path):
         subject.await_trace(lambda t: "pause" in t.weights("library"), "it is in the library")
         as_folded = ["--profile", "wall", "--plumbing", "--format", "folded", "-o", "-"]
         folded = collect(subject.pid, *as_folded).stdout
-        threads = json.loads(aotsym("stack", "-p", subject.pid, "--format", "json").stdout)[
-            "threads"
-        ]
+        report = json.loads(aotsym("stack", "-p", subject.pid, "--format", "json").stdout)
 
-    (frames,) = (thread["frames"] for thread in threads if thread["name"] == "library")
-    in_stack = [frame["name"] for frame in reversed(frames)]
+    stacks = [[frame["name"] for frame in thread["frames"]] for thread in report["threads"]]
+    (in_stack,) = (names[::-1] for names in stacks if "helper_wait" in names)
     in_library = ["helper_wait", "shop::Till<int>::wait", "doze", "pause"]
     first = in_stack.index("helper_wait")
     assert in_stack[first : first + 4] == in_library
