@@ -272,12 +272,32 @@ void target_add_module(struct target *target, const char *path, uint64_t bias)
 }
 
 /* The loader maps a module in several pieces. A file that is mapped in one is data. */
+/* Whether `mapping` only lets the process read the file, and `next` is where that was loaded. The
+ * agent maps each library so. A loaded file's next mapping can begin at offset zero too, but then
+ * its program headers say so. */
+static bool is_view_of_file(struct target *target, const struct mapped_file *mapping,
+                            const struct mapped_file *next)
+{
+    struct module_file file = {.header = mapping->start};
+    if (next->offset != 0 || !segments_from_memory(target, &file))
+        return false;
+    uint64_t bias = file.header - header_vaddr(&file);
+    bool is_view = file.segments.count > 0;
+    vec_each (segment, &file.segments)
+        if (segment->p_type == PT_LOAD &&
+            bias + segment->p_vaddr - segment->p_offset == next->start)
+            is_view = false;
+    vec_deinit(&file.segments);
+    return is_view;
+}
+
 void modules_add_mapped(struct target *target, const struct mapped_file *files, size_t count)
 {
     for (size_t i = 0, next; i < count && target->modules.count < LIBRARY_COUNT_LIMIT; i = next) {
         for (next = i + 1; next < count && text_equal(files[next].path, files[i].path);)
             next++;
-        if (files[i].offset != 0 || next - i < 2) {
+        if (files[i].offset != 0 || next - i < 2 ||
+            is_view_of_file(target, &files[i], &files[i + 1])) {
             next = i + 1;
             continue;
         }
