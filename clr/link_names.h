@@ -1,7 +1,8 @@
 /* link_names.h: the runtime's symbols that the agent wraps or calls.
  *
  * The linker needs these names, so they are macros and not rows of facts.def. A NEEDS in agent/
- * says which of them a feature depends on, and `aotsym fix` warns of a feature whose symbol is missing. */
+ * says which of them a feature depends on, and `aotsym fix` warns of a feature whose symbol is
+ * missing. */
 #pragma once
 
 /* The end of the mangled name of a function that fires an event: its two activity ids. Their type
@@ -16,7 +17,8 @@
 #define CLR_LINK_THREAD_STATICS "RhGetThreadStaticStorage"
 
 /* Allocations. */
-#define CLR_LINK_FIRE_ALLOCATION_SAMPLED "_Z24FireEtwAllocationSampledjtPKvPKDsS0_mm" CLR_NEW_GUIDS("S5_")
+#define CLR_LINK_FIRE_ALLOCATION_SAMPLED                                                           \
+    "_Z24FireEtwAllocationSampledjtPKvPKDsS0_mm" CLR_NEW_GUIDS("S5_")
 #define CLR_LINK_IS_PROVIDER_ENABLED "_Z24IsRuntimeProviderEnabledhm"
 #define CLR_LINK_ALLOCATED_BYTES "RhGetAllocatedBytesForCurrentThread"
 #define CLR_LINK_DRAWS_SAMPLES "_Z21FireAllocationSampled14GC_ALLOC_FLAGSmmP6Object"
@@ -42,19 +44,25 @@
 
 /* The start of EventPipe. */
 #define CLR_LINK_EP_INITIALIZE "_Z20EventPipe_Initializev"
-#define CLR_LINK_EP_SAMPLE_THREADS "_Z58ep_rt_aot_sample_profiler_write_sampling_event_for_threadsP6ThreadP15_EventPipeEvent"
+#define CLR_LINK_EP_SAMPLE_THREADS                                                                 \
+    "_Z58ep_rt_aot_sample_profiler_write_sampling_event_for_threadsP6ThreadP15_EventPipeEvent"
 #define CLR_LINK_EP_CREATE_THREAD "_Z23ep_rt_aot_thread_createPvS_19EventPipeThreadTypeS_"
 #define CLR_LINK_EP_FREE_BUFFER "_Z15ep_rt_aot_vfreePhm"
 #define CLR_LINK_EP_PAUSE "_Z43DiagnosticServer_PauseForDiagnosticsMonitorv"
 
 /* EventPipe's providers, events and sessions. */
-#define CLR_LINK_EP_CREATE_PROVIDER "_Z18ep_create_providerPKcPFvPKhmhmmP22_EventFilterDescriptorPvES5_"
-#define CLR_LINK_EP_ADD_EVENT "_Z21ep_provider_add_eventP18_EventPipeProviderjmj19EventPipeEventLevelbPKhj"
-#define CLR_LINK_EP_ALLOCATE_EVENT "_Z14ep_event_allocP18_EventPipeProvidermjj19EventPipeEventLevelbPKhj"
-#define CLR_LINK_EP_WRITE_FOR_THREAD "_Z29ep_write_sample_profile_eventP6ThreadP15_EventPipeEventS0_P23_EventPipeStackContentsPhj"
+#define CLR_LINK_EP_CREATE_PROVIDER                                                                \
+    "_Z18ep_create_providerPKcPFvPKhmhmmP22_EventFilterDescriptorPvES5_"
+#define CLR_LINK_EP_ADD_EVENT                                                                      \
+    "_Z21ep_provider_add_eventP18_EventPipeProviderjmj19EventPipeEventLevelbPKhj"
+#define CLR_LINK_EP_ALLOCATE_EVENT                                                                 \
+    "_Z14ep_event_allocP18_EventPipeProvidermjj19EventPipeEventLevelbPKhj"
+#define CLR_LINK_EP_WRITE_FOR_THREAD                                                               \
+    "_Z29ep_write_sample_profile_eventP6ThreadP15_EventPipeEventS0_P23_EventPipeStackContentsPhj"
 #define CLR_LINK_EP_CURRENT_THREAD "_Z27ep_rt_aot_thread_get_handlev"
 #define CLR_LINK_EP_THREAD_ID "_Z23ep_rt_aot_thread_get_idP6Thread"
-#define CLR_LINK_EP_WALK_STACK "_Z39ep_rt_aot_walk_managed_stack_for_threadP6ThreadP23_EventPipeStackContents"
+#define CLR_LINK_EP_WALK_STACK                                                                     \
+    "_Z39ep_rt_aot_walk_managed_stack_for_threadP6ThreadP23_EventPipeStackContents"
 #define CLR_LINK_EP_WRITE_RUNTIME_EVENT "_Z14ep_write_eventP15_EventPipeEventPhjPKhS3_"
 #define CLR_LINK_EP_WRITE_MANAGED_EVENT "_Z16ep_write_event_2P15_EventPipeEventP10_EventDatajPKhS4_"
 #define CLR_LINK_READ_SETTING "_ZN8RhConfig11Environment18TryGetBooleanValueEPKcPb"
@@ -67,8 +75,10 @@
 #define CLR_LINK_EP_OWN_THREAD "_Z13ep_thread_getv"
 #define CLR_LINK_EP_RELEASE_THREAD "_Z17ep_thread_releaseP16_EventPipeThread"
 #define CLR_LINK_EP_SESSIONS "_ep_sessions"
-#define CLR_LINK_EP_SESSION_STATE "_Z27ep_thread_get_session_statePK16_EventPipeThreadP17_EventPipeSession"
-#define CLR_LINK_EP_BUFFER_LIST "_Z39ep_thread_session_state_get_buffer_listPK28_EventPipeThreadSessionState"
+#define CLR_LINK_EP_SESSION_STATE                                                                  \
+    "_Z27ep_thread_get_session_statePK16_EventPipeThreadP17_EventPipeSession"
+#define CLR_LINK_EP_BUFFER_LIST                                                                    \
+    "_Z39ep_thread_session_state_get_buffer_listPK28_EventPipeThreadSessionState"
 
 /* The runtime's version. */
 #define CLR_LINK_VERSION "RhGetRuntimeVersion"

@@ -29,7 +29,7 @@ struct dwarf_index {
 bool index_open(struct dwarf_index *index, struct elf_file *file, struct error *err);
 void index_close(struct dwarf_index *index);
 
-/* Each gives a definition. */
+/* Each function gives the offset of the entry that defines the name, never of a declaration. */
 Dwarf_Off index_type(struct dwarf_index *index, struct name_space *space, const char *name);
 Dwarf_Off index_type_or_typedef(struct dwarf_index *index, const char *native_name);
 Dwarf_Off index_variable(struct dwarf_index *index, const char *native_name);

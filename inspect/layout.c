@@ -133,8 +133,12 @@ static void read_array(struct layouts *layouts, Dwarf_Die *type, struct layout *
     each_child(&child, type)
     {
         uint64_t last = number_of(&child, DW_AT_upper_bound);
-        out->count *= dwarf_hasattr(&child, DW_AT_upper_bound) ? last + (last != 0)
-                                                               : number_of(&child, DW_AT_count);
+        if (!dwarf_hasattr(&child, DW_AT_upper_bound))
+            out->count *= number_of(&child, DW_AT_count);
+        else if (last)
+            out->count *= last + 1;
+        else
+            out->count = 0; /* the bound is computed, or stands for any length */
     }
     const struct layout *element = out->count ? layout_at(layouts, out->target_off) : NULL;
     out->size = element ? out->count * element->size : 0;

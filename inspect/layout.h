@@ -55,12 +55,13 @@ struct layout {
 bool layouts_open(struct elf_file *file, struct layouts **out, struct error *err);
 void layouts_close(struct layouts *layouts);
 
-/* By the full C# name, as the name table has it: "System.Threading.Thread", "string", "int[]". */
+/* A managed type, by its full C# name as the name table has it: "System.Uri", "string", "int[]". */
 const struct layout *layouts_managed(struct layouts *layouts, const char *name);
 /* What follows the dotted name `prefix` of something in the core library, or NULL if `name` starts
  * otherwise. Symbols that were repaired without the build's inputs keep the compiler's spelling,
  * which this and layouts_managed accept too. */
 const char *core_name_after(const char *name, const char *prefix);
+/* True if `name` is exactly that dotted name, in either spelling. */
 bool core_name_is(const char *name, const char *dotted);
 /* A C++ struct, class, union or typedef, with its namespaces: "Thread", "WKS::heap_segment". */
 const struct layout *layouts_native(struct layouts *layouts, const char *name);

@@ -150,8 +150,9 @@ struct registers registers_from_kernel(enum arch arch, struct bytes bytes)
     struct registers registers = {0};
     size_t count = arch == ARCH_X64 ? COUNT_OF(x64_slots) : REGISTER_COUNT;
     for (unsigned i = 0; i <= count; i++) {
-        size_t slot = arch == ARCH_X64 ? (i < count ? x64_slots[i] : X64_PC_SLOT)
-                                       : (i < count ? i : ARM64_PC_SLOT);
+        size_t slot = arch == ARCH_X64 ? X64_PC_SLOT : ARM64_PC_SLOT;
+        if (i < count)
+            slot = arch == ARCH_X64 ? x64_slots[i] : i;
         struct cursor c = cursor_at(bytes, 8 * slot);
         uint64_t value = cursor_u64(&c);
         if (c.failed)

@@ -115,10 +115,10 @@ uint64_t target_uint(struct target *target, uint64_t address, size_t size);
 struct bytes target_view(struct target *target, uint64_t address, size_t size,
                          struct buffer *scratch);
 
-/* NULL if there is no such thread or module. */
+/* The thread with a kernel id, and the module that holds an address. NULL if there is none. */
 const struct target_thread *target_thread(const struct target *target, uint32_t id);
 const struct target_module *target_module_at(const struct target *target, uint64_t address);
-/* Whether it is NativeAOT code, with or without its symbols. */
+/* True if the module is NativeAOT code, with or without its symbols. */
 bool module_is_managed(const struct target_module *module);
 /* The address of the program's ELF symbol of this name, or zero. */
 uint64_t target_symbol(struct target *target, const char *name);

@@ -25,7 +25,8 @@ static void add_message(struct buffer *out, const char *message, int indent)
     while (*message) {
         size_t length = strcspn(message, "\n");
         line.size = 0;
-        buffer_add(&line, message, length - (length && message[length - 1] == '\r'));
+        bool ends_in_return = length && message[length - 1] == '\r';
+        buffer_add(&line, message, ends_in_return ? length - 1 : length);
         add_safely(out, buffer_cstring(&line));
         message += length + (message[length] == '\n');
         if (*message)

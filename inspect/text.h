@@ -7,7 +7,7 @@
 #include "inspect/death.h"
 
 void text_stack(struct buffer *out, const struct named_stack *stack, bool plumbing);
-/* With its inner exceptions. */
+/* An exception and its stack, then its inner exceptions. */
 void text_exception(struct buffer *out, const struct exception *exception, bool plumbing);
 /* The thread's heading, then its stack. */
 void text_thread(struct buffer *out, const struct inspect_thread *thread, bool plumbing);

@@ -38,7 +38,8 @@ struct inspect_thread {
     uint32_t managed_id;     /* zero if it has none */
     const char *name;        /* or NULL */
     bool is_background, is_thread_pool;
-    /* For want of a fact of the runtime, those two flags are unknown, or its exception is. */
+    /* Set where a missing fact of the runtime leaves the two flags above, or `exception`, unknown.
+     */
     bool lacks_flags, lacks_exception;
     enum thread_state state;
     const struct exception *exception; /* the newest that is being thrown or handled, or NULL */

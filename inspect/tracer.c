@@ -172,7 +172,9 @@ int tracer_stop(struct tracer *tracer, pid_t pid, enum arch arch)
         return error;
     }
     await(&tracer->has_stopped);
-    error = tracer->error ? tracer->error : tracer->tracees.count ? 0 : ESRCH;
+    error = tracer->error;
+    if (!error && !tracer->tracees.count)
+        error = ESRCH;
     if (error)
         tracer_resume(tracer);
     return error;

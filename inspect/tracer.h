@@ -28,8 +28,8 @@ struct tracer {
     sigset_t old_mask;
 };
 
-/* Returns zero, or an errno value with the process running. A thread that does not stop in time,
- * because the kernel holds it, is left as TRACEE_STOPPING. */
+/* Stops the threads. Returns zero, or an errno value with the process running. A thread that does
+ * not stop in time, because the kernel holds it, is left as TRACEE_STOPPING. */
 int tracer_stop(struct tracer *tracer, pid_t pid, enum arch arch);
 void tracer_resume(struct tracer *tracer);
 

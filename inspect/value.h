@@ -14,7 +14,7 @@ struct target_value {
     uint64_t address;
 };
 
-/* Absent if `layout` is NULL or `address` is zero. */
+/* Makes a value, which is absent if `layout` is NULL or `address` is zero. */
 struct target_value value_at(const struct layout *layout, uint64_t address);
 /* A C++ global, by its name as in layout.h. */
 struct target_value value_global(struct target *target, const char *name);
@@ -29,7 +29,7 @@ struct target_value value_follow(struct target *target, struct target_value valu
 /* The number of elements of a native or managed array, or of one that `array` refers to. */
 bool value_length(struct target *target, struct target_value array, uint64_t *out)
     __attribute__((warn_unused_result));
-/* Absent beyond the length. A native pointer is indexed as in C. */
+/* An array's element, which is absent beyond the length. A native pointer is indexed as in C. */
 struct target_value value_element(struct target *target, struct target_value array, uint64_t index);
 
 /* Reads a number with its sign extended, a pointer, a reference, or a struct that only wraps one.

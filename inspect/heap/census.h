@@ -23,10 +23,10 @@ struct census {
     uint64_t *retained; /* by rank */
 };
 
-/* This uses up the edges of the heap's graph. */
+/* Counts the heap. That releases the edges of its graph, so search for paths first. */
 void census_take(struct heap *heap, const struct heap_progress *progress, struct census *out);
 void census_deinit(struct census *census);
 
-/* The heap's parts, then the types. */
+/* Prints the table of the heap's parts, then that of the `top` types. */
 void census_print(const struct census *census, const struct heap *heap, size_t top,
                   struct buffer *out);

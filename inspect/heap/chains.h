@@ -19,7 +19,7 @@ struct chains {
     VEC(struct chain_link) links; /* by address */
 };
 
-/* `boxes` are in order of address, and may have ended. The target must be stopped. */
+/* Links the boxes, which are in order of address and may have ended. The target must be stopped. */
 void chains_read(struct tasks *tasks, const uint64_t *boxes, size_t count, struct chains *out);
 void chains_print(const struct chains *chains, size_t top, struct buffer *out);
 void chains_deinit(struct chains *chains);

@@ -5,10 +5,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* As a target: a reference that leads to no object. */
+/* The target of an edge whose reference leads to no object. */
 #define NO_NODE UINT32_MAX
 
-/* Of nodes, and of edges. */
+/* The most nodes that a graph can have, and the most edges. */
 #define GRAPH_SIZE_LIMIT (UINT32_MAX - 2)
 
 struct edges {

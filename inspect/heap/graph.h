@@ -8,7 +8,7 @@
 #include "inspect/heap/progress.h"
 #include "inspect/heap/scan.h"
 
-/* As a slot: the edge is from the key of a dependent handle to its value. */
+/* The slot of an edge from the key of a dependent handle to its value. */
 #define DEPENDENT_SLOT UINT32_MAX
 
 struct graph_region {
@@ -25,7 +25,7 @@ struct graph {
 
     struct edges edges;
     uint32_t *slots; /* by edge: which word of its object holds it */
-    /* By node. */
+    /* These arrays have an item for each node. */
     uint32_t *offsets; /* in words, from the start of its region */
     uint32_t *type_indexes, *lengths;
 

@@ -18,7 +18,7 @@ struct heap_amount {
     uint64_t count, size;
 };
 
-/* The start of a string's text. */
+/* A preview keeps this many characters of a string. */
 enum { PREVIEW_LENGTH = 24 };
 
 struct preview {
@@ -33,7 +33,7 @@ struct heap {
     struct tasks tasks;
     unsigned pause_count;
 
-    /* Of the last try. */
+    /* The results of the last try at reading the heap. */
     struct gc gc;
     struct loss unreadable, damaged;
     uint64_t free_bytes[PART_COUNT];
@@ -49,6 +49,6 @@ struct heap {
  * object. In the end, and from any other target, it takes what can be read. */
 bool heap_read(struct heap *heap, struct target *target, struct heap_needs needs,
                const struct heap_progress *progress, struct error *err);
-/* Fails if the user interrupted the reading. */
+/* Refuses to let `path` be written if the user interrupted the reading of the heap. */
 bool heap_may_be_saved(const struct heap *heap, const char *path, struct error *err);
 void heap_deinit(struct heap *heap);

@@ -3,6 +3,6 @@
 
 #include "inspect/heap/census.h"
 
-/* False if there is none; `out` then says so. */
+/* Lists the `top` objects of a type. False if the type has none; `out` then says so. */
 bool instances_print(const struct heap *heap, const struct census *census, const char *type,
                      size_t top, struct buffer *out);

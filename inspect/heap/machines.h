@@ -31,14 +31,17 @@ struct machines {
     "async methods cannot be found, because the symbols were repaired without the build's "        \
     "inputs; publish with aotsym, or run `aotsym fix` with --rsp on the stock symbols"
 
+/* True if `fix` had the build's inputs, and so could record the state machines. */
 bool machines_are_described(const struct target *target);
-/* If they are not, the table is empty, and the result is false. */
+/* Reads the table. If the machines are not described it is empty, and the result is false. */
 bool machines_init(struct machines *machines, const struct target *target);
 void machines_deinit(struct machines *machines);
 
-/* By the name of its type, or by the address in the file of its MoveNext. NULL if unknown. */
+/* Each finds a state machine: by its type's name, or by the address in the file of its MoveNext.
+ * NULL if it is unknown. */
 const struct state_machine *machines_of_type(struct machines *machines, const char *type);
 const struct state_machine *machines_of_code(const struct machines *machines, uint64_t vaddr);
 
-/* `file` is NULL if unknown. `machine` may be NULL. */
+/* The line of the await at which a machine waits in `state`. Its `file` is NULL if that is unknown,
+ * or if `machine` is NULL. */
 struct source_line machine_await(const struct state_machine *machine, int64_t state);

@@ -6,7 +6,7 @@
 /* Adds one line. Whatever it quotes from the program stays text on a terminal. */
 void print_line(struct buffer *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* For use within one expression: print_line(out, "%s", figure(size).text). */
+/* A number as text. It lives for one expression: print_line(out, "%s", figure(size).text). */
 struct figure {
     char text[64];
 };

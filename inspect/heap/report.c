@@ -118,7 +118,9 @@ static enum heap_outcome run(struct job *job, struct target *target, struct buff
         !(heap_may_be_saved(&job->heap, request->save, err) &&
           snapshot_save(&job->census, job->program, !has_gaps, request->save, err)))
         return HEAP_FAILED;
-    return !is_found ? HEAP_NOT_FOUND : has_gaps ? HEAP_PARTIAL : HEAP_ANSWERED;
+    if (!is_found)
+        return HEAP_NOT_FOUND;
+    return has_gaps ? HEAP_PARTIAL : HEAP_ANSWERED;
 }
 
 static void warn_of_other_heaps(struct target *target)

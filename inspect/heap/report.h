@@ -19,8 +19,8 @@ enum heap_outcome heap_report(struct target *target, const struct heap_request *
                               const struct heap_progress *progress, struct buffer *out,
                               struct error *err);
 
-/* The same from the words after `dotnet heap`, such as {"--why", "Shop.Order"}. Wrong usage fails,
- * and `--help` lists the options. */
+/* Runs heap_report on the words after `dotnet heap`, such as {"--why", "Shop.Order"}. Wrong usage
+ * fails, and `--help` lists the options. */
 enum heap_outcome heap_report_words(struct target *target, const char *const *words, size_t count,
                                     const struct heap_progress *progress, struct buffer *out,
                                     struct error *err);

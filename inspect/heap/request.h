@@ -21,9 +21,9 @@ extern const struct option_spec heap_type_option, heap_why_option, heap_async_op
     &heap_type_option, &heap_why_option, &heap_async_option, &heap_save_option, &heap_diff_option, \
         &heap_gcdump_option, &heap_counts_option, &heap_top_option
 
-/* Whether a file is written to standard output, which leaves no room for the report there. */
+/* True if the request writes a file to standard output, so that the report cannot go there. */
 bool heap_request_uses_standard_output(const struct heap_request *request);
 
-/* Fails if the options do not go together, or if an output would replace an input. */
+/* Makes the request. Fails if the options conflict, or if an output would replace an input. */
 bool heap_request_read(const struct arguments *arguments, struct heap_request *out,
                        struct error *err);

@@ -46,8 +46,10 @@ static size_t describe_root(const struct heap *heap, struct static_names *static
         if (root->kind == ROOT_THREAD_STATICS && route->hops.count > 1)
             name = thread_static_name(statics, heap->target, root->place,
                                       8ULL * heap->graph.slots[route->hops.items[0].edge]);
-        buffer_printf(out, "thread static%s%s of thread %u", name ? " " : "s", name ? name : "",
-                      root->thread_id);
+        if (name)
+            buffer_printf(out, "thread static %s of thread %u", name, root->thread_id);
+        else
+            buffer_printf(out, "thread statics of thread %u", root->thread_id);
         return name != NULL;
     case ROOT_STRONG_HANDLE:
     case ROOT_PINNED_HANDLE:

@@ -14,6 +14,6 @@ struct route {
     VEC(struct hop) hops;
 };
 
-/* The heap must have its graph and slots. */
+/* Prints the root, then a line for each hop. The heap must have its graph and slots. */
 void route_print(const struct heap *heap, struct static_names *statics, const struct route *route,
                  struct buffer *out);

@@ -34,11 +34,12 @@ struct tasks {
 void tasks_init(struct tasks *tasks, struct target *target);
 void tasks_deinit(struct tasks *tasks);
 
-/* By the name of a type, or of one of its methods. */
+/* True if `name` is that of a box's type, or of one of its methods. */
 bool tasks_is_box_name(const char *name);
-/* The same for a type that has only the compiler's name, and whose boxes cannot be read. */
+/* True for a box's type that has only the compiler's name, so that its boxes cannot be read. */
 bool tasks_is_mangled_box_name(const char *name);
-/* False unless there is a box at this address, whose method has not ended. */
+/* Describes the call in a box. False if there is no box at this address, or its method has ended.
+ */
 bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out);
 /* Replaces the contents of `out` by the boxes that wait for this one: directly, or through tasks
  * that are no async method's, such as that of WhenAll. */

@@ -117,7 +117,10 @@ const struct heap_type *heap_types_load(struct heap_types *types, uint64_t metho
     bool is_named = type.is_free || type.is_statics || type_name(space, method_table, name);
     if ((!is_named && !type_is_built_at_run_time(space, method_table)) || !read_shape(types, &type))
         return NULL;
-    assign_kind(types, &type, type.is_free ? "<free>" : is_named ? name : NAMELESS_TYPE);
+    if (type.is_free)
+        assign_kind(types, &type, "<free>");
+    else
+        assign_kind(types, &type, is_named ? name : NAMELESS_TYPE);
     struct heap_type *kept = arena_copy(&types->arena, &type, 1, sizeof type);
     intmap_slot(&types->by_method_table, method_table)->pointer = kept;
     vec_push(&types->all, kept);

@@ -1,7 +1,7 @@
 /* why.h: the report of what keeps an object, or the objects of a type, alive.
  *
- * The heap must have its graph and slots. Both are false if there is no such object; `out` then
- * says so. */
+ * The heap must have its graph and slots. Both functions are false if there is no such object;
+ * `out` then says so. */
 #pragma once
 
 #include "inspect/heap/heap.h"

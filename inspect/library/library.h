@@ -9,15 +9,16 @@
 
 struct inspect_session;
 
-/* NULL if this is a repaired symbol file; else what is wrong with it, written to `out`. */
+/* Returns NULL if `path` is a repaired symbol file. Else it writes the problem to `out`. */
 const char *aotsym_check_symbols(const char *path, char *out, size_t size);
 
 struct inspect_session *aotsym_open(bool is_arm64, target_reader *read);
 void aotsym_close(struct inspect_session *s);
-/* For the reader, when it will fail from now on: until the next stop, no file is written. */
+/* The memory reader calls this when it will fail from now on. Until the next stop, no file is
+ * written. */
 void aotsym_interrupt(struct inspect_session *s);
 void aotsym_add_module(struct inspect_session *s, const char *path, uint64_t bias);
-/* NULL, or why it failed. Nothing below may be called before this has succeeded. */
+/* Returns NULL, or why the symbols cannot be loaded. No function below may be called before. */
 const char *aotsym_load_symbols(struct inspect_session *s, const char *symbol_file);
 
 /* Drops the threads and cached memory. `fault` is NULL if the signal's address is unknown. */
@@ -27,7 +28,7 @@ void aotsym_begin_stop(struct inspect_session *s, uint32_t pid, uint32_t thread_
 void aotsym_add_thread(struct inspect_session *s, uint32_t id, uint64_t pc,
                        const uint64_t registers[REGISTER_COUNT], uint32_t known);
 
-/* Each gives NULL, or zero, for what it does not know. */
+/* These lookups give NULL, or a null address, for what they do not know. */
 const char *aotsym_type_name(struct inspect_session *s, uint64_t method_table);
 const char *aotsym_code_name(struct inspect_session *s, uint64_t address, bool *is_plumbing);
 /* The MethodTable of a class's base, or of an array's elements. */
