@@ -16,7 +16,9 @@ class Decoding(Protocol):
     """What a view may ask of the decoder that runs it; see `decoder.Decoder`."""
 
     memory: Memory
-    code_name: Callable[[int], str | None]
+
+    @property
+    def code_name(self) -> Callable[[int], str | None]: ...
 
     def view(self, value: Value, text_limit: int) -> View: ...
 

@@ -38,8 +38,7 @@ void tasks_deinit(struct tasks *tasks);
 bool tasks_is_box_name(const char *name);
 /* True for a box's type that has only the compiler's name, so that its boxes cannot be read. */
 bool tasks_is_mangled_box_name(const char *name);
-/* Describes the call in a box. False if there is no box at this address, or its method has ended.
- */
+/* Describes the call in a box. False if there is no box here, or if its method has ended. */
 bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out);
 /* Replaces the contents of `out` by the boxes that wait for this one: directly, or through tasks
  * that are no async method's, such as that of WhenAll. */

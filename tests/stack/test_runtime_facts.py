@@ -3,87 +3,18 @@
 The answer must then be what it was, or say that it is unknown and name the row.
 """
 
-import contextlib
 import json
-import mmap
 import re
-from typing import NamedTuple
 
 import pytest
 from builds import Variant, repaired
 from heap.leaky import MAIN, littered
+from runtime_facts import FACTS, MEMBERS, Symbols, names, required_for
 from stack.parked import NEWEST, OLDEST, report, running
-from tools import ROOT, aotsym, run
+from tools import ROOT, aotsym
 from verify.verdicts import findings
 
 RULE = "runtime-fact-missing"
-MEMBERS = ("FIELD", "STATIC", "ENUMERATOR")
-
-
-class Fact(NamedTuple):
-    id: str
-    kind: str
-    owner: str
-    feature: str
-    spellings: list[str]
-
-    @property
-    def words(self):
-        """The part of each spelling that is a string of its own in the symbol file."""
-        return {re.split(r"\.|::", spelling)[-1] for spelling in self.spellings}
-
-    @property
-    def is_required(self):
-        return self.kind != "NAME" and not self.kind.endswith("_IF_USED")
-
-
-def read_table():
-    text = (ROOT / "clr" / "facts.def").read_text()
-    rows = re.findall(r"^CLR_FACT\((\w+), (\w+), (\w+), (\w+),([^)]*)\)", text, re.M)
-    return {r[0]: Fact(*r[:4], "".join(re.findall(r'"(.*?)"', r[4])).split("|")) for r in rows}
-
-
-FACTS = read_table()
-
-
-def required_for(*features):
-    return [fact for fact in FACTS.values() if fact.is_required and fact.feature in features]
-
-
-class Symbols:
-    """A copy of a program whose symbol file is not compressed."""
-
-    def __init__(self, build, folder):
-        copy = build.copy_to(folder)
-        self.binary, self.path = copy.binary, copy.debug
-        run("objcopy", "--decompress-debug-sections", build.debug, self.path)
-        headers = run("readelf", "-SW", self.path).stdout
-        rows = re.findall(r" \.(?:debug_str|strtab) +\w+ +\w+ (\w+) (\w+)", headers)
-        self.tables = [(int(start, 16), int(start, 16) + int(size, 16)) for start, size in rows]
-
-    @contextlib.contextmanager
-    def without(self, *facts):
-        """Changes each name's first letter, since the linker lets a name share another's end."""
-        with self.path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
-            changed = {}
-            for word in {word for fact in facts for word in fact.words}:
-                text = word.replace("<>", "<") if "<" in word else word + "\0"
-                for start, end in self.tables:
-                    while (start := data.find(text.encode(), start + 1, end)) > 0:
-                        changed[start] = data[start]
-            for place in changed:
-                data[place] = ord("Z")
-            try:
-                yield
-            finally:
-                for place, byte in changed.items():
-                    data[place] = byte
-
-
-def names(text, fact):
-    """Whether a message names the fact, or one that the same edit renames."""
-    named = " ".join(re.findall(r"the symbols lack the runtime's (.*?), so .* unknown", text))
-    return any(re.search(rf"{re.escape(word)}\b", named) for word in fact.words)
 
 
 def assert_true_or_unknown(found, truth, where):
