@@ -92,7 +92,7 @@ static bool add_walked_frames(struct target *target, const struct registers *reg
             frames->items[i].is_signal_return = found.is_signal_return;
             frames->items[i].is_plumbing |= found.is_signal_return;
         }
-        if (lacks_unwind_data(vec_last(frames)))
+        if (frames->count > first && lacks_unwind_data(vec_last(frames)))
             return false;
     }
     return walk.is_complete;

@@ -5,14 +5,14 @@
 #include "eventpipe/format/events.h"
 
 static const struct format formats[] = {
-    {FORMAT_OF_SOURCE, "nettrace", ".nettrace", true},
-    {FORMAT_SPEEDSCOPE, "speedscope", ".speedscope.json"},
-    {FORMAT_FOLDED, "folded", ".folded"},
-    {FORMAT_PPROF, "pprof", ".pb.gz", true},
-    {FORMAT_SENTRY, "sentry", ".envelope"},
-    {FORMAT_HTML, "html", ".html"},
-    {FORMAT_REPORT_TEXT, "text"},
-    {FORMAT_REPORT_JSON, "json"},
+    {"nettrace", ".nettrace", FORMAT_OF_SOURCE, true},
+    {"speedscope", ".speedscope.json", FORMAT_SPEEDSCOPE},
+    {"folded", ".folded", FORMAT_FOLDED},
+    {"pprof", ".pb.gz", FORMAT_PPROF, true},
+    {"sentry", ".envelope", FORMAT_SENTRY},
+    {"html", ".html", FORMAT_HTML},
+    {"text", NULL, FORMAT_REPORT_TEXT},
+    {"json", NULL, FORMAT_REPORT_JSON},
 };
 
 static const struct option_spec output_option = {"output", "FILE",
@@ -133,11 +133,9 @@ static const struct format *choose_format(const struct trace_options *o,
 
 static const char *source_name(struct trace_options *o)
 {
-    if (o->pid)
-        return arena_printf(&o->arena, "process %d", o->pid);
-    if (o->command)
-        return o->command[0];
-    return text_equal(o->input, "-") ? "standard input" : o->input;
+    if (o->verb != VERB_COLLECT)
+        return text_equal(o->input, "-") ? "standard input" : o->input;
+    return o->command ? o->command[0] : arena_printf(&o->arena, "process %d", o->pid);
 }
 
 /* Returns NULL, or the mistake. */

@@ -9,9 +9,9 @@
 enum verb { VERB_COLLECT = 1, VERB_CONVERT = 2, VERB_REPORT = 4 };
 
 struct format {
-    enum profile_format id;
     const char *name;
     const char *suffix; /* of a file's name */
+    enum profile_format id;
     bool is_binary;
 };
 

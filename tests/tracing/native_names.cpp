@@ -11,11 +11,15 @@ extern "C" void __doze()
 extern "C" void a_weak_doze() __attribute__((weak, alias("__doze")));
 extern "C" void doze() __attribute__((alias("__doze")));
 
-namespace shop {
+namespace shop
+{
 template <typename Coin> struct Till {
-    static void wait(Coin, const char *) { __doze(); }
+    static void wait(Coin, const char *)
+    {
+        __doze();
+    }
 };
-}
+} // namespace shop
 
 extern "C" void helper_wait()
 {

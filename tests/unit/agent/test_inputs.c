@@ -1,5 +1,6 @@
 #include "tests/unit/unit.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
