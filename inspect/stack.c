@@ -173,7 +173,7 @@ static bool ends_at_entry(const named_frame_list *frames)
         !is_c_library(library_of(vec_last(frames))))
         return false;
     const char *name = vec_last(frames)[-1].name;
-    return name && (core_name_is(name, "System.Threading.Thread.ThreadEntryPoint") ||
+    return name && (fact_starts_name(CLR_THREAD_ENTRY, name) ||
                     text_ends_with(name, "StartupCodeMain") || text_equal(name, "main"));
 }
 
