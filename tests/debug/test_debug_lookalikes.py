@@ -160,7 +160,7 @@ def test_a_log_says_that_methods_share_their_code():
     assert len(frames) == 4
     for thrower, caller in (frames[:2], frames[2:]):
         assert_names_both(thrower)
-        assert " in Museum.Lookalikes.Share, " in caller
+        assert re.search(r" in Museum\.Lookalikes\.Share(,|$)", caller)
     aotsym("verify", "--deep", "--fail-on", "warning", build.binary)
 
 
