@@ -2,31 +2,29 @@
 
 #include "stacks/cfi_entry.h"
 
-static struct source_line line_at(const struct name_table *table, uint64_t vaddr,
-                                  enum address_kind kind)
+static void find_line(const struct name_table *table, uint64_t vaddr, enum address_kind kind,
+                      struct source_line *out)
 {
-    struct source_line line = {0};
+    *out = (struct source_line){0};
     if (kind == ADDRESS_MAYBE_RETURN)
-        name_table_find_call_line(table, vaddr, &line);
+        name_table_find_call_line(table, vaddr, out);
     else
-        name_table_find_line(table, kind == ADDRESS_RETURN ? vaddr - 1 : vaddr, &line);
-    return line;
+        name_table_find_line(table, kind == ADDRESS_RETURN ? vaddr - 1 : vaddr, out);
 }
 
+/* `symbolize` asks this millions of times, so the frame is filled in place. */
 static bool find_in_table(const struct name_table *table, uint64_t vaddr, enum address_kind kind,
                           struct code_frame *out)
 {
-    struct named_code code;
-    if (!table || !name_table_find_code(table, vaddr, &code))
+    if (!table || !name_table_find_code(table, vaddr, &out->code))
         return false;
-    *out = (struct code_frame){
-        .origin = FRAME_FROM_TABLE,
-        .code = code,
-        .assembly = name_table_assembly(table, code.assembly),
-        .is_own = name_table_assembly_is_own(table, code.assembly),
-        .source = line_at(table, vaddr, kind),
-        .table = table,
-    };
+    out->origin = FRAME_FROM_TABLE;
+    out->assembly = name_table_assembly(table, out->code.assembly);
+    out->is_own = name_table_assembly_is_own(table, out->code.assembly);
+    out->is_inlined = false;
+    out->table = table;
+    out->symbol = NULL;
+    find_line(table, vaddr, kind, &out->source);
     return true;
 }
 

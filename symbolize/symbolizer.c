@@ -58,7 +58,9 @@ static struct places answer(const struct symbolizer *s)
 static void add_place(struct symbolizer *s, uint64_t vaddr, enum address_kind kind,
                       struct site site)
 {
-    struct place_in_code place = {vaddr, .site = site};
+    struct place_in_code place; /* not zeroed, since a log may have millions of addresses */
+    place.vaddr = vaddr;
+    place.site = site;
     if (frames_at(&(struct code_names){&s->program.symbols.names}, vaddr, kind, &place.frames))
         vec_push(&s->found, place);
 }

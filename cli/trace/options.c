@@ -133,9 +133,9 @@ static const struct format *choose_format(const struct trace_options *o,
 
 static const char *source_name(struct trace_options *o)
 {
-    if (o->verb != VERB_COLLECT)
-        return text_equal(o->input, "-") ? "standard input" : o->input;
-    return o->command ? o->command[0] : arena_printf(&o->arena, "process %d", o->pid);
+    if (!o->input)
+        return arena_printf(&o->arena, "process %d", o->pid);
+    return !o->command && text_equal(o->input, "-") ? "standard input" : o->input;
 }
 
 /* Returns NULL, or the mistake. */
@@ -146,12 +146,12 @@ static const char *complete(struct trace_options *o, const struct arguments *arg
         return "give either -p PID or -- COMMAND";
     o->command = o->verb == VERB_COLLECT && operands[0] ? operands : NULL;
     o->input = operands[0];
+    o->pipeline.source_name = source_name(o);
 
     o->format = choose_format(o, arguments);
     if (!o->format)
         return "give --format";
     o->pipeline.format = o->format->id;
-    o->pipeline.source_name = source_name(o);
     for (const struct option_spec *const *option = OPTIONS(SENTRY_OPTIONS); *option; option++)
         if (arguments_have(arguments, *option) && o->format->id != FORMAT_SENTRY)
             return "Sentry's options need --format sentry";
