@@ -301,6 +301,9 @@ void decoder_take(struct decoder *decoder, const struct trace_event *event)
 {
     struct cursor c = event_payload(event);
     enum trace_event_kind kind = trace_event_kind(event);
+    bool is_rundown = text_equal(event->type->provider, RUNDOWN_PROVIDER);
+    if (is_rundown && !decoder->rundown_time)
+        decoder->rundown_time = event->time;
     if (kind == TRACE_METHOD_AT_END && !was_sampled(decoder, event, c))
         return;
     if (kind == TRACE_CUT_OFF) {
@@ -320,15 +323,24 @@ void decoder_take(struct decoder *decoder, const struct trace_event *event)
         take_other_than_time(decoder, event, &c);
 
     /* A rundown comes after the session has ended. */
-    if (event->time > decoder->profile->duration &&
-        !text_equal(event->type->provider, RUNDOWN_PROVIDER))
+    if (event->time > decoder->profile->duration && !is_rundown)
         decoder->profile->duration = event->time;
 }
 
 void decoder_finish(struct decoder *decoder)
 {
     struct profile *profile = decoder->profile;
+    /* A session may outlast its last event. It ends with its rundown, or with a sequence point. */
+    int64_t end = decoder->rundown_time ? decoder->rundown_time : decoder->trace->point_time;
+    if (!profile->timeline_views && end > profile->duration)
+        profile->duration = end;
     rowset_each (struct thread_state, thread, &decoder->threads) {
+        /* A wait for a lock that has no end lasts to the trace's, unless its end may be lost. */
+        if (thread->is_contending && !decoder->trace->lost) {
+            thread->contention.amount.value = (double)(profile->duration - thread->contention.time);
+            profile_add(profile, &thread->contention);
+        }
+        thread->is_contending = false;
         if (thread->has_sample)
             profile_add(profile, &thread->sample);
         thread->has_sample = false;

@@ -20,6 +20,7 @@ struct decoder {
     uint64_t lost_samples;
 
     struct rowset threads;
+    int64_t rundown_time; /* of its first event, or zero */
     uint64_t suspending_thread;
     uint32_t generation;            /* of the profile's stacks */
     VEC(struct profile_place) seen; /* in order; made when the rundown begins */

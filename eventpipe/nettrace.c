@@ -170,11 +170,17 @@ static void count_lost(struct nettrace *t, uint64_t thread, uint32_t sequence, u
         *last = is_known | sequence;
 }
 
+static int64_t time_of(const struct nettrace *t, uint64_t ticks)
+{
+    double time = (double)(int64_t)(ticks - t->header.start_ticks) * t->nanoseconds_per_tick;
+    return time > 0 ? (int64_t)(time < 0x1p60 ? time + 0.5 : 0x1p60) : 0;
+}
+
 static void read_sequence_point(struct nettrace *t, struct cursor *c)
 {
     enum { FLUSHES_THREADS = 1, FLUSHES_METADATA = 2 };
     bool is_old = t->blocks.version == 4;
-    cursor_u64(c);
+    t->point_time = time_of(t, cursor_u64(c));
     uint32_t flags = is_old ? 0 : cursor_u32(c);
     for (uint32_t count = cursor_u32(c); count && !c->failed; count--) {
         uint64_t thread = is_old ? cursor_u64(c) : cursor_uleb(c);
@@ -335,12 +341,6 @@ bool nettrace_open(struct nettrace *trace, struct byte_source source, struct err
 }
 
 /* Clamped to decades, so that no sum of times can overflow. */
-static int64_t time_of(const struct nettrace *t, uint64_t ticks)
-{
-    double time = (double)(int64_t)(ticks - t->header.start_ticks) * t->nanoseconds_per_tick;
-    return time > 0 ? (int64_t)(time < 0x1p60 ? time + 0.5 : 0x1p60) : 0;
-}
-
 static void resolve_version_6(const struct nettrace *t, struct trace_event *event)
 {
     const struct row *row = event->row;

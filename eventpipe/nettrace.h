@@ -50,7 +50,8 @@ struct nettrace {
     struct block block;
     VEC(struct event_type *) types; /* each once, however often it is described */
     VEC(uint64_t) addresses;
-    uint64_t lost; /* events, judged by the gaps in their sequence numbers */
+    uint64_t lost;      /* events, judged by the gaps in their sequence numbers */
+    int64_t point_time; /* of the latest sequence point, in nanoseconds from the start */
     uint32_t highest_metadata_id;
 
     struct row_reader rows;

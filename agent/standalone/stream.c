@@ -195,7 +195,9 @@ void stream_finish(struct trace_stream *trace)
 {
     stream_seal(trace);
     struct pending_chunk out = {trace->blocks};
-    add_sequence_point(trace, &out); /* which counts the last drops */
+    trace->last_ns = clock_now();
+    add_sequence_point(trace,
+                       &out); /* which counts the last drops, and tells when the trace ends */
     add_block(&out, BLOCK_END, NULL, 0);
     enqueue(trace, &out);
 }

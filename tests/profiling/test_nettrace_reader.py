@@ -105,6 +105,17 @@ def test_a_cut_off_trace_gives_its_whole_blocks(version, tmp_path):
     assert (sum(theirs["events"].values()), theirs["lost"]) == (expected + 1, found["lost"])
 
 
+@pytest.mark.parametrize("version", [4, 6])
+def test_a_wait_without_an_end_lasts_until_the_trace_stops(version, tmp_path):
+    trace = Trace(version)
+    trace.event(synthetic.RUNTIME, 81, bytes(3), time=200 * MS, stack=["Stuck"])
+    trace.time = 3000 * MS
+    trace.sequence_point()
+    found = consumers.report(trace.save(tmp_path / "t", rundown=False), "--profile", "contention")
+    assert found["durationNs"] == 3000 * MS
+    assert found["profiles"]["contention"]["value"] == 2800 * MS
+
+
 def damage(path, formats, rounds):
     for seed in range(rounds):
         dice = random.Random(seed)

@@ -114,6 +114,12 @@ def test_sentry_counts_as_many_samples_of_waiting_as_of_running(program, tmp_pat
     assert 100 * len(asleep) / len(dozing) == pytest.approx(slept, abs=6)
 
 
+def test_a_trace_without_samples_lasts_as_long_as_the_program(program, tmp_path):
+    path = tmp_path / "t.nettrace"
+    aotsym("trace", "collect", "--profile=exceptions", "-o", path, "--", program, "doze", code=None)
+    assert consumers.report(path, code=1)["durationNs"] > 1_800_000_000  # what it sleeps
+
+
 def test_a_stalled_server_costs_chunks_and_holds_nothing_up(program):
     released = threading.Event()
     with (
