@@ -8,7 +8,7 @@ import sys
 import builds
 import pytest
 import trace_event
-from diagnostics import EXCEPTIONS, GC, runtime, samples
+from diagnostics import EXCEPTIONS, GC, runtime, samples, wait_until
 from fix import checks, dump
 from subject import ARM64, USUAL, X64, over, running, uses_runtime_eventpipe
 from tools import BUILD, aotsym, digest, run
@@ -176,10 +176,11 @@ def test_a_release_that_was_not_soaked_is_traced_without_patches(variant, tmp_pa
     claim_another_release(build)
     with running(build) as subject:
         trace = subject.trace([samples(), runtime(EXCEPTIONS | GC)], "throw 1", "collect 1")
+        if variant.net >= 10:  # from which on the runtime has a sampler of its own
+            wait_until(lambda: subject.trace([samples()], "throw 100").named("Thread/Sample"), "it samples")
     assert len(trace.named("Exception/Start")) == 3
     if uses_runtime_eventpipe(variant):  # the trace is the stock runtime's
-        assert trace.named("GC/Start") and trace.named("Thread/Sample")
-        assert not trace.named("Session")
+        assert trace.named("GC/Start") and not trace.named("Session")
     else:
         assert trace.samples() and not trace.named("GC/Start")
 
