@@ -10,7 +10,7 @@ enum { DRAIN_SIZE = 1 << 16, LEAST_SPARE_ROOM = 256, VARINT_SIZE_LIMIT = 10 };
 
 /* Only what is there already is doubled, not the new write: the agent's queue of finished blocks
  * is limited by their capacity. */
-bool sink_grow(struct sink *sink, size_t size)
+__attribute__((noinline)) static bool grow(struct sink *sink, size_t size)
 {
     if (sink->size >= DRAIN_SIZE && !sink_flush(sink))
         return false;
@@ -27,24 +27,44 @@ bool sink_grow(struct sink *sink, size_t size)
     return true;
 }
 
+/* Makes room for `size` more bytes. False if the sink has failed. */
+static bool reserve(struct sink *sink, size_t size)
+{
+    return !sink->failed && (size <= sink->capacity - sink->size || grow(sink, size));
+}
+
+/* Inlined, so that a number of a known size costs one store. */
+static inline void append(struct sink *sink, const void *data, size_t size)
+{
+    if (size && reserve(sink, size)) {
+        memcpy(sink->data + sink->size, data, size);
+        sink->size += size;
+    }
+}
+
+void sink_add(struct sink *sink, const void *data, size_t size)
+{
+    append(sink, data, size);
+}
+
 void sink_u8(struct sink *sink, uint64_t value)
 {
-    sink_add(sink, &value, 1);
+    append(sink, &value, 1);
 }
 
 void sink_u16(struct sink *sink, uint64_t value)
 {
-    sink_add(sink, &value, 2);
+    append(sink, &value, 2);
 }
 
 void sink_u32(struct sink *sink, uint64_t value)
 {
-    sink_add(sink, &value, 4);
+    append(sink, &value, 4);
 }
 
 void sink_u64(struct sink *sink, uint64_t value)
 {
-    sink_add(sink, &value, 8);
+    append(sink, &value, 8);
 }
 
 void sink_patch(struct sink *sink, size_t pos, uint64_t value, size_t size)
@@ -55,7 +75,7 @@ void sink_patch(struct sink *sink, size_t pos, uint64_t value, size_t size)
 
 void sink_utf16_part(struct sink *sink, const char *text, size_t length)
 {
-    if (sink_reserve(sink, 2 * (length + 1)))
+    if (reserve(sink, 2 * (length + 1)))
         sink->size += 2 * (utf16_from_utf8(text, length, sink->data + sink->size) + 1);
 }
 
@@ -80,7 +100,7 @@ void sink_decimal(struct sink *sink, uint64_t value)
 
 void sink_varint(struct sink *sink, uint64_t value)
 {
-    if (!sink_reserve(sink, VARINT_SIZE_LIMIT))
+    if (!reserve(sink, VARINT_SIZE_LIMIT))
         return;
     uint8_t *next = sink->data + sink->size;
     for (; value >= 0x80; value >>= 7)

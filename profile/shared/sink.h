@@ -15,23 +15,7 @@ struct sink {
     void *context;
 };
 
-/* The slow half of sink_reserve. */
-bool sink_grow(struct sink *sink, size_t size);
-
-/* Makes room for `size` more bytes after those that it holds. False if the sink has failed. */
-static inline bool sink_reserve(struct sink *sink, size_t size)
-{
-    return !sink->failed && (size <= sink->capacity - sink->size || sink_grow(sink, size));
-}
-
-static inline void sink_add(struct sink *sink, const void *data, size_t size)
-{
-    if (size && sink_reserve(sink, size)) {
-        memcpy(sink->data + sink->size, data, size);
-        sink->size += size;
-    }
-}
-
+void sink_add(struct sink *sink, const void *data, size_t size);
 /* These four write the low bytes of `value`, little-endian. */
 void sink_u8(struct sink *sink, uint64_t value);
 void sink_u16(struct sink *sink, uint64_t value);

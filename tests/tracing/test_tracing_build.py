@@ -177,7 +177,9 @@ def test_a_release_that_was_not_soaked_is_traced_without_patches(variant, tmp_pa
     with running(build) as subject:
         trace = subject.trace([samples(), runtime(EXCEPTIONS | GC)], "throw 1", "collect 1")
         if variant.net >= 10:  # from which on the runtime has a sampler of its own
-            wait_until(lambda: subject.trace([samples()], "throw 100").named("Thread/Sample"), "it samples")
+            wait_until(
+                lambda: subject.trace([samples()], "throw 100").named("Thread/Sample"), "it samples"
+            )
     assert len(trace.named("Exception/Start")) == 3
     if uses_runtime_eventpipe(variant):  # the trace is the stock runtime's
         assert trace.named("GC/Start") and not trace.named("Session")
