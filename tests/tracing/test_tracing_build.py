@@ -161,7 +161,7 @@ def test_fix_names_what_is_off_on_a_release_that_was_not_soaked(variant, tmp_pat
 
 
 def test_the_build_warns_of_a_release_that_was_not_soaked_every_time(tmp_path):
-    build = traced(STANDALONE).copy_to(tmp_path)
+    build = link(traced(STANDALONE), "standalone", tmp_path)
     assert "AOTSYM" not in post_link(build, tmp_path)
     assert "aotsym: the symbols of" in post_link(build, tmp_path)  # so the tool did not run
     version = claim_another_release(build)
