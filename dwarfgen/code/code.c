@@ -183,6 +183,14 @@ void code_decode(struct code *code, const struct image *image, const struct intm
         find_edges(code, image, method);
 }
 
+bool code_runs_straight(const struct code *code, struct span span)
+{
+    for (size_t i = code_index(code, span.start), end = code_index(code, span.end); i < end; i++)
+        if (code->insns.items[i].flow != FLOW_NEXT && !code->insns.items[i].calls_barrier)
+            return false;
+    return true;
+}
+
 void code_deinit(struct code *code)
 {
     vec_deinit(&code->insns);

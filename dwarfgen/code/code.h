@@ -39,3 +39,6 @@ static inline size_t code_index(const struct code *code, uint64_t vaddr)
 
 /* The address of an instruction, or for their count the end of the last. */
 uint64_t code_address(const struct code *code, size_t index);
+
+/* True if this stretch has no jump, and calls nothing but write barriers. */
+bool code_runs_straight(const struct code *code, struct span span);

@@ -3,7 +3,8 @@
  * lldb ignores `is_stmt`, and breaks at the lowest address that a line has in each lexical block.
  * So a later part of a statement that lies before its start would take the breakpoint. A call there
  * that is seldom made, as to throw, keeps its line in a block of its own. Other code gets none. */
-#include "dwarfgen/passes/pass.h"
+#include "dwarfgen/passes/assignments.h"
+#include "dwarfgen/passes/row_flow.h"
 #include "dwarfgen/rows.h"
 
 /* Each new block is one more to search through. */
@@ -63,12 +64,19 @@ size_t set_early_rows_apart(struct method_work *w)
         if (!method->rows.items[i].is_continuation)
             intmap_slot(&starts, method->rows.items[i].line)->number = method->rows.items[i].vaddr;
 
+    struct line_set statements = statement_lines(w);
     size_t count = 0, block_count = 0;
     struct row_editor editor = row_editor_begin(method);
     vec_each (row, &method->rows) {
         if (!row->is_continuation || intmap_get(&starts, row->line).number < row->vaddr)
             continue;
         struct span span = row_span(method, row);
+        if (span.end == intmap_get(&starts, row->line).number &&
+            !line_set_has(statements, row->line) && code_runs_straight(&w->code, span)) {
+            row->is_continuation =
+                false; /* the start was only inferred, and this is a better one */
+            continue;
+        }
         span.start = block_count < BLOCK_LIMIT ? first_rare_call(&w->code, span) : span.end;
         row_editor_seek(&editor, row->vaddr);
         row_editor_add(&editor, row_continuation(row->vaddr, row->file, 0));

@@ -18,14 +18,6 @@ static uint32_t last_line(const struct method_work *w)
     return line;
 }
 
-static bool runs_straight(const struct code *code, struct span span)
-{
-    for (size_t i = code_index(code, span.start), end = code_index(code, span.end); i < end; i++)
-        if (code->insns.items[i].flow != FLOW_NEXT && !code->insns.items[i].calls_barrier)
-            return false;
-    return true;
-}
-
 /* A breakpoint on a method's first or last line must not stop in its handlers. A funclet's prologue
  * takes the line of the statement that it runs straight into, and its epilogue goes on in the line
  * before, unless a closing brace has its row there. */
@@ -51,7 +43,8 @@ size_t reline_funclets(struct method_work *w)
                 vec_push(&rows, *row);
         }
         if (i > 0 && rows.count > start + 1 &&
-            runs_straight(&w->code, (struct span){frame->start, rows.items[start + 1].vaddr})) {
+            code_runs_straight(&w->code,
+                               (struct span){frame->start, rows.items[start + 1].vaddr})) {
             rows.items[start] = rows.items[start + 1];
             rows.items[start].vaddr = frame->start;
             rows.items[start].is_inferred = true;
