@@ -42,3 +42,11 @@ void memory_return_promptly(void)
 {
     mallopt(M_MMAP_THRESHOLD, 256 * 1024);
 }
+
+char *memory_vformat(const char *format, va_list args)
+{
+    char *text;
+    if (vasprintf(&text, format, args) < 0)
+        memory_exhausted();
+    return text;
+}

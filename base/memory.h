@@ -5,6 +5,7 @@
  * an input must still be compared with the bytes left before it is used to allocate. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -18,3 +19,5 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 void memory_return_promptly(void);
 
 _Noreturn void memory_exhausted(void);
+/* Formats like vprintf, into a string that the caller frees. */
+char *memory_vformat(const char *format, va_list args) __attribute__((format(printf, 1, 0)));

@@ -10,13 +10,10 @@
 
 void terminal_line(FILE *stream, const char *format, ...)
 {
-    char *line;
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&line, format, args);
+    char *line = memory_vformat(format, args);
     va_end(args);
-    if (length < 0)
-        memory_exhausted();
 
     struct buffer shown = {0};
     printable_add(&shown, line);

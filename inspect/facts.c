@@ -14,7 +14,7 @@ const char *fact_complaint(struct target *target, enum clr_fact fact)
 }
 
 /* A target without any DWARF has a warning of its own. */
-static void note_missing(struct target *target, enum clr_fact fact)
+void facts_note_missing(struct target *target, enum clr_fact fact)
 {
     if (!target->layouts || target->is_fact_missing[fact])
         return;
@@ -40,7 +40,7 @@ const struct layout *fact_type(struct target *target, enum clr_fact type)
             return layout;
     }
     if (!clr_is_optional_type(type))
-        note_missing(target, type);
+        facts_note_missing(target, type);
     return NULL;
 }
 
@@ -93,7 +93,7 @@ struct target_value fact_field(struct target *target, struct target_value holder
     const struct layout *layout =
         layouts_of_member(target->layouts, find_field(target, holder.layout, field, &offset));
     if (!layout)
-        note_missing(target, field);
+        facts_note_missing(target, field);
     return value_at(layout, holder.address + offset);
 }
 
@@ -110,7 +110,7 @@ const struct member *fact_member(struct target *target, const struct layout *lay
     const struct member *member = find_field(target, layout, field, offset);
     const struct layout *owner = member ? NULL : base_spelled(clr_facts[field].owner, layout);
     if (owner && owner->fields.count)
-        note_missing(target, field);
+        facts_note_missing(target, field);
     return member;
 }
 
@@ -122,7 +122,7 @@ static struct target_value managed_static(struct target *target, enum clr_fact m
     vec_each (field, &owner->statics)
         if (clr_is_spelled(member, field->name))
             return value_static(target, field);
-    note_missing(target, member);
+    facts_note_missing(target, member);
     return (struct target_value){0};
 }
 
@@ -141,7 +141,7 @@ struct target_value fact_static(struct target *target, enum clr_fact member, con
                 return value;
         }
     }
-    note_missing(target, member);
+    facts_note_missing(target, member);
     return (struct target_value){0};
 }
 
@@ -152,7 +152,7 @@ struct target_value fact_global(struct target *target, enum clr_fact global)
         if (value.layout)
             return value;
     }
-    note_missing(target, global);
+    facts_note_missing(target, global);
     return (struct target_value){0};
 }
 
@@ -163,7 +163,7 @@ bool fact_symbol(struct target *target, enum clr_fact symbol, uint64_t *address)
         if (*address)
             return true;
     }
-    note_missing(target, symbol);
+    facts_note_missing(target, symbol);
     return false;
 }
 
@@ -173,7 +173,7 @@ bool fact_enumerator(struct target *target, enum clr_fact enumerator, uint64_t *
         clr_each_spelling (name, enumerator)
             if (layouts_enumerator(target->layouts, type.text, name.text, out))
                 return true;
-    note_missing(target, enumerator);
+    facts_note_missing(target, enumerator);
     return false;
 }
 

@@ -37,6 +37,8 @@ bool fact_enumerator(struct target *target, enum clr_fact enumerator, uint64_t *
 /* True if a type's or a method's `name`, which may be NULL, starts with a spelling of the fact. */
 bool fact_starts_name(enum clr_fact fact, const char *name);
 
+/* For a caller that has found by itself that a fact is missing. */
+void facts_note_missing(struct target *target, enum clr_fact fact);
 /* A fact that was found missing so far and that the feature needs, or CLR_NONE. */
 enum clr_fact facts_missing(const struct target *target, enum clr_feature feature);
 /* The sentence that names a missing fact and says what is unknown. It lives in the target. */

@@ -63,7 +63,7 @@ class Symbols:
         with self.path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
             changed = {}
             for word in {word for fact in facts for word in fact.words}:
-                text = word.replace("<>", "<") if "<" in word else word + "\0"
+                text = word.replace("<>", "<") if word.find("<") > 0 else word + "\0"
                 for start, end in self.tables:
                     while (start := data.find(text.encode(), start + 1, end)) > 0:
                         changed[start] = data[start]

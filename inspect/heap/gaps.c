@@ -26,7 +26,7 @@ static uint64_t count_nameless_boxes(const struct heap *heap)
     return count;
 }
 
-static void print_missing_facts(const struct heap *heap, struct buffer *out)
+static void print_missing_facts(const struct heap *heap, bool lacks_threads, struct buffer *out)
 {
     const struct {
         enum clr_feature feature;
@@ -36,6 +36,7 @@ static void print_missing_facts(const struct heap *heap, struct buffer *out)
         {CLR_FEATURE_THREADS, !heap->needs.graph}, /* for the memory that they allocate from */
         {CLR_FEATURE_THREAD_STATICS, heap->needs.graph},
         {CLR_FEATURE_ROOTS, heap->needs.graph},
+        {CLR_FEATURE_SAVED_REGISTERS, heap->roots.lacking_stacks && !lacks_threads},
     };
     for (size_t i = 0; i < COUNT_OF(features); i++) {
         enum clr_fact missing = facts_missing(heap->target, features[i].feature);
@@ -47,7 +48,8 @@ static void print_missing_facts(const struct heap *heap, struct buffer *out)
 bool gaps_print(const struct heap *heap, uint64_t broken_references, struct buffer *out)
 {
     size_t start = out->size;
-    print_missing_facts(heap, out);
+    bool lacks_threads = facts_missing(heap->target, CLR_FEATURE_THREADS);
+    print_missing_facts(heap, lacks_threads, out);
     if (heap->gc.is_collecting)
         print_line(out,
                    GAP "the program %s a garbage collection, so objects may be missing or "
@@ -57,7 +59,10 @@ bool gaps_print(const struct heap *heap, uint64_t broken_references, struct buff
         print_line(out, GAP "the collector's lists of regions cannot be read to their ends, so "
                             "objects are missing.");
     print_loss(heap->unreadable, "cannot be read", out);
-    print_loss(heap->damaged, "are damaged or were being allocated", out);
+    print_loss(heap->damaged,
+               lacks_threads ? "cannot be told from the memory that threads allocate from"
+                             : "are damaged or were being allocated",
+               out);
     if (heap->roots.lacks_handles)
         print_line(out, GAP "not all handles can be read" LOST_ROOTS);
     if (heap->roots.lacks_finalizer_queue)

@@ -190,7 +190,7 @@ static void drop_stray_contexts(struct gc *gc)
 bool gc_is_described(struct target *target, struct error *err)
 {
     enum clr_fact missing = facts_missing(target, CLR_FEATURE_HEAP);
-    return !missing || fail(err, ERR_UNSUPPORTED, "%s: %s", target->program->path,
+    return !missing || fail(err, ERR_UNSUPPORTED, "%s: %s", target->program->symbols->file.path,
                             fact_complaint(target, missing));
 }
 

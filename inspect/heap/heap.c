@@ -235,7 +235,7 @@ bool heap_read(struct heap *heap, struct target *target, struct heap_needs needs
         return false;
     enum clr_fact missing = facts_missing(target, CLR_FEATURE_ASYNC);
     if (needs.chains && missing)
-        return fail(err, ERR_UNSUPPORTED, "%s: %s", target->program->path,
+        return fail(err, ERR_UNSUPPORTED, "%s: %s", target->program->symbols->file.path,
                     fact_complaint(target, missing));
     if (needs.graph) {
         graph_finish(&heap->graph, progress);

@@ -10,13 +10,10 @@
 
 void print_line(struct buffer *out, const char *format, ...)
 {
-    char *line;
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&line, format, args);
+    char *line = memory_vformat(format, args);
     va_end(args);
-    if (length < 0)
-        memory_exhausted();
 
     printable_add(out, line);
     buffer_u8(out, '\n');

@@ -83,10 +83,17 @@ bool tasks_is_mangled_box_name(const char *name)
 }
 
 /* The offset of a field that the C# or F# compiler made, or NO_FIELD. */
-static uint64_t offset_of(struct tasks *tasks, const struct layout *layout, const char *name)
+/* A field that the C# compiler gives state machines, or NULL. */
+static const struct member *machine_field(struct tasks *tasks, const struct layout *layout,
+                                          enum clr_fact field, uint64_t *offset)
 {
-    uint64_t offset;
-    return layouts_field(tasks->target->layouts, layout, name, &offset) ? offset : NO_FIELD;
+    clr_each_spelling (name, field) {
+        const struct member *member =
+            layouts_field(tasks->target->layouts, layout, name.text, offset);
+        if (member)
+            return member;
+    }
+    return NULL;
 }
 
 /* The offset of a field of the runtime's, within the struct that `outer` is at `outer_offset`.
@@ -101,10 +108,10 @@ static uint64_t offset_within(struct tasks *tasks, const struct member *outer,
 
 /* The same where the struct is a field of a state machine. */
 static uint64_t offset_in_machine(struct tasks *tasks, const struct layout *layout,
-                                  const char *name, enum clr_fact field)
+                                  enum clr_fact holder, enum clr_fact field)
 {
-    uint64_t offset;
-    const struct member *outer = layouts_field(tasks->target->layouts, layout, name, &offset);
+    uint64_t offset = 0;
+    const struct member *outer = machine_field(tasks, layout, holder, &offset);
     return offset_within(tasks, outer, offset, field);
 }
 
@@ -170,6 +177,21 @@ static uint64_t first_reference(struct layouts *layouts, const struct member *fi
     return NO_FIELD;
 }
 
+/* A machine that awaits has a state, and an async iterator has a promise. */
+static void check_machine(struct tasks *tasks, const struct layout *layout,
+                          const struct machine_shape *shape)
+{
+    uint64_t offset;
+    if (shape->machine && shape->machine->awaits.count && layout->fields.count &&
+        shape->state == NO_FIELD)
+        facts_note_missing(tasks->target, CLR_MACHINE_STATE);
+    const struct layout *builder = layouts_of_member(
+        tasks->target->layouts, machine_field(tasks, layout, CLR_MACHINE_BUILDER, &offset));
+    if (builder && fact_starts_name(CLR_ITERATOR_BUILDER, builder->name) &&
+        !machine_field(tasks, layout, CLR_MACHINE_PROMISE, &offset))
+        facts_note_missing(tasks->target, CLR_MACHINE_PROMISE);
+}
+
 static const struct machine_shape *shape_of(struct tasks *tasks, const struct layout *layout)
 {
     union map_value *slot = intmap_slot(&tasks->machine_shapes, (uintptr_t)layout);
@@ -177,15 +199,15 @@ static const struct machine_shape *shape_of(struct tasks *tasks, const struct la
         return slot->pointer;
     struct machine_shape *shape = slot->pointer = arena_new(&tasks->arena, struct machine_shape);
     shape->machine = machines_of_type(&tasks->machines, layout->name);
-    shape->state = offset_of(tasks, layout, "<>1__state");
-    if (shape->state == NO_FIELD) /* F#, which clears no awaiter and has no state for running */
-        shape->state = offset_of(tasks, layout, "ResumptionPoint");
-    shape->own_box = offset_in_machine(tasks, layout, "<>t__builder", CLR_POOLING_BUILDER_BOX);
+    if (!machine_field(tasks, layout, CLR_MACHINE_STATE, &shape->state))
+        shape->state = NO_FIELD;
+    check_machine(tasks, layout, shape);
+    shape->own_box = offset_in_machine(tasks, layout, CLR_MACHINE_BUILDER, CLR_POOLING_BUILDER_BOX);
     shape->continuation =
-        offset_in_machine(tasks, layout, "<>v__promiseOfValueOrEnd", CLR_TASK_SOURCE_CONTINUATION);
+        offset_in_machine(tasks, layout, CLR_MACHINE_PROMISE, CLR_TASK_SOURCE_CONTINUATION);
     shape->awaited.items = arena_array(&tasks->arena, uint64_t, layout->fields.count);
     vec_each (field, &layout->fields)
-        if (text_after(field->name, "<>u__"))
+        if (fact_starts_name(CLR_MACHINE_AWAITER, field->name))
             shape->awaited.items[shape->awaited.count++] =
                 first_reference(tasks->target->layouts, field, 0);
     return shape;

@@ -107,6 +107,21 @@ def test_heap_without_each_fact(facts, options, tmp_path):
     assert unneeded - UNNEEDED == set()
 
 
+@pytest.mark.parametrize("id", ["MACHINE_STATE", "MACHINE_PROMISE"])
+def test_async_chains_without_a_field_of_their_state_machines(id, tmp_path):
+    symbols = Symbols(repaired(MAIN.variant), tmp_path)
+    with symbols.without(FACTS[id]):
+        done = aotsym("heap", symbols.path, littered(MAIN).path, "--async", code=2)
+    assert f"{symbols.path}: the symbols lack the runtime's {FACTS[id].spellings[0]}" in done.stderr
+
+
+def test_a_heap_is_not_called_damaged_for_want_of_its_threads(tmp_path):
+    symbols = Symbols(repaired(MAIN.variant), tmp_path)
+    with symbols.without(FACTS["THREAD_STACK_LOW"]):
+        found = aotsym("heap", symbols.path, littered(MAIN).path, code=1).stdout
+    assert "m_pStackLow" in found and "damaged" not in found
+
+
 def missing(symbols):
     """What `verify` says is missing."""
     found = findings(symbols.binary, "--examples", "100")
