@@ -72,7 +72,9 @@ size_t withdraw_unsettled_lines(struct method_work *w)
         return 0;
     size_t count = 0;
     struct row_editor editor = row_editor_begin(w->method);
-    for (size_t i = 0; i < w->code.insns.count; i++) {
+    /* gdb would not look for the prologue's end beyond a stretch without a line. */
+    for (size_t i = code_index(&w->code, w->layouts[0].prologue_end); i < w->code.insns.count;
+         i++) {
         const struct insn *insn = &w->code.insns.items[i];
         bool is_judged = insn->flow <= FLOW_CALL && w->site_lines[i].is_judged;
         bool begins_block = i && !insn_falls_through(insn - 1) && insn->flow != FLOW_TRAP;

@@ -3,11 +3,13 @@ that of the compiler's own symbols, an unoptimised build of the same source judg
 
 import collections
 import functools
+import re
 
 import pytest
 from builds import Variant, fixed, stock
 from lines.judge import Judge, listing
 from lines.readers import READERS, ask
+from tools import run
 
 USUAL = [
     Variant("lines"),
@@ -34,9 +36,17 @@ def judge(program):
     return Judge(unoptimized(Variant(program)))
 
 
+@functools.cache
 def source_lines(build):
-    sources = sorted(build.project.glob("*.[cf]s"))
-    return [(s.name, n + 1) for s in sources for n in range(s.read_text("utf-8").count("\n"))]
+    """The program's own lines that have a row. A breakpoint on any other moves."""
+    names = {source.name for source in build.project.glob("*.[cf]s")}
+    table = run("llvm-dwarfdump-19", "--debug-line", build.debug).stdout
+    lines = set()
+    for unit in table.split("debug_line[")[1:]:
+        files = dict(re.findall(r'file_names\[ *(\d+)\]:\n +name: "(?:.*/)?(.*)"', unit))
+        rows = re.findall(r"(?m)^0x\w{16} +(\d+) +\d+ +(\d+) ", unit)
+        lines |= {(files[file], int(line)) for line, file in rows if files.get(file) in names}
+    return sorted(lines)
 
 
 @functools.cache
@@ -53,7 +63,7 @@ def answers(reader, variant, state):
         stock(variant) if state == "stock" else fixed(stock(variant), inputs=state == "repaired")
     )
     addresses = [call.address for call in listing(stock(variant)).calls]
-    return ask(reader, build, addresses, source_lines(build))
+    return ask(reader, build, addresses, source_lines(stock(variant)))
 
 
 @variants
