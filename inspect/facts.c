@@ -72,8 +72,8 @@ bool fact_is_base(enum clr_fact type, const struct layout *layout)
     return base_spelled(type, layout) != NULL;
 }
 
-static const struct member *find_field(struct target *target, const struct layout *layout,
-                                       enum clr_fact field, uint64_t *offset)
+const struct member *fact_try_member(struct target *target, const struct layout *layout,
+                                     enum clr_fact field, uint64_t *offset)
 {
     clr_each_spelling (name, field) {
         const struct member *member = layouts_field(target->layouts, layout, name.text, offset);
@@ -91,7 +91,7 @@ struct target_value fact_field(struct target *target, struct target_value holder
     if (!holder.layout)
         return holder;
     const struct layout *layout =
-        layouts_of_member(target->layouts, find_field(target, holder.layout, field, &offset));
+        layouts_of_member(target->layouts, fact_try_member(target, holder.layout, field, &offset));
     if (!layout)
         facts_note_missing(target, field);
     return value_at(layout, holder.address + offset);
@@ -107,7 +107,7 @@ bool fact_read(struct target *target, struct target_value holder, enum clr_fact 
 const struct member *fact_member(struct target *target, const struct layout *layout,
                                  enum clr_fact field, uint64_t *offset)
 {
-    const struct member *member = find_field(target, layout, field, offset);
+    const struct member *member = fact_try_member(target, layout, field, offset);
     const struct layout *owner = member ? NULL : base_spelled(clr_facts[field].owner, layout);
     if (owner && owner->fields.count)
         facts_note_missing(target, field);

@@ -27,6 +27,9 @@ bool fact_read(struct target *target, struct target_value holder, enum clr_fact 
 /* Finds a field in a type that need not be the field's owner, and so may well lack it. */
 const struct member *fact_member(struct target *target, const struct layout *layout,
                                  enum clr_fact field, uint64_t *offset);
+/* Finds a field by its spellings, and never takes its absence for a missing fact. */
+const struct member *fact_try_member(struct target *target, const struct layout *layout,
+                                     enum clr_fact field, uint64_t *offset);
 
 /* A static member, managed or native, that is not per thread. Of the owner's spellings, only those
  * that start with `scope` are tried: "SVR::", or "" for all. */

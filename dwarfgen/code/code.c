@@ -130,7 +130,8 @@ static void apply_convention(struct insn *insn, enum arch arch, const struct int
     } else if (insn->flow == FLOW_JUMP_INDIRECT || (insn->flow == FLOW_JUMP && !is_inside)) {
         insn->reads |= convention.arguments;
     } else if (insn->flow == FLOW_CALL && is_inside) { /* a funclet, which saves no register */
-        insn->writes = ~(register_bit(stack_pointer(arch)) | register_bit(frame_pointer(arch)));
+        insn->writes =
+            ~(register_bit(stack_pointer_of(arch)) | register_bit(frame_pointer_of(arch)));
     } else if (insn->flow == FLOW_CALL) {
         enum helper helper = intmap_get(helpers, insn->target).number;
         insn->calls_barrier = helper == HELPER_WRITE_BARRIER;

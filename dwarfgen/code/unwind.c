@@ -35,8 +35,9 @@ static int64_t entry_cfa_offset(enum arch arch)
 
 static struct tracer tracer_at_entry(enum arch arch, uint64_t vaddr, struct buffer *out)
 {
-    struct tracer t = {arch,       stack_pointer(arch), frame_pointer(arch), .in_prologue = true,
-                       .out = out, .row_vaddr = vaddr};
+    struct tracer t = {
+        arch,       stack_pointer_of(arch), frame_pointer_of(arch), .in_prologue = true,
+        .out = out, .row_vaddr = vaddr};
     t.promised = t.now.rules = (struct rules){t.sp, entry_cfa_offset(arch), 0};
     t.now.from_cfa = register_bit(t.sp);
     t.now.value[t.sp] = -entry_cfa_offset(arch);
@@ -262,7 +263,7 @@ bool unwind_describe(const struct code *code, const struct frame *frame, struct 
 void unwind_describe_entry(enum arch arch, struct buffer *out)
 {
     buffer_u8(out, DW_CFA_def_cfa);
-    buffer_uleb(out, stack_pointer(arch));
+    buffer_uleb(out, stack_pointer_of(arch));
     buffer_uleb(out, (uint64_t)entry_cfa_offset(arch));
     if (arch == ARCH_X64) {
         buffer_u8(out, DW_CFA_offset | X64_RETURN_ADDRESS);

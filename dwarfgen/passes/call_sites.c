@@ -139,8 +139,7 @@ static void find_throw_blocks(struct judge *j)
 static struct site_line common_line(const struct judge *j, const uint64_t *set, uint32_t row_line)
 {
     struct site_line found = {0};
-    site_set_each(site, &j->il, set)
-    {
+    site_set_each (site, &j->il, set) {
         const struct il_node *node = j->il.sites.items[site].node;
         uint32_t line = node->is_cleanup && node->line != row_line ? 0 : node->line;
         found.line = !found.is_judged || line == found.line ? line : 0;
@@ -170,8 +169,7 @@ static struct site_line judge_by_place(struct judge *j, const struct callee *cal
 {
     enum likeness best = LIKE_IN_KIND;
     clear_set(j, j->likely);
-    site_set_each(site, &j->il, j->next)
-    {
+    site_set_each (site, &j->il, j->next) {
         if (!can_make(j, site, callee))
             continue;
         site_set_add(j->possible, site);
@@ -205,8 +203,7 @@ static struct site_line judge_by_name(struct judge *j, const struct tally *tally
 static void pass_call(struct judge *j, uint32_t line)
 {
     clear_set(j, j->next);
-    site_set_each(site, &j->il, j->possible)
-    {
+    site_set_each (site, &j->il, j->possible) {
         const struct il_node *node = j->il.sites.items[site].node;
         if (line && node->line != line)
             continue;
@@ -235,8 +232,9 @@ static struct site_line judge_call(struct judge *j, size_t index)
 static struct site_line judge_return(struct judge *j, size_t index)
 {
     clear_set(j, j->possible);
-    site_set_each(site, &j->il, j->next) if (j->il.sites.items[site].node->use.action == IL_RETURN)
-        site_set_add(j->possible, site);
+    site_set_each (site, &j->il, j->next)
+        if (j->il.sites.items[site].node->use.action == IL_RETURN)
+            site_set_add(j->possible, site);
     return common_line(j, j->possible, j->lines[index].line);
 }
 
@@ -245,8 +243,7 @@ static struct site_line judge_return(struct judge *j, size_t index)
 static struct site_line judge_fault(struct judge *j, size_t index, enum il_action kind)
 {
     clear_set(j, j->possible);
-    site_set_each(site, &j->il, j->next)
-    {
+    site_set_each (site, &j->il, j->next) {
         const struct il_node *node = j->il.sites.items[site].node;
         enum il_action action = node->use.action;
         bool is_inlined = action == IL_CALL && !node->shows_in_code;
@@ -266,7 +263,8 @@ static bool may_hit_null(struct judge *j, const struct insn *insn)
 {
     enum { NULL_AREA_SIZE = 4096 };
     enum arch arch = j->work->arch;
-    register_set frame = register_bit(stack_pointer(arch)) | register_bit(frame_pointer(arch));
+    register_set frame =
+        register_bit(stack_pointer_of(arch)) | register_bit(frame_pointer_of(arch));
     register_set base =
         insn->memory.access & (ACCESS_READ | ACCESS_WRITE) ? register_bit(insn->memory.base) : 0;
     bool may_hit = (base & ~(frame | j->not_null)) && !insn->memory.is_indexed &&

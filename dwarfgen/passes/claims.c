@@ -65,9 +65,9 @@ static int64_t frame_offset(const struct method_work *w, const struct insn *insn
 {
     const struct frame_layout *body = &w->layouts[0];
     int32_t base = OFFSET_UNKNOWN;
-    if (insn->memory.base == frame_pointer(w->arch) && body->fp_offset != OFFSET_UNKNOWN)
+    if (insn->memory.base == frame_pointer_of(w->arch) && body->fp_offset != OFFSET_UNKNOWN)
         base = body->fp_offset;
-    else if (insn->memory.base == stack_pointer(w->arch) &&
+    else if (insn->memory.base == stack_pointer_of(w->arch) &&
              insn->vaddr < w->method->frames.items->end)
         base = body->sp_offset;
     if (!insn->memory.access || base == OFFSET_UNKNOWN || insn->vaddr < w->first_statement)

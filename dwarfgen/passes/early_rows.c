@@ -73,8 +73,8 @@ size_t set_early_rows_apart(struct method_work *w)
         struct span span = row_span(method, row);
         if (span.end == intmap_get(&starts, row->line).number &&
             !line_set_has(statements, row->line) && code_runs_straight(&w->code, span)) {
-            row->is_continuation =
-                false; /* the start was only inferred, and this is a better one */
+            /* The start was only inferred, and this is a better one. */
+            row->is_continuation = false;
             continue;
         }
         span.start = block_count < BLOCK_LIMIT ? first_rare_call(&w->code, span) : span.end;

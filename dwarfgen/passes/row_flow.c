@@ -5,7 +5,8 @@
 
 static bool undoes_frame(enum arch arch, const struct insn *insn)
 {
-    register_set sp = register_bit(stack_pointer(arch)), clobbered = convention_of(arch).clobbered;
+    register_set sp = register_bit(stack_pointer_of(arch)),
+                 clobbered = convention_of(arch).clobbered;
     bool restores =
         insn->memory.access == ACCESS_READ && (insn->reads & sp) && (insn->writes & ~clobbered);
     bool sizes = arch == ARCH_ARM64 &&

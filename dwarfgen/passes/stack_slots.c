@@ -16,7 +16,7 @@ static int32_t cfa_offset_of_base(const struct method_work *w, const struct vari
 {
     const struct frame_layout *body = &w->layouts[0];
     bool in_prologue = variable->is_parameter && range->span.start == w->method->code.start;
-    if (reg == frame_pointer(w->arch))
+    if (reg == frame_pointer_of(w->arch))
         return body->fp_offset;
     if (reg == (w->arch == ARCH_X64 ? X64_AMBIENT_SP : ARM64_AMBIENT_SP))
         return body->sp_offset;
@@ -30,7 +30,7 @@ static int32_t cfa_offset_of_base(const struct method_work *w, const struct vari
 static bool is_stack_slot(enum arch arch, const struct place *place)
 {
     return place->kind != PLACE_REGISTER &&
-           (place->reg == frame_pointer(arch) || place->reg == stack_pointer(arch) ||
+           (place->reg == frame_pointer_of(arch) || place->reg == stack_pointer_of(arch) ||
             !is_general_register(arch, place->reg));
 }
 
@@ -43,11 +43,11 @@ static bool anchor(const struct method_work *w, const struct variable *variable,
         if (!is_stack_slot(w->arch, place))
             continue;
         int32_t base = cfa_offset_of_base(w, variable, range, place->reg);
-        *count += place->reg != frame_pointer(w->arch);
+        *count += place->reg != frame_pointer_of(w->arch);
         if (base != OFFSET_UNKNOWN) {
             place->reg = BASE_CFA;
             place->offset += base;
-        } else if (place->reg != frame_pointer(w->arch)) {
+        } else if (place->reg != frame_pointer_of(w->arch)) {
             return false;
         }
     }

@@ -32,7 +32,7 @@ struct locator {
 static void push_place(const struct locator *l, struct place place)
 {
     if (place.reg == BASE_CFA && l->in_funclet) { /* which runs with its method's frame pointer */
-        place.reg = (uint8_t)frame_pointer(l->arch);
+        place.reg = (uint8_t)frame_pointer_of(l->arch);
         place.offset -= l->method->fp_offset;
     }
     if (place.reg == BASE_CFA)

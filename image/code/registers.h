@@ -21,16 +21,6 @@ enum {
     ARM64_V0 = 64,
 };
 
-static inline unsigned stack_pointer(enum arch arch)
-{
-    return arch == ARCH_X64 ? X64_RSP : ARM64_SP;
-}
-
-static inline unsigned frame_pointer(enum arch arch)
-{
-    return arch == ARCH_X64 ? X64_RBP : ARM64_FP;
-}
-
 static inline bool is_general_register(enum arch arch, unsigned reg)
 {
     return reg < (arch == ARCH_X64 ? 16U : 32U);

@@ -83,19 +83,6 @@ bool tasks_is_mangled_box_name(const char *name)
 }
 
 /* The offset of a field that the C# or F# compiler made, or NO_FIELD. */
-/* A field that the C# compiler gives state machines, or NULL. */
-static const struct member *machine_field(struct tasks *tasks, const struct layout *layout,
-                                          enum clr_fact field, uint64_t *offset)
-{
-    clr_each_spelling (name, field) {
-        const struct member *member =
-            layouts_field(tasks->target->layouts, layout, name.text, offset);
-        if (member)
-            return member;
-    }
-    return NULL;
-}
-
 /* The offset of a field of the runtime's, within the struct that `outer` is at `outer_offset`.
  * NO_FIELD if there is no such field, or if `outer` is NULL. */
 static uint64_t offset_within(struct tasks *tasks, const struct member *outer,
@@ -111,7 +98,7 @@ static uint64_t offset_in_machine(struct tasks *tasks, const struct layout *layo
                                   enum clr_fact holder, enum clr_fact field)
 {
     uint64_t offset = 0;
-    const struct member *outer = machine_field(tasks, layout, holder, &offset);
+    const struct member *outer = fact_try_member(tasks->target, layout, holder, &offset);
     return offset_within(tasks, outer, offset, field);
 }
 
@@ -185,10 +172,11 @@ static void check_machine(struct tasks *tasks, const struct layout *layout,
     if (shape->machine && shape->machine->awaits.count && layout->fields.count &&
         shape->state == NO_FIELD)
         facts_note_missing(tasks->target, CLR_MACHINE_STATE);
-    const struct layout *builder = layouts_of_member(
-        tasks->target->layouts, machine_field(tasks, layout, CLR_MACHINE_BUILDER, &offset));
+    const struct layout *builder =
+        layouts_of_member(tasks->target->layouts,
+                          fact_try_member(tasks->target, layout, CLR_MACHINE_BUILDER, &offset));
     if (builder && fact_starts_name(CLR_ITERATOR_BUILDER, builder->name) &&
-        !machine_field(tasks, layout, CLR_MACHINE_PROMISE, &offset))
+        !fact_try_member(tasks->target, layout, CLR_MACHINE_PROMISE, &offset))
         facts_note_missing(tasks->target, CLR_MACHINE_PROMISE);
 }
 
@@ -199,7 +187,7 @@ static const struct machine_shape *shape_of(struct tasks *tasks, const struct la
         return slot->pointer;
     struct machine_shape *shape = slot->pointer = arena_new(&tasks->arena, struct machine_shape);
     shape->machine = machines_of_type(&tasks->machines, layout->name);
-    if (!machine_field(tasks, layout, CLR_MACHINE_STATE, &shape->state))
+    if (!fact_try_member(tasks->target, layout, CLR_MACHINE_STATE, &shape->state))
         shape->state = NO_FIELD;
     check_machine(tasks, layout, shape);
     shape->own_box = offset_in_machine(tasks, layout, CLR_MACHINE_BUILDER, CLR_POOLING_BUILDER_BOX);
