@@ -133,15 +133,31 @@ struct variable {
     const struct source_local *source; /* the PDB's record of it, during its method's passes */
 };
 
+/* A method that was inlined somewhere. All its copies share this. */
+struct inlinee {
+    const struct managed_method *identity;
+    uint32_t index;      /* in model.inlinees */
+    uint32_t file, line; /* of its declaration; line zero if unknown */
+};
+
+/* One place where a method was inlined. Its code is that of the rows that name it or a copy within
+ * it, and there is some. Copies are numbered from 1, each after the one that it is in. */
+struct inlined_copy {
+    const struct inlinee *inlinee;
+    uint32_t caller;               /* the copy that it is in, or zero for the method's own code */
+    uint32_t call_file, call_line; /* in that caller; line zero if unknown */
+};
+
 /* The code from `vaddr` up to the next row, or the end of the frame, has this line. */
 struct line_row {
     uint64_t vaddr;
     uint32_t file; /* index in model.files */
-    uint32_t line; /* zero for none */
+    uint32_t line; /* zero for none; in the innermost method that is inlined here */
     bool ends_prologue;
     bool is_inferred;     /* from the code: it starts somewhere within its statement */
     bool is_continuation; /* no breakpoint belongs here; written with `is_stmt` false */
     bool follows_call;    /* so its address is also a return address; known after the last pass */
+    uint32_t copy;        /* the number of that method's copy, or zero for the method's own code */
 };
 
 struct eh_clause {
@@ -171,6 +187,7 @@ struct method {
     struct variable *variables; /* all of them, until the last pass moves some into scopes */
     struct scope *scopes;
     ARRAY(struct line_row) rows;
+    ARRAY(struct inlined_copy) copies; /* number N is at index N - 1 */
     ARRAY(struct eh_clause) clauses;
     uint32_t file, line; /* of its declaration; line zero if unknown */
 };
@@ -183,11 +200,13 @@ struct model {
     VEC(struct method *) methods;      /* those with code, by address */
     VEC(uint64_t) method_starts;       /* theirs, to search in */
     VEC(struct method *) declarations; /* those without */
+    VEC(struct inlinee *) inlinees;    /* those that have a copy, by name */
     VEC(const char *) files;
     VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */
 
     struct type *unknown_type; /* for variables of which only the name is known */
     bool is_optimized;
+    bool has_record; /* of the JIT, from which lines and inlined methods come */
     struct labels labels;
     struct runtime_facts runtime;
     frame_rules_list runtime_unwind; /* better rules for some of its routines */
