@@ -160,6 +160,15 @@ struct line_row {
     uint32_t copy;        /* the number of that method's copy, or zero for the method's own code */
 };
 
+/* An instruction that passes control to another function. A call of the method's own `finally`
+ * block is none, nor is a jump back to its start. */
+struct call_site {
+    uint64_t vaddr;
+    uint64_t target; /* zero if it goes through a register or memory */
+    uint8_t size;    /* so a call returns to `vaddr + size` */
+    bool is_jump;    /* a tail call: the method's frame is gone when the callee runs */
+};
+
 struct eh_clause {
     struct span protected_code;
     uint64_t handler;
@@ -188,6 +197,8 @@ struct method {
     struct scope *scopes;
     ARRAY(struct line_row) rows;
     ARRAY(struct inlined_copy) copies; /* number N is at index N - 1 */
+    ARRAY(struct call_site) calls;     /* by address */
+    bool has_all_calls;                /* false if its code could not be decoded */
     ARRAY(struct eh_clause) clauses;
     uint32_t file, line; /* of its declaration; line zero if unknown */
 };

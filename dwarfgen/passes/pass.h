@@ -101,6 +101,9 @@ size_t reline_epilogues(struct method_work *w);
 size_t restore_lost_rows(struct method_work *w);
 size_t withdraw_unsettled_lines(struct method_work *w);
 
+/* call_targets.c */
+void list_calls(struct method_work *w);
+
 /* early_rows.c */
 size_t set_early_rows_apart(struct method_work *w);
 

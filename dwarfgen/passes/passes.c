@@ -198,6 +198,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
         w->il_uses.count = 0;
         w->has_scanned_il = w->has_il = false;
         code_decode(&w->code, model->image, &job->program->helpers, w->method);
+        list_calls(w);
         for (size_t i = 0; i < COUNT_OF(method_passes); i++)
             job->workers[worker].counts[i] += method_passes[i].run(w);
         mark_rows_after_calls(w);
