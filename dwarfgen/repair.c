@@ -86,9 +86,9 @@ static bool repair_managed(void *context, struct error *err)
 {
     static parallel_step *const steps[] = {read_symbols, read_managed};
     struct job *job = context;
-    if (!parallel_steps(steps, COUNT_OF(steps), job, err))
+    if (!parallel_steps(steps, COUNT_OF(steps), job, err) ||
+        !passes_run_program(&job->model, &job->build, job->report, err))
         return false;
-    passes_run_program(&job->model, &job->build, job->report);
     leave_dwarf(job);
     passes_run_methods(&job->model, job->catalog, job->stamp->keep_unproven, job->report);
     awaits_write(&job->model, job->catalog, &job->awaits);

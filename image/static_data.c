@@ -53,21 +53,30 @@ static uint64_t room_at(const struct elf_file *file, uint64_t vaddr)
     return 0;
 }
 
-void static_data_init(struct static_data *data, const struct image *image,
-                      const symbol_list *symbols)
+/* The stream starts with a relative pointer to its destination. Since .NET 11 its symbol has a
+ * size, and the offset at which the commands end comes next. */
+bool static_data_init(struct static_data *data, const struct image *image,
+                      const symbol_list *symbols, struct error *err)
 {
     *data = (struct static_data){.image = image};
     const struct symbol *symbol = symbols_find(symbols, "__dehydrated_data");
     if (!symbol)
-        return;
+        return true;
 
     struct cursor stream = cursor_at(elf_file_at(image->binary, symbol->entry.st_value), 0);
     data->hydrated_vaddr = symbol->entry.st_value + (uint64_t)(int32_t)cursor_u32(&stream);
+    bool states_end = symbol->entry.st_size != 0;
+    uint32_t end = states_end ? cursor_u32(&stream) : 0;
     uint64_t size = room_at(image->binary, data->hydrated_vaddr);
     if (size <= HYDRATED_SIZE_LIMIT)
         replay(&stream, size, &data->hydrated);
-    if (stream.failed) /* not the format that we know, so none of it can be trusted */
-        data->hydrated.size = 0;
+    if (size && !stream.failed && data->hydrated.size == size && (!states_end || stream.pos == end))
+        return true;
+    static_data_deinit(data);
+    return fail(err, ERR_UNSUPPORTED,
+                "%s: its dehydrated data does not unpack to the size of its section: the file is "
+                "damaged, or from a .NET that is newer than this aotsym",
+                image->binary->path);
 }
 
 void static_data_deinit(struct static_data *data)
@@ -89,4 +98,17 @@ const char *method_table_type(const char *symbol)
     if (!length || !isdigit((unsigned char)*length))
         return NULL;
     return length + strspn(length, "0123456789");
+}
+
+/* Before .NET 11 the compiler's symbols had no type. A C++ vtable is an object in data that is
+ * read-only once it is relocated. */
+bool symbol_is_method_table(const struct elf_file *file, const struct symbol *symbol)
+{
+    const Elf64_Sym *entry = &symbol->entry;
+    if (!method_table_type(symbol->name) || entry->st_shndx == SHN_UNDEF ||
+        entry->st_shndx >= file->sections.count)
+        return false;
+    const char *section = file->sections.items[entry->st_shndx].name;
+    return ELF64_ST_TYPE(entry->st_info) != STT_OBJECT || text_equal(section, ".hydrated") ||
+           text_equal(section, ".data");
 }

@@ -14,9 +14,10 @@ struct static_data {
     struct buffer hydrated;
 };
 
-/* `symbols` are some of the image's, among them that of the stream. */
-void static_data_init(struct static_data *data, const struct image *image,
-                      const symbol_list *symbols);
+/* `symbols` are some of the image's, among them that of the stream. Fails unless the stream, if
+ * there is one, fills its section exactly. */
+bool static_data_init(struct static_data *data, const struct image *image,
+                      const symbol_list *symbols, struct error *err);
 void static_data_deinit(struct static_data *data);
 
 /* A failed cursor where the contents are not known. */
@@ -24,3 +25,5 @@ struct cursor static_data_at(const struct static_data *data, uint64_t vaddr);
 
 /* The mangled name of the type whose MethodTable has this symbol, or NULL if it is another's. */
 const char *method_table_type(const char *symbol);
+/* False also for the vtable of a C++ class, whose symbol has the same form. */
+bool symbol_is_method_table(const struct elf_file *file, const struct symbol *symbol);

@@ -6,6 +6,7 @@
 #include "metadata/folding.h"
 #include "metadata/inputs.h"
 #include "metadata/members.h"
+#include "metadata/runtime_async.h"
 #include "metadata/sharing.h"
 #include "metadata/source.h"
 #include "metadata/speller.h"
@@ -201,6 +202,16 @@ static bool find_method(struct catalog *catalog, struct slice symbol,
     return listed ? inputs_vet_method(&catalog->inputs, listed, found ? out : NULL) : found;
 }
 
+/* What code does that only leads into the method; NULL for the method's own code. */
+static const char *role_of(const struct ecma_method *method, enum async_form form)
+{
+    if (method->unboxes)
+        return "unbox";
+    if (method->resumes)
+        return "resume";
+    return form == ASYNC_TASK_THUNK ? "task" : NULL;
+}
+
 static struct named_method *name_symbol(struct catalog *catalog, struct slice symbol)
 {
     struct assembly_set *set = &catalog->inputs.set;
@@ -216,17 +227,19 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
     bool has_body = listed || (!is_helper && !catalog->inputs.mstat_file.is_open);
     struct named_method *named = arena_new(&set->arena, struct named_method);
     named->owner = method->owner->definition;
-    named->row = has_body && !method->unboxes ? method->row : 0;
+    enum async_form form = runtime_async_form(set, method);
+    const char *role = is_helper ? code.role : role_of(method, form);
+    named->row = has_body && !role ? method->row : 0;
     named->names.is_stub = !named->row;
+    named->names.is_runtime_async = !role && form == ASYNC_BODY;
     named->names.owner = spell_type(&catalog->speller, method->owner);
     named->names.assembly = named->names.owner->assembly;
 
-    if (has_body)
+    if (has_body && !method->resumes)
         named->names.users = folding_hide_differences(&catalog->inputs, listed, method);
     if (named->row && named->names.users == USERS_INSTANCES)
         named->shared = arena_copy(&set->arena, method, 1, sizeof *method);
     sharing_hide_canon(set, method);
-    const char *role = is_helper ? code.role : method->unboxes ? "unbox" : NULL;
     if (!spell_method(&catalog->speller, method, role, &named->names))
         return NULL;
     if (listed && named->names.users == USERS_METHODS)

@@ -46,6 +46,9 @@ struct managed_method {
     enum code_users users;
     const char *assembly; /* "" if unknown */
     bool is_stub;         /* made by the compiler, with no source */
+    /* Its code is runtime async: it takes a continuation before its declared parameters, and is
+     * called again after each suspension, with that continuation and zeros for the arguments. */
+    bool is_runtime_async;
 };
 
 /* A stretch of IL that the PDB ties to source. Hidden points are left out. */

@@ -2,6 +2,7 @@
  *        | "__Array<" type ">" | "__MDArray<" type "," rank ">"
  *        | "__FnPtr_" flags "<" type "<" type "," ... ">>" | "<" word ">" type
  * method = type "__" name | type "__" name "<" types ">" | type "__<" word ">" anything
+ *        | type "__<AsyncCallable>" method | type "__<Resume>" method
  * types  = type "__" ... */
 #include "metadata/demangle.h"
 
@@ -231,13 +232,45 @@ static bool can_be_made(const struct ecma_type *owner, struct slice name)
     return false;
 }
 
+static bool read_method(struct demangler *d, struct slice text, const struct ecma_type *known_owner,
+                        struct ecma_method *out);
+
+/* A method whose name is part of another's. `known_owner` may be NULL. */
+static bool read_inner_method(struct demangler *d, struct slice text,
+                              const struct ecma_type *known_owner, struct ecma_method *out)
+{
+    bool ok = ++d->depth <= MAX_NESTING && read_method(d, text, known_owner, out);
+    d->depth--;
+    return ok;
+}
+
+/* A method of `owner` that is named as a member of the generic definition. */
+static bool read_defined_method(struct demangler *d, struct slice text, struct ecma_type *owner,
+                                struct ecma_method *out)
+{
+    struct ecma_type *generic =
+        owner ? type_named(assembly_set_of(d), owner->definition, NULL, 0) : NULL;
+    if (!generic || !read_inner_method(d, text, generic, out))
+        return false;
+    out->owner = owner;
+    return true;
+}
+
 static bool read_member(struct demangler *d, struct ecma_type *owner, struct slice text,
                         struct ecma_method *out)
 {
-    *out = (struct ecma_method){.owner = owner};
-    if (take_prefix(&text, &out->made_name))
+    struct slice word;
+    if (take_prefix(&text, &word)) {
+        if (slice_equals(word, "AsyncCallable") && read_defined_method(d, text, owner, out))
+            out->is_async_variant = true;
+        else if (slice_equals(word, "Resume") && read_inner_method(d, text, NULL, out))
+            out->resumes = true;
+        else
+            *out = (struct ecma_method){.owner = owner, .made_name = word};
         return true;
+    }
 
+    *out = (struct ecma_method){.owner = owner};
     struct slice name = text, arguments = {0};
     bool is_instance = split_brackets(text, &name, &arguments);
     if (owner->definition)
@@ -283,11 +316,8 @@ static bool read_boxed_entry(struct demangler *d, struct slice text, struct ecma
         return false;
     size_t pos = (size_t)(found - text.text);
     struct ecma_type *owner = read_type(d, slice_before(text, pos));
-    struct ecma_type *generic =
-        owner ? type_named(assembly_set_of(d), owner->definition, NULL, 0) : NULL;
-    if (!generic || !read_method(d, slice_from(text, pos + strlen(middle)), generic, out))
+    if (!read_defined_method(d, slice_from(text, pos + strlen(middle)), owner, out))
         return false;
-    out->owner = owner;
     out->unboxes = true;
     return true;
 }

@@ -264,13 +264,24 @@ bool inputs_folded_instance(struct inputs *inputs, const struct mstat_method *ke
            ecma_number(ecma, MemberRef_Signature, a) == ecma_number(ecma, MemberRef_Signature, b);
 }
 
+/* Compares two signatures but for their results. */
+static bool have_same_parameters(const struct ecma_type *a, const struct ecma_type *b)
+{
+    if (!a || !b || a->count != b->count)
+        return false;
+    for (uint32_t i = 1; i < a->count; i++)
+        if (a->parts[i] != b->parts[i])
+            return false;
+    return true;
+}
+
 static bool is_as_listed(struct inputs *inputs, const struct mstat_method *listed,
                          const struct ecma_method *found)
 {
     struct assembly *file = &inputs->mstat_file, *assembly = method_assembly(found);
     if (found->is_unexpected) /* removed from the assembly, or made by a later compiler */
         return assembly && was_compiled(inputs, assembly);
-    if (!found->row || found->unboxes)
+    if (!found->row || found->unboxes || found->resumes)
         return true;
     uint32_t reference = mstat_reference(&file->ecma, listed->token);
     if (!slice_equals(method_name(found), ecma_string(&file->ecma, MemberRef_Name, reference)))
@@ -280,8 +291,9 @@ static bool is_as_listed(struct inputs *inputs, const struct mstat_method *liste
     /* The symbol gives only an overload's place among its namesakes. */
     struct cursor theirs = ecma_blob(&file->ecma, MemberRef_Signature, reference);
     struct cursor ours = ecma_blob(&assembly->ecma, MethodDef_Signature, found->row);
-    return signature_method(&inputs->set, file, theirs, found) ==
-           signature_method(&inputs->set, assembly, ours, found);
+    const struct ecma_type *a = signature_method(&inputs->set, file, theirs, found);
+    const struct ecma_type *b = signature_method(&inputs->set, assembly, ours, found);
+    return a == b || (found->is_async_variant && have_same_parameters(a, b));
 }
 
 bool inputs_vet_method(struct inputs *inputs, const struct mstat_method *listed,

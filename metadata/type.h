@@ -36,7 +36,9 @@ struct ecma_method {
     struct slice made_name; /* of a method that the compiler made, whose row is 0 */
     bool is_unexpected;     /* a made name, but none that a known compiler makes for the owner */
     struct ecma_type *arguments; /* a list, or NULL */
-    bool unboxes; /* not the method itself, but the way into it from a boxed struct */
+    bool unboxes;          /* not the method itself, but the way into it from a boxed struct */
+    bool resumes;          /* not the method itself, but the way back into it after an await */
+    bool is_async_variant; /* it takes a continuation, and returns what its task would hold */
 };
 
 typedef VEC(struct ecma_type *) type_stack;

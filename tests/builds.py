@@ -18,6 +18,8 @@ from pathlib import Path
 from tools import CACHE, ROOT, aotsym, run
 
 PROGRAMS = ROOT / "tests" / "programs"
+NET11_TARGETS = PROGRAMS / "net11.targets"
+RUNTIME_ASYNC = "RuntimeAsync=true"  # a property, for .NET 11
 UNUSED_EDITION_SECONDS = 24 * 60 * 60
 
 
@@ -34,8 +36,16 @@ class Variant:
 
     @property
     def arguments(self):
-        properties = (f"-p:{item}" for item in (f"Net={self.net}", *self.properties))
-        return ["-c", self.config, "-r", f"linux-{self.arch}", *properties]
+        properties = [f"Net={self.net}", *self.properties]
+        if self.net == 11:
+            properties.append(f"CustomBeforeDirectoryBuildTargets={NET11_TARGETS}")
+        return ["-c", self.config, "-r", f"linux-{self.arch}", *(f"-p:{p}" for p in properties)]
+
+    def binary_in(self, folder):
+        """The program or library that a publish left there. Since .NET 11 a library is libNAME."""
+        patterns = ["{}", "{}.so", "{}.a", "lib{}.so", "lib{}.a"]
+        files = (folder / pattern.format(self.program) for pattern in patterns)
+        return next(file for file in files if file.exists())
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,8 @@ def cache_folder(kind, variant, sources):
     """The folder that keeps a variant, locked. Its name has the fingerprint of the sources, so
     checkouts that differ can share the cache. Other editions go once nobody uses them."""
     name = re.sub(r"[^\w-]", "_", str(variant))
+    if variant.net == 11:
+        sources = fingerprint([NET11_TARGETS], sources)
     folder = CACHE / kind / f"{name}.{sources[:8]}"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.lock", "w") as lock:
@@ -115,8 +127,7 @@ def publish_once(variant, wanted, lay_out):
             options += ["--disable-build-servers", "-o", folder / "out"]
             run("dotnet", "publish", project, *variant.arguments, *options)
             done.write_text(wanted)
-    names = [folder / "out" / (variant.program + suffix) for suffix in ("", ".so", ".a")]
-    return Build(variant, project, next(name for name in names if name.exists()))
+    return Build(variant, project, variant.binary_in(folder / "out"))
 
 
 @functools.cache

@@ -8,4 +8,4 @@
 
 /* Replays the commands into `out`, which starts zeroed, and stops when that is full or the stream
  * makes no sense. Returns how many bytes of `out` are then known. */
-size_t hydration_replay(struct cursor commands, uint8_t *out, size_t size);
+size_t hydration_replay(struct cursor *commands, uint8_t *out, size_t size);

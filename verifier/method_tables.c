@@ -29,22 +29,27 @@ const char *method_table_typeof_name(const char *symbol)
     return name && text_ends_with(name, ")") ? name : NULL;
 }
 
-/* The stream starts with a relative pointer to its destination, which runs to a section's end. */
-static void hydrate(struct method_tables *tables, uint64_t stream_vaddr)
+/* The stream starts with a relative pointer to its destination, which runs to a section's end.
+ * Where its symbol has a size, as since .NET 11, the length of header and commands comes next. */
+static bool hydrate(struct method_tables *tables, const Elf64_Sym *symbol)
 {
     const struct elf_file *binary = tables->image->binary;
-    struct cursor stream = cursor_at(elf_file_at(binary, stream_vaddr), 0);
-    tables->hydrated_vaddr = stream_vaddr + (uint64_t)(int32_t)cursor_u32(&stream);
+    struct cursor stream = cursor_at(elf_file_at(binary, symbol->st_value), 0);
+    tables->hydrated_vaddr = symbol->st_value + (uint64_t)(int32_t)cursor_u32(&stream);
+    uint64_t length = symbol->st_size ? cursor_u32(&stream) : 0;
     vec_each (section, &binary->sections) {
         uint64_t offset = tables->hydrated_vaddr - section->header.sh_addr;
         uint64_t size = section->header.sh_size - offset;
         if (section->header.sh_type == SHT_NOBITS && !(section->header.sh_flags & SHF_TLS) &&
             offset < section->header.sh_size && size <= HYDRATED_SIZE_LIMIT) {
             tables->hydrated = memory_zeroed(size, 1);
-            tables->hydrated_size = hydration_replay(stream, tables->hydrated, size);
-            return;
+            bool is_exact = hydration_replay(&stream, tables->hydrated, size) == size &&
+                            (!symbol->st_size || stream.pos == length);
+            tables->hydrated_size = is_exact ? size : 0;
+            return is_exact;
         }
     }
+    return false;
 }
 
 /* Stands for the name, which then need not stay in memory. */
@@ -65,7 +70,7 @@ void method_tables_init(struct method_tables *tables, const struct image *image)
         if (name)
             intmap_slot(&tables->by_name, name_key(name, strlen(name)))->number = vaddr;
         if (!tables->hydrated && text_equal(symbol->name, "__dehydrated_data"))
-            hydrate(tables, vaddr);
+            tables->is_stream_unreadable = !hydrate(tables, &symbol->entry);
     }
 }
 

@@ -13,6 +13,7 @@ struct method_tables {
     uint64_t hydrated_vaddr;
     uint8_t *hydrated;
     size_t hydrated_size;
+    bool is_stream_unreadable; /* the dehydrated data does not fill its section exactly */
 };
 
 struct method_table {

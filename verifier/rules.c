@@ -206,6 +206,12 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "The symbols have each private type, field and symbol of the runtime that aotsym reads, "
          "unless the program does not use its type. One that is missing was most likely renamed "
          "by a .NET that is newer than this aotsym."},
+    [RULE_DEHYDRATED_DATA_UNREADABLE] =
+        {"dehydrated-data-unreadable", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
+         "the sizes of types cannot be checked, and `fix` refuses the program",
+         "The commands from which the runtime unpacks its MethodTables at start-up fill their "
+         "section exactly. If they do not, the binary is damaged or from a .NET that is newer than "
+         "this aotsym."},
     [RULE_SOURCE_FILE_UNLISTED] = {"source-file-unlisted", GROUP_MANAGED, SEVERITY_ERROR,
                                    REMEDY_NONE, "the links are those of another build",
                                    "The Source Link section, if there is one, lists every file "

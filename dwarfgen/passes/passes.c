@@ -239,7 +239,8 @@ void passes_run_early(struct model *model, struct report *out)
         report_add(out, early_passes[i].repair, early_passes[i].run(&p));
 }
 
-void passes_run_program(struct model *model, struct build_sources *build, struct report *out)
+bool passes_run_program(struct model *model, struct build_sources *build, struct report *out,
+                        struct error *err)
 {
     struct program p = {model, build->catalog, build};
     model->unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
@@ -248,11 +249,13 @@ void passes_run_program(struct model *model, struct build_sources *build, struct
 
     identify_methods(&p);
     identify_members(&p);
-    static_data_init(&p.data, model->image, &model->labels.others);
+    if (!static_data_init(&p.data, model->image, &model->labels.others, err))
+        return false;
     for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
     static_data_deinit(&p.data);
     model_drop_mangled_names(model);
+    return true;
 }
 
 void passes_run_methods(struct model *model, struct catalog *catalog, bool keep_unproven,

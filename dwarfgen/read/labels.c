@@ -82,8 +82,7 @@ static void add_label(struct labels *labels, const struct elf_file *file,
     note_initializer(labels, symbol->name, is_code);
     if (is_code && names_code(symbol)) {
         vec_push(&labels->code, (struct code_label){entry->st_value, symbol});
-    } else if (method_table_type(symbol->name) && ELF64_ST_TYPE(entry->st_info) != STT_OBJECT) {
-        /* The native runtime's vtables are objects. */
+    } else if (symbol_is_method_table(file, symbol)) {
         vec_push(&labels->method_tables,
                  (struct table_label){entry->st_value, symbol, .section = entry->st_shndx});
     } else if (is_code || !is_bookkeeping(symbol)) {

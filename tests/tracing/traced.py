@@ -52,8 +52,7 @@ def publish_once(variant, sources, lay_out):
             log = publish(project, variant, folder / "out", "AotSymTracing=true").stdout
             assert "AOTSYM" not in log, log
             done.write_text(" ".join(wanted))
-        names = [folder / "out" / (variant.program + suffix) for suffix in ("", ".so")]
-        build = Build(variant, project, next(name for name in names if name.exists()))
+        build = Build(variant, project, variant.binary_in(folder / "out"))
         return build.copy_to(Path(tempfile.mkdtemp(prefix="traced-", dir=builds.scratch().name)))
 
 

@@ -507,7 +507,24 @@ def old_symbol(s, bad):
 
 @case("type-symbol-missing")
 def bare_table(s, bad):
-    s.append(".rodata", "_ZTV4Bare: .quad 0" + ("" if bad else "; .size _ZTV4Bare, 8"))
+    s.append(".rodata", "_ZTV4Bare: .quad 0" + ("" if bad else "; .type _ZTV4Bare, @object"))
+
+
+@case("type-symbol-missing")
+def bare_table_that_is_an_object(s, bad):
+    table = "_ZTV4Bare: .quad 0; .type _ZTV4Bare, @object; .size _ZTV4Bare, 8"
+    s.append(".data" if bad else ".data.rel.ro", table)
+
+
+@case("dehydrated-data-unreadable")
+def overfull_stream(s, bad):
+    s.edit(".byte 8<<3|1\n", f".byte {9 if bad else 8}<<3|1\n")
+
+
+@case("dehydrated-data-unreadable")
+def stream_that_states_its_end(s, bad):
+    header = f".size __dehydrated_data, 32; .long hydrated-., {20 if bad else 19}"
+    s.edit(".long hydrated-.", header)
 
 
 @case("unit-not-split")

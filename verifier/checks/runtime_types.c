@@ -1,5 +1,6 @@
 /* runtime_types.c: managed classes and arrays agree with their MethodTables, and can be shown. */
 #include "base/text.h"
+#include "image/static_data.h"
 #include "verifier/checks/checks.h"
 #include "verifier/naming.h"
 #include "verifier/types.h"
@@ -83,7 +84,6 @@ static void check_class(struct audit *audit, const struct info_entry *type)
                    type->size - shape.base->size);
 }
 
-/* The compiler's MethodTable symbols have no size, which tells them from C++ vtables. */
 void check_type_symbols(struct audit *audit)
 {
     struct intmap named = {0};
@@ -92,7 +92,7 @@ void check_type_symbols(struct audit *audit)
             intmap_slot(&named, symbol->entry.st_value)->number = true;
     vec_each (symbol, &audit->image->symbols) {
         const char *name = method_table_mangled_name(symbol->name);
-        if (name && !symbol->entry.st_size && symbol->entry.st_shndx != SHN_UNDEF &&
+        if (name && symbol_is_method_table(audit->image->debug, symbol) &&
             !intmap_get(&named, symbol->entry.st_value).number)
             flag_named(audit, RULE_TYPE_SYMBOL_MISSING, name, symbol->entry.st_value,
                        "its MethodTable has no typeof symbol");
@@ -102,6 +102,9 @@ void check_type_symbols(struct audit *audit)
 
 void check_runtime_types(struct audit *audit)
 {
+    if (audit->method_tables.is_stream_unreadable)
+        flag_named(audit, RULE_DEHYDRATED_DATA_UNREADABLE, "__dehydrated_data", 0,
+                   "it does not unpack to the size of its section");
     vec_each (entry, &audit->info.entries)
         if (type_is_aggregate(entry) && entry->has_size && !entry->is_declaration &&
             audit_is_managed(audit, entry))

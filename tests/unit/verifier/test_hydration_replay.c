@@ -16,7 +16,8 @@ enum { SIZE = 57 };
 
 static size_t replay(size_t stream_size, uint8_t *out, size_t size)
 {
-    return hydration_replay(cursor_at((struct bytes){stream, stream_size}, 0), out, size);
+    struct cursor commands = cursor_at((struct bytes){stream, stream_size}, 0);
+    return hydration_replay(&commands, out, size);
 }
 
 static void every_command(void **state)
