@@ -82,7 +82,11 @@ def test_the_cores_own_frames_are_named_and_folded_away(tmp_path):
     convert = ["trace", "convert", saved, "--format", "folded"]
     every, shown = aotsym(*convert, "--plumbing").stdout, aotsym(*convert).stdout
     in_hooks = [line for line in every.splitlines() if "aotsym_switch_stack" in line]
-    assert in_hooks and all("Traced.Program.Main" in line for line in in_hooks)
+    assert any("Traced.Program.Main" in line for line in in_hooks)
+    # The waiter runs hooks too. Each stack leads from the agent's back to its thread's start.
+    assert not [
+        line for line in in_hooks if not re.search(";__libc_start_main|;start_thread;", line)
+    ]
     assert re.search(r";watch_(timed_)?wait;", every)  # a static function
     # The one frame that a method called stays, so that its time has a place.
     assert "aotsym_switch_stack" not in shown and "aotsym_on_throw" not in shown
@@ -157,7 +161,8 @@ def test_a_native_frame_has_the_same_name_in_a_trace_and_in_a_stack(tmp_path):
     in_library = ["helper_wait", "shop::Till<int>::wait", "doze", "pause"]
     first = in_stack.index("helper_wait")
     assert in_stack[first : first + 4] == in_library
-    (line,) = (line for line in folded.splitlines() if "helper_wait" in line)
+    # A signal wakes the thread, so the next may find it on its way back.
+    line = next(line for line in folded.splitlines() if re.search(r"helper_wait;.*;pause \d", line))
     in_trace = line.rsplit(" ", 1)[0].split(";")[-len(in_stack) :]
     assert in_trace[first : first + 4] == in_library
     # From the thread's entry on. A function without a symbol is shown by its address.

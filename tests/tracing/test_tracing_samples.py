@@ -205,7 +205,7 @@ def test_odd_threads(variant, helper):
     deep = trace.samples("deep")[-1].frames
     assert (len(deep), deep[-1]) == (100 if uses_runtime_eventpipe(variant) else 256, TOO_DEEP)
     assert deep[-2].startswith("Traced.Threads.Descend")
-    library = trace.samples("library")[-1]
+    library = trace.last_wait("library")
     frames = list(zip(library.modules, library.frames, strict=True))
     assert frames[:3] == [
         ("libc.so.6", "pause"),
@@ -224,7 +224,7 @@ def test_a_library_whose_file_was_replaced_is_still_unwound(variant, helper):
         helper.with_name("newer").write_bytes(Path("/bin/true").read_bytes())
         os.rename(helper.with_name("newer"), helper)
         subject.await_rest()
-        sample = subject.trace([samples()]).samples("library")[-1]
+        sample = subject.trace([samples()]).last_wait("library")
     assert [module for module in sample.modules if module == "libhelper.so"] == ["libhelper.so"] * 2
     assert all(re.fullmatch("0x[0-9a-f]+", frame) for frame in sample.frames[1:3])
     assert own(sample.frames)[0] == "Threads.WaitInLibrary"

@@ -35,8 +35,12 @@ def test_no_hook_or_signal_takes_a_kilobyte_of_the_threads_stack(variant):
     measured = {thread for thread, name in trace.thread_names.items() if name == "measured"}
     for name in ("GC/AllocationSampled", "Exception/Start", "Contention/Start"):
         stacks = [event.frames for event in trace.named(name) if event.thread in measured]
-        assert stacks and all("Traced.StackUse.PaintAndRun" in frames for frames in stacks), name
-    assert not [s.frames for s in trace.samples() if s.thread in measured and CUT in s.frames]
+        assert any("Traced.StackUse.PaintAndRun" in frames for frames in stacks), name
+        # A thread also allocates as it starts and ends, and a sample may fall on that.
+        assert not [frames for frames in stacks if CUT in frames], name
+    cut = [s.frames for s in trace.samples() if s.thread in measured and CUT in s.frames]
+    # The unwinder's one gap is where the runtime rewrites the registers of a fault.
+    assert not [frames for frames in cut if "RedirectNativeContext" not in " ".join(frames)]
 
 
 @on_x64

@@ -86,6 +86,10 @@ class Trace:
         found = self.named("Thread/Sample")
         return [e for e in found if thread in (None, self.thread_names.get(e.thread))]
 
+    def last_wait(self, thread):
+        """A signal wakes a waiting thread, so a later sample may find it on its way back."""
+        return [sample for sample in self.samples(thread) if sample.state == WAITING][-1]
+
     def weights(self, thread=None):
         """Nanoseconds by method, its callees included."""
         total = Counter()
