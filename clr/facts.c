@@ -8,7 +8,16 @@ const struct clr_fact_row clr_facts[CLR_FACT_COUNT] = {
 #define CLR_FACT(id, kind, owner, feature, spellings)                                              \
     {CLR_KIND_##kind, CLR_##owner, CLR_FEATURE_##feature, spellings},
 #include "clr/facts.def"
-#undef CLR_FACT
+};
+
+const enum clr_fact clr_replacements[CLR_FACT_COUNT] = {
+#define CLR_REPLACED(old, new) [CLR_##old] = CLR_##new,
+#include "clr/facts.def"
+};
+
+const enum clr_fact clr_prerequisites[CLR_FACT_COUNT] = {
+#define CLR_ONLY_WITH(row, other) [CLR_##row] = CLR_##other,
+#include "clr/facts.def"
 };
 
 const struct clr_feature_row clr_features[CLR_FEATURE_COUNT] = {
@@ -107,11 +116,10 @@ static void append(char out[CLR_NAME_SIZE], const char *text, size_t length)
     snprintf(out + used, CLR_NAME_SIZE - used, "%.*s", (int)length, text);
 }
 
-const char *clr_fact_name(enum clr_fact fact, char out[CLR_NAME_SIZE])
+static void append_name(char out[CLR_NAME_SIZE], enum clr_fact fact)
 {
     enum clr_fact owner = clr_facts[fact].owner;
     const char *before = "";
-    *out = 0;
     if (owner) {
         append(out, clr_facts[owner].spellings, strcspn(clr_facts[owner].spellings, "|"));
         before = clr_is_managed_type(owner) ? "." : "::";
@@ -120,6 +128,16 @@ const char *clr_fact_name(enum clr_fact fact, char out[CLR_NAME_SIZE])
         append(out, before, strlen(before));
         append(out, spelling.text, strlen(spelling.text));
         before = " or ";
+    }
+}
+
+const char *clr_fact_name(enum clr_fact fact, char out[CLR_NAME_SIZE])
+{
+    *out = 0;
+    append_name(out, fact);
+    if (clr_replacements[fact]) {
+        append(out, " or ", strlen(" or "));
+        append_name(out, clr_replacements[fact]);
     }
     return out;
 }

@@ -12,7 +12,6 @@ enum clr_fact {
     CLR_NONE,
 #define CLR_FACT(id, kind, owner, feature, spellings) CLR_##id,
 #include "clr/facts.def"
-#undef CLR_FACT
     CLR_FACT_COUNT
 };
 
@@ -72,6 +71,9 @@ struct clr_feature_row {
 
 extern const struct clr_fact_row clr_facts[CLR_FACT_COUNT];
 extern const struct clr_feature_row clr_features[CLR_FEATURE_COUNT];
+/* By row, or CLR_NONE: the row that took its place in a later .NET, and the row without which a
+ * runtime does not have it. */
+extern const enum clr_fact clr_replacements[CLR_FACT_COUNT], clr_prerequisites[CLR_FACT_COUNT];
 
 enum { CLR_NAME_SIZE = 256 };
 
@@ -97,5 +99,5 @@ bool clr_without_arguments(const char *name, char out[CLR_NAME_SIZE]);
 bool clr_is_spelled(enum clr_fact fact, const char *name);
 
 /* Writes the fact's name for a message, and returns `out`: "Thread::m_pNext", or
- * "System.Threading.Lock._waitEvent or _lazyEvent". */
+ * "System.Delegate._target or _firstParameter". That of its replacement follows, after an "or". */
 const char *clr_fact_name(enum clr_fact fact, char out[CLR_NAME_SIZE]);

@@ -12,7 +12,8 @@ struct reader {
     struct target *target;
     struct arena *arena;
     const struct intmap *messages;
-    struct intmap open; /* the exceptions on the way from the outermost */
+    struct intmap open;  /* the exceptions on the way from the outermost */
+    struct intmap sites; /* by entry, as site_of_entry gives them */
     size_t count;
 };
 
@@ -46,6 +47,18 @@ static void add_first_entry(struct target *target, const char *type, uint64_t pc
         vec_last(frames)->source = (struct source_line){0};
 }
 
+/* Where to look up a later entry. It is a return address, unless it stands for a suspended method
+ * of runtime async: that is an address in the code of the await, which no call precedes. */
+static uint64_t site_of_entry(struct reader *r, uint64_t pc)
+{
+    union map_value *known = intmap_slot(&r->sites, pc);
+    if (!known->number) {
+        struct site site = site_at(r->target, pc);
+        known->number = site.starts_instruction && !site.follows_call ? pc : pc - 1;
+    }
+    return known->number;
+}
+
 static struct named_stack read_stack(struct reader *r, struct target_value object,
                                      const struct exception *exception)
 {
@@ -62,7 +75,7 @@ static struct named_stack read_stack(struct reader *r, struct target_value objec
         if (pc != RETHROW_MARK && i == 0)
             add_first_entry(target, exception->type, pc, &frames);
         else if (pc != RETHROW_MARK)
-            stack_add_frames(target, pc, pc - 1, &frames);
+            stack_add_frames(target, pc, site_of_entry(r, pc), &frames);
         else if (frames.count)
             vec_last(&frames)->precedes_rethrow = true;
     }
@@ -184,5 +197,6 @@ const struct exception *exception_read_noted(struct target *target, uint64_t add
     struct reader r = {target, arena, messages};
     const struct exception *exception = read_exception(&r, address);
     intmap_deinit(&r.open);
+    intmap_deinit(&r.sites);
     return exception;
 }

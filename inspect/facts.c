@@ -126,10 +126,9 @@ static struct target_value managed_static(struct target *target, enum clr_fact m
     return (struct target_value){0};
 }
 
-struct target_value fact_static(struct target *target, enum clr_fact member, const char *scope)
+struct target_value fact_try_native_static(struct target *target, enum clr_fact member,
+                                           const char *scope)
 {
-    if (clr_is_managed_type(clr_facts[member].owner))
-        return managed_static(target, member);
     clr_each_spelling (owner, clr_facts[member].owner) {
         if (!text_after(owner.text, scope))
             continue;
@@ -141,8 +140,17 @@ struct target_value fact_static(struct target *target, enum clr_fact member, con
                 return value;
         }
     }
-    facts_note_missing(target, member);
     return (struct target_value){0};
+}
+
+struct target_value fact_static(struct target *target, enum clr_fact member, const char *scope)
+{
+    if (clr_is_managed_type(clr_facts[member].owner))
+        return managed_static(target, member);
+    struct target_value value = fact_try_native_static(target, member, scope);
+    if (!value.layout)
+        facts_note_missing(target, member);
+    return value;
 }
 
 struct target_value fact_global(struct target *target, enum clr_fact global)

@@ -34,6 +34,9 @@ const struct member *fact_try_member(struct target *target, const struct layout 
 /* A static member, managed or native, that is not per thread. Of the owner's spellings, only those
  * that start with `scope` are tried: "SVR::", or "" for all. */
 struct target_value fact_static(struct target *target, enum clr_fact member, const char *scope);
+/* The same for a native one, whose absence is not taken for a missing fact. */
+struct target_value fact_try_native_static(struct target *target, enum clr_fact member,
+                                           const char *scope);
 struct target_value fact_global(struct target *target, enum clr_fact global);
 bool fact_symbol(struct target *target, enum clr_fact symbol, uint64_t *address);
 bool fact_enumerator(struct target *target, enum clr_fact enumerator, uint64_t *out);

@@ -24,6 +24,16 @@ static bool add_record(struct target *target, struct target_value thread, record
     return true;
 }
 
+/* The pointer to the ThreadStore, which was a field of the runtime's instance until .NET 11. */
+static struct target_value find_store(struct target *target, uint64_t runtime)
+{
+    struct target_value instance = fact_at(target, CLR_RUNTIME, runtime), store = {0};
+    uint64_t offset;
+    if (!fact_try_member(target, instance.layout, CLR_RUNTIME_THREAD_STORE, &offset))
+        store = fact_try_native_static(target, CLR_THE_THREAD_STORE, "");
+    return store.layout ? store : fact_field(target, instance, CLR_RUNTIME_THREAD_STORE);
+}
+
 /* False unless the list is read to its end. */
 static bool add_records(struct target *target, struct intmap *seen, record_list *out)
 {
@@ -32,8 +42,7 @@ static bool add_records(struct target *target, struct intmap *seen, record_list 
         return false;
     if (!runtime)
         return true; /* it has not started, and so has no thread */
-    struct target_value store =
-        fact_field(target, fact_at(target, CLR_RUNTIME, runtime), CLR_RUNTIME_THREAD_STORE);
+    struct target_value store = find_store(target, runtime);
     struct target_value link =
         fact_field(target, fact_field(target, store, CLR_THREAD_STORE_LIST), CLR_THREAD_LIST_HEAD);
     while (value_read(target, link, &address)) {

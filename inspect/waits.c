@@ -18,7 +18,7 @@ struct reader {
 
 void waits_prepare(struct target *target)
 {
-    static const enum clr_fact types[] = {CLR_LOCK, CLR_SYNC_TABLE, CLR_WAITABLE};
+    static const enum clr_fact types[] = {CLR_LOCK, CLR_EVENT, CLR_SYNC_TABLE, CLR_WAITABLE};
     static const char *const reached[] = {
         "WaitSubsystem.WaitableObject[]",
         "SyncTable.Entry[]",
@@ -39,10 +39,22 @@ static bool read_waitable(struct target *target, struct target_value event, uint
            target_read(target, handle, out, sizeof *out) && *out;
 }
 
+/* Since .NET 11 a lock that has served Monitor.Wait holds a Condition, and that holds the event. */
+static struct target_value event_of_lock(struct target *target, struct target_value lock)
+{
+    uint64_t offset, object;
+    if (!fact_try_member(target, lock.layout, CLR_LOCK_EVENT_OR_CONDITION, &offset))
+        return fact_field(target, lock, CLR_LOCK_EVENT);
+    if (!fact_read(target, lock, CLR_LOCK_EVENT_OR_CONDITION, &object))
+        return (struct target_value){0};
+    if (fact_is_instance(target, CLR_CONDITION, object))
+        return fact_field(target, fact_at(target, CLR_CONDITION, object), CLR_CONDITION_EVENT);
+    return fact_at(target, CLR_EVENT, object);
+}
+
 static bool is_lock_of(struct target *target, uint64_t address, uint64_t waitable)
 {
-    struct target_value event =
-        fact_field(target, fact_at(target, CLR_LOCK, address), CLR_LOCK_EVENT);
+    struct target_value event = event_of_lock(target, fact_at(target, CLR_LOCK, address));
     uint64_t own;
     return read_waitable(target, event, &own) && own == waitable &&
            fact_is_instance(target, CLR_LOCK, address);

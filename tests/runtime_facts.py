@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tools import ROOT, run
 
 MEMBERS = ("FIELD", "STATIC", "ENUMERATOR")
+TABLE = (ROOT / "clr" / "facts.def").read_text()
 
 
 class Fact(NamedTuple):
@@ -28,12 +29,12 @@ class Fact(NamedTuple):
 
 
 def read_table():
-    text = (ROOT / "clr" / "facts.def").read_text()
-    rows = re.findall(r"^CLR_FACT\((\w+), (\w+), (\w+), (\w+),([^)]*)\)", text, re.M)
+    rows = re.findall(r"^CLR_FACT\((\w+), (\w+), (\w+), (\w+),([^)]*)\)", TABLE, re.M)
     return {r[0]: Fact(*r[:4], "".join(re.findall(r'"(.*?)"', r[4])).split("|")) for r in rows}
 
 
 FACTS = read_table()
+REPLACEMENTS = dict(re.findall(r"^CLR_REPLACED\((\w+), (\w+)\)", TABLE, re.M))
 
 
 def required_for(*features):

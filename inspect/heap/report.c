@@ -131,6 +131,16 @@ static void warn_of_other_heaps(struct target *target)
                         target->program->path, (*module)->path);
 }
 
+/* A missing fact gives a warning, and may then be the cause of the error as well. */
+static void drop_repeated_warning(struct target *target, size_t first, const struct error *err)
+{
+    size_t kept = first;
+    for (size_t i = first; i < target->warnings.count; i++)
+        if (!strstr(err->text, target->warnings.items[i]))
+            target->warnings.items[kept++] = target->warnings.items[i];
+    target->warnings.count = kept;
+}
+
 enum heap_outcome heap_report(struct target *target, const struct heap_request *request,
                               const struct heap_progress *progress, struct buffer *out,
                               struct error *err)
@@ -146,7 +156,10 @@ enum heap_outcome heap_report(struct target *target, const struct heap_request *
     }
     warn_of_other_heaps(target);
     struct job job = {request, progress, path_file_name(target->program->path)};
+    size_t old_warnings = target->warnings.count;
     enum heap_outcome outcome = run(&job, target, out, err);
+    if (outcome == HEAP_FAILED)
+        drop_repeated_warning(target, old_warnings, err);
     progress_show(progress, NULL, 0, 0);
     buffer_deinit(&job.answer);
     census_deinit(&job.census);

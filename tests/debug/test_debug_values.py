@@ -336,7 +336,7 @@ def test_arguments_in_a_backtrace(d):
 
 def test_the_native_runtime_is_left_alone(d):
     shown = d.command(("print *" if d.is_gdb else "target variable *") + "g_pTheRuntimeInstance")
-    assert re.search(r"m_pThreadStore = 0x[0-9a-f]+,?\s", shown)
+    assert re.search(r"m_CodeManager = 0x[0-9a-f]+,?\s", shown)
 
 
 def test_threads_and_their_locks(d):

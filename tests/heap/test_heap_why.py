@@ -57,7 +57,7 @@ def test_a_leak_behind_a_static_event_is_traced_to_it(setup):
     assert root == "static Leaky.Ticker.Ticked"
     assert re.fullmatch(r"System.EventHandler  \.m?_helperObject", event)
     assert re.fullmatch(r"Delegate\S*\[\]  \[0\](\.Value)?", handlers)
-    assert re.fullmatch(r"System.EventHandler  \.m?_firstParameter", handler)
+    assert re.fullmatch(r"System.EventHandler  \.(m?_firstParameter|_target)", handler)
     assert subscriber == "Leaky.Subscriber"
 
 

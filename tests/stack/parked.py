@@ -16,21 +16,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from builds import Variant
+from builds import RUNTIME_ASYNC, Variant
 from stack.puppet import Puppet, wait_until
 from tools import aotsym, run
 
 NEWEST, OLDEST = Variant("parked", 10, "Release"), Variant("parked", 8, "Debug")
-X64 = [Variant("parked", net, config) for net in (8, 9, 10) for config in ("Debug", "Release")]
+NET11, NET11_ASYNC = Variant("parked", 11), Variant("parked", 11, properties=(RUNTIME_ASYNC,))
+X64 = [Variant("parked", net, config) for net in (8, 9, 10, 11) for config in ("Debug", "Release")]
+X64 += [NET11_ASYNC, Variant("parked", 11, "Debug", properties=(RUNTIME_ASYNC,))]
 
-# Parametrizes a test by `variant`. All but two are slow.
-variants = pytest.mark.parametrize(
-    "variant",
-    [
-        pytest.param(v, id=str(v), marks=[] if v in (NEWEST, OLDEST) else [pytest.mark.slow])
-        for v in X64
-    ],
-)
+
+def variants_with(*quick, since=8):
+    """Parametrizes a test by `variant`. All but these are slow."""
+    chosen = [variant for variant in X64 if variant.net >= since]
+    cases = [
+        pytest.param(v, id=str(v), marks=[] if v in quick else pytest.mark.slow) for v in chosen
+    ]
+    return pytest.mark.parametrize("variant", cases)
+
+
+variants = variants_with(NEWEST, OLDEST, NET11)
+async_variants = variants_with(NEWEST, OLDEST, NET11, NET11_ASYNC)
+
+
+def as_compiled(variant, method):
+    """With runtime async a method has no state machine, and so no MoveNext."""
+    return method.removesuffix(".MoveNext") if RUNTIME_ASYNC in variant.properties else method
+
 
 # For each parked thread, the program's own frames: the method after "Parked.", and the comment that
 # ends its line.

@@ -10,7 +10,18 @@ from pathlib import Path
 import pytest
 from builds import repaired, scratch
 from debuggers import marked_line
-from stack.parked import NEWEST, ODD_NAME, createdump_tool, report, running, variants
+from stack.parked import (
+    NET11,
+    NET11_ASYNC,
+    NEWEST,
+    ODD_NAME,
+    as_compiled,
+    createdump_tool,
+    report,
+    running,
+    variants,
+    variants_with,
+)
 from tools import aotsym
 
 
@@ -27,7 +38,10 @@ def own_frames(frames):
 
 def places(variant, *pairs):
     project = repaired(variant).project
-    return [(f"Parked.{method}", marked_line(project, marker)[1]) for method, marker in pairs]
+    return [
+        (f"Parked.{as_compiled(variant, method)}", marked_line(project, marker)[1])
+        for method, marker in pairs
+    ]
 
 
 def dying_thread(document):
@@ -72,6 +86,18 @@ def test_an_aggregate_of_rethrown_exceptions(variant):
         )
         assert awaiter[0] == "Parked.Deaths.ChargeAsync.MoveNext"
         assert [f["name"] for f in inner["frames"] if f.get("thrownAgain")] == [thrown[-1][0]]
+
+
+@variants_with(NET11, NET11_ASYNC, since=11)
+def test_an_exception_has_the_line_of_each_await_that_it_passed(variant):
+    exception = report(*crash(variant, "awaited"))["death"]["exception"]
+    assert own_frames(exception["frames"])[:4] == places(
+        variant,
+        ("Deaths.Charge", "CHARGE"),
+        ("Deaths.AskBankAsync.MoveNext", "ASK BANK"),
+        ("Deaths.PayAsync.MoveNext", "PAY"),
+        ("Deaths.OrderAsync.MoveNext", "ORDER"),
+    )
 
 
 @variants

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from builds import Build, Variant, repaired, scratch
+from builds import RUNTIME_ASYNC, Build, Variant, repaired, scratch
 from debuggers import PROGRAMS, QEMU_CPU, SYSROOT, marked_line
 from stack.parked import (
     NEWEST,
     ODD_NAME,
     PLACES,
+    as_compiled,
     assert_identical,
+    async_variants,
     createdump_tool,
     managed_frames,
     named_threads,
@@ -79,7 +81,7 @@ def assert_known_places(build, threads):
             if frame["assembly"] == "parked" and frame["line"] and "lambda" not in frame["name"]
         ]
         expected = [
-            (f"Parked.{method}", *marked_line(build.project, marker))
+            (f"Parked.{as_compiled(build.variant, method)}", *marked_line(build.project, marker))
             for method, marker in PLACES[name]
         ]
         if has_line_before(name, build.variant):
@@ -124,7 +126,7 @@ def assert_known_states(variant, threads, managed_ids):
     assert len({waits[name]["object"] for name in ("waiter 1", "left", "right")}) == 3
 
 
-@variants
+@async_variants
 def test_threads_are_where_they_were_parked(variant):
     s = scene(variant)
     assert_known_places(s.build, s.threads)
@@ -197,7 +199,7 @@ def stacks_in_debugger(kind, binary, core):
     return {int(id): frames for id, frames in json.loads(printed[1]).items()}
 
 
-@variants
+@async_variants
 @pytest.mark.parametrize(
     "kind",
     ["gdb", "lldb", *(pytest.param(k, marks=pytest.mark.slow) for k in ("gdb18", "lldb21"))],
@@ -230,7 +232,7 @@ def simple_name(name):
     return name.split(".")[-2:]
 
 
-@variants
+@async_variants
 def test_the_runtimes_own_trace_is_a_subsequence(variant):
     s = scene(variant)
     for name, trace in s.traces.items():
@@ -246,9 +248,11 @@ def test_the_runtimes_own_trace_is_a_subsequence(variant):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("net", [8, 9, 10])
-def test_a_core_from_arm64(net, tmp_path):
-    build = repaired(Variant("parked", net, arch="arm64"))
+@pytest.mark.parametrize(
+    ("net", "properties"), [(8, ()), (9, ()), (10, ()), (11, ()), (11, (RUNTIME_ASYNC,))], ids=str
+)
+def test_a_core_from_arm64(net, properties, tmp_path):
+    build = repaired(Variant("parked", net, arch="arm64", properties=properties))
     launcher = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT]
     with running(build, tmp_path, {"DOTNET_GCHeapHardLimit": "4000000"}, launcher) as parked:
         assert "another processor" in aotsym("stack", "-p", parked.pid, code=2).stderr

@@ -9,8 +9,8 @@ import re
 import pytest
 from builds import Variant, repaired
 from heap.leaky import MAIN, littered
-from runtime_facts import FACTS, MEMBERS, Symbols, names, required_for
-from stack.parked import NEWEST, OLDEST, report, running
+from runtime_facts import FACTS, MEMBERS, REPLACEMENTS, Symbols, names, required_for
+from stack.parked import NET11, NEWEST, OLDEST, report, running
 from tools import ROOT, aotsym
 from verify.verdicts import findings
 
@@ -47,9 +47,18 @@ READ_ELSEWHERE = {"CURRENT_THREAD", "THREAD_LOCALS", "SCAN", "SCAN_MOVING_COUNT"
 # No object in these cores leads to them.
 NOT_MET = {"THROW_PREVIOUS", "AWAIT_ACTION", "DELEGATE_FIRST", "WRAPPER_CONTINUATION"}
 UNNEEDED = REACHED | READ_ELSEWHERE | NOT_MET
+SINCE_NET11 = {*REPLACEMENTS.values(), "CONDITION_EVENT"}
 
 
-@pytest.mark.parametrize("variant", [NEWEST, pytest.param(OLDEST, marks=pytest.mark.slow)], ids=str)
+def unneeded_in(variant):
+    return UNNEEDED | (REPLACEMENTS.keys() if variant.net >= 11 else SINCE_NET11)
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [NET11, *(pytest.param(v, marks=pytest.mark.slow) for v in (NEWEST, OLDEST))],
+    ids=str,
+)
 def test_stack_without_each_fact(variant, tmp_path):
     symbols = Symbols(repaired(variant), tmp_path / "renamed")
     with running(repaired(variant), tmp_path) as parked:
@@ -71,7 +80,7 @@ def test_stack_without_each_fact(variant, tmp_path):
             found["death"]["cause"] = "unknown"
         assert_true_or_unknown(found, truth, fact.id)
     unpooled = {"POOL_OBJECT", "POOL_NEXT"} if variant.config == "Debug" else set()
-    assert unneeded - UNNEEDED == unpooled
+    assert unneeded - unneeded_in(variant) == unpooled
 
     with symbols.without(FACTS["LOCK_OWNER"]):
         done = aotsym("stack", symbols.path, core)
@@ -101,10 +110,12 @@ def test_heap_without_each_fact(facts, options, tmp_path):
             continue
         assert names(found.stderr, fact), (fact, found.stderr)
         is_refused = found.returncode == 2 and found.stdout == ""
+        complaints = re.findall("the symbols lack .*", found.stderr)
+        assert len(complaints) == len(set(complaints)), found.stderr
         assert is_refused or (found.returncode == 1 and found.stdout.startswith("Incomplete: ")), (
             fact
         )
-    assert unneeded - UNNEEDED == set()
+    assert unneeded - unneeded_in(MAIN.variant) == set()
 
 
 @pytest.mark.parametrize("id", ["MACHINE_STATE", "MACHINE_PROMISE"])
@@ -133,7 +144,7 @@ def test_verify_names_each_fact(tmp_path):
     members = [fact for fact in FACTS.values() if fact.kind in MEMBERS]
     others = [fact for fact in FACTS.values() if fact.is_required and fact not in members]
     unnamed = {fact.id for fact in members + others}
-    for variant in (MAIN.variant, Variant("exhibits", 10, "Debug"), NEWEST):
+    for variant in (MAIN.variant, Variant("exhibits", 10, "Debug"), NEWEST, NET11):
         symbols = Symbols(repaired(variant), tmp_path / variant.program)
         assert missing(symbols) == ""
         for batch in (group[start::3] for group in (members, others) for start in range(3)):
@@ -148,7 +159,8 @@ def test_verify_names_each_fact(tmp_path):
                     if fact in members
                     else ""
                 )
-                if re.search(f'"{owner}{re.escape(" or ".join(fact.spellings))}"', text):
+                name = owner + re.escape(" or ".join(fact.spellings))
+                if re.search(f'("| or ){name}("| or )', text):
                     unnamed.discard(fact.id)
     assert unnamed <= {"WRAPPER_CONTINUATION"}  # none of the programs has its type
 

@@ -136,6 +136,16 @@ static bool has_most_types(const struct search *s, enum clr_kind kind)
     return 2 * found >= count;
 }
 
+/* Of two rows that replace each other, the older stands for both. */
+static bool is_of_other_release(const struct search *s, enum clr_fact fact)
+{
+    for (enum clr_fact old = CLR_NONE; old < CLR_FACT_COUNT; old++)
+        if (clr_replacements[old] == fact)
+            return true;
+    return s->is_found[clr_replacements[fact]] ||
+           (clr_prerequisites[fact] && !s->is_found[clr_prerequisites[fact]]);
+}
+
 /* The compiler describes no field of a class that the program never creates, and no static of one
  * whose statics it never uses. */
 static bool is_expected(const struct search *s, enum clr_fact fact)
@@ -169,7 +179,7 @@ void check_runtime_facts(struct audit *audit)
     }
     for (enum clr_fact fact = CLR_NONE; fact < CLR_FACT_COUNT; fact++) {
         char name[CLR_NAME_SIZE];
-        if (s.is_found[fact] || !is_expected(&s, fact) ||
+        if (s.is_found[fact] || !is_expected(&s, fact) || is_of_other_release(&s, fact) ||
             (clr_facts[fact].kind == CLR_KIND_SYMBOL && has_symbol(audit->image, fact)))
             continue;
         flag_named(audit, RULE_RUNTIME_FACT_MISSING, clr_fact_name(fact, name), 0,

@@ -21,6 +21,8 @@ static class Deaths
             Checkout(); // UNHANDLED
         else if (how == "aggregate")
             Task.WaitAll(ChargeAsync("first"), ChargeAsync("second")); // AGGREGATE
+        else if (how == "awaited")
+            FailAfterSuspending();
         else if (how == "cycle")
             throw Cycle();
         else if (how == "null")
@@ -68,6 +70,40 @@ static class Deaths
     {
         await Task.CompletedTask;
         Charge(card); // AUTHORIZE
+        Console.Out.Flush();
+    }
+
+    static void FailAfterSuspending()
+    {
+        var answer = new TaskCompletionSource<string>();
+        Task order = OrderAsync(answer.Task);
+        answer.SetResult("late");
+        order.GetAwaiter().GetResult();
+    }
+
+    [MethodImpl(NoInlining)]
+    static async Task OrderAsync(Task<string> answer)
+    {
+        await Task.CompletedTask;
+        Console.Out.Flush();
+        int amount = await PayAsync(answer); // ORDER
+        Console.WriteLine(amount);
+        await Task.Yield();
+    }
+
+    [MethodImpl(NoInlining)]
+    static async ValueTask<int> PayAsync(Task<string> answer)
+    {
+        Console.Out.Flush();
+        await AskBankAsync(answer); // PAY
+        return 7;
+    }
+
+    [MethodImpl(NoInlining)]
+    static async Task AskBankAsync(Task<string> answer)
+    {
+        string card = await answer;
+        Charge(card); // ASK BANK
         Console.Out.Flush();
     }
 

@@ -192,7 +192,7 @@ static class Places
     {
         var source = new TaskCompletionSource();
         _ = OuterAsync(source.Task);
-        source.SetResult(); // ASYNC
+        source.TrySetResult(); // ASYNC
         steps++;
     }
 
@@ -230,6 +230,8 @@ static class Places
     [MethodImpl(NoInlining)]
     static void Own()
     {
+        lock (Contended)
+            Monitor.Wait(Contended, 0); // which changes how .NET 11 keeps the lock's event
         Exclusive.WaitOne();
         lock (Contended)
         lock (Gate)
