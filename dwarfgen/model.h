@@ -138,6 +138,11 @@ struct inlinee {
     const struct managed_method *identity;
     uint32_t index;      /* in model.inlinees */
     uint32_t file, line; /* of its declaration; line zero if unknown */
+
+    /* Known after the last pass. */
+    bool is_own;                   /* it is no library's */
+    ARRAY(const char *) variables; /* their names, parameters first; none has a location */
+    size_t parameter_count;
 };
 
 /* One place where a method was inlined. Its code is that of the rows that name it or a copy within

@@ -40,3 +40,21 @@ static inline void spans_add(struct spans *spans, struct span span)
     else
         vec_push(spans, span);
 }
+
+/* Appends what is left of `spans` without `holes`. Both are by address. */
+static inline void spans_subtract(const struct spans *spans, const struct spans *holes,
+                                  struct spans *out)
+{
+    size_t next = 0;
+    vec_each (span, spans) {
+        struct span rest = *span;
+        for (; next < holes->count && holes->items[next].start < rest.end; next++) {
+            struct span hole = holes->items[next];
+            spans_add(out, (struct span){rest.start, hole.start});
+            rest.start = hole.end > rest.start ? hole.end : rest.start;
+            if (hole.end > rest.end)
+                break;
+        }
+        spans_add(out, rest);
+    }
+}

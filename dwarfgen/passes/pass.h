@@ -43,6 +43,12 @@ struct line_set {
     size_t count;
 };
 
+/* Whether a local or parameter of this name is in no source. */
+static inline bool is_made_by_compiler(const char *name)
+{
+    return strpbrk(name, "$<@");
+}
+
 /* registers.c */
 size_t rebase_location_lists(struct program *p);
 size_t renumber_float_registers(struct program *p);
@@ -140,6 +146,9 @@ size_t nest_statics(struct program *p);
 /* captures.c */
 size_t expose_captured_variables(struct program *p);
 size_t retire_captured_parameters(struct method_work *w);
+
+/* inlined_variables.c */
+size_t list_inlined_variables(struct program *p);
 
 /* scopes.c */
 size_t match_source_locals(struct method_work *w);

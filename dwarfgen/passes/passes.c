@@ -103,6 +103,8 @@ static const struct program_pass late_passes[] = {
      retype_folded_variables},
     {{"inline-arrays", GROUP_VALUES, "inline arrays and fixed buffers that show all their items"},
      shape_inline_arrays},
+    {{"inlined-variables", GROUP_VALUES, "variables of inlined methods listed as optimized out"},
+     list_inlined_variables},
 };
 
 /* Unoptimised code keeps every local on the stack. */

@@ -86,7 +86,7 @@ size_t list_absent_locals(struct method_work *w)
     for (const struct source_local *local = source->locals;
          local < source->locals + source->local_count; local++) {
         if (strmap_get(&listed, local->name, strlen(local->name)).number ||
-            strpbrk(local->name, "$<@")) /* the compiler's own */
+            is_made_by_compiler(local->name))
             continue;
         *end = arena_new(w->arena, struct variable);
         **end = (struct variable){.name = arena_strdup(w->arena, local->name),
@@ -204,9 +204,10 @@ static bool give_rows(struct method_work *w, const struct blocks *blocks)
 {
     const struct point *points = place_points(w, blocks), *end = points + w->source->point_count;
     vec_each (row, &w->method->rows) {
+        uint32_t line = row_own_line(w->method, row);
         const struct point *point =
-            points + first_index(i, w->source->point_count, points[i].line >= row->line);
-        for (const struct point *first = point; point < end && point->line == row->line; point++) {
+            points + first_index(i, w->source->point_count, points[i].line >= line);
+        for (const struct point *first = point; point < end && point->line == line; point++) {
             if (point - first == POINTS_PER_LINE_LIMIT)
                 return false;
             give_row(w->method, row, point->block);

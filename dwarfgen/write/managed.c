@@ -21,6 +21,8 @@ static void need_everything(struct unit_writer *u, const struct unit_plan *plan)
     vec_each (method, &plan->methods) {
         unit_need_signature(u, *method);
         need_variables(u, (*method)->variables, (*method)->scopes);
+        if ((*method)->copies.count)
+            unit_need_type(u, u->model->unknown_type);
     }
 }
 
@@ -77,6 +79,8 @@ static void write_unit(struct unit_writer *u, const struct unit_plan *plan)
         unit_write_method(u, *method);
     vec_each (type, &plan->types)
         unit_write_statics(u, *type);
+    unit_write_inlinees(u);
+    unit_write_callees(u);
     die_close(w);
     dies_end_unit(w, &code);
     dies_resolve(w);
@@ -94,6 +98,7 @@ void managed_write(struct model *model, struct sections *sections, struct manage
     units_plan(model, u.states, &plans);
     *out = (struct managed_counts){.units = plans.count};
 
+    units_follow_jumps(&u);
     dies_init(&u.dies, sections);
     vec_each (plan, &plans) {
         write_unit(&u, plan);
@@ -108,6 +113,10 @@ void managed_write(struct model *model, struct sections *sections, struct manage
     vec_deinit(&plans);
     vec_deinit(&u.files);
     vec_deinit(&u.spans);
-    buffer_deinit(&u.linkage_name);
+    vec_deinit(&u.inlinees);
+    vec_deinit(&u.callees);
+    vec_deinit(&u.copy_starts);
+    intmap_deinit(&u.jumps);
+    buffer_deinit(&u.text);
     expression_deinit(&u.expression);
 }

@@ -1,6 +1,7 @@
 /* methods.c: the entries for methods, their funclets, blocks and variables. */
 #include <dwarf.h>
 
+#include "base/sort.h"
 #include "dwarfgen/rows.h"
 #include "dwarfgen/write/unit.h"
 
@@ -28,13 +29,18 @@ static void write_position(struct unit_writer *u, const struct method *method, u
     die_unsigned(&u->dies, DW_AT_decl_line, line);
 }
 
+void unit_linkage_name(struct unit_writer *u, const struct method *method)
+{
+    u->text.size = 0;
+    method_add_linkage_name(method, &u->text);
+    die_passing_string(&u->dies, DW_AT_linkage_name, &u->text);
+}
+
 static void write_identity(struct unit_writer *u, const struct method *method)
 {
     struct die_writer *w = &u->dies;
     die_string(w, DW_AT_name, method->name);
-    u->linkage_name.size = 0;
-    method_add_linkage_name(method, &u->linkage_name);
-    die_passing_string(w, DW_AT_linkage_name, &u->linkage_name);
+    unit_linkage_name(u, method);
     write_position(u, method, method->line);
     unit_type_attribute(u, method->result);
     die_flag(w, DW_AT_external);
@@ -83,25 +89,58 @@ static void write_variables(const struct frame_writer *f, const struct variable 
     }
 }
 
-static void write_scopes(const struct frame_writer *f, const struct scope *first)
+/* What the blocks directly within a function or a block leave to its inlined copies. */
+struct inner_blocks {
+    struct spans written;
+    struct intmap line_blocks; /* by address, those that are for a row of a copy */
+};
+
+static void write_contents(const struct frame_writer *f, const struct spans *code,
+                           const struct variable *variables, const struct scope *scopes);
+
+static void write_scopes(const struct frame_writer *f, const struct scope *first,
+                         struct inner_blocks *out)
 {
-    struct unit_writer *u = f->unit;
+    struct die_writer *w = &f->unit->dies;
     list_each (scope, first) {
         if (!scope->variables && !scope->is_for_lines) {
-            write_scopes(f, scope->children);
+            write_scopes(f, scope->children, out);
             continue;
         }
-        u->spans.count = 0;
-        vec_each (span, &scope->spans)
-            spans_add(&u->spans, span_overlap(*span, frame_span(f->frame)));
-        if (!u->spans.count)
+        if (scope->is_for_lines && rows_at(f->method, scope->spans.items->start)->copy) {
+            intmap_slot(&out->line_blocks, scope->spans.items->start)->number = 1;
             continue;
-        die_open(&u->dies, DW_TAG_lexical_block, NO_LABEL);
-        die_code(&u->dies, &u->spans);
-        write_variables(f, scope->variables);
-        write_scopes(f, scope->children);
-        die_close(&u->dies);
+        }
+        struct spans code = {0};
+        vec_each (span, &scope->spans)
+            spans_add(&code, span_overlap(*span, frame_span(f->frame)));
+        if (!code.count)
+            continue;
+        die_open(w, DW_TAG_lexical_block, NO_LABEL);
+        die_code(w, &code);
+        write_contents(f, &code, scope->variables, scope->children);
+        die_close(w);
+        vec_each (span, &code)
+            vec_push(&out->written, *span);
+        vec_deinit(&code);
     }
+}
+
+static void write_contents(const struct frame_writer *f, const struct spans *code,
+                           const struct variable *variables, const struct scope *scopes)
+{
+    struct inner_blocks inner = {0};
+    write_variables(f, variables);
+    write_scopes(f, scopes, &inner);
+    if (f->method->copies.count) {
+        struct spans rest = {0};
+        vec_sort_by_key(&inner.written);
+        spans_subtract(code, &inner.written, &rest);
+        unit_write_copies(f->unit, f->method, &rest, &inner.line_blocks);
+        vec_deinit(&rest);
+    }
+    vec_deinit(&inner.written);
+    intmap_deinit(&inner.line_blocks);
 }
 
 /* One range for each sequence of the line table. Sentry's reader takes the rows of a range from the
@@ -145,8 +184,11 @@ static void write_frame(struct frame_writer *f)
         f->self_label = unit_new_label(u);
         die_reference(w, DW_AT_object_pointer, f->self_label);
     }
-    write_variables(f, f->method->variables);
-    write_scopes(f, f->method->scopes);
+    if (unit_has_call_sites(u, f->method, f->frame))
+        die_flag(w, DW_AT_call_all_calls); /* without it lldb reads none */
+    struct span code = frame_span(f->frame);
+    write_contents(f, &(struct spans){&code, 1}, f->method->variables, f->method->scopes);
+    unit_write_call_sites(u, f->method, f->frame);
     /* A lambda or a state machine is no member of the class that it was written in. */
     if (!declaration && f->method->is_declared && f->method->users == USERS_ONE)
         for (const struct type *outer = f->method->owner; outer; outer = outer->parent)
@@ -161,6 +203,7 @@ void unit_write_method(struct unit_writer *u, const struct method *method)
     list_each (variable, method->variables)
         if (variable->is_artificial && variable->type->kind == TYPE_POINTER && !f.self)
             f.self = variable;
+    aliases_find_starts(method, &u->copy_starts);
     vec_each (frame, &method->frames) {
         f.frame = frame;
         write_frame(&f);

@@ -10,10 +10,15 @@
  * only, so that a breakpoint by a short name stops in the body alone.
  *
  * Sentry's reader takes the first symbol at an address, and local ones must come first. So the full
- * name also stands as a local symbol, ahead of the linker's. */
+ * name also stands as a local symbol, ahead of the linker's.
+ *
+ * The aliases of inlined copies have the type STT_COMMON. gdb takes any symbol in a section of code
+ * for a function, and the other readers know no use for this type. */
 #include "dwarfgen/write/symbols.h"
 
+#include "base/map.h"
 #include "base/text.h"
+#include "dwarfgen/write/aliases.h"
 
 enum { METHOD_TABLE_HEADER_SIZE = 24, BATCH_SIZE = 256 * 1024 };
 
@@ -104,6 +109,37 @@ static void add_funclet_names(struct symbol_table *w, const struct method *metho
     }
 }
 
+/* `names` has the offset of each inlinee's first alias, which the others follow. */
+static void add_copy_aliases(struct symbol_table *w, const struct method *method,
+                             struct intmap *names)
+{
+    const struct elf_file *file = w->file->source;
+    const struct section *section =
+        elf_file_code_section(file, method->code.start, method->code.end);
+    copy_starts starts = {0};
+    aliases_find_starts(method, &starts);
+    for (size_t i = 0; section && i < method->copies.count; i++) {
+        const struct inlinee *inlinee = method->copies.items[i].inlinee;
+        struct aliases aliases = aliases_of(inlinee);
+        if (!aliases.count || !starts.items[i + 1])
+            continue;
+        union map_value *first = intmap_slot(names, (uintptr_t)inlinee);
+        if (!first->number) {
+            first->number = next_name(w);
+            vec_each (alias, &aliases)
+                add_name(w, alias->text, alias->size);
+        }
+        Elf64_Sym entry = {(uint32_t)first->number, ELF64_ST_INFO(STB_LOCAL, STT_COMMON),
+                           STV_DEFAULT, (Elf64_Section)(section - file->sections.items),
+                           starts.items[i + 1]};
+        vec_each (alias, &aliases) {
+            add_entry(w, entry);
+            entry.st_name += (uint32_t)alias->size + 1;
+        }
+    }
+    vec_deinit(&starts);
+}
+
 static void carry(struct symbol_table *w, const char *name, Elf64_Sym entry)
 {
     entry.st_name = *name ? add_name(w, name, strlen(name)) : 0;
@@ -161,12 +197,16 @@ bool symbols_write(const struct model *model, struct symbol_table *table, struct
 {
     vec_each (label, &model->labels.method_tables)
         add_method_table(table, label);
+    struct intmap alias_names = {0};
     vec_each (method, &model->methods) {
+        if ((*method)->copies.count)
+            add_copy_aliases(table, *method, &alias_names);
         if ((*method)->identity)
             add_csharp_names(table, *method);
         else
             add_funclet_names(table, *method);
     }
+    intmap_deinit(&alias_names);
     write_names(table, 0);
     if (table->has_failed) {
         *err = table->err;

@@ -5,6 +5,7 @@
  * gdb would read nearly all of them. */
 #pragma once
 
+#include "dwarfgen/write/aliases.h"
 #include "dwarfgen/write/dies.h"
 #include "dwarfgen/write/managed.h"
 
@@ -43,7 +44,15 @@ struct unit_writer {
     VEC(uint32_t) files;
     struct expression expression;
     struct spans spans;
-    struct buffer linkage_name;
+    struct buffer text;
+
+    /* Those that the open unit has referred to, and their labels by their address in memory. */
+    VEC(const struct inlinee *) inlinees;
+    method_list callees;
+    struct intmap inlinee_labels, callee_labels;
+
+    copy_starts copy_starts; /* of the open method */
+    struct intmap jumps;     /* by a method's address; see tail_calls.c */
 };
 
 static inline uint32_t unit_new_label(struct unit_writer *u)
@@ -75,8 +84,34 @@ void unit_write_statics(struct unit_writer *u, const struct type *type);
 
 /* methods.c */
 void unit_need_signature(struct unit_writer *u, const struct method *method);
+/* Adds DW_AT_linkage_name. */
+void unit_linkage_name(struct unit_writer *u, const struct method *method);
 void unit_write_declaration(struct unit_writer *u, const struct method *method);
 void unit_write_method(struct unit_writer *u, const struct method *method);
+
+/* copies.c */
+/* Writes the copies, or their parts, that lie in `code`. An address in `line_blocks` starts a row
+ * that needs a lexical block of its own. */
+void unit_write_copies(struct unit_writer *u, const struct method *method, const struct spans *code,
+                       const struct intmap *line_blocks);
+
+/* inlinees.c */
+uint32_t unit_inlinee_label(struct unit_writer *u, const struct inlinee *inlinee);
+void unit_write_copy_locals(struct unit_writer *u, const struct inlinee *inlinee);
+/* For a copy that starts at `vaddr`. */
+void unit_write_aliases(struct unit_writer *u, const struct inlinee *inlinee, uint64_t vaddr);
+/* Writes those that have got a label. */
+void unit_write_inlinees(struct unit_writer *u);
+
+/* tail_calls.c */
+/* To be called once, before the first unit. */
+void units_follow_jumps(struct unit_writer *u);
+bool unit_has_call_sites(const struct unit_writer *u, const struct method *method,
+                         const struct frame *frame);
+void unit_write_call_sites(struct unit_writer *u, const struct method *method,
+                           const struct frame *frame);
+/* Declares the methods that the unit's call sites name. */
+void unit_write_callees(struct unit_writer *u);
 
 /* variables.c */
 /* Adds the variable's DW_AT_location for one of the method's frames, if it has one there. */
