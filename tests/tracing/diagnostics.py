@@ -62,7 +62,7 @@ def message(code, payload=b""):
     return MAGIC + struct.pack("<H", 20 + len(payload)) + struct.pack(">HH", code, 0) + payload
 
 
-def collect_message(providers, version=2, megabytes=256, stacks=True):
+def collect_message(providers, version=2, megabytes=256, stacks=True, lossless=False):
     payload = struct.pack("<I", 0) * (version >= 5) + struct.pack("<II", megabytes, 1)
     payload += bytes(8 if version >= 4 else version >= 2) + bytes([stacks]) * (version >= 3)
     payload += struct.pack("<I", len(providers))
@@ -70,6 +70,7 @@ def collect_message(providers, version=2, megabytes=256, stacks=True):
         payload += struct.pack("<QI", keywords, level) + string(name) + string(arguments)
         if version >= 5:
             payload += struct.pack(f"<?I{len(ids)}I", bool(ids), len(ids), *ids)
+    payload += struct.pack("<I", lossless) * (version >= 6)
     return message(COLLECT + version - 1, payload)
 
 
@@ -115,12 +116,14 @@ class Client:
         """A session that is not being read yet."""
         connection = self.connect()
         try:
-            return Session(
-                self, connection, exchange(connection, collect_message(providers, **options))
-            )
+            identifier = exchange(connection, collect_message(providers, **options))
         except Refused:
             connection.close()
             raise
+        self.ask(
+            PROCESS_INFO
+        )  # .NET 11 replies first, and starts the session before its next reply
+        return Session(self, connection, identifier)
 
 
 def dial(path):

@@ -19,8 +19,10 @@ MODES = {"standalone": (), "feed": ("EventSourceSupport=true",)}
 
 
 def variant(net, mode, **options):
-    """Of tests/programs/traced, unless `program` says otherwise."""
-    return replace(Variant("traced", net, properties=MODES[mode]), **options)
+    """Of tests/programs/traced, unless `program` says otherwise. On .NET 11 its own methods are
+    runtime async, as the class library's always are."""
+    properties = MODES[mode] + (builds.RUNTIME_ASYNC,) * (net >= 11)
+    return replace(Variant("traced", net, properties=properties), **options)
 
 
 def toolchain_digest():
@@ -45,6 +47,7 @@ def publish_once(variant, sources, lay_out):
         if found[:1] != wanted[:1]:
             shutil.rmtree(folder, ignore_errors=True)
             lay_out(folder)
+            done.write_text(sources)  # a later step that fails does not cost the compilation
         if found != wanted:
             shutil.rmtree(folder / "out", ignore_errors=True)
             for linked in project.glob("bin/**/native/*"):

@@ -42,6 +42,7 @@ static class Program
         "mix" => Heap.Mix(count),
         "cycle" => Heap.Cycle(count),
         "keep" => Heap.Keep(count),
+        "await" => Awaits.Run(count),
         "emit" => Telemetry.Emit(count),
         "load" => Load.Start(),
         "rest" => Load.Stop(),
@@ -77,13 +78,41 @@ static class Work
     [MethodImpl(NoInlining)] static void Light() => sink += Burn(25);
 
     [MethodImpl(NoInlining)]
-    static int Burn(int milliseconds)
+    public static int Burn(int milliseconds)
     {
         int value = 1;
         for (long end = Native.ThreadTime() + milliseconds * 1_000_000L; Native.ThreadTime() < end;)
             for (int i = 0; i < 100_000; i++)
                 value = value * 31 + i;
         return value;
+    }
+}
+
+class Parcel { public Guid A, B, C, D; }
+
+// Works and allocates both before its first suspension and after it.
+static class Awaits
+{
+    static Parcel? last;
+
+    [MethodImpl(NoInlining)]
+    public static int Run(int milliseconds) => Order(milliseconds).Result;
+
+    [MethodImpl(NoInlining)]
+    static async Task<int> Order(int milliseconds) => await Pack(milliseconds) + Work.Burn(milliseconds);
+
+    [MethodImpl(NoInlining)]
+    static async Task<int> Pack(int milliseconds)
+    {
+        int sum = 0;
+        for (int round = 0; round < 2; round++)
+        {
+            sum += Work.Burn(milliseconds);
+            for (int i = 0; i < 50_000; i++)
+                last = new Parcel();
+            await Task.Yield();
+        }
+        return sum;
     }
 }
 
@@ -222,9 +251,7 @@ static class Faults
         lock (Gate)
         {
             waiter = Threads.Start("waiter", Enter);
-            while (!waiter.ThreadState.HasFlag(System.Threading.ThreadState.WaitSleepJoin))
-                Thread.Sleep(1);
-            Thread.Sleep(milliseconds);
+            KeepWaiting(() => waiter, milliseconds);
         }
         waiter.Join();
         return "contended";
@@ -233,9 +260,17 @@ static class Faults
     public static long MeasureContender(int milliseconds)
     {
         using var held = new ManualResetEventSlim();
-        Threads.Start("holder", () => { lock (Gate) { held.Set(); Thread.Sleep(milliseconds); } });
+        StackUse.Measured = null;
+        Threads.Start("holder", () => { lock (Gate) { held.Set(); KeepWaiting(() => StackUse.Measured, milliseconds); } });
         held.Wait();
         return StackUse.Measure(Enter);
+    }
+
+    static void KeepWaiting(Func<Thread?> waiter, int milliseconds)
+    {
+        while (waiter()?.ThreadState.HasFlag(System.Threading.ThreadState.WaitSleepJoin) != true)
+            Thread.Sleep(1);
+        Thread.Sleep(milliseconds);
     }
 
     [MethodImpl(NoInlining)]
@@ -250,12 +285,14 @@ static unsafe class StackUse
 {
     const ulong Paint = 0xa5a5_5a5a_a5a5_5a5a;
     const int PaintedWords = 8192, SparedWords = 32;
+    public static volatile Thread? Measured;
 
     // The bytes of stack that a new thread touches while it runs `action`.
     public static long Measure(Action action)
     {
         long bytes = 0;
-        Threads.Start("measured", () => bytes = PaintAndRun(action)).Join();
+        Measured = Threads.Start("measured", () => bytes = PaintAndRun(action));
+        Measured.Join();
         return bytes;
     }
 
