@@ -35,11 +35,10 @@ static void print_summary(const struct fix_result *result, double seconds)
 
 static void print_text_remarks(const struct fix_result *result)
 {
-    if (result->missing && result->features_off)
-        terminal_line(stderr, "aotsym: %s; %s", result->missing, result->features_off);
-    else if (result->missing || result->features_off)
-        terminal_line(stderr, "aotsym: %s",
-                      result->missing ? result->missing : result->features_off);
+    if (result->missing && result->doubts)
+        terminal_line(stderr, "aotsym: %s; %s", result->missing, result->doubts);
+    else if (result->missing || result->doubts)
+        terminal_line(stderr, "aotsym: %s", result->missing ? result->missing : result->doubts);
     vec_each (warning, &result->warnings)
         terminal_line(stderr, "aotsym: warning: %s", *warning);
 }
@@ -49,8 +48,8 @@ static void print_msbuild_remarks(const struct fix_result *result)
 {
     if (result->missing)
         terminal_line(stdout, "aotsym : message : %s", result->missing);
-    if (result->features_off)
-        terminal_line(stdout, "aotsym : warning AOTSYM012 : %s", result->features_off);
+    if (result->doubts)
+        terminal_line(stdout, "aotsym : warning AOTSYM012 : %s", result->doubts);
     vec_each (warning, &result->warnings)
         terminal_line(stdout, "aotsym : warning AOTSYM005 : %s", *warning);
 }
@@ -77,7 +76,7 @@ static int fix(const struct fix_request *request, const struct format *format, b
         print_summary(&result, clock_seconds() - start);
     }
     if (!ok)
-        result.missing = result.features_off = NULL;
+        result.missing = result.doubts = NULL;
     format->print_remarks(&result);
     vec_deinit(&result.warnings);
     arena_deinit(&result.arena);

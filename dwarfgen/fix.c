@@ -6,8 +6,10 @@
 #include "base/parallel.h"
 #include "base/staged.h"
 #include "base/text.h"
+#include "clr/releases.h"
 #include "dwarfgen/repair.h"
 #include "dwarfgen/traced.h"
+#include "image/runtime_release.h"
 
 /* Leaves `out` unopened if the file is at that path already. */
 static bool stage_copy(const struct elf_file *file, const char *path, struct staged_file *out,
@@ -64,11 +66,19 @@ static bool reopen_stock(const struct fix_request *request, struct image *image,
                 request->stock);
 }
 
-static bool finish_traced(const struct image *image, const char *binary_path,
-                          struct fix_result *out, struct error *err)
+/* `verify` finds a private name of the runtime that is gone, but not one that has changed its
+ * meaning. So on a newer release, nothing that reads the runtime's state is confirmed. */
+static const char *doubts_about_runtime(const struct image *image, struct arena *arena)
 {
-    out->features_off = traced_missing_features(image, &out->arena);
-    return traced_binary_add_names(binary_path, out->path, err);
+    struct runtime_release release = runtime_release_of(image);
+    const char *off = image_is_traced(image) ? traced_missing_features(image, arena) : NULL;
+    if (release.major <= CLR_NEWEST_TESTED)
+        return off;
+    return arena_printf(arena,
+                        "this aotsym was tested up to .NET %d, so on .NET %s it could not confirm: "
+                        "values in debuggers, exceptions and locks in `stack`, objects and async "
+                        "chains in `heap`, lines in logs%s%s",
+                        CLR_NEWEST_TESTED, release.version, off ? "; " : "", off ? off : "");
 }
 
 struct output {
@@ -132,7 +142,8 @@ static bool fix_image(const struct fix_request *request, struct image *image,
     catalog_warnings(catalog, arena, &out->warnings);
     if (catalog_missing(catalog) && !out->was_current)
         out->missing = arena_strdup(arena, catalog_missing(catalog));
-    return !image_is_traced(image) || finish_traced(image, binary_path, out, err);
+    out->doubts = doubts_about_runtime(image, arena);
+    return !image_is_traced(image) || traced_binary_add_names(binary_path, out->path, err);
 }
 
 struct opening {

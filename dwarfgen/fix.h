@@ -15,11 +15,11 @@ struct fix_request {
 
 struct fix_result {
     struct arena arena;
-    const char *path;         /* of the repaired symbol file */
-    bool was_current;         /* so nothing was repaired */
-    const char *missing;      /* what the build inputs lacked, or NULL */
-    const char *features_off; /* a sentence on what the agent must go without, or NULL */
-    catalog_lines warnings;   /* on referenced assemblies */
+    const char *path;    /* of the repaired symbol file */
+    bool was_current;    /* so nothing was repaired */
+    const char *missing; /* what the build inputs lacked, or NULL */
+    const char *doubts;  /* a sentence on what is unconfirmed or off with this runtime, or NULL */
+    catalog_lines warnings; /* on referenced assemblies */
     struct report report;
 };
 

@@ -1,12 +1,9 @@
 #include "dwarfgen/traced.h"
 
-#include <ctype.h>
-
 #include "base/map.h"
 #include "base/text.h"
-#include "clr/link_names.h"
-#include "image/code/insn.h"
 #include "image/rewrite.h"
+#include "image/runtime_release.h"
 #include "stacks/name_table.h"
 
 bool traced_binary_add_names(const char *path, const char *symbols_path, struct error *err)
@@ -26,42 +23,6 @@ bool traced_binary_add_names(const char *path, const char *symbols_path, struct 
     elf_file_close(&symbols);
     elf_file_close(&binary);
     return ok;
-}
-
-enum { VERSION_FUNCTION_INSN_LIMIT = 16, VERSION_SIZE_LIMIT = 64 };
-
-/* The address that the function at `vaddr` returns, if all that it does is to return a constant
- * one; else zero. On arm64 that takes two instructions, `adrp` and `add`. */
-static uint64_t returned_address(const struct image *image, uint64_t vaddr)
-{
-    uint64_t addresses[FIRST_VECTOR] = {0};
-    struct insn insn;
-    for (int i = 0; i < VERSION_FUNCTION_INSN_LIMIT; i++, vaddr += insn.size) {
-        struct bytes code = elf_file_at(image->binary, vaddr);
-        if (!(image->arch == ARCH_X64 ? decode_x64 : decode_arm64)(code, vaddr, &insn))
-            return 0;
-        if (insn.flow != FLOW_NEXT)
-            return insn.flow == FLOW_RETURN ? addresses[0] : 0;
-        if (insn.dest >= FIRST_VECTOR)
-            continue;
-        if (insn.operation == OP_SET_ADDRESS)
-            addresses[insn.dest] = (uint64_t)insn.value;
-        else if (insn.operation == OP_ADD && insn.source < FIRST_VECTOR)
-            addresses[insn.dest] = addresses[insn.source] + (uint64_t)insn.value;
-    }
-    return 0;
-}
-
-/* The text that the agent gets when it asks the runtime for its version, or NULL. */
-static const char *runtime_version(const struct image *image, struct arena *arena)
-{
-    const struct symbol *function = symbols_find(&image->symbols, CLR_LINK_VERSION);
-    uint64_t vaddr = function ? returned_address(image, function->entry.st_value) : 0;
-    struct bytes text = vaddr ? elf_file_at(image->binary, vaddr) : (struct bytes){0};
-    if (!text.size || !isdigit(text.data[0]))
-        return NULL;
-    int limit = text.size < VERSION_SIZE_LIMIT ? (int)text.size : VERSION_SIZE_LIMIT;
-    return arena_printf(arena, "%.*s", limit, (const char *)text.data);
 }
 
 struct linked_runtime {
@@ -103,7 +64,8 @@ static const char *why_unmet(const struct linked_runtime *runtime, const char *c
 
 const char *traced_missing_features(const struct image *image, struct arena *arena)
 {
-    struct linked_runtime runtime = {.version = runtime_version(image, arena)};
+    struct runtime_release release = runtime_release_of(image);
+    struct linked_runtime runtime = {.version = release.major ? release.version : NULL};
     vec_each (symbol, &image->symbols)
         if (symbol->entry.st_shndx != SHN_UNDEF)
             strmap_slot(&runtime.defined, symbol->name, strlen(symbol->name))->number = true;

@@ -123,10 +123,10 @@ def test_a_runtime_that_lacks_a_hook_point_still_links_and_runs(tmp_path):
     assert trace.samples() and len(trace.named("Exception/Start")) == 3
 
 
-def claim_another_release(build):
+def claim_another_release(build, major=None):
     """Changes the version that the runtime gives, to one of the same length that is not soaked."""
-    own = re.search(r"/((?:8|9|10)\.0\.\d+)/.*System\.Private\.CoreLib", build.rsp.read_text())[1]
-    other = own.replace(".0.", ".7.")
+    own = re.search(r"/(\d+\.0\.\d+)/.*System\.Private\.CoreLib", build.rsp.read_text())[1]
+    other = re.sub(r"^\d+", str(major), own) if major else own.replace(".0.", ".7.")
     contents = build.binary.read_bytes()
     assert f"\0{own}\0".encode() in contents
     build.binary.write_bytes(contents.replace(f"\0{own}\0".encode(), f"\0{other}\0".encode()))
@@ -168,6 +168,15 @@ def test_the_build_warns_of_a_release_that_was_not_soaked_every_time(tmp_path):
     for _ in range(2):
         warning = "warning AOTSYM012: with this runtime, tracing goes without: GC events"
         assert f"{warning} (not tested on .NET {version})" in post_link(build, tmp_path)
+
+
+@pytest.mark.parametrize("agent", [False, True], ids=["plain", "traced"])
+def test_a_newer_compiler_gets_one_line_on_what_could_not_be_confirmed(agent, tmp_path):
+    build = link(traced(USUAL[1]), "feed", tmp_path, agent=agent)
+    version = claim_another_release(build, major=42)
+    (line,) = {line for line in post_link(build, tmp_path).splitlines() if "AOTSYM" in line}
+    assert "warning AOTSYM012: " in line and f"on .NET {version} it could not confirm: " in line
+    assert ("tracing goes without: " in line) == agent
 
 
 @over(X64)
