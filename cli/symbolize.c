@@ -15,8 +15,22 @@ enum { PATIENCE_MILLISECONDS = 200 };
 struct job {
     struct symbolize_log log;
     const char *program;
-    bool has_warned_of_build;
+    bool has_warned_of_build, has_warned_of_offsets;
 };
+
+/* At once, since a log that is followed has no end. One that has lines needs no advice. */
+static void warn_of_missing_offsets(struct job *job)
+{
+    if (!job->log.trace.frames_without_offset || job->log.scanner.has_met_line ||
+        job->has_warned_of_offsets)
+        return;
+    job->has_warned_of_offsets = true;
+    terminal_line(stderr,
+                  "aotsym: since .NET 11 a log's frames have no offsets, so their lines are not "
+                  "known. Publish with StackTraceLineNumberSupport=true, and the program logs "
+                  "lines itself; or with StackTraceSupport=false, and it logs addresses that this "
+                  "command can read");
+}
 
 static void flush(struct job *job)
 {
@@ -32,6 +46,7 @@ static void flush(struct job *job)
                       "build that wrote the log",
                       log->trace.first_other_build_line, job->program);
     job->has_warned_of_build = log->trace.other_build_count;
+    warn_of_missing_offsets(job);
 }
 
 static bool has_utf16_byte_order_mark(const struct buffer *text)
@@ -113,8 +128,10 @@ static void explain(const struct job *job)
     if (!log->asked)
         terminal_line(stderr,
                       "aotsym: standard input holds no address, and no frame without a line");
+    else if (!log->found && log->trace.frames_without_offset && !job->has_warned_of_offsets)
+        terminal_line(stderr, "aotsym: the log has its lines already, and no more can be added");
     else if (!log->found && !program->symbols.problem && !log->trace.strange_module &&
-             !log->trace.other_build_count)
+             !log->trace.other_build_count && !log->trace.frames_without_offset)
         terminal_line(stderr,
                       "aotsym: nothing was found in %s; is it the same build? An address from a "
                       "running process needs --base",

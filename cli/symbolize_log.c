@@ -170,6 +170,7 @@ bool symbolize_log_line(struct symbolize_log *log, struct bytes line, struct err
     struct number_line number = read_number_line(line);
     bool ok = true;
     log->line_number++;
+    log->scanner.expects_no_offsets = !logged_program_writes_offsets(&log->symbolizer.program);
     log_scan_line(&log->scanner, number.kind == LINE_TEXT ? line : (struct bytes){0});
     if (number.kind == LINE_TEXT) {
         bool has_held_numbers = log->input == INPUT_UNDECIDED;

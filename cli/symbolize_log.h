@@ -15,13 +15,13 @@ struct symbolize_log {
     struct buffer output; /* for the caller to print and empty */
     size_t asked, found, frames_found;
     size_t line_number;
+    struct log_scanner scanner;
     struct trace trace;
 
     /* Private. */
     enum { INPUT_UNDECIDED, INPUT_ADDRESSES, INPUT_TEXT } input;
     bool has_plain_address; /* one of the held numbers can hardly be anything else */
     struct buffer held;
-    struct log_scanner scanner;
 };
 
 /* Up to 16 hexadecimal digits, with or without "0x". */

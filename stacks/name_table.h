@@ -76,12 +76,14 @@ bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
 size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
                             char out[NAME_SIZE_LIMIT]);
 
-/* What the unwinder needs to know of the runtime, from the program's own DWARF and symbols. */
+/* What the unwinder and the reader of logs need to know of the runtime, from the program's own
+ * DWARF and symbols. */
 enum runtime_fact {
     FACT_HIJACK_STUB,      /* the address that replaces a hijacked return address */
     FACT_HIJACKED_RETURN,  /* where a `Thread` keeps the true one */
     FACT_EXCEPTION_OBJECT, /* where an `ExInfo` keeps the exception */
     FACT_EXCEPTION_KIND,   /* and its flags */
+    FACT_MAJOR_VERSION,    /* of .NET */
     FACT_COUNT
 };
 

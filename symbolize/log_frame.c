@@ -194,7 +194,8 @@ static void keep_or_leave_out(struct log_scanner *s, struct log_frame frame, boo
         frame.starts_trace = true;
         frame.arrival = ARRIVAL_CALL_OR_FAULT;
     }
-    s->was_left_out = has_line || (frame.lacks_offset && !may_be_fault);
+    s->has_met_line |= has_line;
+    s->was_left_out = has_line || (frame.lacks_offset && !may_be_fault && !s->expects_no_offsets);
     if (!s->was_left_out)
         vec_push(&s->frames, frame);
 }

@@ -3,7 +3,8 @@
  * These are the forms, around which any text may stand. A whole trace may be one JSON string.
  *
  *   at Shop.Order.Add(Int32) + 0x95        in an exception or a StackTrace
- *   at Shop.Order.Add(Int32)               the same, for a fault in the very first instruction
+ *   at Shop.Order.Add(Int32)               the same, for a fault in the very first instruction;
+ *                                          since .NET 11, any frame with a name
  *   at app!<BaseAddress>+0x1234            the same, where the program has no name for the method
  *   Shop.Order.Add(Int32) + 0x95 at offset 149 in file:line:column <filename unknown>:0:0
  *                                          either of those, from StackFrame.ToString()
@@ -20,7 +21,7 @@ struct log_frame {
     const char *module;            /* NULL if the frame has a name instead */
     const char *name, *parameters; /* the latter without parentheses */
     uint64_t offset;
-    bool lacks_offset;  /* true for offset zero, and for all of CoreCLR's frames */
+    bool lacks_offset;  /* true for offset zero, and for all frames of CoreCLR and of .NET 11 */
     bool is_from_glibc; /* then `offset` is an address of the file, which may be in native code */
 
     bool starts_trace;
@@ -33,8 +34,12 @@ struct log_frame {
 
 /* The state that is carried from line to line. A zeroed scanner is ready. */
 struct log_scanner {
+    /* The program writes no offsets, so frames without one are kept wherever they stand. */
+    bool expects_no_offsets;
+
     VEC(struct log_frame) frames; /* of the last line */
     bool is_in_trace;             /* the next line may go on with a trace */
+    bool has_met_line;            /* some frame of the log had its source line already */
 
     bool was_left_out; /* the last frame had its line already */
     bool knows_arrival;

@@ -1,6 +1,7 @@
 #include "symbolize/program.h"
 
 #include "base/text.h"
+#include "clr/releases.h"
 
 static bool has_code(const struct elf_file *file)
 {
@@ -60,6 +61,11 @@ bool logged_program_check(const struct logged_program *p, struct error *err)
 {
     return check_file(p->symbols.file.path, &p->statuses[0], err) &&
            check_file(p->binary.path, &p->statuses[1], err);
+}
+
+bool logged_program_writes_offsets(const struct logged_program *p)
+{
+    return name_table_fact(&p->symbols.names, FACT_MAJOR_VERSION) < CLR_FIRST_WITHOUT_OFFSETS;
 }
 
 struct site logged_program_site(struct logged_program *p, const struct named_code *code,

@@ -30,6 +30,9 @@ void logged_program_close(struct logged_program *program);
  * then be asked. */
 bool logged_program_check(const struct logged_program *program, struct error *err);
 
+/* False if the program's runtime logs its frames without offsets, as .NET 11 does. */
+bool logged_program_writes_offsets(const struct logged_program *program);
+
 /* What the machine code says of `vaddr`. `code` holds that address, or ends at it. */
 struct site logged_program_site(struct logged_program *program, const struct named_code *code,
                                 uint64_t vaddr);

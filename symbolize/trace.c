@@ -52,7 +52,9 @@ bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame
         trace->first_offset = logged->offset;
     }
     enum arrival arrival = arrival_in_trace(trace, logged, frame.has_other_name);
-    if (!symbolizer_find_frame(s, logged, arrival, &frame.answer, err))
+    if (logged->lacks_offset && !logged_program_writes_offsets(&s->program))
+        trace->frames_without_offset++; /* which then does not mean the method's start */
+    else if (!symbolizer_find_frame(s, logged, arrival, &frame.answer, err))
         return false;
 
     struct places *places = &frame.answer.places;

@@ -28,7 +28,8 @@ struct trace {
 
     /* Of the whole log. */
     size_t other_build_count, first_other_build_line;
-    const char *strange_module; /* the first that could not be taken for this program, or NULL */
+    size_t frames_without_offset; /* in a program that writes none, and left without a line */
+    const char *strange_module;   /* the first that could not be taken for this program, or NULL */
 
     /* Private. */
     enum arrival first_arrival;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "clr/facts.h"
 #include "image/dwarf_input.h"
+#include "image/runtime_release.h"
 
 enum { NAMESPACE_DEPTH_LIMIT = 8 };
 
@@ -109,6 +110,7 @@ void runtime_facts_read(const struct image *image, const symbol_list *symbols,
 {
     const struct symbol *hijack = find_symbol(symbols, CLR_HIJACK_STUB);
     out->facts[FACT_HIJACK_STUB] = hijack ? (uint32_t)hijack->entry.st_value : 0;
+    out->facts[FACT_MAJOR_VERSION] = runtime_release_of(image).major;
 
     struct input input;
     struct error unused;

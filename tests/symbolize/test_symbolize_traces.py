@@ -18,6 +18,10 @@ EDITED = Variant(
     "doomed",
     properties=("Edited=true", "StackTraceSupport=false", "PositionIndependentExecutable=false"),
 )
+# The logs of .NET 11 have no offsets, unless they have no names either.
+ELEVEN = Variant("doomed", 11)
+ELEVEN_NAMELESS = Variant("doomed", 11, properties=("StackTraceSupport=false",))
+ELEVEN_WITH_LINES = Variant("doomed", 11, properties=("StackTraceLineNumberSupport=true",))
 variants = pytest.mark.parametrize(
     "variant",
     [
@@ -122,6 +126,51 @@ def test_a_trace_without_any_offset_is_left_alone():
     log = re.sub(r" \+ 0x\w+", "", log_of(NEWEST, "leaf"))
     assert "at Logs.Peek(Node)\n" in log_of(NEWEST, "leaf")
     assert symbolize(NEWEST, log, code=1).stdout == log
+
+
+@pytest.mark.parametrize("form", ["exception", "leaf", "faults"])
+def test_a_log_of_dotnet_11_is_told_the_two_properties_that_help(form):
+    log = log_of(ELEVEN, form)
+    assert "+ 0x" not in log
+    done = symbolize(ELEVEN, log, code=1)
+    (said,) = done.stderr.splitlines()
+    assert done.stdout == log and "have no offsets" in said
+    assert ELEVEN_NAMELESS.properties[0] in said and ELEVEN_WITH_LINES.properties[0] in said
+
+
+def test_on_dotnet_11_a_frame_without_offset_is_not_taken_for_its_methods_start():
+    """A method without metadata is still logged by its address. This gives a trace such a frame."""
+    log = log_of(ELEVEN, "backtrace")
+    address = re.findall(r"\(\+(0x\w+)\)", log)[1]
+    first, second, *_ = log_of(ELEVEN, "leaf").splitlines()
+    done = symbolize(ELEVEN, f"{first}\n{second}\n   at doomed!<BaseAddress>+{address}\n")
+    assert done.stdout.splitlines()[1] == second and lines_in(done.stdout) == lines_of("BACKTRACE")
+
+
+def test_the_advice_on_offsets_does_not_wait_for_the_end_of_the_input():
+    with following(repaired(ELEVEN).binary) as process:
+        process.stdin.write(log_of(ELEVEN))
+        assert "have no offsets" in process.stderr.readline()
+
+
+def test_a_log_of_dotnet_11_that_has_some_lines_gets_no_advice():
+    log = log_of(ELEVEN).replace("Pack(Int32)", "Pack(Int32) in /src/Logs.cs:line 28")
+    done = symbolize(ELEVEN, log, code=1)
+    assert done.stdout == log and "has its lines already" in done.stderr
+
+
+@pytest.mark.slow
+def test_both_properties_give_the_logs_of_dotnet_11_their_lines():
+    wanted = lines_of("REFUSE", "PACK", "TRY")
+    log = log_of(ELEVEN_WITH_LINES)
+    done = symbolize(ELEVEN_WITH_LINES, log, code=1)
+    assert done.stdout == log and "offsets" not in done.stderr
+    assert lines_in(log)[::2] == wanted[::2]  # for Pack, the runtime gives the line after the call
+    done = symbolize(ELEVEN_NAMELESS, log_of(ELEVEN_NAMELESS))
+    found = lines_in(done.stdout)
+    assert [*found[:2], found[-1]] == wanted and not done.stderr
+    done = symbolize(ELEVEN_NAMELESS, log_of(ELEVEN_NAMELESS, "leaf"))
+    assert lines_in(done.stdout)[:2] == lines_of("PEEK", "PEEKTHENLOAD")
 
 
 @variants
