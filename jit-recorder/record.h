@@ -3,6 +3,7 @@
  *
  * The file's bytes are borrowed and must outlive the `struct record`. Opening checks every number
  * that refers into a table, and reading a body checks that body's, so a caller may index with them.
+ * Offsets in IL are not checked against it, and those in code go up to its size, inclusive.
  * The order of the tables and bodies is that of the compiler's threads, and means nothing. */
 #pragma once
 
@@ -10,6 +11,9 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vec.h"
+
+/* The record of NAME.o lies beside it, under NAME and this suffix. */
+#define RECORD_SUFFIX ".aotsym-record"
 
 /* For an IL offset or a table index that is not known. */
 #define RECORD_UNKNOWN UINT32_MAX
@@ -84,6 +88,7 @@ struct record_node {
     uint32_t il;          /* index in record.ils, or unknown */
     uint32_t parent;      /* zero in the first node */
     uint32_t call_offset; /* in the parent's IL; unknown where the JIT does not report it */
+    uint32_t call_token;  /* that call's operand, even if it was devirtualized; zero if unknown */
     bool has_uses;        /* else nothing is known of them */
     const struct record_use *uses; /* by token */
     size_t use_count;
@@ -131,6 +136,7 @@ struct record {
     VEC(struct record_method) methods;
     VEC(struct record_il) ils;
     VEC(struct record_entry) entries;
+    uint64_t object_size, object_hash;
     struct arena arena;
 };
 

@@ -15,11 +15,13 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import CACHE, ROOT, aotsym, run
+from tools import BUILD, CACHE, ROOT, aotsym, run
 
 PROGRAMS = ROOT / "tests" / "programs"
 NET11_TARGETS = PROGRAMS / "net11.targets"
 RUNTIME_ASYNC = "RuntimeAsync=true"  # a property, for .NET 11
+RECORD_TARGETS = BUILD / "share" / "aotsym" / "AotSym.Record.targets"
+RECORD_PATTERN = "obj/**/native/*.aotsym-record"
 UNUSED_EDITION_SECONDS = 24 * 60 * 60
 
 
@@ -40,6 +42,10 @@ class Variant:
         if self.net == 11:
             properties.append(f"CustomBeforeDirectoryBuildTargets={NET11_TARGETS}")
         return ["-c", self.config, "-r", f"linux-{self.arch}", *(f"-p:{p}" for p in properties)]
+
+    @property
+    def is_recorded(self):
+        return self.config == "Release" and "PublishAot=false" not in self.properties
 
     def binary_in(self, folder):
         """The program or library that a publish left there. Since .NET 11 a library is libNAME."""
@@ -64,6 +70,10 @@ class Build:
     def rsp(self):
         return next(self.project.glob("obj/**/native/*.ilc.rsp"))
 
+    @property
+    def record(self):
+        return next(self.project.glob(RECORD_PATTERN))
+
     def copy_to(self, folder):
         folder.mkdir(parents=True, exist_ok=True)
         for file in {self.binary, self.debug}:
@@ -86,6 +96,12 @@ def copy_shared_files(folder):
 @functools.cache
 def sdk_version():
     return run("dotnet", "--version").stdout
+
+
+@functools.cache
+def record_version():
+    header = (ROOT / "jit-recorder" / "format.h").read_text()
+    return re.search(r"RECORD_VERSION = \d+", header)[0]
 
 
 def fingerprint(sources, *texts):
@@ -116,8 +132,10 @@ def cache_folder(kind, variant, sources):
 
 
 def publish_once(variant, wanted, lay_out):
-    """A plain `dotnet publish` with the .mstat turned on, unless one with the fingerprint `wanted`
-    is kept. `lay_out` writes the project into the given folder, under the program's name."""
+    """A plain `dotnet publish` with the .mstat and the recorder, unless one with the fingerprint
+    `wanted` is kept. `lay_out` writes the project into the given folder, under the program's name."""
+    if variant.is_recorded:
+        wanted = fingerprint([], wanted, record_version())
     with cache_folder("programs", variant, wanted) as folder:
         project, done = folder / variant.program, folder / "fingerprint"
         if not done.exists():
@@ -125,7 +143,10 @@ def publish_once(variant, wanted, lay_out):
             lay_out(folder)
             options = ["-p:IlcGenerateMstatFile=true", "-p:NuGetAudit=false"]
             options += ["--disable-build-servers", "-o", folder / "out"]
-            run("dotnet", "publish", project, *variant.arguments, *options)
+            if variant.is_recorded:
+                options.append(f"-p:CustomAfterDirectoryBuildTargets={RECORD_TARGETS}")
+            log = run("dotnet", "publish", project, *variant.arguments, *options).stdout
+            assert not variant.is_recorded or any(project.glob(RECORD_PATTERN)), log
             done.write_text(wanted)
     return Build(variant, project, variant.binary_in(folder / "out"))
 
