@@ -4,7 +4,7 @@
 
 enum { EXCEPTION_IS_CLS_COMPLIANT = 0x10, LONGEST_MESSAGE = 4096 };
 
-static bool write_payload(struct recorder *recorder, struct record *record)
+static bool write_payload(struct recorder *recorder, struct event_record *record)
 {
     record->payload = sink_bytes(&recorder->payload);
     bool ok = !recorder->payload.failed && recorder->write(recorder, record);
@@ -14,7 +14,7 @@ static bool write_payload(struct recorder *recorder, struct record *record)
 
 bool recorder_write_note(struct recorder *recorder, enum record_kind kind)
 {
-    return write_payload(recorder, &(struct record){kind, .thread_id = NO_THREAD});
+    return write_payload(recorder, &(struct event_record){kind, .thread_id = NO_THREAD});
 }
 
 size_t frames_shorten(const uint64_t *frames, size_t count, size_t limit, uint64_t *out)
@@ -166,8 +166,8 @@ static void receive(struct subscriber *subscriber, const struct event *event)
         return;
 
     uint64_t frames[FRAME_LIMIT];
-    struct record record = {kind, event->time_ns, event->thread_id, frames,
-                            frames_of(recorder, event, kind, frames)};
+    struct event_record record = {kind, event->time_ns, event->thread_id, frames,
+                                  frames_of(recorder, event, kind, frames)};
     metadata_emit_for_event(recorder, event->thread_id, event->thread_name, frames,
                             record.frame_count);
     payload_writers[kind](&recorder->payload, event);

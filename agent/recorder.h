@@ -12,7 +12,7 @@ struct recorder {
     struct subscriber subscriber;
     struct request request;
     /* Puts the record into the trace, and returns false if it was dropped. */
-    bool (*write)(struct recorder *recorder, const struct record *record);
+    bool (*write)(struct recorder *recorder, const struct event_record *record);
     size_t frame_limit;
     /* Whether the trace is the runtime's, which has its own events for what it knows. */
     bool is_runtimes;

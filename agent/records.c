@@ -9,7 +9,7 @@ enum { KEYWORD_JIT = 0x10 };
 #define GC_EVENT(id, version) {PROVIDER_RUNTIME, {id, version, LEVEL_INFORMATIONAL, KEYWORD_GC}}
 /* clang-format on */
 
-const struct record_type record_types[RECORD_KIND_COUNT] = {
+const struct event_record_type record_types[RECORD_KIND_COUNT] = {
     [RECORD_SAMPLE] = {PROVIDER_SAMPLE, {0, 0, LEVEL_INFORMATIONAL}},
     [RECORD_GC_START] = GC_EVENT(RUNTIME_GC_START, 2),
     [RECORD_GC_END] = GC_EVENT(RUNTIME_GC_END, 1),

@@ -38,17 +38,17 @@ enum record_kind {
     OPTIONAL_RECORD_COUNT = RECORD_METHOD
 };
 
-struct record_type {
+struct event_record_type {
     enum record_provider provider;
     struct event_schema schema;
 };
 
 extern const char *const provider_names[PROVIDER_COUNT];
-extern const struct record_type record_types[RECORD_KIND_COUNT];
+extern const struct event_record_type record_types[RECORD_KIND_COUNT];
 
 #define NO_THREAD UINT64_MAX
 
-struct record {
+struct event_record {
     enum record_kind kind;
     uint64_t time_ns; /* zero for the time of the record before */
     uint64_t thread_id;

@@ -9,7 +9,7 @@ uint32_t request_records_of(const char *provider, uint64_t keywords, uint32_t le
 {
     uint32_t records = 0;
     for (unsigned kind = 0; kind < OPTIONAL_RECORD_COUNT; kind++) {
-        const struct record_type *type = &record_types[kind];
+        const struct event_record_type *type = &record_types[kind];
         if ((!strcmp(provider, "*") || !strcasecmp(provider, provider_names[type->provider])) &&
             (!type->schema.keywords || (type->schema.keywords & keywords)) &&
             (level == LEVEL_ALWAYS || level >= type->schema.level))

@@ -66,7 +66,7 @@ uint64_t sessions_alive(void)
     return alive;
 }
 
-static bool write_record(struct recorder *recorder, const struct record *record)
+static bool write_record(struct recorder *recorder, const struct event_record *record)
 {
     const struct runtime_session *session = (struct runtime_session *)recorder;
     return is_alive(session) && writer_write(session->index, record);

@@ -104,7 +104,7 @@ bool writer_start(void)
     return find_event_layout();
 }
 
-bool writer_write(unsigned session, const struct record *record)
+bool writer_write(unsigned session, const struct event_record *record)
 {
     struct pipe_stack stack;
     stack.count = (uint32_t)frames_shorten(record->frames, record->frame_count, RUNTIME_FRAME_LIMIT,

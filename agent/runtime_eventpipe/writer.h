@@ -7,7 +7,7 @@
 bool writer_start(void);
 /* Writes one record, under the agent's lock. False if the session's buffer was full, or the session
  * has ended. */
-bool writer_write(unsigned session, const struct record *record);
+bool writer_write(unsigned session, const struct event_record *record);
 
 /* These two read fields of the runtime's own events, once writer_start has found where they lie. */
 uint32_t pipe_event_id(const struct pipe_event *event);

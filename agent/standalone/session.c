@@ -5,7 +5,7 @@
 #include "agent/standalone/process.h"
 #include "agent/threads.h"
 
-static bool write_record(struct recorder *recorder, const struct record *record)
+static bool write_record(struct recorder *recorder, const struct event_record *record)
 {
     return stream_write(&((struct standalone_session *)recorder)->trace, record);
 }

@@ -98,7 +98,7 @@ static void add_metadata(const struct trace_stream *trace, struct pending_chunk 
 {
     struct row_writer rows = {0};
     for (enum record_kind kind = 0; kind < RECORD_KIND_COUNT; kind++) {
-        const struct record_type *type = &record_types[kind];
+        const struct event_record_type *type = &record_types[kind];
         row_write_metadata(&rows, metadata_id_of(kind), provider_names[type->provider],
                            &type->schema, trace->last_ns);
     }
@@ -146,7 +146,7 @@ static bool is_full(const struct trace_stream *trace)
 
 /* A sample reaches us late, and then takes the time of the event before it: readers that work live
  * wait for events that are marked as sorted. */
-bool stream_write(struct trace_stream *trace, const struct record *record)
+bool stream_write(struct trace_stream *trace, const struct event_record *record)
 {
     struct stream_batch *batch = &trace->batch;
     if (batch->stacks.size + batch->events.block.size >= BATCH_SIZE)

@@ -37,7 +37,7 @@ struct trace_stream {
 bool stream_open(struct trace_stream *trace, size_t size_limit);
 /* Adds a record, or returns false if the queue is full. The reader then finds a gap in the sequence
  * numbers. */
-bool stream_write(struct trace_stream *trace, const struct record *record);
+bool stream_write(struct trace_stream *trace, const struct event_record *record);
 /* Moves the batch into the queue. */
 void stream_seal(struct trace_stream *trace);
 /* Seals the batch, and queues the end of the stream. */

@@ -121,7 +121,7 @@ static void a_full_queue_drops_and_recovers(void **state)
     enum { LIMIT = 1 << 20 };
     static struct trace_stream trace;
     uint64_t seed = 13, frames[FRAME_LIMIT] = {0};
-    struct record record = {RECORD_SAMPLE, .frames = frames, .frame_count = FRAME_LIMIT};
+    struct event_record record = {RECORD_SAMPLE, .frames = frames, .frame_count = FRAME_LIMIT};
     size_t written = 0;
     assert_true(stream_open(&trace, LIMIT));
     for (int i = 0; i < 5000; i++) {
