@@ -14,14 +14,14 @@ from pathlib import Path
 
 from debuggers import PROGRAMS, emulated_gdb
 from lines.readers import ask
-from release.counting import statement_lines
+from release.counting import member_lines, statement_lines
 from release.shops import coreclr_output, sources
 from release.stacks import plain_name
 from tools import run
 
 INSIDE = Path(__file__).with_name("inside_breakpoints.py")
 
-EXACT, MORE_OFTEN, NEVER_RAN = "exact", "hit more often", "never ran, never hit"
+EXACT, MORE_OFTEN, NEVER_RAN = "exact", "hit more often", "never ran"
 LESS_OFTEN, NEVER_HIT, MOVED = "hit less often", "never hit", "moved"
 FALSE_PATH, MOVED_OFF_PATH, OTHER_METHOD = "false path", "moved to another path", "another method"
 GOOD = (EXACT, MORE_OFTEN)
@@ -80,17 +80,6 @@ def run_with_breakpoints(kind, build, lines):
         return json.loads(file.with_suffix(".answers").read_text())
 
 
-def member_lines(text, line):
-    """The lines of the member that has this one. Blank lines and the type's braces part members."""
-    lines = text.splitlines()
-
-    def starts_member(number):
-        return re.match(r" {0,4}[^ {}]", lines[number - 1])
-
-    first = next(n for n in range(line, 0, -1) if starts_member(n))
-    return range(first, next((n for n in range(line + 1, len(lines)) if starts_member(n)), 1 << 30))
-
-
 def is_in_member(frame, file, lines, member):
     """The frame of a lambda, a local function or a state machine has its member's name too."""
     name, shown_file, line = frame
@@ -101,8 +90,10 @@ def is_in_member(frame, file, lines, member):
 
 def outcome_of(line, ran, stops, frames, is_at_home):
     is_on_line = all(shown == line for _, _, shown in frames)
+    if not ran:  # its method may have been trimmed, and then the breakpoint can only move
+        return FALSE_PATH if stops and is_on_line else NEVER_RAN
     if not stops:
-        return NEVER_HIT if ran else NEVER_RAN
+        return NEVER_HIT
     if not is_at_home:
         return OTHER_METHOD
     if stops.keys() - ran.keys():

@@ -19,29 +19,13 @@ class Verdict:
     callee: str  # what the frame was doing, in truth
 
 
-def opening_line(text, line):
-    """If the line is a closing brace, that of the statement whose block it ends."""
-    lines = text.splitlines()
-    if lines[line - 1].strip() != "}":
-        return None
-    brace = lines[line - 1].replace("}", "{")
-    return next((n for n in range(line - 1, 0, -1) if lines[n] == brace), None)
-
-
-def true_lines(frame, sources):
-    """Only Debug code has lines for the arms of a `switch` expression, so the whole statement's is
-    true too. Code without a line, like the `Dispose` of a `using`, has in Debug the closing brace
-    before it. There the statement that opened the block is true too."""
-    lines = {frame.line, *frame.around}
-    if frame.is_hidden and frame.line and frame.file in sources:
-        lines.add(opening_line(sources[frame.file], frame.line))
-    return lines - {None}
-
-
-def judge_line(true, shown, sources):
+def outcome_of(true, shown):
+    if not true or not shown:
+        return MISSING if true else FALSE_FRAME
     if not true.line:  # like the method that starts a state machine
         return LINELESS
-    lines = true_lines(true, sources)
+    # Only Debug code has lines for the arms of a `switch` expression. The statement's is true too.
+    lines = {true.line, *true.around}
     if shown.line:
         return RIGHT if shown.line in lines and shown.file == true.file else FALSE_LINE
     if shown.choices and not lines & set(shown.choices):
@@ -52,8 +36,8 @@ def judge_line(true, shown, sources):
 class Comparison:
     """`is_own` picks the user's frames. `code` tells why a frame is missing: see losses.py."""
 
-    def __init__(self, sources, is_own, code):
-        self.sources, self.is_own, self.code = sources, is_own, code
+    def __init__(self, is_own, code):
+        self.is_own, self.code = is_own, code
         self.stacks = []  # the verdicts of each
         self.seen = set()
 
@@ -67,6 +51,7 @@ class Comparison:
         self.seen.add(key)
         pairs = align(key[1], key[2])
         pairs = [(t if t is None else own[t], s if s is None else ours[s]) for t, s in pairs]
+        pairs = [(t, s) for t, s in pairs if t is None or not truth[t].is_optional]
         self.stacks.append([self.verdict(exception, truth, shown, t, s) for t, s in pairs])
 
     def verdict(self, exception, truth, shown, t, s):
@@ -77,10 +62,7 @@ class Comparison:
         if exception in HARDWARE_FAULTS and self.is_own(truth[0]) and kind != "tail call":
             newest = next((other.address for other in shown if self.is_own(other)), None)
             kind = "fault" if address == newest else kind
-        if true and frame:
-            outcome = judge_line(true, frame, self.sources)
-        else:
-            outcome = MISSING if true else FALSE_FRAME
+        outcome = outcome_of(true, frame)
         callee = "" if t is None else truth[t - 1].name if t else f"throw {exception}"
         return Verdict(outcome, kind, true, frame, address, callee)
 

@@ -4,6 +4,7 @@ This is no C# parser. It relies on the layout of the generator and of Model.cs: 
 line, braces on lines of their own, and four spaces of indentation.
 """
 
+import functools
 import re
 
 HIT = "Tally.Hit()"
@@ -39,3 +40,20 @@ def statement_lines(text):
 def counting_copy(text):
     pairs = zip(counted_lines(text), text.splitlines(), strict=True)
     return "\n".join(new or old for new, old in pairs) + "\n"
+
+
+@functools.cache
+def member_lines(text, line):
+    """The range of lines of the member that has this one."""
+    heads = [n for n, found in enumerate(text.splitlines(), 1) if re.match(r" {0,4}[^ {}]", found)]
+    return range(
+        max(n for n in heads if n <= line), min([n for n in heads if n > line] + [1 << 30])
+    )
+
+
+@functools.cache
+def blocks(text, *keywords):
+    """Of each statement with one of these keywords, the range of lines up to its closing brace."""
+    lines = ["", *text.splitlines()]
+    heads = (re.match(rf"( {{8,}})({'|'.join(keywords)})\b", line) for line in lines)
+    return [range(n, lines.index(head[1] + "}", n) + 1) for n, head in enumerate(heads) if head]

@@ -1,8 +1,8 @@
 """Writes a seeded shop in ordinary C#, with nothing that holds the compiler back.
 
 Handlers call services, services call helpers, and those end in leaves, which compute, check, log or
-fail. A method is written when a caller first wants one, so all can be reached. Most take an order and
-an amount. Each order has at most one defect, which decides where its request fails.
+fail. A method is written when a caller first wants one, so all can be reached. Most take an order
+and an amount. Each order has at most one defect, which decides where its request fails.
 
 The weights are a guess at business code. They were chosen before any result was seen: do not tune
 them to a bar.
@@ -13,7 +13,7 @@ import itertools
 import random
 
 HANDLER, SERVICE, HELPER, SMALL, LEAF = range(5)
-HANDLERS, ASYNC_HANDLERS = 9, 3
+HANDLERS, ASYNC_HANDLERS = 13, 4
 # About how many methods a layer gets. The fuller it is, the more often a caller takes an old one.
 ROOM = {SERVICE: 16, HELPER: 24, SMALL: 24, LEAF: 40}
 STATUSES = range(1, 7)  # each is refused by some checks
@@ -206,7 +206,7 @@ class Generator:
         return self.one_of(
             [f"total += new Result<int>(total).Map(key => {call}).Value;"],
             [f"total += new Cache<int, int>().GetOrAdd(total, key => {call});"],
-            [f"total += new Cache<int, string>().GetOrAdd(total, key => $\"{{{call}}}\").Length;"],
+            [f'total += new Cache<int, string>().GetOrAdd(total, key => $"{{{call}}}").Length;'],
         )
 
     def guarded(self, layer):
@@ -263,7 +263,7 @@ class Generator:
         return self.pick(forms)
 
     def formula(self, amount="amount", order="order"):
-        """It calls nothing of the generated code, though it may fail in the model or the library."""
+        """It calls no generated code, though it may fail in the model or the library."""
         n = self.number()
         harmless = [f"{amount} * {n} / 100", f"{amount} + {order}.Quantity * {n}"]
         faults = [f"{amount} + {order}.Customer.Points", f"{order}.Customer.Zone * {n}"]

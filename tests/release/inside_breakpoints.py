@@ -1,5 +1,5 @@
-"""Runs inside plain gdb or lldb. Sets a breakpoint on each line in the JSON file $QUESTIONS, runs the
-program to its end, and answers with the stops: how many in each run, and the frame at each address."""
+"""Runs inside plain gdb or lldb. Sets a breakpoint on each line in the JSON file $QUESTIONS, runs
+the program, and answers with the stops: how many in each run, and the frame at each address."""
 
 import collections
 import json

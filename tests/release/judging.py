@@ -7,8 +7,9 @@ from pathlib import Path
 from builds import Build, scratch
 from release.comparison import Comparison
 from release.losses import Code
-from release.shops import NAMESPACE, coreclr_output, native, native_output, sources
-from release.stacks import printed_stacks, shown_stacks, true_stack
+from release.shops import NAMESPACE, native, native_output
+from release.stacks import printed_stacks, shown_stacks
+from release.truth import true_stacks
 from tools import AOTSYM, run
 
 
@@ -33,10 +34,11 @@ def is_in_shop(frame):
 
 @functools.cache
 def compared(shop, aotsym=AOTSYM, own_log=False):
-    truths, ours = printed_stacks(coreclr_output(shop.seed, "stacks")), native_stacks(shop)
-    assert [s.title for s in truths] == [s.title for s in ours], "the two runs differ"
+    truths, ours = true_stacks(shop.seed), native_stacks(shop)
+    assert [title for title, _ in truths] == [s.title for s in ours], "the two runs differ"
     build = repaired(shop, aotsym)
-    comparison = Comparison(sources(shop.seed), is_in_shop, Code(build))
-    for truth, shown in zip(truths, shown_stacks(aotsym, build, ours, own_log), strict=True):
-        comparison.add(truth.exception, true_stack(truth), shown)
+    comparison = Comparison(is_in_shop, Code(build))
+    shown = shown_stacks(aotsym, build, ours, own_log)
+    for (_, truth), printed, frames in zip(truths, ours, shown, strict=True):
+        comparison.add(printed.exception, truth, frames)
     return comparison

@@ -58,7 +58,7 @@ class Code:
         )
 
     def loss(self, truth, shown, position):
-        """How the true frame at a position was lost, and the address of the physical one beneath."""
+        """How the true frame at a position was lost, and the address of the frame beneath it."""
         older = [(t, s) for t, s in align(truth, shown) if None not in (t, s) and t > position]
         if not older:
             return "inlined", shown[-1].address if shown else 0

@@ -28,6 +28,7 @@ class TrueFrame(Frame):
     assembly: str | None = None
     is_hidden: bool = False  # the C# compiler gave this code no line, and CoreCLR borrows one
     around: tuple = ()  # the first lines of the statements that its own is a part of
+    is_optional: bool = False  # it may be shown or not
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def source_name(type_name, method):
 
 
 def plain_name(name):
-    """Without what CoreCLR's name lacks. The stubs of the compiler keep a name that ends in a dot."""
+    """Without what CoreCLR's name lacks. The name of a compiler's stub then ends in a dot."""
     name = erased(re.sub(r"\(.*\)", "", name.split(" <shared with")[0]))
     return re.sub(r"\.(System\.[\w.]+|I[A-Z]\w+)\.(MoveNext|Dispose|GetEnumerator)$", r".\2", name)
 
