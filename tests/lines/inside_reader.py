@@ -1,5 +1,6 @@
 """Runs inside gdb, lldb or the Python that has `symbolic`. Answers the questions in the JSON file
-$QUESTIONS: the line at each address, and where a breakpoint on each line lands."""
+$QUESTIONS: the physical frame at each address, and where a breakpoint on each line lands. In
+inlined code, the line of the physical frame is that of the outermost call."""
 
 import json
 import os
@@ -25,10 +26,13 @@ def in_gdb(gdb):
         return found
 
     def place_at(address):
-        block = gdb.block_for_pc(address)
-        while block and not block.function:
+        block, functions = gdb.block_for_pc(address), []
+        while block:
+            functions += [block.function] if block.function else []
             block = block.superblock
-        return block and block.function.name, gdb.find_pc_line(address).line
+        # The line of an inlined function's symbol is that of its call.
+        line = functions[-2].line if len(functions) > 1 else gdb.find_pc_line(address).line
+        return functions[-1].name if functions else None, line
 
     answer(place_at, break_at)
 
@@ -47,7 +51,11 @@ def __lldb_init_module(debugger, _):
 
     def place_at(number):
         address = target.ResolveFileAddress(number)
-        return address.function.name, line_of(address)
+        line, block = line_of(address), address.block
+        while block.IsValid():
+            line = block.GetInlinedCallSiteLine() if block.IsInlined() else line
+            block = block.GetParent()
+        return address.function.name, line
 
     answer(place_at, break_at)
 
@@ -60,7 +68,7 @@ def in_symbolic(path):
 
     def place_at(address):
         found = cache.lookup(address)
-        return (found[0].symbol, found[0].line) if found else (None, 0)
+        return (found[-1].symbol, found[-1].line) if found else (None, 0)
 
     answer(place_at)
 

@@ -14,22 +14,28 @@ READERS = ["llvm-symbolizer", "symbolic", "gdb", "lldb"]
 
 @dataclass
 class Answers:
-    names: dict  # by address
-    lines: dict  # by address; 0 for none
+    names: dict  # by address, of the physical frame
+    lines: dict  # likewise; 0 for none
     breaks: dict  # by (file, line), the (address, line) of each location
 
 
-def source_places(build, addresses):
-    """By address, the function, file and line that llvm-symbolizer gives."""
+def source_frames(build, addresses):
+    """By address, the function, file and line of each frame that llvm-symbolizer gives: the inlined
+    ones, innermost first, and then the physical one."""
     asked = "".join(f"{address:#x}\n" for address in addresses)
     printed = run(
         "llvm-symbolizer-19", "--output-style=JSON", "-e", build.debug, input=asked
     ).stdout
-    found = (json.loads(line)["Symbol"][0] for line in printed.splitlines())
+    found = (json.loads(line)["Symbol"] for line in printed.splitlines())
     return {
-        a: (f["FunctionName"], f["FileName"], f["Line"])
-        for a, f in zip(addresses, found, strict=True)
+        address: [(f["FunctionName"], f["FileName"], f["Line"]) for f in frames]
+        for address, frames in zip(addresses, found, strict=True)
     }
+
+
+def source_places(build, addresses):
+    """The physical frame alone. In inlined code its line is that of the outermost call."""
+    return {address: frames[-1] for address, frames in source_frames(build, addresses).items()}
 
 
 def ask(reader, build, addresses, lines=()):

@@ -3,13 +3,12 @@ that of the compiler's own symbols, an unoptimised build of the same source judg
 
 import collections
 import functools
-import re
 
 import pytest
 from builds import Variant, fixed, stock
+from fix.dump import sequences
 from lines.judge import Judge, listing
 from lines.readers import READERS, ask
-from tools import run
 
 USUAL = [
     Variant("lines"),
@@ -40,13 +39,8 @@ def judge(program):
 def source_lines(build):
     """The program's own lines that have a row. A breakpoint on any other moves."""
     names = {source.name for source in build.project.glob("*.[cf]s")}
-    table = run("llvm-dwarfdump-19", "--debug-line", build.debug).stdout
-    lines = set()
-    for unit in table.split("debug_line[")[1:]:
-        files = dict(re.findall(r'file_names\[ *(\d+)\]:\n +name: "(?:.*/)?(.*)"', unit))
-        rows = re.findall(r"(?m)^0x\w{16} +(\d+) +\d+ +(\d+) ", unit)
-        lines |= {(files[file], int(line)) for line, file in rows if files.get(file) in names}
-    return sorted(lines)
+    rows = (row for table in sequences(build.debug).values() for rows in table for row in rows)
+    return sorted({(file, line) for _, file, line, _ in rows if file in names})
 
 
 @functools.cache
