@@ -97,15 +97,16 @@ def true_stack(printed):
     return tuple(map(true_frame, printed.frames))
 
 
-def frames_of_place(place, address):
+def frames_of_place(place, has_jumped=False):
     """Newest first."""
-    found = [*((f, "inlined") for f in place.get("inlined") or []), (place, "physical")]
-    return [shown_frame(said, address, kind) for said, kind in found]
-
-
-def shown_frame(said, address, kind):
-    file = said["file"] and Path(said["file"]).name
-    return ShownFrame(plain_name(said["name"] or "?"), file, said["line"], address, kind)
+    address, frames = int(place["address"] or "0", 16), []
+    for said in [*place.get("inlined", []), place]:
+        kind = "tail call" if has_jumped else "physical" if said is place else "inlined"
+        file = said["file"] and Path(said["file"]).name
+        frames.append(
+            ShownFrame(plain_name(said["name"] or "?"), file, said["line"], address, kind)
+        )
+    return frames
 
 
 def common_frames(alternatives):
@@ -123,9 +124,10 @@ def common_frames(alternatives):
 
 
 def frames_of_answer(answer):
-    places = answer["places"]
-    address = int(places[0]["address"] or "0", 16) if places else 0
-    return common_frames([frames_of_place(place, address) for place in places])
+    """A tail call of None says that frames are missing, which shows none of them."""
+    jumps = filter(None, answer.get("tailCalls", []))
+    frames = [frame for place in jumps for frame in frames_of_place(place, has_jumped=True)]
+    return frames + common_frames([frames_of_place(place) for place in answer["places"]])
 
 
 def log_of_addresses(printed, program):
