@@ -63,10 +63,11 @@ void verify_print_json(const struct verify_report *report)
     for (size_t rule = 0; rule < RULE_COUNT; rule++)
         if (findings->tallies[rule].count)
             json_array_append_new(list, finding_of(report, rule));
-    verify_json_print(json_pack(
-        "{si so so sb sb sb ss sb so so}", "schema", 1, "program",
-        json_printable(findings->binary_path), "symbols", json_printable(findings->debug_path),
-        "managed", findings->managed, "repaired", findings->repaired, "deep", report->deep,
-        "failOn", severity_name(report->fail_on), "passed", verify_report_passes(report),
-        "findings", list, "coverage", verify_json_coverage(findings)));
+    verify_json_print(json_pack("{si so so sb sb sb sb ss sb so so}", "schema", 1, "program",
+                                json_printable(findings->binary_path), "symbols",
+                                json_printable(findings->debug_path), "managed", findings->managed,
+                                "repaired", findings->repaired, "recorded", findings->recorded,
+                                "deep", report->deep, "failOn", severity_name(report->fail_on),
+                                "passed", verify_report_passes(report), "findings", list,
+                                "coverage", verify_json_coverage(findings)));
 }

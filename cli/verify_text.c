@@ -9,7 +9,7 @@
 
 enum {
     SCREEN_LINES = 50,
-    FRAME_LINES = 8, /* the title, the table's head and total, the verdict, and blank lines */
+    FRAME_LINES = 9, /* the title, the table's head and total, the record, the verdict and blanks */
     MOST_EXAMPLES = 3,
     MOST_ASSEMBLIES = 8,
     SUBJECT_HEAD = 16,
@@ -147,5 +147,9 @@ void verify_print_text(const struct verify_report *report)
     print_rules(report);
     if (report->findings->total.methods)
         print_coverage(report);
+    if (report->findings->managed && report->findings->repaired)
+        puts(report->findings->recorded
+                 ? "Made with the JIT's record, so inlined methods have frames."
+                 : "Made without the JIT's record, so inlined methods have no frames.");
     print_verdict(report);
 }

@@ -16,7 +16,7 @@
 struct job {
     const struct image *image;
     struct catalog *catalog;
-    const struct stamp *stamp;
+    struct stamp stamp;
     struct report *report;
     _Atomic size_t dwarf_readers;
     struct model model;
@@ -90,7 +90,8 @@ static bool repair_managed(void *context, struct error *err)
         !passes_run_program(&job->model, &job->build, job->report, err))
         return false;
     leave_dwarf(job);
-    passes_run_methods(&job->model, job->catalog, job->stamp->keep_unproven, job->report);
+    passes_run_methods(&job->model, job->catalog, job->stamp.keep_unproven, job->report);
+    job->stamp.is_recorded = job->model.has_record;
     awaits_write(&job->model, job->catalog, &job->awaits);
     return true;
 }
@@ -168,7 +169,7 @@ static bool save(struct job *job, struct error *err)
     bool compress = elf_file_section(source, ".debug_info")->header.sh_flags & SHF_COMPRESSED;
     bool fits = true;
     struct buffer stamp_text = {0};
-    stamp_write(job->stamp, &stamp_text);
+    stamp_write(&job->stamp, &stamp_text);
 
     /* Every debugger inflates the entries whole as it starts, and they would only halve. */
     for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
@@ -231,7 +232,7 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     const struct elf_file *binary = image->binary;
     struct job job = {.image = image,
                       .catalog = catalog,
-                      .stamp = stamp,
+                      .stamp = *stamp,
                       .report = out,
                       .model = {image},
                       .build = {catalog},

@@ -25,6 +25,7 @@ void stamp_write(const struct stamp *stamp, struct buffer *out)
     buffer_printf(out, "format %d\nversion %u.%u.%u\ninputs %016" PRIx64 "\nkeep-unproven %d\n",
                   STAMP_FORMAT, stamp->version[0], stamp->version[1], stamp->version[2],
                   stamp->inputs, stamp->keep_unproven);
+    buffer_printf(out, "recorded %d\n", stamp->is_recorded);
 }
 
 bool stamp_read(const struct elf_file *file, struct stamp *out)

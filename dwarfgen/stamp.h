@@ -13,6 +13,7 @@ struct stamp {
     unsigned version[3];
     uint64_t inputs; /* the catalog's digest; zero for none */
     bool keep_unproven;
+    bool is_recorded; /* the JIT's record was among the inputs; only written */
 };
 
 enum stamp_verdict {

@@ -33,6 +33,7 @@ struct coverage {
 struct findings {
     char binary_path[PATH_LIMIT], debug_path[PATH_LIMIT];
     bool managed, repaired; /* made by the NativeAOT compiler; stamped by `aotsym fix` */
+    bool recorded;          /* `fix` had the JIT's record */
     struct tally tallies[RULE_COUNT];
     struct coverage total;
     size_t assembly_count;

@@ -47,18 +47,20 @@ struct info_entry {
         uint64_t offset;         /* a member's or base's, if `has_offset` */
         uint64_t length;         /* a subrange's, if `has_length` */
         uint64_t object_pointer; /* a function's */
+        uint64_t vaddr; /* if `has_vaddr`: where a call site returns to, or a lone DW_AT_low_pc */
     };
     uint32_t unit, parent;
     uint32_t end; /* the index after its last descendant */
     uint32_t type;
-    uint32_t origin; /* specification, abstract origin, or a declared managed class's definition */
-    uint32_t file, line;
+    /* Its specification or abstract origin, a callee, or a declared managed class's definition. */
+    uint32_t origin;
+    uint32_t file, line;     /* of its declaration; for an inlined call, of that call */
     struct info_run extents; /* sorted */
     struct info_run places;  /* the location; of a function, the frame base */
     uint16_t tag;
     bool has_size : 1, has_offset : 1, has_length : 1, has_computed_length : 1;
     bool has_location_list : 1, is_declaration : 1, is_artificial : 1, is_bit_field : 1;
-    bool is_float : 1;
+    bool is_float : 1, has_vaddr : 1, has_call_file : 1, has_call_line : 1, is_tail_call : 1;
     bool has_bounds : 1;  /* it states its extents, though they may be empty or dead */
     bool lists_calls : 1; /* a function says which calls have a call site entry */
     bool is_dead : 1; /* it, or the function around it, describes code that the linker dropped */

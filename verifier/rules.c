@@ -61,6 +61,12 @@ const struct rule verifier_rules[RULE_COUNT] = {
         {"file-index-invalid", GROUP_FORM, SEVERITY_ERROR, REMEDY_NONE,
          "a frame or declaration has no source file",
          "Line rows, declarations and inlined calls name a file that the unit's line table has."},
+    [RULE_INLINED_CALL_INVALID] =
+        {"inlined-call-invalid", GROUP_FORM, SEVERITY_ERROR, REMEDY_NONE,
+         "an inlined frame has no name, or its line shows under its caller's",
+         "An inlined call lies in a function that has code. In managed code it names an abstract "
+         "entry as its origin, and has the file and line of the call, where line 0 means unknown. "
+         "An entry or symbol that only gives it another name stands at its first address."},
     [RULE_CALL_SITE_MISPLACED] = {"call-site-misplaced", GROUP_FORM, SEVERITY_ERROR, REMEDY_NONE,
                                   "entry values and tail calls cannot be recovered",
                                   "A call site is inside a function, and that function says which "
@@ -194,6 +200,11 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "a method is listed at the top of an unrelated file",
          "A method is declared at line 1 of a file only if some of its code is there too. The "
          "compiler writes file 1, line 1 for every method."},
+    [RULE_CALL_SITE_FALSE] =
+        {"call-site-false", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
+         "a backtrace shows a tail call that was not made",
+         "A call site has a return address in its method, and the bytes before that can be a "
+         "direct call, or a jump if it is a tail call. Exactly one method has its callee's name."},
     [RULE_NAME_TABLE_MISMATCH] =
         {"name-table-mismatch", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
          "traces and crash logs show another method or line than the debugger",
@@ -288,6 +299,11 @@ const struct rule verifier_rules[RULE_COUNT] = {
          "a variable shows a stale value after a call",
          "A managed variable is not said to stay in a scratch register across a call. The compiler "
          "drops the range of a variable that has only one."},
+    [RULE_CALL_TARGET_MISMATCH] =
+        {"call-target-mismatch", GROUP_DEEP, SEVERITY_ERROR, REMEDY_NONE,
+         "a backtrace shows another method as a tail call",
+         "The instruction of a managed call site calls or jumps to the start of the callee that it "
+         "names. A method that lists a tail call lists each direct jump that leaves it."},
     [RULE_CODE_UNDECODABLE] =
         {"code-undecodable", GROUP_DEEP, SEVERITY_NOTE, REMEDY_NONE,
          "none, but the function was not checked against its code",

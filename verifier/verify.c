@@ -22,6 +22,16 @@ void verify_note_mismatch(const char *path, const struct error *mismatch, struct
     printable_copy(example->detail, sizeof example->detail, mismatch->text);
 }
 
+/* docs/formats.md has the format. The key is never on the first line. */
+static void read_stamp(const struct elf_file *debug, struct findings *out)
+{
+    static const char recorded[] = "\nrecorded 1\n";
+    const struct section *stamp = elf_file_section(debug, ".aotsym.stamp");
+    out->repaired = stamp;
+    out->recorded = stamp && stamp->data.size &&
+                    memmem(stamp->data.data, stamp->data.size, recorded, strlen(recorded));
+}
+
 static void check_debuglink(struct audit *audit)
 {
     const struct elf_file *debug = audit->image->debug;
@@ -58,7 +68,9 @@ static const struct {
     {check_methods, true},
     {check_shared_code, true},
     {check_statics, true},
+    {check_call_sites, true},
     {check_scopes},
+    {check_inlined_calls},
     {check_lines},
     {check_debuglink},
 };
@@ -111,7 +123,7 @@ bool verify_image(const struct image *image, const struct verify_options *option
     memory_return_promptly();
     note_paths(out, image->binary->path, image->debug->path);
     out->managed = image_is_managed(image->binary);
-    out->repaired = elf_file_section(image->debug, ".aotsym.stamp");
+    read_stamp(image->debug, out);
     if (options->deep && !disassembler_open(image->arch, options->llvm_path, &disassembler, err))
         goto done;
     parallel_for(3, read_symbols, &audit);

@@ -2,14 +2,28 @@
 
 import hashlib
 import json
+import re
 import zlib
 from dataclasses import dataclass, field
 
+from tools import run
+
 METHOD, HANDLER, FUNCTION = 0, 1, 3
+STT_COMMON = 5
 
 
 def add_bytes(specimen, section, data):
     specimen.append(f'{section}, "", @progbits', "\n".join(f".byte {byte}" for byte in data))
+
+
+def set_symbol_type(binary, name, kind):
+    """Of a local symbol. The assembler cannot give every type to one in code."""
+    listing = run("readelf", "--wide", "--sections", "--symbols", binary).stdout
+    table = int(re.search(r"\.symtab +SYMTAB +\w+ (\w+)", listing)[1], 16)
+    index = int(re.search(rf"(\d+): .* {name}$", listing, re.MULTILINE)[1])
+    data = bytearray(binary.read_bytes())
+    data[table + 24 * index + 4] = kind  # st_info
+    binary.write_bytes(data)
 
 
 def digest_of(text):

@@ -113,6 +113,7 @@ def test_json_report(tmp_path):
         "symbols": str(program),
         "managed": True,
         "repaired": False,
+        "recorded": False,
         "deep": False,
         "failOn": "error",
         "passed": False,

@@ -6,7 +6,7 @@ A case is a function of the specimen and of whether it is to be bad.
 import re
 
 import pytest
-from sections import NameTable, add_source_link, digest_of
+from sections import STT_COMMON, NameTable, add_source_link, digest_of, set_symbol_type
 from specimen import (
     RBX,
     RDI,
@@ -557,6 +557,121 @@ def renamed_field(s, bad):
 def never_created(s, bad):
     base = Die("inheritance", type=s.order, data_member_location=0)
     s.shop.add(Die("class_type", base, name="Rush", byte_size=32 if bad else 24))
+
+
+def inline(s, start=".Lbody", end=".Lback", name="Shop.Order.Check"):
+    """A copy of a method, in the block of Order.Add."""
+    origin = Die("subprogram", name=name, linkage_name=name, inline=1)
+    copy = Die("inlined_subroutine", abstract_origin=origin, call_file=1, call_line=20)
+    s.root.add(origin)
+    s.block.add(copy.at(start, end))
+    return copy
+
+
+@case("range-outside-parent")
+def copy_outside_block(s, bad):
+    inline(s, ".Lcall", ".Lleave" if bad else ".Lback")
+
+
+@case("range-outside-parent")
+def copy_outside_copy(s, bad):
+    inline(s, ".Lcall", ".Lback").add(inline(s, ".Lbody" if bad else ".Lcall", ".Lback"))
+    s.block.children.pop()
+
+
+@case("range-overlap")
+def sibling_copies(s, bad):
+    inline(s, ".Lbody", ".Lback" if bad else ".Lcall")
+    inline(s, ".Lcall", ".Lback")
+
+
+@case("file-index-invalid")
+def file_of_inlined_call(s, bad):
+    inline(s).set(call_file=3 if bad else 2)
+
+
+@case("inlined-call-invalid")
+def copy_of_nothing(s, bad):
+    copy = inline(s)
+    (copy if bad else copy.attributes["abstract_origin"]).set(abstract_origin=None, name=None)
+
+
+@case("inlined-call-invalid")
+def copy_of_compiled_method(s, bad):
+    inline(s).set(abstract_origin=s.ping if bad else s.declaration)
+
+
+@case("inlined-call-invalid")
+def unknown_call_line(s, bad):
+    inline(s).set(call_line=None if bad else 0)
+
+
+@case("inlined-call-invalid")
+def copy_outside_function(s, bad):
+    copy = inline(s, "_start", "start_end").set(abstract_origin=s.start, call_line=None)
+    s.block.children.pop()
+    if bad:
+        s.native.root.children = [copy.set(abstract_origin=None)]
+    else:
+        s.start.add(copy)
+
+
+@case("inlined-call-invalid")
+def alias_entry(s, bad):
+    inline(s)
+    inline(s, ".Lcall" if bad else ".Lbody", name="Order.Check").set(high_pc=None)
+
+
+@case("inlined-call-invalid")
+def alias_symbol(s, bad):
+    inline(s)
+    s.edit(".Lcall:" if bad else ".Lbody:", "alias: " + (".Lcall:" if bad else ".Lbody:"))
+    s.after_link = lambda binary: set_symbol_type(binary, "alias", STT_COMMON)
+
+
+def add_call_site(function, return_pc, callee, **attributes):
+    site = Die("call_site", call_return_pc=Form("addr", f".quad {return_pc}"), call_origin=callee)
+    function.set(call_all_calls=True).add(site.set(**attributes))
+
+
+@case("call-site-false")
+def after_no_call(s, bad):
+    add_call_site(s.add, ".Lcall" if bad else ".Lback", s.ping)
+
+
+@case("call-site-false")
+def in_another_function(s, bad):
+    add_call_site(s.handler if bad else s.add, ".Lback", s.ping)
+
+
+@case("call-site-false")
+def call_for_jump(s, bad):
+    add_call_site(s.add, ".Lback", s.ping, call_tail_call=bad or None)
+
+
+@case("call-site-false")
+def callee_has_namesake(s, bad):
+    s.ping.set(linkage_name=linkage("Shop.Order.Add" if bad else "Shop.Order.Add(int)"))
+    add_call_site(s.add, ".Lback", s.ping)
+
+
+@case("call-target-mismatch")
+def other_callee(s, bad):
+    s.root.add(Die("subprogram", linkage_name=linkage("Shop.Order.Ping"), declaration=True))
+    add_call_site(s.add, ".Lback", s.declaration if bad else s.root.children[-1])
+
+
+@case("call-target-mismatch")
+def operand_that_looks_like_a_call(s, bad):
+    s.edit("    call Ping", "movl $0, -24(%rsp)" if bad else "call Ping")
+    add_call_site(s.add, ".Lback", s.ping)
+
+
+@case("call-target-mismatch")
+def unlisted_tail_call(s, bad):
+    s.edit("    ret\n.Lslow:", "je Ping\n.Lfirst: jmp Ping\n.Lslow:")
+    for label in [".Lslow"] if bad else [".Lfirst", ".Lslow"]:
+        add_call_site(s.add, label, s.ping, call_tail_call=True)
 
 
 @case("line-inside-instruction")

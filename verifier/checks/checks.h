@@ -7,6 +7,7 @@
 /* For any program. `check_layouts` also links managed declarations to their definitions, which all
  * later questions about types rely on. */
 void check_scopes(struct audit *audit);
+void check_inlined_calls(struct audit *audit);
 void check_functions(struct audit *audit, const struct unwind_table *debug_frame);
 void check_lines(struct audit *audit);
 void check_layouts(struct audit *audit);
@@ -22,6 +23,7 @@ void check_runtime_types(struct audit *audit);
 void check_runtime_facts(struct audit *audit);
 void check_statics(struct audit *audit);
 void check_methods(struct audit *audit);
+void check_call_sites(struct audit *audit);
 void check_shared_code(struct audit *audit);
 void check_name_table(struct audit *audit);
 void measure_coverage(struct audit *audit);

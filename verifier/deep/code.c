@@ -68,9 +68,11 @@ static void check_managed(struct sweep *s, const struct frame *frame)
     if (read_rows(s, frame->start))
         check_unwinding(s->audit, frame, &s->listing, &s->rows);
     const struct info_claim *function = audit_function_at(s->audit, frame->start);
-    if (function && function->extent.start == frame->start)
-        check_scratch_registers(s->audit, info_entry(&s->audit->info, function->entry),
-                                &s->listing);
+    if (!function || function->extent.start != frame->start)
+        return;
+    const struct info_entry *method = info_entry(&s->audit->info, function->entry);
+    check_scratch_registers(s->audit, method, &s->listing);
+    check_calls(s->audit, method, frame, &s->listing);
 }
 
 /* Unwind records are the better witness of where instructions start, since the program runs on

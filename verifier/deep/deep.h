@@ -22,5 +22,7 @@ struct listing {
 
 void check_unwinding(struct audit *audit, const struct frame *frame, const struct listing *listing,
                      const struct unwind_rows *rows);
+void check_calls(struct audit *audit, const struct info_entry *method, const struct frame *frame,
+                 const struct listing *listing);
 void check_scratch_registers(struct audit *audit, const struct info_entry *method,
                              const struct listing *listing);

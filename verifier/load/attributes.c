@@ -215,6 +215,12 @@ static void keep_length(struct info_entry *entry, const struct attribute *a)
     }
 }
 
+static void keep_vaddr(struct info_entry *entry, uint64_t vaddr)
+{
+    entry->vaddr = vaddr;
+    entry->has_vaddr = true;
+}
+
 static void keep_property(struct loader *l, const struct attribute *a)
 {
     struct info_entry *entry = loader_entry(l);
@@ -265,14 +271,27 @@ static void keep_property(struct loader *l, const struct attribute *a)
         entry->is_artificial = a->number;
         break;
     case DW_AT_decl_file:
-        entry->file = (uint32_t)a->number;
-        check_file_index(l, a);
-        break;
-    case DW_AT_call_file:
+        entry->file = entry->has_call_file ? entry->file : (uint32_t)a->number;
         check_file_index(l, a);
         break;
     case DW_AT_decl_line:
+        entry->line = entry->has_call_line ? entry->line : (uint32_t)a->number;
+        break;
+    case DW_AT_call_file:
+        entry->file = (uint32_t)a->number;
+        entry->has_call_file = true;
+        check_file_index(l, a);
+        break;
+    case DW_AT_call_line:
         entry->line = (uint32_t)a->number;
+        entry->has_call_line = true;
+        break;
+    case DW_AT_call_return_pc:
+        if (entry->tag == DW_TAG_call_site)
+            keep_vaddr(entry, a->number);
+        break;
+    case DW_AT_call_tail_call:
+        entry->is_tail_call = a->number;
         break;
     case DW_AT_call_all_calls ... DW_AT_call_all_tail_calls:
     case DW_AT_GNU_all_tail_call_sites ... DW_AT_GNU_all_source_call_sites:
@@ -330,6 +349,9 @@ void load_attributes(struct loader *l, Dwarf_Die die)
             keep_property(l, &a);
         }
     }
+    if (extents.has_low && !extents.has_high && !extents.list &&
+        loader_entry(l)->tag == DW_TAG_inlined_subroutine)
+        keep_vaddr(loader_entry(l), extents.low);
     if (extents.has_low || extents.list)
         load_extents(l, die, &extents);
     if (location.handle && !loader_entry(l)->is_dead && !is_empty_list(l, &location))

@@ -91,6 +91,9 @@ static void link_reference(struct loader *l, struct reference reference)
         suits = may_complete(from->tag, tag);
         from->origin = suits ? target : 0;
         break;
+    case DW_AT_call_origin: /* which may also be a variable that holds a pointer */
+        from->origin = tag == DW_TAG_subprogram ? target : 0;
+        break;
     case DW_AT_object_pointer:
         if (from->tag == DW_TAG_subprogram)
             from->object_pointer = target;
