@@ -184,6 +184,7 @@ struct method {
     const char *name;
     const struct managed_method *identity; /* its C# names, or NULL */
     struct type *owner;                    /* or NULL */
+    const struct record_entry *recorded;   /* or NULL */
 
     enum code_users users; /* who else runs its code, or may */
 

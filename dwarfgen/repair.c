@@ -20,6 +20,7 @@ struct job {
     struct report *report;
     _Atomic size_t dwarf_readers;
     struct model model;
+    struct record_join join;
     struct rewrite file;
     struct sections sections;
     struct symbol_table symbols;
@@ -87,10 +88,11 @@ static bool repair_managed(void *context, struct error *err)
     static parallel_step *const steps[] = {read_symbols, read_managed};
     struct job *job = context;
     if (!parallel_steps(steps, COUNT_OF(steps), job, err) ||
-        !passes_run_program(&job->model, &job->build, job->report, err))
+        !passes_run_program(&job->model, &job->build, &job->join, job->report, err))
         return false;
     leave_dwarf(job);
-    passes_run_methods(&job->model, job->catalog, job->stamp.keep_unproven, job->report);
+    passes_run_methods(&job->model, job->catalog, &job->join, job->stamp.keep_unproven,
+                       job->report);
     job->stamp.is_recorded = job->model.has_record;
     awaits_write(&job->model, job->catalog, &job->awaits);
     return true;
@@ -246,6 +248,7 @@ bool repair_image(const struct image *image, struct catalog *catalog, const stru
     ok = ok && write_everything(&job, err);
     if (ok)
         report_rest(&job, out);
+    record_join_deinit(&job.join);
     model_deinit(&job.model);
     ok = ok && save(&job, err);
     rewrite_close(&job.file);

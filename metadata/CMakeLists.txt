@@ -1,1 +1,1 @@
-aotsym_library(metadata base clr PkgConfig::deflate PkgConfig::xxhash)
+aotsym_library(metadata base clr jit_record PkgConfig::deflate PkgConfig::xxhash)

@@ -6,6 +6,7 @@
 #include "metadata/folding.h"
 #include "metadata/inputs.h"
 #include "metadata/members.h"
+#include "metadata/recorded.h"
 #include "metadata/runtime_async.h"
 #include "metadata/sharing.h"
 #include "metadata/source.h"
@@ -13,6 +14,7 @@
 
 struct catalog {
     struct inputs inputs;
+    struct recorded recorded;
     struct demangler demangler;
     struct speller speller;
     struct source_reader sources;
@@ -28,6 +30,7 @@ struct named_method {
     uint32_t row; /* 0 for a stub */
     const struct ecma_method
         *shared; /* what instances that share its code have in common; or NULL */
+    const struct record_entry *entry; /* or NULL */
 };
 
 static void claim_own_names(struct catalog *catalog)
@@ -69,7 +72,9 @@ bool catalog_open(const char *rsp_path, struct catalog **out, struct error *err)
             catalog_close(catalog);
             return false;
         }
-        catalog->digest = inputs_digest(&catalog->inputs);
+        recorded_open(&catalog->recorded, &catalog->inputs);
+        catalog->digest = inputs_digest(&catalog->inputs) ^ (uint64_t)catalog->recorded.is_open
+                                                                << 1;
         claim_names(catalog);
     }
     *out = catalog;
@@ -86,6 +91,7 @@ void catalog_close(struct catalog *catalog)
     source_reader_deinit(&catalog->sources);
     speller_deinit(&catalog->speller);
     demangler_deinit(&catalog->demangler);
+    recorded_close(&catalog->recorded);
     inputs_close(&catalog->inputs);
     free(catalog);
 }
@@ -175,6 +181,9 @@ bool catalog_status(const struct catalog *catalog, struct error *err)
 void catalog_warnings(const struct catalog *catalog, struct arena *arena, catalog_lines *out)
 {
     assembly_set_warnings(&catalog->inputs.set, arena, out);
+    if (catalog->recorded.problem)
+        vec_push(out,
+                 arena_printf(arena, "there are no inlined frames: %s", catalog->recorded.problem));
 }
 
 /* Once any input has proved wrong, nothing more is named. */
@@ -235,6 +244,8 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
     named->names.owner = spell_type(&catalog->speller, method->owner);
     named->names.assembly = named->names.owner->assembly;
 
+    if (named->row && listed && catalog->recorded.is_open)
+        named->entry = recorded_entry(&catalog->recorded, method, listed->code_size);
     if (has_body && !method->resumes)
         named->names.users = folding_hide_differences(&catalog->inputs, listed, method);
     if (named->row && named->names.users == USERS_INSTANCES)
@@ -301,4 +312,44 @@ struct thread_statics catalog_thread_statics(struct catalog *catalog, const char
 {
     struct ecma_type *type = defined_type(catalog, mangled);
     return type ? members_thread_statics(&catalog->speller, type) : (struct thread_statics){0};
+}
+
+const struct record *catalog_record(const struct catalog *catalog)
+{
+    return catalog->recorded.is_open ? &catalog->recorded.record : NULL;
+}
+
+const struct record_entry *catalog_record_entry(const struct managed_method *method)
+{
+    return ((const struct named_method *)method)->entry;
+}
+
+struct recorded_source catalog_recorded_source(struct catalog *catalog,
+                                               const struct record_node *node)
+{
+    return recorded_source(&catalog->recorded, node);
+}
+
+struct recorded_callee catalog_recorded_callee(struct catalog *catalog, uint32_t definition)
+{
+    return recorded_callee(&catalog->recorded, definition);
+}
+
+const struct managed_method *catalog_inlinee(struct catalog *catalog, uint32_t index,
+                                             bool is_shared)
+{
+    struct assembly_set *set = &catalog->inputs.set;
+    struct ecma_method method;
+    if (!recorded_method(&catalog->recorded, index, &method) || !can_trust(catalog, method.owner))
+        return NULL;
+    struct named_method *named = arena_new(&set->arena, struct named_method);
+    named->owner = method.owner->definition;
+    named->row = method.row;
+    if (is_shared)
+        sharing_hide_differences(set, &method, NULL);
+    named->names.owner = spell_type(&catalog->speller, method.owner);
+    named->names.assembly = named->names.owner->assembly;
+    sharing_hide_canon(set, &method);
+    mangler_find_method(&catalog->demangler.mangler, named->owner, slice_of("")); /* overloads */
+    return spell_method(&catalog->speller, &method, NULL, &named->names) ? &named->names : NULL;
 }

@@ -12,6 +12,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "jit-recorder/record.h"
 #include "metadata/il.h"
 #include "metadata/slice.h"
 
@@ -71,11 +72,6 @@ struct source_await {
     uint32_t point; /* index in `points` */
 };
 
-struct source_call {
-    struct slice callee; /* the `name` of its method, without type arguments */
-    struct slice owner;  /* likewise that of the method's type */
-};
-
 /* What the assembly and its PDB say about a method's body. Without a PDB only the parameters. */
 struct method_source {
     const char **parameters; /* declared names, without `this`; "" where there is none */
@@ -89,8 +85,6 @@ struct method_source {
     bool is_async; /* it is the MoveNext of an async method */
     const struct source_await *awaits;
     size_t await_count;
-    const struct source_call *calls; /* one for each IL_CALL; none in a method of one part */
-    size_t call_count;
 };
 
 /* How far the users of folded code agree on the type of one of its variables. */
@@ -139,11 +133,27 @@ struct thread_statics {
     size_t count;
 };
 
-/* False if all of its code has one line, or none. An async method has hidden parts with none. */
-static inline bool source_has_several_parts(const struct method_source *source)
-{
-    return source->point_count > (source->is_async ? 0 : 1);
-}
+/* From this offset in the IL that the JIT got, up to the next point, the code has this line. */
+struct recorded_point {
+    uint32_t il_offset;
+    uint32_t line;
+    const char *document;
+    bool starts_statement; /* else the compiler took the statement's start for dead, and cut it */
+};
+
+/* The lines of a method in the JIT's record. */
+struct recorded_source {
+    bool is_stub; /* the compiler made the method, so no stack shows it */
+    const char *assembly;
+    const struct recorded_point *points; /* none without a PDB, or if the body was replaced */
+    size_t point_count;
+};
+
+/* What matters of a method when a call in the IL is looked for in the machine code. */
+struct recorded_callee {
+    uint64_t name; /* a hash, which is the same for a virtual method and what implements it */
+    bool is_virtual, has_il;
+};
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the
  * catalog knows less, and `catalog_missing` says what. */
@@ -196,3 +206,17 @@ struct shared_variables catalog_shared_variables(struct catalog *catalog,
 /* Each takes a type's mangled name, and gives nothing for a type that it does not know. */
 const struct class_members *catalog_members(struct catalog *catalog, const char *mangled);
 struct thread_statics catalog_thread_statics(struct catalog *catalog, const char *mangled);
+
+/* What the JIT recorded. NULL if the build has no record, or one that a warning refuses. */
+const struct record *catalog_record(const struct catalog *catalog);
+/* The rest need a record. This gives NULL for a stub, and for a method that the record lacks. */
+const struct record_entry *catalog_record_entry(const struct managed_method *method);
+/* Valid until the next call. */
+struct recorded_source catalog_recorded_source(struct catalog *catalog,
+                                               const struct record_node *node);
+/* Takes an index in the record's definitions. */
+struct recorded_callee catalog_recorded_callee(struct catalog *catalog, uint32_t definition);
+/* Names one of the record's methods; NULL for a stub. Code that `is_shared` among instances may
+ * have other type arguments than were recorded, so its inlined methods are named without them. */
+const struct managed_method *catalog_inlinee(struct catalog *catalog, uint32_t index,
+                                             bool is_shared);

@@ -45,13 +45,18 @@ static bool is_newer(const char *path, const char *other_path)
                : file.st_mtim.tv_nsec > other.st_mtim.tv_nsec;
 }
 
-/* The list lies beside the object file. One that is older than that was for an earlier build. */
+const char *inputs_beside_object(struct inputs *inputs, const char *extension)
+{
+    const char *object = inputs->rsp.object_path, *dot = strrchr(path_file_name(object), '.');
+    size_t stem = dot ? (size_t)(dot - object) : strlen(object);
+    return arena_printf(&inputs->set.arena, "%.*s%s", (int)stem, object, extension);
+}
+
+/* A list that is older than the object file was for an earlier build. */
 static bool read_embed_requests(struct inputs *inputs, struct error *err)
 {
     struct arena *arena = &inputs->set.arena;
-    const char *object = inputs->rsp.object_path, *dot = strrchr(path_file_name(object), '.');
-    size_t stem = dot ? (size_t)(dot - object) : strlen(object);
-    const char *path = arena_printf(arena, "%.*s.embed", (int)stem, object);
+    const char *object = inputs->rsp.object_path, *path = inputs_beside_object(inputs, ".embed");
     struct mapping list;
     if (access(path, F_OK) != 0 || is_newer(object, path))
         return true;

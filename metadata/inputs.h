@@ -20,6 +20,8 @@ bool inputs_open(struct inputs *inputs, const char *rsp_path, struct error *err)
 void inputs_close(struct inputs *inputs);
 bool inputs_status(const struct inputs *inputs, struct error *err);
 uint64_t inputs_digest(struct inputs *inputs);
+/* The path of the compiler's object file, with another extension. */
+const char *inputs_beside_object(struct inputs *inputs, const char *extension);
 
 bool inputs_check_symbols(struct inputs *inputs, const struct code_symbol *symbols, size_t count,
                           struct error *err);

@@ -1,7 +1,6 @@
 #include "metadata/source.h"
 
 #include "metadata/awaits.h"
-#include "metadata/calls.h"
 #include "metadata/generated.h"
 #include "metadata/signature.h"
 
@@ -99,7 +98,6 @@ const struct method_source *source_read(struct source_reader *reader, struct ass
     if (pdb)
         read_il(assembly, method, &reader->source);
     awaits_read(reader, owner, pdb, method);
-    calls_read(reader, &assembly->ecma);
     bool is_sound = !set->failed && !assembly->ecma.damaged && !assembly->pdb.ecma.damaged;
     return is_sound ? &reader->source : NULL;
 }
@@ -110,5 +108,4 @@ void source_reader_deinit(struct source_reader *reader)
     vec_deinit(&reader->points);
     vec_deinit(&reader->locals);
     vec_deinit(&reader->awaits);
-    vec_deinit(&reader->calls);
 }

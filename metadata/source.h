@@ -10,7 +10,6 @@ struct source_reader {
     sequence_points points;
     source_locals locals;
     VEC(struct source_await) awaits;
-    VEC(struct source_call) calls;
 };
 
 /* `method` is a row of MethodDef. The result is valid until the next call, and NULL for bad input.

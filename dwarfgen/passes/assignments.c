@@ -21,7 +21,7 @@ static bool has_uses(struct method_work *w)
     if (!w->has_scanned_il && w->source && w->source->point_count) {
         struct cursor code = cursor_at(w->source->il, 0);
         for (struct il_use use; il_next_use(&code, &use);)
-            if (use.action <= IL_RETURN)
+            if (use.action < IL_RETURN)
                 vec_push(&w->il_uses, use);
         vec_sort(&w->il_uses, by_subject);
         w->has_il = !code.failed && w->source->il.size;
@@ -82,33 +82,9 @@ struct assignments assignments_of(struct method_work *w, const struct variable *
     return found;
 }
 
-struct line_set return_lines(struct method_work *w)
-{
-    struct line_set lines = {0};
-    if (has_uses(w))
-        add_lines(w, (struct il_use){IL_RETURN, 0, 0}, UINT32_MAX, &lines);
-    return lines;
-}
-
-struct line_set await_lines(struct method_work *w)
-{
-    size_t count = w->source ? w->source->await_count : 0;
-    struct line_set lines = {arena_array(&w->scratch, uint32_t, count), count};
-    for (size_t i = 0; i < count; i++)
-        lines.items[i] = w->source->points[w->source->awaits[i].point].line;
-    vec_sort(&lines, by_number);
-    return lines;
-}
-
 void line_set_sort(struct line_set *set)
 {
     vec_sort(set, by_number);
-}
-
-size_t line_set_count(struct line_set set, uint32_t line)
-{
-    return first_index(i, set.count, set.items[i] > line) -
-           first_index(i, set.count, set.items[i] >= line);
 }
 
 bool line_set_has(struct line_set set, uint32_t line)

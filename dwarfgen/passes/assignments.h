@@ -1,5 +1,4 @@
-/* assignments.h: on which lines a method's IL assigns each variable, and on which it returns
- * or awaits. */
+/* assignments.h: on which lines a method's IL assigns each variable. */
 #pragma once
 
 #include "dwarfgen/passes/pass.h"
@@ -14,8 +13,6 @@ struct assignments {
 /* Results live in the work's scratch arena. `position` counts a parameter from zero. */
 struct assignments assignments_of(struct method_work *w, const struct variable *variable,
                                   size_t position);
-struct line_set return_lines(struct method_work *w);
-struct line_set await_lines(struct method_work *w);
 
 /* Whether the variable has one value for all its life. */
 static inline bool is_constant(const struct assignments *assignments,
@@ -26,5 +23,4 @@ static inline bool is_constant(const struct assignments *assignments,
 }
 
 void line_set_sort(struct line_set *set);
-size_t line_set_count(struct line_set set, uint32_t line);
 bool line_set_has(struct line_set set, uint32_t line);

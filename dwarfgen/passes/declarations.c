@@ -12,6 +12,7 @@
 enum { HEADER_LINE_LIMIT = 40 };
 
 struct source_file {
+    bool was_tried;
     struct mapping mapping;
     VEC(size_t) line_starts; /* with one more for the end */
 };
@@ -55,16 +56,43 @@ static bool declares(const uint8_t *start, const uint8_t *end, const char *name)
     return false;
 }
 
-static uint32_t find_header(const struct source_file *file, const struct method *method)
+/* The model's files, each opened when it is first needed. */
+struct source_files {
+    const struct model *model;
+    struct source_file *items;
+};
+
+static struct source_files source_files_new(const struct model *model)
 {
+    return (struct source_files){model,
+                                 memory_zeroed(model->files.count + 1, sizeof(struct source_file))};
+}
+
+static void source_files_free(struct source_files *files)
+{
+    for (size_t i = 0; i < files->model->files.count; i++) {
+        mapping_close(&files->items[i].mapping);
+        vec_deinit(&files->items[i].line_starts);
+    }
+    free(files->items);
+}
+
+/* The line with a method's name, or else that of its first statement. */
+static uint32_t find_header(struct source_files *files, uint32_t index, uint32_t first_line,
+                            const char *name)
+{
+    struct source_file *file = &files->items[index];
+    if (!file->was_tried)
+        open_source(file, files->model->sources.items[index]);
+    file->was_tried = true;
     const uint8_t *text = file->mapping.bytes.data;
     const size_t *starts = file->line_starts.items;
-    if (method->line >= file->line_starts.count)
-        return method->line;
-    for (uint32_t line = method->line; line > 0 && method->line - line < HEADER_LINE_LIMIT; line--)
-        if (declares(text + starts[line - 1], text + starts[line], method->name))
+    if (first_line >= file->line_starts.count)
+        return first_line;
+    for (uint32_t line = first_line; line > 0 && first_line - line < HEADER_LINE_LIMIT; line--)
+        if (declares(text + starts[line - 1], text + starts[line], name))
             return line;
-    return method->line;
+    return first_line;
 }
 
 /* The line of the first statement. Hidden code may come before it, as in a state machine. */
@@ -81,29 +109,30 @@ static const struct line_row *first_row(const struct method *method)
 /* The compiler says line 1 of its first file for every method. */
 size_t place_methods(struct program *p)
 {
-    const struct model *model = p->model;
-    struct source_file *files = memory_zeroed(model->files.count, sizeof *files);
-    bool *is_tried = memory_zeroed(model->files.count, sizeof *is_tried);
+    struct source_files files = source_files_new(p->model);
     size_t count = 0;
-    vec_each (item, &model->methods) {
+    vec_each (item, &p->model->methods) {
         struct method *method = *item;
         if (!method->rows.count)
             continue;
         method->file = first_row(method)->file;
-        method->line = first_row(method)->line;
-        if (!is_tried[method->file])
-            open_source(&files[method->file], model->sources.items[method->file]);
-        is_tried[method->file] = true;
-        method->line = find_header(&files[method->file], method);
+        method->line = find_header(&files, method->file, first_row(method)->line, method->name);
         count++;
     }
-    for (size_t i = 0; i < model->files.count; i++) {
-        mapping_close(&files[i].mapping);
-        vec_deinit(&files[i].line_starts);
-    }
-    free(files);
-    free(is_tried);
+    source_files_free(&files);
     return count;
+}
+
+void place_inlinees(struct program *p)
+{
+    struct source_files files = source_files_new(p->model);
+    vec_each (item, &p->model->inlinees) {
+        struct inlinee *inlinee = *item;
+        if (inlinee->line)
+            inlinee->line =
+                find_header(&files, inlinee->file, inlinee->line, inlinee->identity->name);
+    }
+    source_files_free(&files);
 }
 
 /* A local is declared where it is first assigned, or not far above. */

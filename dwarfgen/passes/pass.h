@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dwarfgen/code/unwind.h"
+#include "dwarfgen/lines/join.h"
 #include "image/static_data.h"
 #include "metadata/il.h"
 #include "sourcelink/build_sources.h"
@@ -13,6 +14,8 @@ struct program {
     struct model *model;
     struct catalog *catalog;
     struct build_sources *build;
+    struct record_join *join;
+    struct file_table *files; /* see files.c */
     struct static_data data;
     struct intmap helpers; /* see code.h */
     bool keep_unproven;
@@ -27,12 +30,13 @@ struct method_work {
     struct arena scratch; /* lasts until the method is done */
     struct method *method;
     const struct method_source *source; /* or NULL */
+    const struct record_body *recorded; /* or NULL */
     struct code code;
     struct frame_layout *layouts; /* for each frame */
     bool starts_hidden;           /* the compiler gave its entry no row */
     uint64_t machine_start;   /* where a state machine's prologue can end, if past the dispatch */
     uint64_t first_statement; /* all before it is the body's prologue */
-    const struct site_line *site_lines; /* see call_sites.h */
+    struct placement *placement; /* see lines/placement.h; NULL without IL */
 
     VEC(struct il_use) il_uses; /* see assignments.h */
     bool has_scanned_il, has_il;
@@ -94,17 +98,28 @@ size_t clear_thunk_lines(struct program *p);
 
 /* files.c */
 size_t separate_shared_paths(struct program *p);
+/* After that pass: the model's file for a document of an assembly's PDB. */
+uint32_t file_of_document(struct program *p, const char *assembly, const char *document);
+void file_table_free(struct file_table *table);
+
+/* lines/join.c */
+size_t join_record(struct program *p);
+size_t name_inlinees(struct program *p);
+
+/* lines/place_method.c */
+size_t restore_lost_rows(struct method_work *w);
+
+/* lines/inlined_rows.c */
+size_t add_inlined_frames(struct method_work *w);
 
 /* prologues.c */
 size_t line_hidden_entries(struct method_work *w);
 size_t mark_prologue_ends(struct method_work *w);
 
-/* epilogues.c */
+/* funclet_lines.c */
 size_t reline_funclets(struct method_work *w);
-size_t reline_epilogues(struct method_work *w);
 
-/* call_lines.c */
-size_t restore_lost_rows(struct method_work *w);
+/* unsettled_lines.c */
 size_t withdraw_unsettled_lines(struct method_work *w);
 
 /* call_targets.c */
@@ -113,11 +128,9 @@ void list_calls(struct method_work *w);
 /* early_rows.c */
 size_t set_early_rows_apart(struct method_work *w);
 
-/* moved_code.c */
-size_t reline_moved_code(struct method_work *w);
-
 /* declarations.c */
 size_t place_methods(struct program *p);
+void place_inlinees(struct program *p);
 size_t place_variables(struct method_work *w);
 
 /* names.c */

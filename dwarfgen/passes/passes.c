@@ -45,6 +45,7 @@ static const struct program_pass program_passes[] = {
     {{"thunk-lines", GROUP_LINES, "rows of folded bodies left on their thunks"}, clear_thunk_lines},
     {{"shared-paths", GROUP_LINES, "files moved off a path that another assembly's file has"},
      separate_shared_paths},
+    {{"recorded-methods", GROUP_LINES, "methods found in the JIT's record"}, join_record},
     {{"method-lines", GROUP_LINES, "methods given their file and line"}, place_methods},
     {{"method-names", GROUP_NAMES, "methods given their C# name"}, name_methods},
     {{"folded-methods", GROUP_NAMES, "bodies that serve several methods or instances"},
@@ -74,15 +75,12 @@ static const struct {
     {{"source-locals", GROUP_NAMES, "locals matched with the PDB"}, match_source_locals},
     {{"missing-locals", GROUP_VALUES, "absent locals listed as optimized out"}, list_absent_locals},
     {{"variable-lines", GROUP_LINES, "variables given their file and line"}, place_variables},
-    {{"entry-lines", GROUP_LINES, "hidden entries given their own method's first line"},
-     line_hidden_entries},
     {{"funclet-lines", GROUP_LINES, "handler rows that had their method's first or last line"},
      reline_funclets},
-    {{"lost-rows", GROUP_LINES, "calls that had the line of an earlier statement"},
+    {{"lost-rows", GROUP_LINES, "stretches of code that had another statement's line"},
      restore_lost_rows},
-    {{"cold-lines", GROUP_LINES, "moved blocks that had the line of the code before them"},
-     reline_moved_code},
-    {{"epilogue-lines", GROUP_LINES, "epilogues that had another return's line"}, reline_epilogues},
+    {{"entry-lines", GROUP_LINES, "hidden entries given their own method's first line"},
+     line_hidden_entries},
     {{"prologue-ends", GROUP_LINES, "prologue ends marked"}, mark_prologue_ends},
     {{"unbounded-locations", GROUP_VALUES, "locations narrowed to where the code bears them out"},
      narrow_locations},
@@ -91,7 +89,9 @@ static const struct {
     {{"captured-parameters", GROUP_VALUES, "parameters followed into their closure"},
      retire_captured_parameters},
     {{"scopes", GROUP_NAMES, "locals put in their block"}, add_scopes},
-    {{"unsettled-lines", GROUP_LINES, "calls whose line could not be settled"},
+    {{"inlined-copies", GROUP_FRAMES, "copies of inlined methods given a frame"},
+     add_inlined_frames},
+    {{"unsettled-lines", GROUP_LINES, "stretches of code whose line could not be settled"},
      withdraw_unsettled_lines},
     {{"early-rows", GROUP_LINES, "rows that would have drawn a breakpoint from its statement"},
      set_early_rows_apart},
@@ -99,6 +99,7 @@ static const struct {
 
 /* These change types that the passes above need as the compiler gave them. */
 static const struct program_pass late_passes[] = {
+    {{"inlined-methods", GROUP_NAMES, "inlined methods given their C# name"}, name_inlinees},
     {{"folded-types", GROUP_VALUES, "variables of shared code that had one user's type"},
      retype_folded_variables},
     {{"inline-arrays", GROUP_VALUES, "inline arrays and fixed buffers that show all their items"},
@@ -160,10 +161,17 @@ static const struct method_source *copy_source(struct method_job *job, const str
             arena_copy(arena, copy->parameters, copy->parameter_count, sizeof *copy->parameters);
         copy->points = arena_copy(arena, copy->points, copy->point_count, sizeof *copy->points);
         copy->awaits = arena_copy(arena, copy->awaits, copy->await_count, sizeof *copy->awaits);
-        copy->calls = arena_copy(arena, copy->calls, copy->call_count, sizeof *copy->calls);
         copy->locals = arena_copy(arena, copy->locals, copy->local_count, sizeof *copy->locals);
     }
     return copy;
+}
+
+static const struct record_body *read_recorded(struct method_work *w)
+{
+    struct record_body *body = arena_new(&w->scratch, struct record_body);
+    const struct record_entry *entry = w->method->recorded;
+    return entry && record_read_body(w->program->join->record, entry, &w->scratch, body) ? body
+                                                                                         : NULL;
 }
 
 static void mark_rows_after_calls(struct method_work *w)
@@ -196,6 +204,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
     for (size_t m = 0; m < count; m++) {
         w->method = methods[m];
         w->source = sources[m];
+        w->recorded = read_recorded(w);
         w->layouts = arena_array(&w->scratch, struct frame_layout, w->method->frames.count);
         w->il_uses.count = 0;
         w->has_scanned_il = w->has_il = false;
@@ -241,10 +250,10 @@ void passes_run_early(struct model *model, struct report *out)
         report_add(out, early_passes[i].repair, early_passes[i].run(&p));
 }
 
-bool passes_run_program(struct model *model, struct build_sources *build, struct report *out,
-                        struct error *err)
+bool passes_run_program(struct model *model, struct build_sources *build, struct record_join *join,
+                        struct report *out, struct error *err)
 {
-    struct program p = {model, build->catalog, build};
+    struct program p = {model, build->catalog, build, join};
     model->unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
     model->unknown_type->size = 8;
     model->unknown_type->encoding = DW_ATE_unsigned;
@@ -256,14 +265,15 @@ bool passes_run_program(struct model *model, struct build_sources *build, struct
     for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
     static_data_deinit(&p.data);
+    file_table_free(p.files);
     model_drop_mangled_names(model);
     return true;
 }
 
-void passes_run_methods(struct model *model, struct catalog *catalog, bool keep_unproven,
-                        struct report *out)
+void passes_run_methods(struct model *model, struct catalog *catalog, struct record_join *join,
+                        bool keep_unproven, struct report *out)
 {
-    struct program p = {model, catalog, .keep_unproven = keep_unproven};
+    struct program p = {model, catalog, .join = join, .keep_unproven = keep_unproven};
     code_find_helpers(&model->labels.others, &p.helpers);
     run_method_passes(&p, out);
     for (size_t i = 0; i < COUNT_OF(late_passes); i++)

@@ -34,12 +34,8 @@ static void use_source(const struct method_source *source)
     for (size_t i = 0; i < source->await_count; i++)
         fuzz_use_text(source->points[source->awaits[i].point].document);
     struct il_use use;
-    size_t call_count = 0;
-    for (struct cursor code = cursor_at(source->il, 0); il_next_use(&code, &use);) {
+    for (struct cursor code = cursor_at(source->il, 0); il_next_use(&code, &use);)
         assert(use.il_offset < source->il.size);
-        call_count += use.action == IL_CALL;
-    }
-    assert(!source_has_several_parts(source) || call_count == source->call_count);
     struct il_clauses clauses = source->clauses;
     for (struct il_clause clause; il_next_clause(&clauses, &clause);)
         assert(source->il.size);

@@ -1,0 +1,245 @@
+/* pins.c: places the calls, the returns, and the instructions that use a field or can fault. */
+#include "dwarfgen/lines/faults.h"
+#include "dwarfgen/lines/placement.h"
+#include "dwarfgen/passes/epilogues.h"
+
+/* The first field of an object, and the length of an array, follow the pointer to its type. */
+enum { FIRST_FIELD_OFFSET = 8 };
+/* How many instructions before a call may be taken to set up its arguments. */
+enum { LEAD_LIMIT = 12 };
+
+struct pinner {
+    struct placement *p;
+    struct steps *steps;
+    const struct code *code;
+    struct arena *scratch;
+    struct call_match match;
+    const bool *can_fault;
+    struct mark_cursor cursor;
+    struct bits ahead; /* the steps that the order of calls lets come next */
+};
+
+/* What the steps that can have made an instruction have in common. */
+struct verdict {
+    const struct source_place *place;
+    uint32_t step, count;
+};
+
+static void add_place(struct pinner *n, struct verdict *verdict, size_t step,
+                      const struct source_place *place)
+{
+    verdict->place = place_merge(verdict->place, place, n->scratch);
+    verdict->step = verdict->count++ ? NO_STEP : (uint32_t)step;
+}
+
+static void add_step(struct pinner *n, struct verdict *verdict, size_t step)
+{
+    add_place(n, verdict, step, steps_place(n->steps, step));
+}
+
+/* An object is allocated before the calls that make its constructor's arguments, so all of a
+ * statement counts once a part of it does. */
+static bool is_due(const struct pinner *n, size_t step)
+{
+    return bits_next(n->ahead, n->steps->steps.items[step].statement) <= step;
+}
+
+#define each_possible_step(step, n)                                                                \
+    bits_each (step, mark_cursor_region(&(n)->cursor))                                             \
+        if (is_due(n, step))
+
+static struct verdict judge_blindly(struct pinner *n)
+{
+    struct verdict verdict = {0};
+    each_possible_step (step, n)
+        add_step(n, &verdict, step);
+    return (struct verdict){verdict.place, NO_STEP};
+}
+
+static struct verdict judge_call(struct pinner *n, size_t index)
+{
+    struct callee callee = n->match.callees[index];
+    struct verdict verdict = {0};
+    vec_each (site, &n->match.sites[index])
+        add_step(n, &verdict, *site);
+    if (callee.kind == CALLEE_UNKNOWN || !callee_is_named(callee)) {
+        struct callee helper = callee_is_named(callee) ? (struct callee){CALLEE_HELPER} : callee;
+        each_possible_step (step, n)
+            if (callee_fits(n->steps, helper, &n->steps->steps.items[step]))
+                add_step(n, &verdict, step);
+        /* The JIT shares these among statements, and moves them. */
+        if (helper.kind == CALLEE_HELPER)
+            verdict.step = NO_STEP;
+    }
+    return verdict.place ? verdict : judge_blindly(n);
+}
+
+static struct verdict judge_return(struct pinner *n)
+{
+    struct verdict verdict = {0};
+    each_possible_step (step, n)
+        if (n->steps->steps.items[step].action == IL_RETURN && !n->steps->steps.items[step].node)
+            add_step(n, &verdict, step);
+    return verdict;
+}
+
+static struct verdict judge_division(struct pinner *n)
+{
+    struct verdict verdict = {0};
+    each_possible_step (index, n) {
+        const struct il_step *step = &n->steps->steps.items[index];
+        if (step->action == IL_DIVIDE || (step->may_expand && step->operand == RECORD_UNKNOWN))
+            add_step(n, &verdict, index);
+    }
+    return verdict.place ? verdict : judge_blindly(n);
+}
+
+/* The JIT leaves the null check of an inlined `callvirt` to the first use of a field of `this`. The
+ * fault is then the caller's, since the callee never began. */
+static const struct source_place *place_of_fault(struct pinner *n, size_t index)
+{
+    const struct il_step *step = &n->steps->steps.items[index];
+    const struct step_node *node = &n->steps->nodes.items[step->node];
+    bool may_be_callers =
+        step->node && step->may_use_this &&
+        (node->site == NO_STEP || n->steps->steps.items[node->site].opcode == IL_OP_CALLVIRT);
+    return may_be_callers ? node->caller : steps_place(n->steps, index);
+}
+
+/* Whether a step that has no field at this offset can make an access there all the same. */
+static bool may_access(const struct il_step *step, uint32_t offset)
+{
+    switch (step->action) {
+    case IL_FIELD: /* a struct within the object */
+        return step->operand == RECORD_UNKNOWN ||
+               (step->opcode == IL_OP_LDFLDA && (step->operand < offset || !offset));
+    case IL_CALL: /* the null check, the table of virtual methods, or a delegate's fields */
+        return (step->may_expand && !step->is_inlined) ||
+               (step->opcode == IL_OP_CALLVIRT && !offset) ||
+               (step->is_virtual && !step->may_be_inlined);
+    case IL_ELEMENT:
+        return offset >= FIRST_FIELD_OFFSET;
+    case IL_CAST:
+        return offset <= FIRST_FIELD_OFFSET;
+    default:
+        return step->action == IL_ACCESS || step->action == IL_HELPER;
+    }
+}
+
+/* What cannot fault is pinned only to a field that is sure to be the one. */
+static struct verdict judge_access(struct pinner *n, size_t index)
+{
+    uint32_t offset = (uint32_t)n->code->insns.items[index].memory.displacement;
+    bool can_fault = n->can_fault[index], has_field = false;
+    struct verdict verdict = {0};
+    each_possible_step (i, n) {
+        const struct il_step *step = &n->steps->steps.items[i];
+        bool is_field = step->action == IL_FIELD && step->operand == offset;
+        if (step->is_dead || !(is_field || may_access(step, offset)))
+            continue;
+        has_field |= is_field;
+        add_place(n, &verdict, i,
+                  can_fault && step->action == IL_FIELD ? place_of_fault(n, i)
+                                                        : steps_place(n->steps, i));
+    }
+    if (!has_field)
+        verdict.step = NO_STEP;
+    if (can_fault)
+        return verdict.place ? verdict : judge_blindly(n);
+    return has_field && verdict.place->point ? verdict : (struct verdict){0};
+}
+
+/* A write barrier faults in its caller's stead. */
+static struct verdict judge_barrier(struct pinner *n)
+{
+    struct verdict verdict = {0};
+    each_possible_step (i, n) {
+        const struct il_step *step = &n->steps->steps.items[i];
+        if (step->action == IL_FIELD && step->opcode == IL_OP_STFLD && !step->is_dead)
+            add_place(n, &verdict, i, place_of_fault(n, i));
+        else if (step->action == IL_ACCESS || step->action == IL_ELEMENT ||
+                 step->action == IL_HELPER || (step->may_expand && !step->is_inlined))
+            add_step(n, &verdict, i);
+    }
+    return (struct verdict){verdict.place, NO_STEP};
+}
+
+static struct verdict judge(struct pinner *n, size_t index)
+{
+    const struct method_work *w = n->steps->work;
+    const struct insn *insn = &n->code->insns.items[index];
+    if (n->match.callees[index].kind != CALLEE_NONE)
+        return judge_call(n, index);
+    if (insn->flow == FLOW_RETURN && insn->vaddr < w->method->frames.items->end)
+        return judge_return(n);
+    if (insn->calls_barrier)
+        return judge_barrier(n);
+    if (insn->divides)
+        return judge_division(n);
+    if (insn->flow == FLOW_NEXT && insn_accesses_field(w->arch, insn))
+        return judge_access(n, index);
+    return (struct verdict){0};
+}
+
+/* Whether an instruction before a call can only be setting up its arguments, or checking that its
+ * object is there. */
+static bool prepares_call(const struct pinner *n, size_t index, const struct insn *call)
+{
+    const struct insn *insn = &n->code->insns.items[index];
+    const struct insn_place *known = &n->p->insns[index];
+    enum arch arch = n->steps->work->arch;
+    if (call->flow != FLOW_CALL && insn_undoes_frame(arch, insn))
+        return true;
+    if (call->flow == FLOW_RETURN || insn->flow != FLOW_NEXT || insn->divides ||
+        (insn->memory.access & ACCESS_WRITE) || (insn->writes & ~convention_of(arch).clobbered))
+        return false;
+    return !known->is_pinned ||
+           (known->step == NO_STEP && !insn->memory.displacement && !insn->writes);
+}
+
+static void pin_lead(struct pinner *n, size_t index, const struct code_block *block)
+{
+    struct insn_place *insns = n->p->insns;
+    const struct insn *call = &n->code->insns.items[index];
+    size_t first = index;
+    while (first > block->first && !insns[first].is_marked && index - first < LEAD_LIMIT &&
+           n->code->insns.items[first].vaddr > n->steps->work->layouts[0].prologue_end &&
+           prepares_call(n, first - 1, call))
+        first--;
+    insns[index].lead = (uint32_t)(index - first);
+    for (size_t i = first; i < index; i++)
+        if (insns[index].place->point || insns[i].is_pinned)
+            insns[i].place = insns[index].place;
+}
+
+static void pin_block(struct pinner *n, size_t index)
+{
+    const struct code_block *block = &n->p->blocks.items[index];
+    bits_copy(n->ahead, n->match.ahead[index]);
+    mark_cursor_enter(&n->cursor, index);
+    for (size_t i = block->first; i < block->end; i++) {
+        mark_cursor_pass(&n->cursor, i);
+        struct verdict verdict = judge(n, i);
+        struct insn_place *out = &n->p->insns[i];
+        *out = (struct insn_place){verdict.place, verdict.place ? verdict.step : NO_STEP,
+                                   .is_pinned = verdict.place != NULL,
+                                   .is_marked = marks_at(&n->p->marks, i)};
+        const struct insn *insn = &n->code->insns.items[i];
+        if (verdict.place && insn->flow != FLOW_NEXT && !insn->calls_barrier)
+            pin_lead(n, i, block);
+        call_match_pass(&n->match, n->steps, i, n->ahead);
+    }
+}
+
+void placement_pin(struct placement *p)
+{
+    struct method_work *w = p->steps.work;
+    struct pinner n = {p, &p->steps, &w->code, &w->scratch};
+    call_match_run(&p->marks, &n.match);
+    n.can_fault = faults_find(w, &p->blocks);
+    n.cursor = mark_cursor_new(&p->marks);
+    n.ahead = bits_new(&w->scratch, p->steps.steps.count);
+    p->insns = arena_array(&w->scratch, struct insn_place, w->code.insns.count);
+    for (size_t i = 0; i < p->blocks.count; i++)
+        pin_block(&n, i);
+}
