@@ -3,7 +3,6 @@
 import functools
 import shutil
 
-import pytest
 from builds import PROGRAMS, Variant, copy_shared_files, fingerprint, fixed, publish_once
 
 SOURCES = PROGRAMS / "real"
@@ -38,10 +37,3 @@ def repaired(variant):
 def environment(variant):
     """Native libraries of packages stay beside the stock binary."""
     return {"LD_LIBRARY_PATH": str(published(variant).binary.parent)}
-
-
-def each(variants):
-    """Parametrizes a test by `variant`. All but one in C# and one in F# are slow."""
-    marks = {CLI: [], CALC_RELEASE: []}
-    cases = [pytest.param(v, id=str(v), marks=marks.get(v, pytest.mark.slow)) for v in variants]
-    return pytest.mark.parametrize("variant", cases)

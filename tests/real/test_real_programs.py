@@ -16,7 +16,6 @@ from packaged import (
     SIGNAL,
     STORE,
     WORKER,
-    each,
     environment,
     published,
     repaired,
@@ -79,6 +78,13 @@ STACKS = {
     CALC: CALC_STACK,
     CALC_RELEASE: CALC_STACK,
 }
+
+
+def each(variants):
+    """Parametrizes a test by `variant`. All but one in C# and one in F# are slow."""
+    marks = {CLI: [], CALC_RELEASE: []}
+    cases = [pytest.param(v, id=str(v), marks=marks.get(v, pytest.mark.slow)) for v in variants]
+    return pytest.mark.parametrize("variant", cases)
 
 
 def assert_among(wanted, names):

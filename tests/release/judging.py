@@ -14,10 +14,14 @@ from tools import AOTSYM, run
 
 
 @functools.cache
-def repaired(shop, aotsym=AOTSYM):
-    build, folder = native(shop), Path(tempfile.mkdtemp(prefix="repaired-", dir=scratch().name))
+def repair(build, aotsym):
+    folder = Path(tempfile.mkdtemp(prefix="repaired-", dir=scratch().name))
     run(aotsym, "fix", build.binary, "--rsp", build.rsp, "-o", folder)
     return Build(build.variant, build.project, folder / build.binary.name)
+
+
+def repaired(shop, aotsym=AOTSYM):
+    return repair(native(shop), aotsym)
 
 
 @functools.cache
@@ -26,10 +30,9 @@ def native_stacks(shop):
 
 
 def is_in_shop(frame):
-    """Requests only hands the orders to the harness. A name that ends in a dot is a stub's."""
-    name = frame.name
-    is_harness = name.startswith(f"{NAMESPACE}.Requests.")
-    return name.startswith(f"{NAMESPACE}.") and not is_harness and not name.endswith(".")
+    """Requests only hands the orders to the harness."""
+    is_harness = frame.name.startswith(f"{NAMESPACE}.Requests.")
+    return frame.name.startswith(f"{NAMESPACE}.") and not is_harness and not frame.is_generated
 
 
 @functools.cache

@@ -7,11 +7,13 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).resolve().parent.parent)
 
-from release import breakpoints  # noqa: E402
+from release import breakpoints, real_programs  # noqa: E402
 from release.comparison import ABSENT, FALSE_FRAME, FALSE_LINE, MISSING  # noqa: E402
 from release.judging import compared, repaired  # noqa: E402
 from release.shops import Shop  # noqa: E402
 from tools import AOTSYM  # noqa: E402
+
+AMISS = FALSE_FRAME, FALSE_LINE, MISSING, ABSENT
 
 
 def parse_arguments():
@@ -21,6 +23,7 @@ def parse_arguments():
     add("--arch", default="x64", choices=["x64", "arm64"])
     add("--seed", type=int, default=1)
     add("--config", default="Release", help="Debug is a control of the judge")
+    add("--real", choices=list(real_programs.VARIANTS), help="a program of tests/real instead")
     add("--aotsym", type=Path, default=AOTSYM)
     add("--only", choices=["stacks", "breakpoints"])
     add("--own-log", action="store_true", help="symbolize the runtime's text, not its addresses")
@@ -33,13 +36,17 @@ def parse_arguments():
 def main():
     given = parse_arguments()
     shop, aotsym = Shop(given.seed, given.net, given.arch, given.config), given.aotsym.resolve()
+    if given.real:
+        stacks = real_programs.compared(given.real, aotsym)
+        print(*stacks.listed(*AMISS), *stacks.totals(), sep="\n")
+        return
     build = repaired(shop, aotsym)
     if given.keep:
         build.copy_to(given.keep)
     lists, totals = [], [f"Sources: {build.project}"]
     if given.only != "breakpoints":
         stacks = compared(shop, aotsym, given.own_log)
-        lists += [stacks.listed(outcome) for outcome in (FALSE_FRAME, FALSE_LINE, MISSING, ABSENT)]
+        lists += [stacks.listed(outcome) for outcome in AMISS]
         totals += ["", *stacks.totals()]
     if given.only != "stacks":
         stops = breakpoints.Breakpoints(given.debugger, build, shop.seed)

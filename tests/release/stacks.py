@@ -4,7 +4,7 @@ import collections
 import functools
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lines.judge import erased
@@ -18,6 +18,12 @@ class Frame:
     name: str  # without type arguments and parameters
     file: str | None
     line: int | None
+    assembly: str | None = None
+
+    @property
+    def is_generated(self):
+        """By the compiler: a stub, as `Order.<unbox>` was, or a method of `<Module>`."""
+        return self.name.endswith(".") or self.name.startswith((".", "Internal.CompilerGenerated."))
 
     def __str__(self):
         return f"{self.name} {self.file or '?'}:{self.line or '?'}"
@@ -25,7 +31,6 @@ class Frame:
 
 @dataclass(frozen=True)
 class TrueFrame(Frame):
-    assembly: str | None = None
     is_hidden: bool = False  # the C# compiler gave this code no line, and CoreCLR borrows one
     around: tuple = ()  # the first lines of the statements that its own is a part of
     is_optional: bool = False  # it may be shown or not
@@ -76,11 +81,13 @@ def source_name(type_name, method):
         return f"{source_name('+'.join(outer), machine[1])}.{method.rsplit('.', 1)[-1]}"
     method = re.sub(r"^<(.*)>b__(?:\d+_)?(\d+)$", r"\1.lambda_\2", method)
     method = re.sub(r"^<(.*)>g__(\w+)\|.*", r"\1.\2", method)
+    if not method.startswith("."):  # an explicit interface method loses the interface's namespace
+        method = re.sub(r"^(\w+\.)+(?=I[A-Z]\w+\.\w+$)", "", erased(method))
     return ".".join(filter(None, [*outer, inner, method]))
 
 
 def plain_name(name):
-    """Without what CoreCLR's name lacks. The name of a compiler's stub then ends in a dot."""
+    """Without what CoreCLR's name lacks."""
     name = erased(re.sub(r"\(.*\)", "", name.split(" <shared with")[0]))
     return re.sub(r"\.(System\.[\w.]+|I[A-Z]\w+)\.(MoveNext|Dispose|GetEnumerator)$", r".\2", name)
 
@@ -97,16 +104,17 @@ def true_stack(printed):
     return tuple(map(true_frame, printed.frames))
 
 
+def shown_frame(said, address, kind):
+    """From a frame in aotsym's JSON."""
+    place = said["file"] and Path(said["file"]).name, said["line"]
+    return ShownFrame(plain_name(said["name"] or "?"), *place, said["assembly"], address, kind)
+
+
 def frames_of_place(place, has_jumped=False):
     """Newest first."""
-    address, frames = int(place["address"] or "0", 16), []
-    for said in [*place.get("inlined", []), place]:
-        kind = "tail call" if has_jumped else "physical" if said is place else "inlined"
-        file = said["file"] and Path(said["file"]).name
-        frames.append(
-            ShownFrame(plain_name(said["name"] or "?"), file, said["line"], address, kind)
-        )
-    return frames
+    found = [*((said, "inlined") for said in place.get("inlined", [])), (place, "physical")]
+    address = int(place["address"] or "0", 16)
+    return [shown_frame(said, address, "tail call" if has_jumped else kind) for said, kind in found]
 
 
 def common_frames(alternatives):
@@ -118,7 +126,7 @@ def common_frames(alternatives):
             break
         if len(lines) > 1:
             choices = () if None in lines else tuple(sorted(lines))
-            first = ShownFrame(first.name, first.file, None, first.address, first.kind, choices)
+            first = replace(first, line=None, choices=choices)
         shared.insert(0, first)
     return shared
 

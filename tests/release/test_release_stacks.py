@@ -3,13 +3,15 @@
 import pytest
 from debuggers import debug
 from lines.readers import source_frames
+from release import real_programs
 from release.cases import ALL, CONTROL, each
-from release.comparison import ABSENT, FALSE_FRAME, FALSE_LINE, MISSING
+from release.comparison import ABSENT, FALSE_FRAME, FALSE_LINE, MISSING, RIGHT
 from release.judging import compared, is_in_shop, native_stacks, repaired
 from release.stacks import HARDWARE_FAULTS, Frame, plain_name, shown_stacks
 from tools import AOTSYM
 
 SHOWN_BAR = 0.95
+REAL_SHOWN_BAR = 0.95
 LINE_BAR = 0.95
 STOPS = 150  # in a debugger, which covers several handlers
 
@@ -39,6 +41,23 @@ def test_no_frame_and_no_line_is_false(shop, own_log):
 @pytest.mark.slow
 def test_the_judge_finds_nothing_amiss_in_a_debug_build():
     assert compared(CONTROL).listed(FALSE_FRAME, FALSE_LINE, MISSING, ABSENT) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", real_programs.VARIANTS)
+def test_nothing_is_false_in_a_real_program(name):
+    stack = real_programs.compared(name)
+    assert stack.listed(FALSE_FRAME, FALSE_LINE) == []
+    assert stack.count(RIGHT) > 0
+
+
+@pytest.mark.slow
+def test_the_frames_of_real_programs_are_shown():
+    """Together, since each has only one stack."""
+    stacks = [real_programs.compared(name) for name in real_programs.VARIANTS]
+    missing = [line for stack in stacks for line in stack.listed(MISSING)]
+    share = 1 - sum(s.count(MISSING) for s in stacks) / sum(s.true_count for s in stacks)
+    assert share >= REAL_SHOWN_BAR, "\n".join(missing)
 
 
 def places(frames):
