@@ -160,6 +160,9 @@ size_t nest_statics(struct program *p);
 size_t expose_captured_variables(struct program *p);
 size_t retire_captured_parameters(struct method_work *w);
 
+/* tail_jumps.c */
+size_t end_locations_at_tail_calls(struct method_work *w);
+
 /* inlined_variables.c */
 size_t list_inlined_variables(struct program *p);
 

@@ -88,6 +88,8 @@ static const struct {
      drop_unread_arguments},
     {{"captured-parameters", GROUP_VALUES, "parameters followed into their closure"},
      retire_captured_parameters},
+    {{"tail-call-locations", GROUP_VALUES, "locations that outlasted a tail call"},
+     end_locations_at_tail_calls},
     {{"scopes", GROUP_NAMES, "locals put in their block"}, add_scopes},
     {{"inlined-copies", GROUP_FRAMES, "copies of inlined methods given a frame"},
      add_inlined_frames},

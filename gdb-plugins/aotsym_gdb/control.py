@@ -67,9 +67,15 @@ class Control:
         if module.objfile is not self.objfile:
             self.objfile = module.objfile
             self.unwinder.find_probe(module)
+            self.mark_frames()
             self.check_symbols(module.objfile.filename)
         if gdb.selected_inferior().pid and self.is_running:
             self.filter_faults()
+
+    def mark_frames(self) -> None:
+        from .marks import MarkFilter
+
+        self.objfile.frame_filters[MarkFilter.name] = MarkFilter()
 
     @staticmethod
     def check_symbols(path: str) -> None:

@@ -13,6 +13,7 @@ from aotsym_core.host import REGISTER_NAMES, Host, Module, Thread, Type, Value
 from aotsym_core.session import Session
 
 from . import control, modules
+from .marks import variables
 from .types import Types
 
 
@@ -80,16 +81,8 @@ class GdbHost(Host):
 
     def variable(self, name: str) -> Value | None:
         frame = gdb.selected_frame()
-        try:
-            block = frame.block()
-        except RuntimeError:  # code without symbols
-            return None
-        while block and not (block.is_static or block.is_global):
-            for symbol in block:
-                if symbol.name == name and (symbol.is_variable or symbol.is_argument):
-                    return self._value_of(symbol, frame)
-            block = block.superblock
-        return None
+        found = (symbol for symbol in variables(frame) if symbol.name == name)
+        return next((self._value_of(symbol, frame) for symbol in found), None)
 
     def _value_of(self, symbol: Any, frame: Any) -> Value:
         try:

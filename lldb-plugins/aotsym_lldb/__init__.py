@@ -9,7 +9,7 @@ from typing import Any
 
 import lldb  # type: ignore[import]
 
-from .control import StopHook, advice, managed_module
+from .control import StopHook, advice, managed_module, mark_tail_calls
 
 __all__ = ["StopHook"]
 
@@ -69,6 +69,8 @@ def __lldb_init_module(debugger: Any, _names: Any) -> None:
     if debugger.GetCategory("dotnet").IsValid():
         return
     _debuggers.append(debugger)
+    if any(map(managed_module, debugger)):  # a core file has no stop to do it at
+        mark_tail_calls(debugger)
     recognizer = f"--category dotnet --recognizer-function {__name__}.is_managed_type"
     for command in (
         f"command script add --overwrite --class {__name__}.DotnetCommand dotnet",

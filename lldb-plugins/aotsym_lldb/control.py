@@ -50,6 +50,16 @@ def quietly(debugger: Any, command: str) -> None:
     debugger.GetCommandInterpreter().HandleCommand(command, lldb.SBCommandReturnObject())
 
 
+def mark_tail_calls(debugger: Any) -> None:
+    """lldb marks their frames `[artificial]`, and `aotsym stack` `[tail call]`."""
+    for setting in ("frame-format", "frame-format-unique"):
+        values = debugger.GetInternalVariableValue(setting, debugger.GetInstanceName())
+        text = values.GetStringAtIndex(0) if values.GetSize() else ""
+        if "[artificial]" in text:
+            text = text.replace("[artificial]", "[tail call]")
+            debugger.SetInternalVariable(setting, text, debugger.GetInstanceName())
+
+
 def signal_of(thread: Any) -> tuple[int, int | None]:
     """The number of the signal that stopped it or zero, and the address if that was a fault."""
     if thread.GetStopReason() != lldb.eStopReasonSignal:
@@ -88,6 +98,7 @@ class StopHook:
         if self.process_id != target.GetProcess().GetUniqueID():
             self.process_id = target.GetProcess().GetUniqueID()
             self.avoid_stubs(target.GetDebugger())
+            mark_tail_calls(target.GetDebugger())
             out.Print(advice(module))
         number, address = signal_of(thread)
         if number and _becomes_exception(thread, number, address):

@@ -101,6 +101,8 @@ class LldbHost(Host):
             ):
                 if native.GetName() == name:
                     return self.value_of(native)
+            if block.IsInlined():  # the rest are its caller's
+                break
             block = block.GetParent()
         return None
 
