@@ -33,8 +33,9 @@ static void describe_code(const struct image_record *record, uint64_t vaddr, uin
     const struct module *module = &record->module;
     struct code_names names = {module->names, &record->functions, module};
     struct code_frames frames;
-    if (frames_at(&names, vaddr, ADDRESS_EXACT, &frames)) {
-        out->frame = depth < frames.count ? frames.items[depth] : *frames_physical(&frames);
+    enum address_kind kind = depth == PHYSICAL_FRAME ? ADDRESS_ANYWHERE : ADDRESS_EXACT;
+    if (frames_at(&names, vaddr, kind, &frames)) {
+        out->frame = frames_get(&frames, depth);
         out->start = record->image.bias + out->frame.code.start;
         out->end = record->image.bias + out->frame.code.end;
     }
@@ -66,6 +67,18 @@ bool aotsym_describe_frame(uint64_t address, uint32_t depth, struct frame_descri
     }
     images_return(images);
     return module;
+}
+
+bool aotsym_find_tail_calls(uint64_t callee, uint64_t caller, struct tail_calls *out)
+{
+    struct images *images = borrow_images();
+    const struct module *program = images->program ? &images->program->module : NULL;
+    bool is_found = program && tail_calls_find(program->names, callee - program->bias,
+                                               caller - program->bias, STACK_IS_WHOLE, out);
+    if (is_found)
+        tail_calls_relocate(out, program->bias);
+    images_return(images);
+    return is_found;
 }
 
 void aotsym_describe_program(struct loaded_image *out)

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "eventpipe/format/events.h"
-#include "stacks/frames.h"
+#include "stacks/tail_calls.h"
 
 enum { SUBSCRIBER_LIMIT = 64, THREAD_NAME_SIZE = 64 };
 
@@ -126,6 +126,8 @@ struct frame_description {
 
 /* These may be called on any thread, with or without a subscriber, but not in a signal handler. */
 bool aotsym_describe_frame(uint64_t address, uint32_t depth, struct frame_description *out);
+/* As tail_calls_find, for two frames of an event, and with the addresses of the process. */
+bool aotsym_find_tail_calls(uint64_t callee, uint64_t caller, struct tail_calls *out);
 void aotsym_describe_program(struct loaded_image *out);
 /* Returns the name's length, or zero. */
 size_t aotsym_type_name(uint64_t method_table, char out[NAME_SIZE_LIMIT]);

@@ -33,7 +33,8 @@ static void answer_address(struct symbolize_log *log, const char *text, struct p
     log->asked++;
     log->found += places.count > 0;
     if (log->is_json)
-        symbolize_write_json(&log->symbolizer, text, log->line_number, places, NULL, &log->output);
+        symbolize_write_address_json(&log->symbolizer, text, log->line_number, places,
+                                     &log->output);
     else
         symbolize_write_address(&log->symbolizer, places, &log->output);
 }
@@ -113,7 +114,7 @@ static void hold_number(struct symbolize_log *log, struct bytes line, struct num
         number.has_prefix || (!is_decimal && find_address(log, number.value).count);
 }
 
-/* Each frame's `end` counts from the start of the held text. */
+/* Each frame's `start` and `end` count from the start of the held text. */
 static void release_trace(struct symbolize_log *log)
 {
     size_t copied = 0;
@@ -123,10 +124,12 @@ static void release_trace(struct symbolize_log *log)
         log->found += frame->answer.places.count > 0;
         log->frames_found += frame->answer.places.count > 0;
         if (log->is_json) {
-            symbolize_write_json(&log->symbolizer, frame->logged.text, frame->line_number,
-                                 frame->answer.places, &log->trace, &log->output);
+            symbolize_write_frame_json(&log->symbolizer, &log->trace, frame, &log->output);
         } else {
-            pass_through(log, log->held.data + copied, frame->logged.end - copied);
+            size_t start = frame->logged.start;
+            pass_through(log, log->held.data + copied, start - copied);
+            symbolize_write_callees(&log->symbolizer, &log->trace, frame, &log->output);
+            pass_through(log, log->held.data + start, frame->logged.end - start);
             symbolize_write_frame(&log->symbolizer, &log->trace, frame, &log->output);
             copied = frame->logged.end;
         }
@@ -155,6 +158,7 @@ static bool hold_text(struct symbolize_log *log, struct bytes line, struct error
             release_trace(log);
         buffer_add(&log->held, line.data + copied, frame->end - copied);
         copied = frame->end;
+        frame->start += log->held.size - frame->end;
         frame->end = log->held.size;
         if (!trace_add(&log->trace, &log->symbolizer, frame, log->line_number, err))
             return false;

@@ -205,6 +205,9 @@ struct method {
     ARRAY(struct inlined_copy) copies; /* number N is at index N - 1 */
     ARRAY(struct call_site) calls;     /* by address */
     bool has_all_calls;                /* false if its code could not be decoded */
+    ARRAY(uint64_t) named_methods;     /* the starts of those whose address its code computes */
+    bool may_have_pointer;             /* code or data may hold its address */
+    bool is_exported;                  /* under a name by which native code can call it */
     ARRAY(struct eh_clause) clauses;
     uint32_t file, line; /* of its declaration; line zero if unknown */
 };

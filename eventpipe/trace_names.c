@@ -277,10 +277,11 @@ static bool describe_code(const struct name_table *table, uint64_t vaddr, uint32
                           struct place_description *out)
 {
     struct code_frames frames;
-    if (!frames_at(&(struct code_names){table}, vaddr, ADDRESS_EXACT, &frames) ||
-        depth >= frames.count)
+    enum address_kind kind = depth == DEPTH_WHOLE_METHOD ? ADDRESS_ANYWHERE : ADDRESS_EXACT;
+    if (!frames_at(&(struct code_names){table}, vaddr, kind, &frames))
         return false;
-    const struct code_frame *frame = &frames.items[depth];
+    struct code_frame found = frames_get(&frames, depth);
+    const struct code_frame *frame = &found;
     frame_name(frame, out->room);
     out->name = out->room;
     out->module = frame->assembly;
@@ -288,7 +289,7 @@ static bool describe_code(const struct name_table *table, uint64_t vaddr, uint32
     out->line = frame->source.line;
     out->is_inlined = frame->is_inlined;
     out->traits.is_managed = frame->code.kind != CODE_FUNCTION;
-    out->traits.is_plumbing = frame->code.is_plumbing;
+    out->is_plumbing = frame->code.is_plumbing;
     if (frame->is_own)
         out->traits.owner = OWNER_USER;
     else if (frame->code.assembly || frame->code.is_plumbing)
@@ -315,7 +316,7 @@ static void describe_method(const struct trace_names *n, const struct method_row
         rowset_find_row(&n->modules, &method->module, sizeof method->module);
     out->name = rowset_row(&n->texts, method->name);
     out->traits.is_managed = !(method->flags & METHOD_NATIVE);
-    out->traits.is_plumbing = method->flags & METHOD_PLUMBING;
+    out->is_plumbing = method->flags & METHOD_PLUMBING;
     if (!out->traits.is_managed)
         demangle(out);
     if (module)
@@ -344,6 +345,17 @@ static const char *thread_name(void *names, uint64_t id)
     return trace_names_thread(names, id);
 }
 
+/* Only the agent's stacks are known to have every physical frame. */
+static bool find_tail_calls(void *context, uint64_t callee, uint64_t caller, struct tail_calls *out)
+{
+    const struct trace_names *n = context;
+    if (!n->is_from_agent ||
+        !tail_calls_find(n->table, callee - n->bias, caller - n->bias, STACK_IS_WHOLE, out))
+        return false;
+    tail_calls_relocate(out, n->bias);
+    return true;
+}
+
 struct namer trace_names_namer(struct trace_names *names)
 {
     if (names->by_address.count < names->methods.count) {
@@ -352,7 +364,7 @@ struct namer trace_names_namer(struct trace_names *names)
         qsort_r(names->by_address.items, names->by_address.count, sizeof(uint32_t), compare_methods,
                 names);
     }
-    return (struct namer){describe, thread_name, names};
+    return (struct namer){describe, thread_name, names, find_tail_calls};
 }
 
 void trace_names_deinit(struct trace_names *names)

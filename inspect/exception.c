@@ -41,10 +41,10 @@ static void add_first_entry(struct target *target, const char *type, uint64_t pc
     struct site_readings readings = {.is_return_address = true};
     if (arrival != ARRIVAL_CALL)
         readings = site_readings(site_at(target, pc), arrival);
-    stack_add_frames(target, pc, readings.is_return_address ? pc - 1 : pc, frames);
-    if (readings.is_return_address && readings.is_instruction &&
-        vec_last(frames)->source.line != stack_name_frame(target, pc, pc).source.line)
-        vec_last(frames)->source = (struct source_line){0};
+    if (readings.is_return_address && readings.is_instruction)
+        stack_add_common_frames(target, pc, frames);
+    else
+        stack_add_frames(target, pc, readings.is_return_address ? pc - 1 : pc, frames);
 }
 
 /* Where to look up a later entry. It is a return address, unless it stands for a suspended method
@@ -74,8 +74,10 @@ static struct named_stack read_stack(struct reader *r, struct target_value objec
     for (; fits && i < count && target_read(target, first + 8 * i, &pc, 8); i++) {
         if (pc != RETHROW_MARK && i == 0)
             add_first_entry(target, exception->type, pc, &frames);
-        else if (pc != RETHROW_MARK)
+        else if (pc != RETHROW_MARK && frames.count && vec_last(&frames)->precedes_rethrow)
             stack_add_frames(target, pc, site_of_entry(r, pc), &frames);
+        else if (pc != RETHROW_MARK)
+            stack_add_caller(target, pc, site_of_entry(r, pc), &frames);
         else if (frames.count)
             vec_last(&frames)->precedes_rethrow = true;
     }

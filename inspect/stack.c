@@ -5,6 +5,7 @@
 #include "inspect/facts.h"
 #include "inspect/modules.h"
 #include "stacks/c_library.h"
+#include "stacks/tail_calls.h"
 #include "stacks/walk.h"
 
 static const char *name_of(struct target *target, const struct code_frame *frame)
@@ -15,30 +16,34 @@ static const char *name_of(struct target *target, const struct code_frame *frame
     return frame->origin == FRAME_FROM_SYMBOL ? demangle_native(&target->arena, kept) : kept;
 }
 
-/* An address of which nothing is known has one frame, without a name. */
-static struct named_stack look_up(struct target *target, uint64_t site)
+static struct code_frames find_frames(struct target *target, uint64_t site)
 {
     const struct target_module *module = target_module_at(target, site);
-    struct code_frames found = {0};
     if (module && module->file->problem)
         target_warn(target, "%s", module->file->problem);
-    if (module)
-        found = module_frames_at(target, module, site);
+    return module ? module_frames_at(target, module, site) : (struct code_frames){0};
+}
 
+/* An address of which nothing is known has one frame, without a name. */
+static struct named_stack name_frames(struct target *target, uint64_t site,
+                                      struct code_frames found)
+{
+    const struct target_module *module = target_module_at(target, site);
     struct named_stack frames = {.count = found.count ? found.count : 1};
     frames.items = arena_array(&target->arena, struct named_frame, frames.count);
     frames.items[0] =
         (struct named_frame){.site = site, .module = module, .assembly = "", .kind = CODE_FUNCTION};
     for (size_t i = 0; i < found.count; i++) {
-        const struct code_frame *frame = &found.items[i];
+        struct code_frame frame = frames_get(&found, i);
         frames.items[i] = (struct named_frame){
             .site = site,
-            .name = name_of(target, frame),
+            .name = name_of(target, &frame),
             .module = module,
-            .assembly = frame->assembly,
-            .source = frame->source,
-            .kind = frame->code.kind,
-            .is_plumbing = frame->code.is_plumbing,
+            .assembly = frame.assembly,
+            .source = frame.source,
+            .kind = frame.code.kind,
+            .is_plumbing = frame.code.is_plumbing,
+            .is_inlined = frame.is_inlined,
         };
     }
     return frames;
@@ -48,20 +53,34 @@ static const struct named_stack *frames_of_site(struct target *target, uint64_t 
 {
     struct named_stack *known = intmap_get(&target->frames_by_site, site).pointer;
     if (!known) {
-        struct named_stack frames = look_up(target, site);
+        struct named_stack frames = name_frames(target, site, find_frames(target, site));
         known = arena_copy(&target->arena, &frames, 1, sizeof frames);
         intmap_slot(&target->frames_by_site, site)->pointer = known;
     }
     return known;
 }
 
-void stack_add_frames(struct target *target, uint64_t pc, uint64_t site, named_frame_list *frames)
+static void append(const struct named_stack *found, uint64_t pc, named_frame_list *frames)
 {
-    const struct named_stack *found = frames_of_site(target, site);
     vec_each (frame, found) {
         vec_push(frames, *frame);
         vec_last(frames)->pc = pc;
     }
+}
+
+void stack_add_frames(struct target *target, uint64_t pc, uint64_t site, named_frame_list *frames)
+{
+    append(frames_of_site(target, site), pc, frames);
+}
+
+void stack_add_common_frames(struct target *target, uint64_t pc, named_frame_list *frames)
+{
+    struct code_frames found = find_frames(target, pc - 1);
+    struct code_frames other = find_frames(target, pc);
+    if (found.count && other.count)
+        frames_keep_common(&found, other);
+    struct named_stack common = name_frames(target, pc - 1, found);
+    append(&common, pc, frames);
 }
 
 struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site)
@@ -70,6 +89,39 @@ struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t
     struct named_frame frame = *vec_last(found);
     frame.pc = pc;
     return frame;
+}
+
+static void add_tail_call(struct target *target, uint64_t site, enum address_kind kind,
+                          named_frame_list *frames)
+{
+    if (kind == ADDRESS_ANYWHERE) {
+        vec_push(frames, stack_name_frame(target, site, site));
+        vec_last(frames)->source = (struct source_line){0};
+    } else {
+        stack_add_frames(target, site + 1, site, frames);
+    }
+    vec_last(frames)->is_tail_call = true;
+}
+
+void stack_add_caller(struct target *target, uint64_t pc, uint64_t site, named_frame_list *frames)
+{
+    const struct target_module *module = frames->count ? vec_last(frames)->module : NULL;
+    uint64_t bias = module ? module->module.bias : 0;
+    struct tail_calls skipped = {0};
+    if (module && module == target_module_at(target, site))
+        tail_calls_find(module->module.names, vec_last(frames)->site - bias, site - bias,
+                        STACK_IS_WHOLE, &skipped);
+
+    size_t after_missing = 0; /* the first frame is never one */
+    vec_each (call, &skipped) {
+        if (call->vaddr)
+            add_tail_call(target, bias + call->vaddr, call->kind, frames);
+        else
+            after_missing = frames->count;
+    }
+    stack_add_frames(target, pc, site, frames);
+    if (after_missing)
+        frames->items[after_missing].follows_missing = true;
 }
 
 static bool lacks_unwind_data(const struct named_frame *frame)
@@ -84,9 +136,10 @@ static bool add_walked_frames(struct target *target, const struct registers *reg
     struct walk walk;
     unsigned sp = stack_pointer_of(target->space.arch);
     walk_begin(&walk, &target->space, registers, runtime_thread);
-    for (struct stack_frame found; frames->count < FRAME_COUNT_LIMIT && walk_next(&walk, &found);) {
+    struct stack_frame found;
+    for (size_t depth = 0; depth < FRAME_COUNT_LIMIT && walk_next(&walk, &found); depth++) {
         size_t first = frames->count;
-        stack_add_frames(target, found.pc, found.site, frames);
+        (depth ? stack_add_caller : stack_add_frames)(target, found.pc, found.site, frames);
         for (size_t i = first; i < frames->count; i++) {
             frames->items[i].sp = walk.registers.values[sp];
             frames->items[i].is_signal_return = found.is_signal_return;

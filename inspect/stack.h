@@ -5,7 +5,7 @@
 
 #include "inspect/target.h"
 
-/* An 8 MiB stack that has overflowed holds half as many. */
+/* Of physical frames. An 8 MiB stack that has overflowed holds half as many. */
 enum { FRAME_COUNT_LIMIT = 1 << 20 };
 
 /* A frame of stacks/frames.h, with its name decoded, at its place on a stack. */
@@ -18,6 +18,9 @@ struct named_frame {
     struct source_line source;          /* `file` is NULL without a line */
     enum code_kind kind;                /* CODE_FUNCTION for all native code */
     bool is_plumbing;
+    bool is_inlined;      /* into the next frame, whose addresses it shares */
+    bool is_tail_call;    /* it left by the jump that ends at `pc`, or began there if unknown */
+    bool follows_missing; /* it led to a method that left by a jump, and is not known */
     bool is_signal_return;
     bool follows_gap;      /* native frames that this one called are missing */
     bool precedes_rethrow; /* in an exception's stack: the last frame before it was thrown again */
@@ -39,7 +42,12 @@ struct named_stack stack_walk(struct target *target, const struct registers *reg
 /* Appends the frames at one address, newest first, of which there is at least one. `site` is `pc`,
  * or the byte before a return address. */
 void stack_add_frames(struct target *target, uint64_t pc, uint64_t site, named_frame_list *frames);
-/* The last of those frames: that of the function whose machine code holds the address. */
+/* As stack_add_frames, where `pc` may be either: the frames and lines that both readings share. */
+void stack_add_common_frames(struct target *target, uint64_t pc, named_frame_list *frames);
+/* As stack_add_frames, for the physical caller of the list's last frame. The methods that left by a
+ * jump between the two are added first. */
+void stack_add_caller(struct target *target, uint64_t pc, uint64_t site, named_frame_list *frames);
+/* The frame of the function whose machine code holds the address, with the line in that. */
 struct named_frame stack_name_frame(struct target *target, uint64_t pc, uint64_t site);
 /* Whether the frame is in one of the System assemblies. */
 bool stack_is_class_library(const struct named_frame *frame);

@@ -5,6 +5,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "stacks/tail_calls.h"
 
 /* A run of at most this many frames is shown once if it comes at least that often in a row. */
 enum { LONGEST_CYCLE = 64, FEWEST_ROUNDS = 4 };
@@ -48,6 +49,8 @@ static void add_place(struct buffer *out, const struct named_frame *frame)
     }
     if (frame->kind == CODE_HANDLER || frame->kind == CODE_FILTER)
         buffer_text(out, frame->kind == CODE_HANDLER ? " [handler]" : " [filter]");
+    if (frame->is_inlined || frame->is_tail_call)
+        buffer_text(out, frame->is_inlined ? " [inlined]" : " [tail call]");
     if (frame->is_signal_return)
         buffer_text(out, " [signal]");
     if (frame->source.file) {
@@ -62,11 +65,17 @@ static void add_place(struct buffer *out, const struct named_frame *frame)
 
 typedef VEC(const struct named_frame *) frame_view;
 
+/* Inlined frames share their address, but each has its own copy of its name. */
+static bool is_same_frame(const struct named_frame *a, const struct named_frame *b)
+{
+    return a->pc == b->pc && a->name == b->name && a->follows_missing == b->follows_missing;
+}
+
 /* How many times the `period` frames from `start` come in a row. */
 static size_t count_rounds(const frame_view *frames, size_t start, size_t period)
 {
     size_t end = start + period;
-    while (end < frames->count && frames->items[end]->pc == frames->items[end - period]->pc &&
+    while (end < frames->count && is_same_frame(frames->items[end], frames->items[end - period]) &&
            !frames->items[end]->precedes_rethrow)
         end++;
     return (end - start) / period;
@@ -77,7 +86,7 @@ static void add_stack(struct buffer *out, const struct named_stack *stack, bool 
 {
     frame_view frames = {0};
     vec_each (frame, stack)
-        if (plumbing || !frame->is_plumbing || frame->precedes_rethrow ||
+        if (plumbing || !frame->is_plumbing || frame->precedes_rethrow || frame->follows_missing ||
             (frame->follows_gap && frames.count))
             vec_push(&frames, frame);
     indent += INDENT;
@@ -91,6 +100,8 @@ static void add_stack(struct buffer *out, const struct named_stack *stack, bool 
         for (size_t j = i; j < i + period; j++) {
             if (frames.items[j]->follows_gap && (plumbing || j))
                 buffer_printf(out, "%*s--- native frames cannot be read ---\n", indent, "");
+            if (frames.items[j]->follows_missing)
+                buffer_printf(out, "%*s" MISSING_FRAME_LINE "\n", indent, "");
             if (plumbing || !frames.items[j]->is_plumbing) {
                 buffer_printf(out, "%*sat ", indent, "");
                 add_place(out, frames.items[j]);

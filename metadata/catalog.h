@@ -47,6 +47,7 @@ struct managed_method {
     enum code_users users;
     const char *assembly; /* "" if unknown */
     bool is_stub;         /* made by the compiler, with no source */
+    bool is_hidden;       /* [StackTraceHidden] is on it, or on its type */
     /* Its code is runtime async: it takes a continuation before its declared parameters, and is
      * called again after each suspension, with that continuation and zeros for the arguments. */
     bool is_runtime_async;

@@ -53,6 +53,17 @@ static uint32_t find_attribute(struct assembly *assembly, uint32_t parent, const
     return 0;
 }
 
+bool members_is_hidden(const struct definition *definition, uint32_t method_row)
+{
+    const uint32_t parents[] = {token_make(TABLE_MethodDef, method_row),
+                                token_make(TABLE_TypeDef, definition->row)};
+    for (size_t i = 0; definition->assembly && i < COUNT_OF(parents); i++)
+        if (find_attribute(definition->assembly, parents[i], "System.Diagnostics",
+                           "StackTraceHiddenAttribute"))
+            return true;
+    return false;
+}
+
 static bool returns_own_field(struct assembly *assembly, uint32_t getter, const char *property)
 {
     struct ecma *ecma = &assembly->ecma;

@@ -49,7 +49,10 @@ static json_t *stack_row(const struct report_request *r, enum view view,
     uint32_t frames[STACK_DEPTH_LIMIT];
     json_t *row = amount(r, view, &ranked->self), *list = json_array();
     for (size_t i = 0, count = profile_frames(r->profile, ranked->stack, frames); i < count; i++) {
-        json_t *item = frame(r->profile, profile_location(r->profile, frames[i]));
+        const struct profile_location *location = profile_location(r->profile, frames[i]);
+        json_t *item = frame(r->profile, location);
+        if (location->inlined_into || location->is_tail_call)
+            json_object_set_new(item, location->inlined_into ? "inlined" : "tailCall", json_true());
         if (i == 0 && view != VIEW_CONTENTION)
             json_object_set(row, "type", json_object_get(item, "name"));
         else

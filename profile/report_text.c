@@ -48,12 +48,14 @@ static double percent(double part, const struct ranking *of)
     return of->all.value > 0 ? 100 * part / of->all.value : 0;
 }
 
-static const char *frame(struct printer *p, const struct profile_location *location)
+static const char *marked_frame(struct printer *p, const struct profile_location *location,
+                                const char *mark)
 {
     const struct profile *profile = p->profile;
     struct sink text = {0};
     profile_write_function(profile, rowset_row(&profile->functions, location->function), sink_text,
                            &text);
+    sink_text(&text, mark);
     if (location->line) {
         sink_text(&text, "  ");
         sink_text(&text, profile_text(profile, location->file));
@@ -62,6 +64,19 @@ static const char *frame(struct printer *p, const struct profile_location *locat
     const char *kept = arena_printf(&p->arena, "%.*s", (int)text.size, text.data);
     sink_deinit(&text);
     return kept;
+}
+
+/* A method's row adds up all its frames, inlined or not. */
+static const char *frame(struct printer *p, const struct profile_location *location)
+{
+    return marked_frame(p, location, "");
+}
+
+static const char *stack_frame(struct printer *p, const struct profile_location *location)
+{
+    if (location->inlined_into)
+        return marked_frame(p, location, " [inlined]");
+    return marked_frame(p, location, location->is_tail_call ? " [tail call]" : "");
 }
 
 static void print_methods(struct printer *p, const struct ranking *ranking, const char *order)
@@ -121,7 +136,7 @@ static void print_stack(struct printer *p, const char *first_columns, uint32_t s
     int width = (int)strlen(first_columns);
     for (size_t i = 0; i < count && i < SHOWN_FRAME_LIMIT; i++)
         buffer_printf(p->out, "%*s  %s%s\n", width, i ? "" : first_columns, i ? "  " : "",
-                      frame(p, profile_location(p->profile, frames[i])));
+                      stack_frame(p, profile_location(p->profile, frames[i])));
     if (count > SHOWN_FRAME_LIMIT)
         buffer_printf(p->out, "%*s    and %zu more\n", width, "", count - SHOWN_FRAME_LIMIT);
 }

@@ -19,43 +19,52 @@ struct code_names {
 enum address_kind {
     ADDRESS_EXACT,        /* it lies within the instruction, as a `site` of walk.h does */
     ADDRESS_RETURN,       /* it follows a call, whose line is wanted */
-    ADDRESS_MAYBE_RETURN, /* it counts as a return address if the line table says a call ends there
-                           */
+    ADDRESS_MAYBE_RETURN, /* it counts as a return address if a call ends there */
+    ADDRESS_ANYWHERE,     /* it stands for its whole method: one frame, without a line */
 };
 
 enum frame_origin { FRAME_FROM_TABLE, FRAME_FROM_SYMBOL, FRAME_UNNAMED };
 
 struct code_frame {
     enum frame_origin origin;
-    struct named_code code;    /* outside the table it is a CODE_FUNCTION, and has no `index` */
+    /* Outside the table it is a CODE_FUNCTION, and has no `index`. An inlined frame is a
+     * CODE_METHOD with its own `assembly` and `is_plumbing`; the rest is the physical frame's. */
+    struct named_code code;
     const char *assembly;      /* "" for native code */
     bool is_own;               /* the assembly is the user's */
     bool is_inlined;           /* into the next frame of the list */
-    struct source_line source; /* zeroed without a line */
+    struct source_line source; /* in this frame's own method; zeroed without a line */
 
     /* For frame_name. */
     const struct name_table *table;
     const char *symbol;
+    uint32_t inlinee;
 };
 
-/* The name table does not record inlined methods, so no address has more than one frame. */
-enum { CODE_FRAME_LIMIT = 1 };
+/* The JIT inlines 20 deep by default. Of a longer list than this, the newest frames are left out.
+ */
+enum { CODE_FRAME_LIMIT = 64 };
 
-/* The frames at one address, newest first: the methods inlined there, then the physical frame. */
+/* The frames at one address, newest first: the methods inlined there, then the physical frame. The
+ * inlined ones are read by frames_get, so a list takes little room however long it is. */
 struct code_frames {
     size_t count;
-    struct code_frame items[CODE_FRAME_LIMIT];
+    struct code_frame physical; /* of the function whose machine code holds the address */
+
+    uint32_t newest_copy;
+    struct source_line newest_source;
 };
 
 /* False, with an empty list, if nothing is known of the address. */
 bool frames_at(const struct code_names *names, uint64_t vaddr, enum address_kind kind,
                struct code_frames *out);
-
-/* The frame of the function whose machine code holds the address. The list must not be empty. */
-static inline const struct code_frame *frames_physical(const struct code_frames *frames)
-{
-    return &frames->items[frames->count - 1];
-}
+/* The newest frame has the depth zero. Any depth beyond the list gives the physical frame. */
+struct code_frame frames_get(const struct code_frames *frames, size_t depth);
+/* Whether two lists have the same inlined methods, and the same line in each frame. */
+bool frames_have_same_source(const struct code_frames *a, const struct code_frames *b);
+/* For an address that may stand for either list, of one method: leaves in `frames` only what is
+ * true of both. */
+void frames_keep_common(struct code_frames *frames, struct code_frames other);
 
 /* Writes the frame's name with a terminating zero, and returns its length, which is zero if it has
  * none. Decoding a name costs more than finding the frame, so it is a step of its own. An ELF

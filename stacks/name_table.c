@@ -1,17 +1,8 @@
 #include "stacks/name_table.h"
 
-#include "base/search.h"
-#include "stacks/table_format.h"
+#include "stacks/table_parts.h"
 
 _Static_assert((int)PART_COUNT <= (int)NAME_TABLE_PART_LIMIT, "the parts must fit");
-
-static inline uint32_t u32_at(struct bytes part, uint64_t index)
-{
-    uint32_t value = 0;
-    if (index < part.size / 4)
-        memcpy(&value, part.data + index * 4, 4);
-    return value;
-}
 
 static const char *open_section(struct bytes section, const char *magic, struct bytes *parts,
                                 size_t known_count)
@@ -39,55 +30,6 @@ const char *name_table_open(struct name_table *table, struct bytes names, struct
     if (problem)
         *table = (struct name_table){0};
     return problem;
-}
-
-/* A list is a count, the offset of each item and of their end, and the items. */
-static inline struct bytes list_item(struct bytes list, uint64_t index)
-{
-    if (index >= u32_at(list, 0))
-        return (struct bytes){0};
-    uint32_t start = u32_at(list, index + 1);
-    struct cursor c = cursor_at(list, start);
-    return cursor_bytes(&c, u32_at(list, index + 2) - start);
-}
-
-static const char *list_string(struct bytes list, uint64_t index)
-{
-    struct cursor c = cursor_at(list_item(list, index), 0);
-    return cursor_string(&c);
-}
-
-/* A sequence is a count, the first address and the offset of each block, and the blocks. An entry
- * is read by way of those before it in its block. */
-struct block {
-    struct cursor c;
-    uint64_t vaddr;
-    uint32_t first, count;
-};
-
-static uint32_t sequence_length(struct bytes sequence)
-{
-    uint32_t length = u32_at(sequence, 0);
-    return length <= sequence.size ? length : 0; /* an entry takes a byte at least */
-}
-
-static struct block block_holding(struct bytes sequence, uint32_t index)
-{
-    uint32_t number = index / TABLE_BLOCK_LENGTH, first = number * TABLE_BLOCK_LENGTH;
-    uint32_t length = sequence_length(sequence), left = index < length ? length - first : 0;
-    return (struct block){cursor_at(sequence, u32_at(sequence, 2 * (uint64_t)number + 2)),
-                          u32_at(sequence, 2 * (uint64_t)number + 1), first,
-                          left < TABLE_BLOCK_LENGTH ? left : TABLE_BLOCK_LENGTH};
-}
-
-/* The last block that starts at or before `vaddr`; empty if there is none. */
-static struct block block_at(struct bytes sequence, uint64_t vaddr)
-{
-    size_t count =
-        ((size_t)sequence_length(sequence) + TABLE_BLOCK_LENGTH - 1) / TABLE_BLOCK_LENGTH;
-    size_t next = first_index(i, count, u32_at(sequence, 2 * i + 1) > vaddr);
-    return next ? block_holding(sequence, (uint32_t)(next - 1) * TABLE_BLOCK_LENGTH)
-                : (struct block){0};
 }
 
 /* Turns the entry before into entry `i` of the block. */
@@ -174,6 +116,12 @@ size_t name_table_code_name(const struct name_table *table, uint32_t index,
     return read_name(table, PART_CODE_NAMES, index, out);
 }
 
+size_t name_table_inlinee_name(const struct name_table *table, uint32_t inlinee,
+                               char out[NAME_SIZE_LIMIT])
+{
+    return read_name(table, PART_INLINEE_NAMES, inlinee, out);
+}
+
 size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
                             char out[NAME_SIZE_LIMIT])
 {
@@ -208,9 +156,9 @@ struct line_row {
     uint32_t line;
 };
 
-static struct line_row row_at(const struct name_table *table, uint64_t vaddr)
+static struct line_row row_at(struct bytes lines, uint64_t vaddr)
 {
-    struct block block = block_at(table->parts[PART_LINES], vaddr);
+    struct block block = block_at(lines, vaddr);
     struct line_row row = {block.vaddr, LINE_IS_NONE};
     for (uint32_t i = 0; i < block.count; i++) {
         uint64_t head = cursor_uleb(&block.c);
@@ -236,15 +184,85 @@ static bool line_of(const struct name_table *table, struct line_row row, struct 
 
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out)
 {
-    return line_of(table, row_at(table, vaddr), out);
+    return line_of(table, row_at(table->parts[PART_LINES], vaddr), out);
 }
 
-bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
-                               struct source_line *out)
+bool name_table_find_inlined_line(const struct name_table *table, uint64_t vaddr,
+                                  struct source_line *out)
 {
-    struct line_row row = row_at(table, vaddr);
-    bool follows_call = row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL);
-    return line_of(table, follows_call ? row_at(table, vaddr - 1) : row, out);
+    return line_of(table, row_at(table->parts[PART_INLINED_LINES], vaddr), out);
+}
+
+static bool row_follows_call(struct bytes lines, uint64_t vaddr)
+{
+    struct line_row row = row_at(lines, vaddr);
+    return row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL);
+}
+
+bool name_table_changes_after_call(const struct name_table *table, uint64_t vaddr)
+{
+    return row_follows_call(table->parts[PART_LINES], vaddr) ||
+           row_follows_call(table->parts[PART_INLINED_LINES], vaddr);
+}
+
+uint32_t name_table_find_copy(const struct name_table *table, uint64_t vaddr)
+{
+    struct block block = block_at(table->parts[PART_INLINED_CODE], vaddr);
+    uint32_t copy = 0;
+    for (uint32_t i = 0; i < block.count; i++) {
+        uint64_t head = cursor_uleb(&block.c);
+        if (head >> INLINED_FLAG_BITS > vaddr - block.vaddr)
+            break;
+        block.vaddr += head >> INLINED_FLAG_BITS;
+        copy = head & INLINED_HAS_COPY ? (uint32_t)cursor_uleb(&block.c) : 0;
+    }
+    return block.c.failed ? 0 : copy;
+}
+
+/* Reads an entry of a sequence in which each has `count` numbers, and none leans on another. */
+static bool read_entry(struct bytes sequence, uint32_t index, uint64_t *numbers, size_t count)
+{
+    struct block block = block_holding(sequence, index);
+    for (uint32_t i = block.first; block.count && i <= index; i++)
+        for (size_t j = 0; j < count; j++)
+            numbers[j] = cursor_uleb(&block.c);
+    return block.count && !block.c.failed;
+}
+
+bool name_table_copy(const struct name_table *table, uint32_t number, struct named_copy *out)
+{
+    enum { INLINEE, DISTANCE_TO_CALLER };
+    uint64_t entry[2] = {0};
+    if (!read_entry(table->parts[PART_COPIES], number - 1, entry, 2) ||
+        entry[INLINEE] >= name_table_inlinee_count(table) || entry[DISTANCE_TO_CALLER] >= number)
+        return false;
+    out->inlinee = (uint32_t)entry[INLINEE];
+    out->caller = entry[DISTANCE_TO_CALLER] ? number - (uint32_t)entry[DISTANCE_TO_CALLER] : 0;
+    return true;
+}
+
+bool name_table_copy_line(const struct name_table *table, uint32_t number, struct source_line *out)
+{
+    enum { LINE, FILE_INDEX };
+    uint64_t entry[2] = {0};
+    if (!read_entry(table->parts[PART_COPY_LINES], number - 1, entry, 2) || !(uint32_t)entry[LINE])
+        return false;
+    *out = (struct source_line){list_string(table->parts[PART_FILES], entry[FILE_INDEX]),
+                                (uint32_t)entry[LINE]};
+    return true;
+}
+
+uint32_t name_table_inlinee_count(const struct name_table *table)
+{
+    return sequence_length(table->parts[PART_INLINEES]);
+}
+
+struct named_inlinee name_table_inlinee(const struct name_table *table, uint32_t index)
+{
+    uint64_t entry = 0;
+    read_entry(table->parts[PART_INLINEES], index, &entry, 1);
+    return (struct named_inlinee){(uint32_t)(entry >> INLINEE_FLAG_BITS),
+                                  entry & INLINEE_IS_PLUMBING};
 }
 
 uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact)

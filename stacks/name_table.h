@@ -1,6 +1,6 @@
 /* name_table.h: what lies at an address: a method, its assembly and line, or a type.
  *
- * The table is read in place from borrowed bytes; docs/formats.md has the format. Nothing here
+ * The table is read in place from borrowed bytes; docs/name-table.md has the format. Nothing here
  * allocates, and everything is async-signal-safe. A damaged table gives wrong answers or none, but
  * is never read out of bounds. Addresses are those of the file: subtract the load bias first. */
 #pragma once
@@ -18,7 +18,7 @@
 /* No name is longer, with its terminating zero. The writer shortens one that is. */
 enum { NAME_SIZE_LIMIT = 2048 };
 
-enum { NAME_TABLE_PART_LIMIT = 16 };
+enum { NAME_TABLE_PART_LIMIT = 22 };
 
 struct name_table {
     struct bytes parts[NAME_TABLE_PART_LIMIT];
@@ -63,13 +63,41 @@ struct source_line {
     uint32_t line;
 };
 
-/* Finds the line of `vaddr`, or returns false if it has none. For a return address, ask about the
- * byte before it. */
+/* Finds the line of `vaddr` in the method whose code that is, or returns false if it has none. In
+ * inlined code it is the line of the outermost call. For a return address, ask about the byte
+ * before it. */
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
-/* Finds the line of an address that may be a return address. Where the line changes right after a
- * call, this gives the call's. */
-bool name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
-                               struct source_line *out);
+/* Finds the line of `vaddr` in the innermost method that is inlined there. */
+bool name_table_find_inlined_line(const struct name_table *table, uint64_t vaddr,
+                                  struct source_line *out);
+/* True if a call ends at `vaddr`, and the code after it has other frames or lines than the call. */
+bool name_table_changes_after_call(const struct name_table *table, uint64_t vaddr);
+
+/* An inlined method, with the chain of inlined methods that called it. Copies are numbered from 1,
+ * and one serves every place that has this chain. frames.h turns them into frames. */
+struct named_copy {
+    uint32_t inlinee; /* below name_table_inlinee_count */
+    uint32_t caller;  /* a copy with a lower number, or zero for the method whose code it is */
+};
+
+/* The innermost copy at `vaddr`, or zero if the code there is its method's own. */
+uint32_t name_table_find_copy(const struct name_table *table, uint64_t vaddr);
+bool name_table_copy(const struct name_table *table, uint32_t number, struct named_copy *out);
+/* The line on which a copy's `caller` calls it. That of an outermost copy depends on the place, and
+ * comes from name_table_find_line. */
+bool name_table_copy_line(const struct name_table *table, uint32_t number, struct source_line *out);
+
+/* A method that is inlined somewhere. */
+struct named_inlinee {
+    uint32_t assembly;
+    bool is_plumbing;
+};
+
+uint32_t name_table_inlinee_count(const struct name_table *table);
+struct named_inlinee name_table_inlinee(const struct name_table *table, uint32_t index);
+/* As name_table_code_name. */
+size_t name_table_inlinee_name(const struct name_table *table, uint32_t inlinee,
+                               char out[NAME_SIZE_LIMIT]);
 
 /* The name of the type whose MethodTable is at `vaddr`, as name_table_code_name writes it; zero if
  * there is none. type_name.h also names the types that are built at run time. */

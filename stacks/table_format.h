@@ -18,9 +18,19 @@ enum table_part {
     PART_OWN_ASSEMBLIES,
     PART_FRAMES,
     PART_FRAME_RULES,
+    PART_INLINED_CODE,
+    PART_COPIES,
+    PART_INLINEES,
+    PART_INLINEE_NAMES,
+    PART_TRAITS,
+    PART_CALLS,
+    PART_SOLE_JUMPERS,
 
     PART_LINES, /* the first of the lines section */
     PART_FILES,
+    PART_INLINED_LINES,
+    PART_COPY_LINES,
+    PART_PLAIN_CALLS,
     PART_COUNT
 };
 
@@ -28,3 +38,9 @@ enum table_part {
 enum { CODE_KIND_MASK = 3, CODE_IS_PLUMBING = 4, CODE_HAS_ASSEMBLY = 8, CODE_FLAG_BITS = 4 };
 enum { LINE_IS_NONE = 1, LINE_HAS_FILE = 2, LINE_FOLLOWS_CALL = 4, LINE_FLAG_BITS = 3 };
 enum { FRAME_ROLE_MASK = 3, FRAME_FLAG_BITS = 2 };
+enum { INLINED_HAS_COPY = 1, INLINED_FLAG_BITS = 1 };
+enum { INLINEE_IS_PLUMBING = 1, INLINEE_FLAG_BITS = 1 };
+enum { CALL_IS_JUMP = 1, CALL_IS_BY_POINTER = 2, CALL_FLAG_BITS = 2 };
+
+/* The second number of a call that is not by pointer. From the last on, it counts code entries. */
+enum { CALL_TO_NATIVE, CALL_TO_THROW, CALL_TO_FIRST_METHOD };

@@ -6,7 +6,7 @@
 
 #define BASE_ADDRESS "!<BaseAddress>+"
 #define HEX_DIGITS "0123456789abcdefABCDEF"
-enum { OFFSET_DIGIT_LIMIT = 16, FEWEST_ADDRESS_DIGITS = 5 };
+enum { OFFSET_DIGIT_LIMIT = 16, FEWEST_ADDRESS_DIGITS = 5, LONGEST_PREFIX = 512 };
 
 /* Where a frame may end: a number such as "0x95", or a parenthesis that nothing follows. `from` is
  * the start of the text before it that no other frame has taken. */
@@ -196,8 +196,45 @@ static void keep_or_leave_out(struct log_scanner *s, struct log_frame frame, boo
     }
     s->has_met_line |= has_line;
     s->was_left_out = has_line || (frame.lacks_offset && !may_be_fault && !s->expects_no_offsets);
+    if (frame.starts_trace)
+        frame.link = LINK_NONE;
     if (!s->was_left_out)
         vec_push(&s->frames, frame);
+}
+
+static bool holds(const char *from, const char *to, const char *text)
+{
+    return memmem(from, (size_t)(to - from), text, strlen(text));
+}
+
+/* Takes note of the text that follows a frame. */
+static void note_link(struct log_scanner *s, const char *from, const char *to)
+{
+    if (holds(from, to, "--- End of stack trace from previous location"))
+        s->link = LINK_RETHROW;
+    else if (holds(from, to, "--- End of "))
+        s->link = LINK_NONE;
+}
+
+/* In a JSON string that is an escaped line end, and in a trace that was folded into one line it is
+ * only spaces. Otherwise the new frame gets a line of its own, with the same prefix. */
+static const char *separator_before(struct log_scanner *s, const struct log_frame *frame,
+                                    struct bytes line, bool has_own_line)
+{
+    static const char indent[] = "   ";
+    if (frame->json_depth) {
+        size_t slashes = (size_t)1 << (frame->json_depth - 1);
+        char *escape = memset(arena_alloc(&s->arena, slashes + 1, 1), '\\', slashes);
+        escape[slashes] = 0;
+        return arena_printf(&s->arena, "%sn%s", escape, indent);
+    }
+    if (!has_own_line || frame->start > LONGEST_PREFIX)
+        return indent;
+    const char *prefix = arena_strndup(&s->arena, (const char *)line.data, frame->start);
+    const char *after_mark = text_after(prefix, "\uFEFF");
+    bool has_return = memcmp(line.data + line.size - 2, "\r\n", 2) == 0;
+    return arena_printf(&s->arena, "%s%s", has_return ? "\r\n" : "\n",
+                        after_mark ? after_mark : prefix);
 }
 
 static bool find_ending(const char *from, struct ending *out)
@@ -229,17 +266,28 @@ static size_t find_frames(struct log_scanner *s, const char *plain, bool *names_
             s->is_in_trace = false;
         }
         const char *end = extent.start ? extent.end : ending.end;
-        quotes += count_quotes(from, end);
+        size_t new_quotes = count_quotes(from, end);
+        note_link(s, from, end);
+        if (count && new_quotes) /* so the frames are in two strings */
+            s->link = LINK_NONE;
+        quotes += new_quotes;
+        const char *start = extent.start && comes_after(from, extent.start, "at ")
+                                ? extent.start - strlen("at ")
+                                : extent.start;
         from = end;
         if (!extent.start)
             continue;
         count++;
         place_in_trace(s, &frame);
+        frame.link = s->link;
+        s->link = LINK_CALL;
+        frame.start = start > plain ? s->text.ends.items[start - plain - 1] : 0;
         frame.end = s->text.ends.items[end - plain - 1];
         frame.json_depth = s->text.json_depth ? s->text.json_depth : quotes % 2;
         frame.is_html = s->text.html_end > (size_t)(extent.start - plain);
         keep_or_leave_out(s, frame, text_after(end, " in "));
     }
+    note_link(s, from, from + strlen(from));
     if (!count) /* else the line is a record, whose type may follow its trace */
         *names_type |= note_exception_types(s, from, from + strlen(from));
     return count;
@@ -253,6 +301,8 @@ void log_scan_line(struct log_scanner *s, struct bytes line)
     const char *plain = buffer_cstring(&s->text.plain);
     bool names_type = false;
     size_t count = find_frames(s, plain, &names_type);
+    vec_each (frame, &s->frames)
+        frame->separator = separator_before(s, frame, line, count == 1 && !names_type);
 
     /* A line with several frames is a whole record. */
     s->is_in_trace &= count == 1 || (!count && !names_type && strstr(plain, "--- End of "));

@@ -16,6 +16,13 @@
 #include "symbolize/log_text.h"
 #include "symbolize/site.h"
 
+/* What a frame has to do with the one before it in its trace. */
+enum frame_link {
+    LINK_NONE,    /* there is none, or something else came between */
+    LINK_CALL,    /* nothing came between */
+    LINK_RETHROW, /* the exception was caught there, and thrown again from here */
+};
+
 struct log_frame {
     const char *text;              /* the frame up to its offset, without "at" and escapes */
     const char *module;            /* NULL if the frame has a name instead */
@@ -27,9 +34,12 @@ struct log_frame {
     bool starts_trace;
     enum arrival arrival; /* if it starts a trace: what the exception's type tells */
 
-    size_t end;          /* where in the line it ends */
-    unsigned json_depth; /* how many JSON strings it is inside */
-    bool is_html;        /* its line has HTML's escapes, from the frame on */
+    enum frame_link link;
+
+    size_t start, end;     /* in the line, with "at" */
+    const char *separator; /* what would stand between it and a frame that is put before it */
+    unsigned json_depth;   /* how many JSON strings it is inside */
+    bool is_html;          /* its line has HTML's escapes, from the frame on */
 };
 
 /* The state that is carried from line to line. A zeroed scanner is ready. */
@@ -43,6 +53,7 @@ struct log_scanner {
 
     bool was_left_out; /* the last frame had its line already */
     bool knows_arrival;
+    enum frame_link link; /* of the next frame */
     enum arrival arrival; /* of the next trace */
     struct arena arena;
     struct log_text text;

@@ -34,10 +34,12 @@ void symbolizer_close(struct symbolizer *s)
     logged_program_close(&s->program);
     method_index_deinit(&s->index);
     vec_deinit(&s->found);
+    vec_deinit(&s->sites);
     free(s->names);
+    free(s->inlinee_names);
 }
 
-const char *symbolizer_name(struct symbolizer *s, const struct named_code *code)
+static const char *name_of_code(struct symbolizer *s, const struct named_code *code)
 {
     if (!s->names)
         s->names =
@@ -50,6 +52,21 @@ const char *symbolizer_name(struct symbolizer *s, const struct named_code *code)
     return s->names[code->index];
 }
 
+const char *symbolizer_name(struct symbolizer *s, const struct code_frame *frame)
+{
+    if (!frame->is_inlined)
+        return name_of_code(s, &frame->code);
+    if (!s->inlinee_names)
+        s->inlinee_names = memory_zeroed(name_table_inlinee_count(&s->program.symbols.names),
+                                         sizeof *s->inlinee_names);
+    if (!s->inlinee_names[frame->inlinee]) {
+        char name[NAME_SIZE_LIMIT];
+        size_t length = frame_name(frame, name);
+        s->inlinee_names[frame->inlinee] = arena_strndup(&s->program.symbols.arena, name, length);
+    }
+    return s->inlinee_names[frame->inlinee];
+}
+
 static struct places answer(const struct symbolizer *s)
 {
     return (struct places){s->found.items, s->found.count};
@@ -60,6 +77,7 @@ static void add_place(struct symbolizer *s, uint64_t vaddr, enum address_kind ki
 {
     struct place_in_code place; /* not zeroed, since a log may have millions of addresses */
     place.vaddr = vaddr;
+    place.is_instruction = kind == ADDRESS_EXACT;
     place.site = site;
     if (frames_at(&(struct code_names){&s->program.symbols.names}, vaddr, kind, &place.frames))
         vec_push(&s->found, place);
@@ -150,7 +168,7 @@ static void gather(struct symbolizer *s, const struct log_frame *frame, struct a
     for (const struct indexed_method *m = method_index_find(&s->index, frame->name); m;
          m = m->next) {
         struct candidate c = {m->body.start};
-        const char *name = symbolizer_name(s, &m->body);
+        const char *name = name_of_code(s, &m->body);
         if (!has_name(m, name, frame->name))
             continue;
         c.is_overload = signature_from_name(arena, name, &parameters);
@@ -166,7 +184,7 @@ static void gather(struct symbolizer *s, const struct log_frame *frame, struct a
 
 static int by_source(const struct place_in_code *a, const struct place_in_code *b)
 {
-    struct source_line first = a->frames.items[0].source, second = b->frames.items[0].source;
+    struct source_line first = a->frames.physical.source, second = b->frames.physical.source;
     if (first.line != second.line || !first.line)
         return ORDER(first.line, second.line);
     return strcmp(first.file, second.file);
@@ -179,13 +197,18 @@ static int by_source_then_address(const void *a, const void *b)
     return order ? order : ORDER(first->vaddr, second->vaddr);
 }
 
-static void drop_equal_places(struct symbolizer *s)
+static void merge_equal_places(struct symbolizer *s)
 {
     vec_sort(&s->found, by_source_then_address);
     size_t kept = 0;
-    vec_each (place, &s->found)
-        if (!kept || by_source(place, &s->found.items[kept - 1]) != 0)
+    s->sites.count = 0;
+    vec_each (place, &s->found) {
+        vec_push(&s->sites, place->is_instruction ? place->vaddr : place->vaddr - 1);
+        if (kept && by_source(place, &s->found.items[kept - 1]) == 0)
+            frames_keep_common(&s->found.items[kept - 1].frames, place->frames);
+        else
             s->found.items[kept++] = *place;
+    }
     s->found.count = kept;
 }
 
@@ -228,6 +251,14 @@ static bool find_by_address(struct symbolizer *s, const struct log_frame *frame,
     return true;
 }
 
+void frame_answer_copy(struct frame_answer *answer, struct arena *arena)
+{
+    struct places *places = &answer->places;
+    struct site_list *sites = &answer->sites;
+    places->items = arena_copy(arena, places->items, places->count, sizeof *places->items);
+    sites->items = arena_copy(arena, sites->items, sites->count, sizeof *sites->items);
+}
+
 static void keep_answer(struct symbolizer *s, const char *text, enum arrival arrival,
                         struct frame_answer kept)
 {
@@ -235,8 +266,9 @@ static void keep_answer(struct symbolizer *s, const char *text, enum arrival arr
     struct places *places = &kept.places;
     if (s->answer_size > ANSWER_SIZE_LIMIT)
         forget_answers(s);
-    s->answer_size += strlen(text) + sizeof kept + places->count * sizeof *places->items;
-    places->items = arena_copy(arena, places->items, places->count, sizeof *places->items);
+    s->answer_size += strlen(text) + sizeof kept + places->count * sizeof *places->items +
+                      kept.sites.count * sizeof *kept.sites.items;
+    frame_answer_copy(&kept, arena);
     strmap_slot(&s->answers[arrival], arena_strdup(arena, text), strlen(text))->pointer =
         arena_copy(arena, &kept, 1, sizeof kept);
 }
@@ -255,8 +287,9 @@ bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
     s->is_indexed |= frame->name != NULL;
     s->found.count = 0;
     out->is_impossible = !(frame->name ? find_by_name : find_by_address)(s, frame, arrival);
-    drop_equal_places(s);
+    merge_equal_places(s);
     out->places = answer(s);
+    out->sites = (struct site_list){s->sites.items, s->sites.count};
     keep_answer(s, frame->text, arrival, *out);
     return true;
 }

@@ -10,6 +10,7 @@
 
 struct place_in_code {
     uint64_t vaddr;
+    bool is_instruction;       /* so `vaddr` is known to be no return address */
     struct code_frames frames; /* never empty */
     struct site site;          /* only for the frame of a log */
 };
@@ -26,7 +27,9 @@ struct symbolizer {
     struct method_index index;
     bool is_indexed;
     const char **names;              /* by the index of their code; NULL until asked for */
+    const char **inlinee_names;      /* likewise */
     VEC(struct place_in_code) found; /* the last answer */
+    VEC(uint64_t) sites;             /* its sites */
     /* A log repeats its frames, and a generic method may have hundreds of bodies to try. */
     struct strmap answers[ARRIVAL_COUNT]; /* by the frame's text */
     struct arena answer_arena;
@@ -36,9 +39,8 @@ struct symbolizer {
 bool symbolizer_open(struct symbolizer *s, const char *program, struct error *err);
 void symbolizer_close(struct symbolizer *s);
 
-/* The name of a body or funclet. It is decoded once, since the same methods come up again and
- * again. */
-const char *symbolizer_name(struct symbolizer *s, const struct named_code *code);
+/* A name is decoded once, since the same methods come up again and again. */
+const char *symbolizer_name(struct symbolizer *s, const struct code_frame *frame);
 /* Whether a log would call this program so, unless it ran under another name. */
 bool symbolizer_is_named(const struct symbolizer *s, const char *module);
 
@@ -46,10 +48,21 @@ bool symbolizer_is_named(const struct symbolizer *s, const char *module);
  * address right after a call is a return address, and has the call's line. */
 struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact);
 
-struct frame_answer {
-    struct places places; /* those with the same line count as one */
-    bool is_impossible;   /* this build cannot have written the frame */
+/* Addresses within instructions, as in walk.h. */
+struct site_list {
+    uint64_t *items;
+    size_t count;
 };
+
+struct frame_answer {
+    /* Those with the same line count as one, which has the inlined frames that they share. */
+    struct places places;
+    struct site_list sites; /* of every one of them, so of each instance of a generic method */
+    bool is_impossible;     /* this build cannot have written the frame */
+};
+
+/* Makes an answer last as long as the arena. */
+void frame_answer_copy(struct frame_answer *answer, struct arena *arena);
 
 /* Finds the places of a log's frame. A frame that names a module is taken to be this program's. */
 bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,

@@ -34,8 +34,20 @@ static bool may_handle_fault(const struct trace_frame *frame)
     const struct places *places = &frame->answer.places;
     if (!places->count)
         return true;
-    const struct named_code *code = &frames_physical(&places->items->frames)->code;
+    const struct named_code *code = &places->items->frames.physical.code;
     return code->is_plumbing || code->kind != CODE_METHOD;
+}
+
+static void link_to_last(struct trace *trace, const struct symbolizer *s, struct trace_frame *frame)
+{
+    bool is_same_module = frame->has_other_name == trace->last_has_other_name;
+    if (frame->logged.link == LINK_CALL && is_same_module)
+        links_find_tail_calls(&s->program.symbols.names,
+                              (struct site_list){trace->last_sites.items, trace->last_sites.count},
+                              frame->answer.sites, &frame->tail_calls);
+    trace->last_sites.count = 0;
+    vec_each (site, &frame->answer.sites)
+        vec_push(&trace->last_sites, *site);
 }
 
 bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame *logged,
@@ -57,9 +69,10 @@ bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame
     else if (!symbolizer_find_frame(s, logged, arrival, &frame.answer, err))
         return false;
 
-    struct places *places = &frame.answer.places;
     frame.answer.is_impossible &= !logged->lacks_offset;
-    places->items = arena_copy(&trace->arena, places->items, places->count, sizeof *places->items);
+    frame_answer_copy(&frame.answer, &trace->arena);
+    link_to_last(trace, s, &frame);
+    frame.logged.separator = copy_text(&trace->arena, logged->separator);
     frame.logged.text = copy_text(&trace->arena, logged->text);
     frame.logged.module = copy_text(&trace->arena, module);
     frame.logged.name = frame.logged.parameters = NULL;
@@ -78,8 +91,7 @@ static unsigned weight_of(const struct trace_frame *frame, const struct trace_fr
         (before && before->logged.offset == frame->logged.offset))
         return 0;
     for (size_t i = 0; before && i < before->answer.places.count; i++)
-        if (frames_physical(&before->answer.places.items[i].frames)->code.method_start ==
-            place->site.callee)
+        if (before->answer.places.items[i].frames.physical.code.method_start == place->site.callee)
             return WEIGHT_OF_LINK;
     return WEIGHT_OF_CALL;
 }
@@ -146,7 +158,7 @@ void trace_judge(struct trace *trace, const struct symbolizer *s)
         trace->build = BUILD_UNCHECKED;
     vec_each (frame, &trace->frames)
         if (frame->has_other_name || !has_offsets || trace->build == BUILD_OTHER)
-            frame->answer.places.count = 0;
+            frame->answer.places.count = frame->tail_calls.count = 0;
 }
 
 void trace_forget_frames(struct trace *trace)
@@ -158,6 +170,7 @@ void trace_forget_frames(struct trace *trace)
 void trace_deinit(struct trace *trace)
 {
     vec_deinit(&trace->frames);
+    vec_deinit(&trace->last_sites);
     strmap_deinit(&trace->other_names);
     arena_deinit(&trace->arena);
     arena_deinit(&trace->lasting);

@@ -5,13 +5,14 @@
  * impossible frame takes the lines from all the others. A zeroed trace is ready. */
 #pragma once
 
-#include "symbolize/symbolizer.h"
+#include "symbolize/links.h"
 
 struct trace_frame {
     struct log_frame logged;
     size_t line_number;
     struct frame_answer answer;
-    bool has_other_name; /* of a module, which may still be this program, renamed */
+    struct tail_calls tail_calls; /* between it and the frame before */
+    bool has_other_name;          /* of a module, which may still be this program, renamed */
 };
 
 enum trace_build {
@@ -35,6 +36,7 @@ struct trace {
     enum arrival first_arrival;
     uint64_t first_offset;
     bool may_follow_fault, last_has_other_name;
+    VEC(uint64_t) last_sites; /* of the frame before, which may be forgotten */
     struct arena arena, lasting;
     struct strmap other_names; /* that have proved to be this program's */
 };

@@ -218,7 +218,8 @@ static void describe(void *context, struct profile_place place, struct place_des
 {
     struct loaded_image *image = context;
     struct frame_description found;
-    if (!aotsym_describe_frame(place.address, place.depth, &found))
+    uint32_t depth = place.depth == DEPTH_WHOLE_METHOD ? PHYSICAL_FRAME : place.depth;
+    if (!aotsym_describe_frame(place.address, depth, &found))
         return;
     const struct code_frame *frame = &found.frame;
     out->name = strcpy(out->room, found.name); /* NOLINT: both have NAME_SIZE_LIMIT */
@@ -226,8 +227,14 @@ static void describe(void *context, struct profile_place place, struct place_des
     out->is_inlined = frame->is_inlined;
     out->traits.is_managed = frame->code.kind != CODE_FUNCTION;
     out->module = out->traits.is_managed ? frame->assembly : path_file_name(image->path);
-    out->traits.is_plumbing = frame->code.is_plumbing;
+    out->is_plumbing = frame->code.is_plumbing;
     out->traits.owner = frame->is_own ? OWNER_USER : OWNER_OTHER;
+}
+
+static bool find_tail_calls(void *context, uint64_t callee, uint64_t caller, struct tail_calls *out)
+{
+    (void)context;
+    return aotsym_find_tail_calls(callee, caller, out);
 }
 
 static bool prepare(struct recording *r)
@@ -241,7 +248,8 @@ static bool prepare(struct recording *r)
     memcpy(program->build_id, r->image.build_id, sizeof r->image.build_id);
     timeline_sort(&r->profile);
     struct loaded_image scratch;
-    return r->is_named = profile_name(&r->profile, &(struct namer){describe, .context = &scratch});
+    struct namer namer = {describe, .context = &scratch, .find_tail_calls = find_tail_calls};
+    return r->is_named = profile_name(&r->profile, &namer);
 }
 
 static struct sink begin_writing(void)

@@ -42,6 +42,12 @@ static json_t *frame_of(const struct named_frame *frame)
                   "module", json_text(module ? module->path : NULL), "offset",
                   module ? json_hex(frame->pc - module->module.bias) : json_null(), "kind",
                   kinds[frame->kind], "plumbing", frame->is_plumbing);
+    if (frame->is_inlined)
+        json_object_set_new(object, "inlined", json_true());
+    if (frame->is_tail_call)
+        json_object_set_new(object, "tailCall", json_true());
+    if (frame->follows_missing)
+        json_object_set_new(object, "afterMissingFrame", json_true());
     if (frame->precedes_rethrow)
         json_object_set_new(object, "thrownAgain", json_true());
     if (frame->follows_gap)
@@ -56,9 +62,11 @@ static json_t *frames_of(const struct named_stack *stack)
     struct intmap first = {0};
     for (size_t i = 0; i < stack->count; i++) {
         const struct named_frame *frame = &stack->items[i];
-        union map_value *slot = intmap_slot(&first, frame->pc);
+        union map_value *slot = intmap_slot(&first, frame->pc ^ (uintptr_t)frame->name);
         const struct named_frame *seen = slot->pointer;
         if (seen && seen->name == frame->name && seen->site == frame->site &&
+            seen->pc == frame->pc && seen->is_tail_call == frame->is_tail_call &&
+            seen->follows_missing == frame->follows_missing &&
             seen->is_plumbing == frame->is_plumbing &&
             seen->precedes_rethrow == frame->precedes_rethrow &&
             seen->follows_gap == frame->follows_gap) {

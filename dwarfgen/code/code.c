@@ -25,8 +25,7 @@ static bool add_edge(struct code *code, size_t from, uint64_t target, bool is_ex
     return true;
 }
 
-/* The address that instruction `index` makes, alone or as an adrp with the add after it. */
-static uint64_t address_made_at(const struct code *code, size_t index)
+uint64_t code_address_made_at(const struct code *code, size_t index)
 {
     const struct insn *insn = &code->insns.items[index], *next = insn + 1;
     if (insn->operation != OP_SET_ADDRESS)
@@ -45,7 +44,7 @@ static void add_switch_edges(struct code *code, const struct image *image, struc
 {
     uint64_t base = 0, table = 0;
     for (size_t i = jump > SWITCH_WINDOW ? jump - SWITCH_WINDOW : 0; i < jump; i++) {
-        uint64_t vaddr = address_made_at(code, i);
+        uint64_t vaddr = code_address_made_at(code, i);
         if (vaddr)
             *(span_holds(method, vaddr) ? &base : &table) = vaddr;
     }
@@ -97,8 +96,9 @@ static void find_edges(struct code *code, const struct image *image, const struc
         else if (insn->flow != FLOW_CALL && span_holds(method->code, insn->target))
             add_edge(code, i, insn->target, false);
         else if (insn->vaddr >= method->frames.items->end &&
-                 span_holds(inside, address_made_at(code, i)))
-            add_edge(code, i, address_made_at(code, i), true); /* where a catch block resumes */
+                 span_holds(inside, code_address_made_at(code, i)))
+            add_edge(code, i, code_address_made_at(code, i),
+                     true); /* where a catch block resumes */
     }
     vec_sort(&code->edges, by_origin);
 }

@@ -40,5 +40,9 @@ static inline size_t code_index(const struct code *code, uint64_t vaddr)
 /* The address of an instruction, or for their count the end of the last. */
 uint64_t code_address(const struct code *code, size_t index);
 
+/* The address that instruction `index` makes, alone or as an adrp with the add after it; or zero.
+ */
+uint64_t code_address_made_at(const struct code *code, size_t index);
+
 /* True if this stretch has no jump, and calls nothing but write barriers. */
 bool code_runs_straight(const struct code *code, struct span span);

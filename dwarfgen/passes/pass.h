@@ -125,6 +125,10 @@ size_t withdraw_unsettled_lines(struct method_work *w);
 /* call_targets.c */
 void list_calls(struct method_work *w);
 
+/* code_pointers.c */
+void list_named_methods(struct method_work *w);
+void find_code_pointers(struct program *p);
+
 /* early_rows.c */
 size_t set_early_rows_apart(struct method_work *w);
 

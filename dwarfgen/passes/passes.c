@@ -212,6 +212,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
         w->has_scanned_il = w->has_il = false;
         code_decode(&w->code, model->image, &job->program->helpers, w->method);
         list_calls(w);
+        list_named_methods(w);
         for (size_t i = 0; i < COUNT_OF(method_passes); i++)
             job->workers[worker].counts[i] += method_passes[i].run(w);
         mark_rows_after_calls(w);
@@ -278,6 +279,7 @@ void passes_run_methods(struct model *model, struct catalog *catalog, struct rec
     struct program p = {model, catalog, .join = join, .keep_unproven = keep_unproven};
     code_find_helpers(&model->labels.others, &p.helpers);
     run_method_passes(&p, out);
+    find_code_pointers(&p);
     for (size_t i = 0; i < COUNT_OF(late_passes); i++)
         report_add(out, late_passes[i].repair, late_passes[i].run(&p));
     intmap_deinit(&p.helpers);

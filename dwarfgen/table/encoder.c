@@ -40,14 +40,17 @@ static void encode_types(const struct table_contents *contents, struct buffer *o
 static void encode_names(const struct table_contents *contents, struct buffer *parts)
 {
     struct word_packer packer = {0};
-    struct name_list code = {0}, types = {0};
+    struct name_list code = {0}, types = {0}, inlinees = {0};
     vec_each (item, &contents->code)
         words_add_name(&packer, &code, item->name);
     vec_each (item, &contents->types)
         words_add_name(&packer, &types, item->name);
+    vec_each (item, &contents->inlinees)
+        words_add_name(&packer, &inlinees, item->name);
     words_write(&packer, &parts[PART_WORDS]);
     words_write_names(&packer, &code, &parts[PART_CODE_NAMES]);
     words_write_names(&packer, &types, &parts[PART_TYPE_NAMES]);
+    words_write_names(&packer, &inlinees, &parts[PART_INLINEE_NAMES]);
     words_deinit(&packer);
 }
 
@@ -83,11 +86,11 @@ static void encode_frames(const struct table_contents *contents, struct buffer *
     strmap_deinit(&indexes);
 }
 
-static void encode_lines(const struct table_contents *contents, struct buffer *parts)
+static void encode_lines(const table_line_list *lines, struct buffer *out)
 {
     struct table_sequence sequence = {0};
     struct table_line last = {0};
-    vec_each (row, &contents->lines) {
+    vec_each (row, lines) {
         if (table_sequence_next(&sequence, row->vaddr))
             last = (struct table_line){row->vaddr};
         bool has_file = row->line && row->file != last.file;
@@ -103,12 +106,84 @@ static void encode_lines(const struct table_contents *contents, struct buffer *p
         }
         last.vaddr = row->vaddr;
     }
-    table_sequence_finish(&sequence, &parts[PART_LINES]);
+    table_sequence_finish(&sequence, out);
+}
 
+static void encode_files(const struct table_contents *contents, struct buffer *parts)
+{
     struct table_list files = {0};
     vec_each (file, &contents->files)
         table_list_add(&files, *file, strlen(*file) + 1);
     table_list_finish(&files, &parts[PART_FILES]);
+}
+
+static void encode_inlined_code(const struct table_contents *contents, struct buffer *out)
+{
+    struct table_sequence sequence = {0};
+    vec_each (code, &contents->inlined_code) {
+        uint64_t distance =
+            table_sequence_next(&sequence, code->vaddr) ? 0 : code->vaddr - code[-1].vaddr;
+        buffer_uleb(&sequence.entries,
+                    distance << INLINED_FLAG_BITS | (code->copy ? INLINED_HAS_COPY : 0));
+        if (code->copy)
+            buffer_uleb(&sequence.entries, code->copy);
+    }
+    table_sequence_finish(&sequence, out);
+}
+
+static void encode_copies(const struct table_contents *contents, struct buffer *parts)
+{
+    struct table_sequence copies = {0}, lines = {0};
+    vec_each (copy, &contents->copies) {
+        table_sequence_next(&copies, 0);
+        buffer_uleb(&copies.entries, copy->inlinee);
+        buffer_uleb(&copies.entries, copy->caller ? copies.count - copy->caller : 0);
+        table_sequence_next(&lines, 0);
+        buffer_uleb(&lines.entries, copy->line);
+        buffer_uleb(&lines.entries, copy->file);
+    }
+    table_sequence_finish(&copies, &parts[PART_COPIES]);
+    table_sequence_finish(&lines, &parts[PART_COPY_LINES]);
+}
+
+static void encode_inlinees(const struct table_contents *contents, struct buffer *out)
+{
+    struct table_sequence sequence = {0};
+    vec_each (item, &contents->inlinees) {
+        table_sequence_next(&sequence, 0);
+        buffer_uleb(&sequence.entries, (uint64_t)item->inlinee.assembly << INLINEE_FLAG_BITS |
+                                           (item->inlinee.is_plumbing ? INLINEE_IS_PLUMBING : 0));
+    }
+    table_sequence_finish(&sequence, out);
+}
+
+static void encode_calls(const table_call_list *calls, struct buffer *out)
+{
+    struct table_sequence sequence = {0};
+    vec_each (call, calls) {
+        uint64_t distance =
+            table_sequence_next(&sequence, call->end) ? 0 : call->end - call[-1].end;
+        buffer_uleb(&sequence.entries,
+                    distance << CALL_FLAG_BITS | (call->is_jump ? CALL_IS_JUMP : 0) |
+                        (call->kind == CALLEE_IS_POINTER ? CALL_IS_BY_POINTER : 0));
+        if (call->kind == CALLEE_IS_METHOD)
+            buffer_uleb(&sequence.entries, CALL_TO_FIRST_METHOD + (uint64_t)call->callee);
+        else if (call->kind != CALLEE_IS_POINTER)
+            buffer_uleb(&sequence.entries,
+                        call->kind == CALLEE_IS_THROW ? CALL_TO_THROW : CALL_TO_NATIVE);
+    }
+    table_sequence_finish(&sequence, out);
+}
+
+static void encode_sole_jumpers(const struct table_contents *contents, struct buffer *out)
+{
+    struct table_sequence sequence = {0};
+    vec_each (item, &contents->sole_jumpers) {
+        bool is_first = table_sequence_next(&sequence, item->method);
+        buffer_uleb(&sequence.entries, is_first ? 0 : item->method - item[-1].method);
+        buffer_uleb(&sequence.entries, item->jumper);
+    }
+    table_sequence_finish(&sequence, out);
 }
 
 /* Releases the parts. */
@@ -135,7 +210,16 @@ void table_encode(const struct table_contents *contents, struct buffer *names, s
     encode_names(contents, parts);
     encode_assemblies(contents, parts);
     encode_frames(contents, parts);
-    encode_lines(contents, parts);
+    encode_lines(&contents->lines, &parts[PART_LINES]);
+    encode_files(contents, parts);
+    encode_inlined_code(contents, &parts[PART_INLINED_CODE]);
+    encode_lines(&contents->inlined_lines, &parts[PART_INLINED_LINES]);
+    encode_copies(contents, parts);
+    encode_inlinees(contents, &parts[PART_INLINEES]);
+    buffer_add(&parts[PART_TRAITS], contents->traits.items, contents->traits.count);
+    encode_calls(&contents->calls, &parts[PART_CALLS]);
+    encode_calls(&contents->plain_calls, &parts[PART_PLAIN_CALLS]);
+    encode_sole_jumpers(contents, &parts[PART_SOLE_JUMPERS]);
     join_parts(NAMES_MAGIC, parts, PART_LINES, names);
     join_parts(LINES_MAGIC, parts + PART_LINES, PART_COUNT - PART_LINES, lines);
 }
@@ -148,4 +232,12 @@ void table_contents_deinit(struct table_contents *contents)
     vec_deinit(&contents->frames);
     vec_deinit(&contents->lines);
     vec_deinit(&contents->files);
+    vec_deinit(&contents->inlined_code);
+    vec_deinit(&contents->inlined_lines);
+    vec_deinit(&contents->copies);
+    vec_deinit(&contents->inlinees);
+    vec_deinit(&contents->traits);
+    vec_deinit(&contents->calls);
+    vec_deinit(&contents->plain_calls);
+    vec_deinit(&contents->sole_jumpers);
 }

@@ -3,7 +3,9 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "clr/mangling.h"
+#include "dwarfgen/table/calls.h"
 #include "dwarfgen/table/encoder.h"
+#include "dwarfgen/table/lines.h"
 #include "dwarfgen/table/native_rules.h"
 #include "image/demangle.h"
 
@@ -28,6 +30,12 @@ static uint32_t assembly_number(struct gatherer *g, const char *name)
     return (uint32_t)slot->number;
 }
 
+static bool is_named_as_plumbing(const struct managed_method *identity)
+{
+    return identity->is_stub || text_after(identity->full_name, "System.Runtime.EH.") ||
+           text_after(identity->full_name, "Internal.Runtime.CompilerHelpers.ThrowHelpers.");
+}
+
 static bool is_plumbing(const struct method *method)
 {
     const struct managed_method *identity = method->identity;
@@ -36,8 +44,7 @@ static bool is_plumbing(const struct method *method)
     if (identity && identity->users == USERS_METHODS)
         return false; /* one of the others may be the user's */
     if (identity)
-        return identity->is_stub || text_after(identity->full_name, "System.Runtime.EH.") ||
-               text_after(identity->full_name, "Internal.Runtime.CompilerHelpers.ThrowHelpers.");
+        return is_named_as_plumbing(identity);
     return text_after(method->symbol, CLR_MANGLED_CORELIB "System_Runtime_EH_") ||
            text_after(method->symbol,
                       CLR_MANGLED_CORELIB "Internal_Runtime_CompilerHelpers_ThrowHelpers__");
@@ -60,21 +67,11 @@ static void add_method(struct gatherer *g, const struct method *method)
     }
 }
 
-static void add_line(struct gatherer *g, struct table_line row)
+static void add_inlinee(struct gatherer *g, const struct managed_method *identity)
 {
-    __typeof__(g->contents.lines) *lines = &g->contents.lines;
-    if (lines->count && vec_last(lines)->vaddr == row.vaddr)
-        lines->count--;
-    struct table_line last = lines->count ? *vec_last(lines) : (struct table_line){0};
-    if (row.line != last.line || (row.line && row.file != last.file))
-        vec_push(lines, row);
-}
-
-static void add_lines(struct gatherer *g, const struct method *method)
-{
-    vec_each (row, &method->rows)
-        add_line(g, (struct table_line){row->vaddr, row->file, row->line, row->follows_call});
-    add_line(g, (struct table_line){method->code.end});
+    struct named_inlinee inlinee = {assembly_number(g, identity->assembly),
+                                    is_named_as_plumbing(identity)};
+    vec_push(&g->contents.inlinees, (struct table_inlinee){inlinee, identity->full_name});
 }
 
 static void add_function(struct gatherer *g, struct span span, const char *symbol)
@@ -118,10 +115,11 @@ static void gather(struct gatherer *g)
     struct table_contents *contents = &g->contents;
     memcpy(contents->facts, g->model->runtime.facts, sizeof contents->facts);
 
-    vec_each (method, &model->methods) {
+    vec_each (method, &model->methods)
         add_method(g, *method);
-        add_lines(g, *method);
-    }
+    vec_each (inlinee, &model->inlinees)
+        add_inlinee(g, (*inlinee)->identity);
+    table_add_lines(model, contents);
     vec_each (symbol, &model->labels.others) {
         const Elf64_Sym *entry = &symbol->entry;
         if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC)
@@ -132,6 +130,7 @@ static void gather(struct gatherer *g)
         add_function(g, function->code, function->symbol);
     vec_sort(&contents->code, code_order);
     drop_overlaps(&contents->code, code.start, code.end);
+    table_add_calls(model, contents);
 
     vec_each (label, &model->labels.method_tables)
         vec_push(&contents->types, (struct table_type){label->vaddr, label->name});

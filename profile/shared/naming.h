@@ -3,13 +3,13 @@
 #pragma once
 
 #include "profile/shared/profile.h"
-#include "stacks/name_table.h"
+#include "stacks/tail_calls.h"
 
 enum ownership { OWNER_UNKNOWN, OWNER_USER, OWNER_OTHER };
 
 struct function_traits {
     bool is_named; /* if not, the function is named by its address */
-    bool is_managed, is_plumbing;
+    bool is_managed;
     bool starts_threads; /* set by profile_name: it may be part of how the C library does that */
     enum ownership owner;
 };
@@ -19,7 +19,8 @@ struct function_traits {
 struct place_description {
     const char *name, *module, *file;
     uint32_t line;
-    bool is_inlined; /* so the place has another frame, at the next depth */
+    bool is_inlined;  /* so the place has another frame, at the next depth */
+    bool is_plumbing; /* here; it may be inlined elsewhere too */
     struct function_traits traits;
     char room[NAME_SIZE_LIMIT]; /* for the name */
 };
@@ -30,6 +31,9 @@ struct namer {
     /* Gives NULL if the thread has no name. */
     const char *(*thread_name)(void *context, uint64_t id);
     void *context;
+    /* As tail_calls_find, but with the profile's addresses. It may be NULL. */
+    bool (*find_tail_calls)(void *context, uint64_t callee, uint64_t caller,
+                            struct tail_calls *out);
 };
 
 struct function {
@@ -43,7 +47,8 @@ struct function {
 /* Names the profile's locations and threads, as every writer needs. False if memory ran out. */
 bool profile_name(struct profile *profile, const struct namer *namer);
 
-/* Writes the numbers of a stack's locations, newest first, and returns how many there are.
+/* Writes the numbers of a stack's locations, newest first, and returns how many there are. Inlined
+ * frames and tail calls are among them, as far as the physical frames leave room.
  *
  * Unless the profile `shows_plumbing`, that is left out of a stack with managed code, except for
  * the frame that the newest method called: time in the runtime is not that method's own. The C

@@ -45,6 +45,7 @@ struct writer {
     struct sink message, part, text; /* scratch, from the outside in */
     struct rowset strings;
     struct rowset functions; /* pprof's have a file, so one of ours may make several */
+    struct rowset locations;
 };
 
 static void put_number(struct sink *sink, unsigned field, uint64_t value)
@@ -160,18 +161,56 @@ static uint32_t function_of(struct writer *w, const struct profile_location *loc
     return id;
 }
 
-static void write_location(struct writer *w, uint32_t id, const struct profile_location *location)
+/* A location has a line for each frame at its address, the newest first. Hidden plumbing may take
+ * some of those out of a stack, so it is known by the frames that are left. */
+static uint32_t location_of(struct writer *w, const uint32_t *frames, size_t count)
 {
+    size_t size = count * sizeof *frames;
+    uint32_t known = w->locations.count, id = rowset_add(&w->locations, frames, size, size);
+    w->out->failed |= !id;
+    if (id <= known)
+        return id;
+
+    uint32_t functions[CODE_FRAME_LIMIT]; /* first, since a new one is written at once */
+    for (size_t i = 0; i < count; i++)
+        functions[i] = function_of(w, profile_location(w->profile, frames[i]));
     const struct profile_program *program = &w->profile->program;
-    uint64_t address = place_is_code(location->place) ? location->place.address : 0;
-    put_number(&w->part, LINE_FUNCTION_ID, function_of(w, location));
-    put_number(&w->part, LINE_LINE, location->line);
+    struct profile_place place = profile_location(w->profile, frames[0])->place;
+    uint64_t address = place_is_code(place) ? place.address : 0;
     put_number(&w->message, LOCATION_ID, id);
     put_number(&w->message, LOCATION_MAPPING_ID,
                address >= program->start && address < program->end);
     put_number(&w->message, LOCATION_ADDRESS, address);
-    put_gathered(&w->message, LOCATION_LINE, &w->part);
+    for (size_t i = 0; i < count; i++) {
+        put_number(&w->part, LINE_FUNCTION_ID, functions[i]);
+        put_number(&w->part, LINE_LINE, profile_location(w->profile, frames[i])->line);
+        put_gathered(&w->message, LOCATION_LINE, &w->part);
+    }
     put_gathered(w->out, PROFILE_LOCATION, &w->message);
+    return id;
+}
+
+static bool is_inlined_into(const struct profile *profile, uint32_t newer, uint32_t older)
+{
+    struct profile_place a = profile_location(profile, newer)->place;
+    struct profile_place b = profile_location(profile, older)->place;
+    return profile_location(profile, newer)->inlined_into && a.address == b.address &&
+           a.space == b.space && a.depth < b.depth && b.depth != DEPTH_WHOLE_METHOD;
+}
+
+/* Replaces a stack's frames by the ids of pprof's locations, and returns how many those are. */
+static size_t to_locations(struct writer *w, uint32_t *frames, size_t count)
+{
+    size_t kept = 0;
+    for (size_t first = 0, end; first < count; first = end) {
+        end = first + 1;
+        while (end < count && end - first < CODE_FRAME_LIMIT &&
+               is_inlined_into(w->profile, frames[end - 1], frames[end]))
+            end++;
+        uint32_t id = location_of(w, frames + first, end - first);
+        frames[kept++] = id;
+    }
+    return kept;
 }
 
 static void put_label(struct writer *w, const char *key, uint32_t value)
@@ -196,37 +235,42 @@ static void put_labels(struct writer *w, const struct total *total)
     }
 }
 
-static bool put_values(struct writer *w, const struct total *total)
+static void put_values(struct writer *w, const struct total *total)
 {
     const double measures[] = {total->amount.value, (double)total->amount.samples,
                                total->amount.objects};
-    bool has_any = false;
     for (const struct column *column = columns; column < END_OF(columns); column++) {
         if (!(w->views & VIEW_BIT(column->view)))
             continue;
         bool counts = view_includes(column->view, total);
         sink_varint(&w->part, counts ? value_rounded(measures[column->measure]) : 0);
-        has_any |= counts;
     }
-    if (has_any)
-        put_gathered(&w->message, SAMPLE_VALUE, &w->part);
-    w->part.size = 0;
-    return has_any;
+    put_gathered(&w->message, SAMPLE_VALUE, &w->part);
+}
+
+static bool is_in_views(const struct writer *w, const struct total *total)
+{
+    for (enum view view = 0; view < VIEW_COUNT; view++)
+        if ((w->views & VIEW_BIT(view)) && view_includes(view, total))
+            return true;
+    return false;
 }
 
 static void write_sample(struct writer *w, const struct total *total)
 {
-    if (!put_values(w, total))
+    if (!is_in_views(w, total))
         return;
-    uint32_t frames[STACK_DEPTH_LIMIT];
+    uint32_t frames[STACK_DEPTH_LIMIT], type = 0;
     size_t count = profile_frames(w->profile, total->key.stack, frames), first = 0;
     if (sample_kind_has_type(total->key.kind) && count) {
-        const struct function *type = profile_function_at(w->profile, frames[0]);
-        put_label(w, "type", string_of(w, profile_text(w->profile, type->key.name)));
+        type = profile_function_at(w->profile, frames[0])->key.name;
         first = count > 1; /* it stays a frame where it is all that is known */
     }
-    for (size_t i = first; i < count; i++)
-        sink_varint(&w->part, frames[i]);
+    count = to_locations(w, frames + first, count - first);
+    put_values(w, total);
+    put_label(w, "type", string_of(w, profile_text(w->profile, type)));
+    for (size_t i = 0; i < count; i++)
+        sink_varint(&w->part, frames[first + i]);
     put_gathered(&w->message, SAMPLE_LOCATION_ID, &w->part);
     put_labels(w, total);
     put_gathered(w->out, PROFILE_SAMPLE, &w->message);
@@ -238,8 +282,6 @@ void pprof_write(const struct profile *profile, unsigned views, struct sink *out
     put_bytes(out, PROFILE_STRING_TABLE, "", 0);
     write_header(&w);
     write_mapping(&w);
-    rowset_each (const struct profile_location, location, &profile->locations)
-        write_location(&w, location_row, location);
     rowset_each (const struct total, total, &profile->totals)
         write_sample(&w, total);
     sink_deinit(&w.message);
@@ -247,4 +289,5 @@ void pprof_write(const struct profile *profile, unsigned views, struct sink *out
     sink_deinit(&w.text);
     rowset_deinit(&w.strings);
     rowset_deinit(&w.functions);
+    rowset_deinit(&w.locations);
 }

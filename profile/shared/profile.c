@@ -19,6 +19,7 @@ void profile_clear(struct profile *profile)
     rowset_deinit(&profile->threads);
     rowset_deinit(&profile->totals);
     rowset_deinit(&profile->functions);
+    rowset_deinit(&profile->skipped);
     sink_deinit(&profile->ticks);
     profile->slice_shift = 0;
 }

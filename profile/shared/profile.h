@@ -30,6 +30,9 @@ enum sample_kind {
 #define SPACE_TEXT UINT32_MAX       /* the number of a string, which is the frame's name */
 #define SPACE_TYPE (UINT32_MAX - 1) /* a MethodTable */
 
+/* As a `depth`, this stands for the whole method at an address: one frame, without a line. */
+#define DEPTH_WHOLE_METHOD UINT32_MAX
+
 struct profile_place {
     uint64_t address; /* of code: within the instruction, so before a return address */
     uint32_t space;
@@ -41,6 +44,14 @@ struct profile_location {
     /* Set by profile_name. */
     uint32_t function, file, line;
     uint32_t inlined_into; /* the location of the next frame at the same address, or zero */
+    bool is_plumbing;
+    bool is_tail_call; /* its method had left by a jump */
+};
+
+/* One of the methods that left by a jump between a frame and its caller. */
+struct skipped_frame {
+    uint32_t location;
+    uint32_t older; /* the next of them, or zero */
 };
 
 /* Stacks form a tree. A stack is the number of its newest frame, or zero if it is empty. */
@@ -50,6 +61,7 @@ struct stack_node {
         uint32_t space, caller;
     } key;
     uint32_t location, depth;
+    uint32_t skipped; /* the newest skipped_frame beneath it, or zero; set by profile_name */
 };
 
 /* The distributed trace that a sample belongs to. All zero for none. */
@@ -106,7 +118,7 @@ struct profile {
     uint64_t lost;       /* samples, here or before they arrived */
     uint64_t kinds_seen[KIND_COUNT];
 
-    struct rowset strings, locations, stacks, labels, threads, totals, functions;
+    struct rowset strings, locations, stacks, labels, threads, totals, functions, skipped;
     struct sink ticks; /* see timeline.h */
     unsigned slice_shift;
     bool failed; /* memory ran out since the last sample was added */

@@ -72,6 +72,12 @@ bool aotsym_describe_frame(uint64_t address, uint32_t depth, struct frame_descri
     return address % 7;
 }
 
+bool aotsym_find_tail_calls(uint64_t callee, uint64_t caller, struct tail_calls *out)
+{
+    *out = (struct tail_calls){2, {{0}, {caller + 500, ADDRESS_ANYWHERE}}};
+    return callee % 3 == 0;
+}
+
 void aotsym_describe_program(struct loaded_image *out)
 {
     *out = (struct loaded_image){.end = 1000, .build_id = {1}, .build_id_size = 20, .path = "/app"};

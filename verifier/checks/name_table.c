@@ -43,7 +43,10 @@ static bool has_line_at(struct audit *audit, const struct name_table *table, uin
     uint32_t line = row ? row->line : 0;
     const char *path = line ? info_path(&audit->info, audit_sequence_at(audit, vaddr), row) : NULL;
     struct source_line listed = {"", 0};
-    name_table_find_line(table, vaddr, &listed);
+    if (name_table_find_copy(table, vaddr)) /* DWARF's rows are those of the innermost method */
+        name_table_find_inlined_line(table, vaddr, &listed);
+    else
+        name_table_find_line(table, vaddr, &listed);
     if (listed.line == line && (!path || text_equal(listed.file, path)))
         return true;
     flag_code(audit, RULE_NAME_TABLE_MISMATCH, vaddr, "it is at %s:%u, but in the table at %s:%u",

@@ -11,8 +11,11 @@ static void answer_trace(struct symbolizer *symbolizer, struct trace *trace)
     vec_each (frame, &trace->frames) {
         log_escape(&answer, frame->logged.text, frame->logged.json_depth, trace->is_html);
         vec_each (place, &frame->answer.places) {
-            fuzz_use_text(symbolizer_name(symbolizer, &frames_physical(&place->frames)->code));
-            fuzz_use_text(frames_physical(&place->frames)->source.file);
+            for (size_t depth = 0; depth < place->frames.count; depth++) {
+                struct code_frame found = frames_get(&place->frames, depth);
+                fuzz_use_text(symbolizer_name(symbolizer, &found));
+                fuzz_use_text(found.source.file);
+            }
         }
     }
     trace_forget_frames(trace);
@@ -26,7 +29,8 @@ static void add_line(struct symbolizer *symbolizer, struct log_scanner *scanner,
     size_t copied = 0;
     log_scan_line(scanner, line);
     vec_each (frame, &scanner->frames) {
-        assert(frame->end > copied && frame->end <= line.size); /* the answer goes in there */
+        /* The answer goes in there. */
+        assert(copied <= frame->start && frame->start < frame->end && frame->end <= line.size);
         copied = frame->end;
         if (frame->starts_trace)
             answer_trace(symbolizer, trace);
