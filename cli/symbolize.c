@@ -25,11 +25,12 @@ static void warn_of_missing_offsets(struct job *job)
         job->has_warned_of_offsets)
         return;
     job->has_warned_of_offsets = true;
-    terminal_line(stderr,
-                  "aotsym: since .NET 11 a log's frames have no offsets, so their lines are not "
-                  "known. Publish with StackTraceLineNumberSupport=true, and the program logs "
-                  "lines itself; or with StackTraceSupport=false, and it logs addresses that this "
-                  "command can read");
+    terminal_line(
+        stderr,
+        "aotsym: since .NET 11 a log's frames have no offsets, so a line is given only where this "
+        "build's calls tell it, and the log cannot be checked against the build. Publish with "
+        "StackTraceLineNumberSupport=true, and the program logs lines itself; or with "
+        "StackTraceSupport=false, and it logs addresses that this command can read");
 }
 
 static void flush(struct job *job)

@@ -49,3 +49,61 @@ void links_find_tail_calls(const struct name_table *table, struct site_list call
         *out = found;
     }
 }
+
+static bool has_handler(const struct name_table *table, uint32_t method)
+{
+    struct named_code next;
+    return name_table_code(table, method + 1, &next) && next.method_start != next.start;
+}
+
+typedef VEC(uint32_t) method_vec;
+
+/* .NET 11 prints no line between an async method's frame and that of its awaiter, which threw the
+ * exception again. */
+static bool list_goals(const struct name_table *table, const struct link_target *target,
+                       method_vec *out)
+{
+    bool may_be_throw = target->is_throw;
+    vec_each (site, &target->callee) {
+        uint32_t method;
+        if (!find_method(table, *site, &method))
+            return false;
+        unsigned traits = call_table_traits(table, method);
+        if ((traits & TRAIT_EXPORTED) || (target->may_be_handler && has_handler(table, method)))
+            return false;
+        may_be_throw |= traits & TRAIT_ASYNC;
+        if (!out->count || *vec_last(out) != method)
+            vec_push(out, method);
+    }
+    if (may_be_throw)
+        vec_push(out, THROW_AS_CALLEE);
+    return out->count && out->count <= PAIR_LIMIT;
+}
+
+static bool may_lead_to_any(const struct name_table *table, const struct table_call *call,
+                            const method_vec *goals)
+{
+    vec_each (goal, goals)
+        if (tail_calls_may_lead_to(table, call, *goal, STACK_IS_LOGGED))
+            return true;
+    return false;
+}
+
+bool links_find_calls(const struct name_table *table, uint64_t start,
+                      const struct link_target *target, site_vec *out)
+{
+    method_vec goals = {0};
+    struct named_code body;
+    bool is_certain = name_table_find_code(table, start, &body) &&
+                      (call_table_traits(table, body.index) & TRAIT_ALL_CALLS_LISTED) &&
+                      list_goals(table, target, &goals);
+    if (is_certain) {
+        struct call_reader reader;
+        call_reader_begin(&reader, table, &body, true);
+        for (struct table_call call; call_reader_next(&reader, &call);)
+            if (!call.is_jump && may_lead_to_any(table, &call, &goals))
+                vec_push(out, call.end - 1);
+    }
+    vec_deinit(&goals);
+    return is_certain;
+}

@@ -40,6 +40,7 @@ static bool note_exception_types(struct log_scanner *s, const char *from, const 
         if (start == p)
             continue;
         s->arrival = arrival_of_exception(start, (size_t)(end - start));
+        s->is_out_of_memory = text_after(start, "OutOfMemoryException");
         s->knows_arrival =
             s->arrival != ARRIVAL_CALL || (comes_after(from, start, ".") && *end == ':');
         is_found |= s->knows_arrival;
@@ -197,7 +198,7 @@ static void keep_or_leave_out(struct log_scanner *s, struct log_frame frame, boo
     s->has_met_line |= has_line;
     s->was_left_out = has_line || (frame.lacks_offset && !may_be_fault && !s->expects_no_offsets);
     if (frame.starts_trace)
-        frame.link = LINK_NONE;
+        frame.link = frame.arrival == ARRIVAL_CALL && !s->is_out_of_memory ? LINK_THROW : LINK_NONE;
     if (!s->was_left_out)
         vec_push(&s->frames, frame);
 }
@@ -210,8 +211,9 @@ static bool holds(const char *from, const char *to, const char *text)
 /* Takes note of the text that follows a frame. */
 static void note_link(struct log_scanner *s, const char *from, const char *to)
 {
-    if (holds(from, to, "--- End of stack trace from previous location"))
-        s->link = LINK_RETHROW;
+    if (holds(from, to, "--- End of stack trace from previous location") ||
+        holds(from, to, "--- End of inner exception stack trace"))
+        s->link = LINK_THROW;
     else if (holds(from, to, "--- End of "))
         s->link = LINK_NONE;
 }

@@ -18,9 +18,9 @@
 
 /* What a frame has to do with the one before it in its trace. */
 enum frame_link {
-    LINK_NONE,    /* there is none, or something else came between */
-    LINK_CALL,    /* nothing came between */
-    LINK_RETHROW, /* the exception was caught there, and thrown again from here */
+    LINK_NONE,  /* nothing that is known */
+    LINK_CALL,  /* it follows that one at once */
+    LINK_THROW, /* nothing: it threw the exception, or threw it again */
 };
 
 struct log_frame {
@@ -53,8 +53,9 @@ struct log_scanner {
 
     bool was_left_out; /* the last frame had its line already */
     bool knows_arrival;
-    enum frame_link link; /* of the next frame */
-    enum arrival arrival; /* of the next trace */
+    bool is_out_of_memory; /* which any allocation can throw */
+    enum frame_link link;  /* of the next frame */
+    enum arrival arrival;  /* of the next trace */
     struct arena arena;
     struct log_text text;
 };

@@ -1,9 +1,13 @@
 #include "symbolize/symbolizer.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "symbolize/signature.h"
 
 enum { ANSWER_SIZE_LIMIT = 8 << 20 };
+/* A frame without an offset gets a list of at most this many lines. */
+enum { CHOICE_LIMIT = 4 };
 
 struct candidate {
     uint64_t start;
@@ -273,6 +277,12 @@ static void keep_answer(struct symbolizer *s, const char *text, enum arrival arr
         arena_copy(arena, &kept, 1, sizeof kept);
 }
 
+static bool prepare_index(struct symbolizer *s, struct error *err)
+{
+    s->is_indexed = s->is_indexed || method_index_build(&s->index, &s->program.symbols, err);
+    return s->is_indexed;
+}
+
 bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
                            enum arrival arrival, struct frame_answer *out, struct error *err)
 {
@@ -282,14 +292,68 @@ bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
         *out = *known;
         return true;
     }
-    if (frame->name && !s->is_indexed && !method_index_build(&s->index, &s->program.symbols, err))
+    if (frame->name && !prepare_index(s, err))
         return false;
-    s->is_indexed |= frame->name != NULL;
     s->found.count = 0;
     out->is_impossible = !(frame->name ? find_by_name : find_by_address)(s, frame, arrival);
     merge_equal_places(s);
     out->places = answer(s);
     out->sites = (struct site_list){s->sites.items, s->sites.count};
     keep_answer(s, frame->text, arrival, *out);
+    return true;
+}
+
+/* Where the calls tell nothing, the sites are the methods' starts, which still serve the next
+ * frame.
+ */
+static void find_by_calls(struct symbolizer *s, const struct log_frame *frame,
+                          const struct link_target *target)
+{
+    struct arena arena = {0};
+    candidate_list candidates = {0};
+    site_vec calls = {0};
+    bool is_certain = true;
+    gather(s, frame, &arena, &candidates);
+    vec_each (candidate, &candidates)
+        is_certain = is_certain &&
+                     links_find_calls(&s->program.symbols.names, candidate->start, target, &calls);
+    s->found.count = 0;
+    for (size_t i = 0; is_certain && i < calls.count; i++)
+        add_place(s, calls.items[i], ADDRESS_EXACT, (struct site){0});
+    merge_equal_places(s);
+    vec_each (place, &s->found)
+        place->vaddr++; /* the return address, as in other logs */
+    bool has_line = s->found.count && vec_last(&s->found)->frames.physical.source.line;
+    if (!s->found.count)
+        vec_each (candidate, &candidates)
+            vec_push(&s->sites, candidate->start);
+    if (!has_line || s->found.count > CHOICE_LIMIT)
+        s->found.count = 0;
+    vec_deinit(&calls);
+    vec_deinit(&candidates);
+    arena_deinit(&arena);
+}
+
+bool symbolizer_find_caller(struct symbolizer *s, const struct log_frame *frame,
+                            const struct link_target *target, struct frame_answer *out,
+                            struct error *err)
+{
+    if (!prepare_index(s, err))
+        return false;
+    struct buffer key = {0};
+    buffer_printf(&key, "%s\n%d%d", frame->text, target->is_throw, target->may_be_handler);
+    vec_each (site, &target->callee)
+        buffer_printf(&key, " %" PRIx64, *site);
+    const char *text = buffer_cstring(&key);
+    const struct frame_answer *known =
+        strmap_get(&s->answers[ARRIVAL_CALL], text, key.size).pointer;
+    if (known) {
+        *out = *known;
+    } else {
+        find_by_calls(s, frame, target);
+        *out = (struct frame_answer){answer(s), {s->sites.items, s->sites.count}};
+        keep_answer(s, text, ARRIVAL_CALL, *out);
+    }
+    buffer_deinit(&key);
     return true;
 }

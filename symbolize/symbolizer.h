@@ -3,7 +3,7 @@
  * A symbolizer must not be moved once open, and is safe to close while zeroed. */
 #pragma once
 
-#include "stacks/frames.h"
+#include "symbolize/links.h"
 #include "symbolize/log_frame.h"
 #include "symbolize/method_index.h"
 #include "symbolize/program.h"
@@ -29,7 +29,7 @@ struct symbolizer {
     const char **names;              /* by the index of their code; NULL until asked for */
     const char **inlinee_names;      /* likewise */
     VEC(struct place_in_code) found; /* the last answer */
-    VEC(uint64_t) sites;             /* its sites */
+    site_vec sites;                  /* its sites */
     /* A log repeats its frames, and a generic method may have hundreds of bodies to try. */
     struct strmap answers[ARRIVAL_COUNT]; /* by the frame's text */
     struct arena answer_arena;
@@ -48,12 +48,6 @@ bool symbolizer_is_named(const struct symbolizer *s, const char *module);
  * address right after a call is a return address, and has the call's line. */
 struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool is_exact);
 
-/* Addresses within instructions, as in walk.h. */
-struct site_list {
-    uint64_t *items;
-    size_t count;
-};
-
 struct frame_answer {
     /* Those with the same line count as one, which has the inlined frames that they share. */
     struct places places;
@@ -67,3 +61,8 @@ void frame_answer_copy(struct frame_answer *answer, struct arena *arena);
 /* Finds the places of a log's frame. A frame that names a module is taken to be this program's. */
 bool symbolizer_find_frame(struct symbolizer *s, const struct log_frame *frame,
                            enum arrival arrival, struct frame_answer *out, struct error *err);
+/* Finds those of a frame that has no offset, from the calls by which it can have led to `target`.
+ * If they are on too many lines, the answer has only sites. */
+bool symbolizer_find_caller(struct symbolizer *s, const struct log_frame *frame,
+                            const struct link_target *target, struct frame_answer *out,
+                            struct error *err);

@@ -38,13 +38,32 @@ static bool may_handle_fault(const struct trace_frame *frame)
     return code->is_plumbing || code->kind != CODE_METHOD;
 }
 
+static struct site_list last_sites(const struct trace *trace)
+{
+    return (struct site_list){trace->last_sites.items, trace->last_sites.count};
+}
+
+/* An exception's trace never has a handler above the frames that threw. */
+static bool find_without_offset(struct trace *trace, struct symbolizer *s,
+                                struct trace_frame *frame, struct error *err)
+{
+    struct link_target target = {.is_throw = frame->logged.link == LINK_THROW,
+                                 .may_be_handler = trace->first_arrival == ARRIVAL_UNKNOWN ||
+                                                   trace->first_arrival == ARRIVAL_CALL_OR_FAULT};
+    if (frame->logged.link == LINK_CALL && !trace->last_has_other_name)
+        target.callee = last_sites(trace);
+    if (!symbolizer_find_caller(s, &frame->logged, &target, &frame->answer, err))
+        return false;
+    trace->frames_without_offset++;
+    return true;
+}
+
 static void link_to_last(struct trace *trace, const struct symbolizer *s, struct trace_frame *frame)
 {
     bool is_same_module = frame->has_other_name == trace->last_has_other_name;
     if (frame->logged.link == LINK_CALL && is_same_module)
-        links_find_tail_calls(&s->program.symbols.names,
-                              (struct site_list){trace->last_sites.items, trace->last_sites.count},
-                              frame->answer.sites, &frame->tail_calls);
+        links_find_tail_calls(&s->program.symbols.names, last_sites(trace), frame->answer.sites,
+                              &frame->tail_calls);
     trace->last_sites.count = 0;
     vec_each (site, &frame->answer.sites)
         vec_push(&trace->last_sites, *site);
@@ -64,9 +83,9 @@ bool trace_add(struct trace *trace, struct symbolizer *s, const struct log_frame
         trace->first_offset = logged->offset;
     }
     enum arrival arrival = arrival_in_trace(trace, logged, frame.has_other_name);
-    if (logged->lacks_offset && !logged_program_writes_offsets(&s->program))
-        trace->frames_without_offset++; /* which then does not mean the method's start */
-    else if (!symbolizer_find_frame(s, logged, arrival, &frame.answer, err))
+    bool is_placed_by_calls = logged->lacks_offset && !logged_program_writes_offsets(&s->program);
+    if (is_placed_by_calls ? !find_without_offset(trace, s, &frame, err)
+                           : !symbolizer_find_frame(s, logged, arrival, &frame.answer, err))
         return false;
 
     frame.answer.is_impossible &= !logged->lacks_offset;
@@ -140,7 +159,7 @@ static void note_strange_module(struct trace *trace, const struct log_frame *fra
 
 void trace_judge(struct trace *trace, const struct symbolizer *s)
 {
-    bool has_offsets = false; /* else CoreCLR may have written it */
+    bool writes_offsets = logged_program_writes_offsets(&s->program), has_offsets = false;
     learn_other_names(trace);
     vec_each (frame, &trace->frames) {
         has_offsets |= !frame->logged.lacks_offset;
@@ -154,10 +173,12 @@ void trace_judge(struct trace *trace, const struct symbolizer *s)
     }
     if (trace->build != BUILD_OTHER && trace->other_build_count)
         trace->build = BUILD_DOUBTFUL;
-    else if (trace->build != BUILD_OTHER && !s->program.binary.path)
+    else if (trace->build != BUILD_OTHER &&
+             (!s->program.binary.path || (!has_offsets && !writes_offsets)))
         trace->build = BUILD_UNCHECKED;
+    bool may_be_from_coreclr = writes_offsets && !has_offsets;
     vec_each (frame, &trace->frames)
-        if (frame->has_other_name || !has_offsets || trace->build == BUILD_OTHER)
+        if (frame->has_other_name || may_be_from_coreclr || trace->build == BUILD_OTHER)
             frame->answer.places.count = frame->tail_calls.count = 0;
 }
 

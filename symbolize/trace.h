@@ -5,7 +5,7 @@
  * impossible frame takes the lines from all the others. A zeroed trace is ready. */
 #pragma once
 
-#include "symbolize/links.h"
+#include "symbolize/symbolizer.h"
 
 struct trace_frame {
     struct log_frame logged;
@@ -17,7 +17,7 @@ struct trace_frame {
 
 enum trace_build {
     BUILD_FITS,
-    BUILD_UNCHECKED, /* there is no binary to check it against */
+    BUILD_UNCHECKED, /* there is no binary to check it against, or it has no offsets */
     BUILD_DOUBTFUL,  /* it fits, but an earlier trace of the log did not */
     BUILD_OTHER,
 };
@@ -29,14 +29,14 @@ struct trace {
 
     /* Of the whole log. */
     size_t other_build_count, first_other_build_line;
-    size_t frames_without_offset; /* in a program that writes none, and left without a line */
+    size_t frames_without_offset; /* in a program that writes none */
     const char *strange_module;   /* the first that could not be taken for this program, or NULL */
 
     /* Private. */
     enum arrival first_arrival;
     uint64_t first_offset;
     bool may_follow_fault, last_has_other_name;
-    VEC(uint64_t) last_sites; /* of the frame before, which may be forgotten */
+    site_vec last_sites; /* of the frame before, which may be forgotten */
     struct arena arena, lasting;
     struct strmap other_names; /* that have proved to be this program's */
 };
