@@ -26,7 +26,7 @@ static bool read_call(struct cursor *c, uint64_t *vaddr, struct table_call *out)
 
 static bool find_call(struct bytes calls, uint64_t vaddr, struct table_call *out)
 {
-    struct block block = block_at(calls, vaddr);
+    struct table_block block = block_at(calls, vaddr);
     for (uint32_t i = 0; i < block.count && read_call(&block.c, &block.vaddr, out); i++)
         if (out->end >= vaddr)
             return out->end == vaddr && !out->is_jump;
@@ -46,7 +46,7 @@ bool call_table_find_plain(const struct name_table *table, uint64_t vaddr, struc
 /* In this sequence a method's index stands in for an address. */
 bool call_table_sole_jumper(const struct name_table *table, uint32_t method, uint32_t *out)
 {
-    struct block block = block_at(table->parts[PART_SOLE_JUMPERS], method);
+    struct table_block block = block_at(table->parts[PART_SOLE_JUMPERS], method);
     for (uint32_t i = 0; i < block.count; i++) {
         block.vaddr += cursor_uleb(&block.c);
         *out = (uint32_t)cursor_uleb(&block.c);
@@ -77,7 +77,7 @@ static bool next_in_part(struct call_reader *reader, struct table_call *out)
 {
     do {
         if (reader->next % TABLE_BLOCK_LENGTH == 0) {
-            struct block block = block_holding(reader->part, reader->next);
+            struct table_block block = block_holding(reader->part, reader->next);
             reader->entries = block.c;
             reader->vaddr = block.vaddr;
         }

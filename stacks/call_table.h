@@ -6,7 +6,7 @@
 
 #include "stacks/name_table.h"
 
-enum callee_kind {
+enum call_target {
     CALLEE_IS_METHOD,  /* the managed method `callee` */
     CALLEE_IS_POINTER, /* a delegate, a virtual or interface method, or a function pointer */
     CALLEE_IS_NATIVE,  /* a native function, which may call back */
@@ -15,7 +15,7 @@ enum callee_kind {
 
 struct table_call {
     uint64_t end; /* of the instruction, so the return address of a call */
-    enum callee_kind kind;
+    enum call_target kind;
     uint32_t callee;
     bool is_jump; /* a tail call */
 };

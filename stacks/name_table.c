@@ -33,7 +33,7 @@ const char *name_table_open(struct name_table *table, struct bytes names, struct
 }
 
 /* Turns the entry before into entry `i` of the block. */
-static bool next_code(struct block *block, uint32_t i, struct named_code *code)
+static bool next_code(struct table_block *block, uint32_t i, struct named_code *code)
 {
     if (i == 0)
         *code = (struct named_code){.end = block->vaddr};
@@ -54,7 +54,7 @@ static bool next_code(struct block *block, uint32_t i, struct named_code *code)
 
 bool name_table_find_code(const struct name_table *table, uint64_t vaddr, struct named_code *out)
 {
-    struct block block = block_at(table->parts[PART_CODE], vaddr);
+    struct table_block block = block_at(table->parts[PART_CODE], vaddr);
     for (uint32_t i = 0; i < block.count && next_code(&block, i, out); i++)
         if (vaddr < out->end)
             return vaddr >= out->start;
@@ -68,7 +68,7 @@ uint32_t name_table_code_count(const struct name_table *table)
 
 bool name_table_code(const struct name_table *table, uint32_t index, struct named_code *out)
 {
-    struct block block = block_holding(table->parts[PART_CODE], index);
+    struct table_block block = block_holding(table->parts[PART_CODE], index);
     for (uint32_t i = 0; i < block.count && next_code(&block, i, out); i++)
         if (out->index == index)
             return true;
@@ -100,7 +100,7 @@ static bool next_name(struct cursor *c, struct bytes words, char *name, size_t *
 static size_t read_name(const struct name_table *table, enum table_part part, uint32_t index,
                         char *out)
 {
-    struct block block = block_holding(table->parts[part], index);
+    struct table_block block = block_holding(table->parts[part], index);
     size_t length = 0;
     bool ok = block.count > 0;
     for (uint32_t i = block.first; ok && i <= index; i++)
@@ -125,7 +125,7 @@ size_t name_table_inlinee_name(const struct name_table *table, uint32_t inlinee,
 size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
                             char out[NAME_SIZE_LIMIT])
 {
-    struct block block = block_at(table->parts[PART_TYPES], vaddr);
+    struct table_block block = block_at(table->parts[PART_TYPES], vaddr);
     for (uint32_t i = 0; i < block.count; i++) {
         block.vaddr += cursor_uleb(&block.c);
         if (block.vaddr == vaddr && !block.c.failed)
@@ -158,7 +158,7 @@ struct line_row {
 
 static struct line_row row_at(struct bytes lines, uint64_t vaddr)
 {
-    struct block block = block_at(lines, vaddr);
+    struct table_block block = block_at(lines, vaddr);
     struct line_row row = {block.vaddr, LINE_IS_NONE};
     for (uint32_t i = 0; i < block.count; i++) {
         uint64_t head = cursor_uleb(&block.c);
@@ -207,7 +207,7 @@ bool name_table_changes_after_call(const struct name_table *table, uint64_t vadd
 
 uint32_t name_table_find_copy(const struct name_table *table, uint64_t vaddr)
 {
-    struct block block = block_at(table->parts[PART_INLINED_CODE], vaddr);
+    struct table_block block = block_at(table->parts[PART_INLINED_CODE], vaddr);
     uint32_t copy = 0;
     for (uint32_t i = 0; i < block.count; i++) {
         uint64_t head = cursor_uleb(&block.c);
@@ -222,7 +222,7 @@ uint32_t name_table_find_copy(const struct name_table *table, uint64_t vaddr)
 /* Reads an entry of a sequence in which each has `count` numbers, and none leans on another. */
 static bool read_entry(struct bytes sequence, uint32_t index, uint64_t *numbers, size_t count)
 {
-    struct block block = block_holding(sequence, index);
+    struct table_block block = block_holding(sequence, index);
     for (uint32_t i = block.first; block.count && i <= index; i++)
         for (size_t j = 0; j < count; j++)
             numbers[j] = cursor_uleb(&block.c);
@@ -272,7 +272,7 @@ uint32_t name_table_fact(const struct name_table *table, enum runtime_fact fact)
 
 bool name_table_find_rules(const struct name_table *table, uint64_t vaddr, struct frame_rules *out)
 {
-    struct block block = block_at(table->parts[PART_FRAMES], vaddr);
+    struct table_block block = block_at(table->parts[PART_FRAMES], vaddr);
     out->end = block.vaddr;
     for (uint32_t i = 0; i < block.count; i++) {
         uint64_t head = cursor_uleb(&block.c);

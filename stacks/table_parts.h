@@ -31,7 +31,7 @@ static inline const char *list_string(struct bytes list, uint64_t index)
 
 /* A sequence is a count, the first address and the offset of each block, and the blocks. An entry
  * is read by way of those before it in its block. */
-struct block {
+struct table_block {
     struct cursor c;
     uint64_t vaddr;
     uint32_t first, count;
@@ -43,21 +43,21 @@ static inline uint32_t sequence_length(struct bytes sequence)
     return length <= sequence.size ? length : 0; /* an entry takes a byte at least */
 }
 
-static inline struct block block_holding(struct bytes sequence, uint32_t index)
+static inline struct table_block block_holding(struct bytes sequence, uint32_t index)
 {
     uint32_t number = index / TABLE_BLOCK_LENGTH, first = number * TABLE_BLOCK_LENGTH;
     uint32_t length = sequence_length(sequence), left = index < length ? length - first : 0;
-    return (struct block){cursor_at(sequence, u32_at(sequence, 2 * (uint64_t)number + 2)),
-                          u32_at(sequence, 2 * (uint64_t)number + 1), first,
-                          left < TABLE_BLOCK_LENGTH ? left : TABLE_BLOCK_LENGTH};
+    return (struct table_block){cursor_at(sequence, u32_at(sequence, 2 * (uint64_t)number + 2)),
+                                u32_at(sequence, 2 * (uint64_t)number + 1), first,
+                                left < TABLE_BLOCK_LENGTH ? left : TABLE_BLOCK_LENGTH};
 }
 
 /* The last block that starts at or before `vaddr`; empty if there is none. */
-static inline struct block block_at(struct bytes sequence, uint64_t vaddr)
+static inline struct table_block block_at(struct bytes sequence, uint64_t vaddr)
 {
     size_t count =
         ((size_t)sequence_length(sequence) + TABLE_BLOCK_LENGTH - 1) / TABLE_BLOCK_LENGTH;
     size_t next = first_index(i, count, u32_at(sequence, 2 * i + 1) > vaddr);
     return next ? block_holding(sequence, (uint32_t)(next - 1) * TABLE_BLOCK_LENGTH)
-                : (struct block){0};
+                : (struct table_block){0};
 }

@@ -91,7 +91,7 @@ static const char *function_at(const struct call_gatherer *g, uint64_t vaddr)
 
 /* Since .NET 11 an interface call goes straight to a helper, which jumps to the method. The
  * tracing agent wraps the helpers that throw. */
-static enum callee_kind kind_of_helper(const char *name)
+static enum call_target kind_of_helper(const char *name)
 {
     name = text_after(name, "__wrap_") ? text_after(name, "__wrap_") : name;
     if (text_after(name, "RhpInterfaceDispatch"))
