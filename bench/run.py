@@ -12,7 +12,17 @@ sys.path += [str(TESTS), str(TESTS / "tracing")]
 from measuring import PROGRAMS, Options, Ratio  # noqa: E402
 
 # Each is a module of bench/jobs with a function `ratios`.
-USUAL = ["fix", "verify", "publish", "startup", "extension", "source", "symbolize", "stack"]
+USUAL = [
+    "fix",
+    "verify",
+    "publish",
+    "record",
+    "startup",
+    "extension",
+    "source",
+    "symbolize",
+    "stack",
+]
 USUAL += ["heap", "profiles", "tracing"]
 ON_REQUEST = ["soak", "allocations"]
 

@@ -45,7 +45,8 @@ struct recorder_thread {
     void *watched[JIT_MAX_SLOTS]; /* those that the JIT gets */
     struct compilation compilation;
 
-    /* What names.c has found out about handles. */
+    /* What names.c has found out about handles. A handle is a position in a list that the compiler
+     * keeps for each thread and never shortens, so it keeps its meaning from method to method. */
     struct intmap types, definitions, methods;
 
     struct arena arena; /* reset for each method */

@@ -142,12 +142,7 @@ static void take_callbacks(struct recorder_thread *thread, void **callbacks)
 void watch_begin(struct recorder_thread *thread, const struct jit_version *version,
                  struct jit_wrapper *wrapper, const struct jit_method_info *root)
 {
-    /* A handle is a position in a list that only grows. The compiler has one such list, and one
-     * array of callbacks, for each of its threads. */
     if (wrapper->callbacks != thread->callbacks) {
-        intmap_deinit(&thread->types);
-        intmap_deinit(&thread->definitions);
-        intmap_deinit(&thread->methods);
         thread->version = version;
         take_callbacks(thread, wrapper->callbacks);
     }

@@ -4,7 +4,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS targets/*.c)
 add_library(fuzz_targets OBJECT harness.c surroundings.c ${sources})
-target_link_libraries(fuzz_targets PUBLIC dwarfgen eventpipe agent symbolize)
+target_link_libraries(fuzz_targets PUBLIC jit_record dwarfgen eventpipe agent symbolize)
 foreach(function elf_file_open fsync mapping_close mapping_evict mapping_open memory_exhausted
                  sched_getaffinity)
   target_link_options(fuzz_targets INTERFACE LINKER:--wrap=${function}) # see surroundings.c

@@ -17,6 +17,7 @@ static const struct target {
     {"metadata", fuzz_metadata}, {"msf", fuzz_msf},
     {"mstat", fuzz_mstat},       {"name-table", fuzz_name_table},
     {"nettrace", fuzz_nettrace}, {"pdb", fuzz_pdb},
+    {"record", fuzz_record},
 };
 
 static const struct target *chosen;

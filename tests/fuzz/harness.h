@@ -21,6 +21,7 @@ void fuzz_mstat(struct bytes input);
 void fuzz_name_table(struct bytes input);
 void fuzz_nettrace(struct bytes input);
 void fuzz_pdb(struct bytes input);
+void fuzz_record(struct bytes input);
 
 /* Takes what stands before the next "--part--", or all that is left. See surroundings_copy. */
 struct bytes fuzz_part(struct bytes *input);

@@ -12,11 +12,12 @@ import sys
 from pathlib import Path
 
 sys.path.extend(
-    str(Path(__file__).parents[1] / to) for to in ("", "profiling", "source", "tracing")
+    str(Path(__file__).parents[1] / to) for to in ("", "profiling", "record", "source", "tracing")
 )
 
 import builds
 import diagnostics
+import recording
 import symbol_files
 import synthetic
 import tiny
@@ -153,6 +154,10 @@ def mstat(folder):
     yield from ((tiny.compiled(variant) / "app.mstat").read_bytes() for variant in tiny.VARIANTS)
 
 
+def record(folder):
+    yield from (recording.sample(net).record.read_bytes() for net in (8, 10))
+
+
 def fix(folder):
     tiny.fixture(folder)
     for variant in tiny.VARIANTS:
@@ -187,7 +192,7 @@ def cfi(folder):
 
 TARGETS = {
     function.__name__.replace("_", "-"): function
-    for function in (cfi, fix, ipc, logs, metadata, msf, mstat, name_table, nettrace, pdb)
+    for function in (cfi, fix, ipc, logs, metadata, msf, mstat, name_table, nettrace, pdb, record)
 }
 
 

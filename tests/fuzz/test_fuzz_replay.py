@@ -16,6 +16,7 @@ MUTATIONS = {
     "name-table": 1000,
     "nettrace": 1000,
     "pdb": 300,
+    "record": 5000,
 }
 
 

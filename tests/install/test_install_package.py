@@ -65,11 +65,15 @@ def test_one_project_through_its_life(net, tmp_path):
     stock, mstat = project.intermediate(".stock.dbg"), "-p:IlcGenerateMstatFile=true"
     shutil.copy(stock, linked)
     assert project.publish(mstat, "-p:AotSymFix=false") == []
-    (line,) = project.publish(mstat, "-p:_AotSymHost=osx-arm64")
-    assert "warning AOTSYM001" in line and "aotsym does not run on osx-arm64" in line
-    assert digest(project.symbols) == digest(stock)
     lines = project.publish(mstat, gate, "-p:AotSymFix=false", code=1)
     assert re.search(r"values\.dbg : error AOTSYM", lines[0])
+
+    # This compiles again, without the recorder, and gives the same files.
+    record, recorded = project.intermediate(".aotsym-record"), digest(project.out / "values")
+    (line,) = project.publish(mstat, "-p:_AotSymHost=osx-arm64")
+    assert "warning AOTSYM001" in line and "aotsym does not run on osx-arm64" in line
+    assert digest(project.symbols) == digest(stock) and not record.exists()
+    assert digest(project.out / "values") == recorded
 
 
 def test_a_project_that_is_not_native_is_published_as_without_the_package(tmp_path):
@@ -174,7 +178,7 @@ def test_in_a_debian_that_has_only_the_sdk_and_a_linker(suite, tmp_path):
         options = ["-p:AotSymVerify=error", "-p:AotSymTracing=true", *fetching(project, server)]
         warning, _, line = project.publish(*options, command=command)
     assert "warning AOTSYM004" in warning and "needs libcurl; install it" in warning
-    assert re.fullmatch(REPAIRED, line)
+    assert re.fullmatch(REPAIRED, line) and project.intermediate(".aotsym-record")
     assert_repaired(project.symbols)
 
 

@@ -19,7 +19,7 @@ def moved(tmp_path_factory):
 def test_publish(moved, tmp_path):
     project = Project(tmp_path / SPACED, Variant(net=8))
     (line,) = project.publish("-p:AotSymVerify=error", command=moved)
-    assert re.fullmatch(REPAIRED, line)
+    assert re.fullmatch(REPAIRED, line) and project.intermediate(".aotsym-record")
     assert_repaired(project.symbols)
 
 
