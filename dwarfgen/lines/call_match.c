@@ -303,6 +303,8 @@ static void restore_merged(struct matcher *m)
                 sites->items[sites->count++] = site;
         }
         drop_needless(m, sites, call_counts);
+        vec_each (site, sites)
+            m->steps->steps.items[*site].has_call = true;
     }
 }
 

@@ -15,6 +15,19 @@ bool insn_accesses_field(enum arch arch, const struct insn *insn)
            (uint32_t)insn->memory.displacement < NULL_AREA_SIZE;
 }
 
+/* The compiler keeps a static that is a reference in an object, and only that object's address at a
+ * fixed place. */
+static bool loads_statics(enum arch arch, const struct insn *insn, size_t insns_before)
+{
+    if (!(insn->memory.access & ACCESS_READ) || insn->memory.is_indexed)
+        return false;
+    if (arch == ARCH_X64)
+        return insn->memory.base == NO_REGISTER;
+    return insns_before >= 2 && insn[-2].operation == OP_SET_ADDRESS &&
+           insn[-1].operation == OP_ADD && insn[-1].source == insn[-2].dest &&
+           insn[-1].dest == insn->memory.base;
+}
+
 /* Takes the registers that are not null past one instruction. */
 static register_set pass_insn(enum arch arch, const struct insn *insn, register_set not_null)
 {
@@ -47,6 +60,8 @@ const bool *faults_find(struct method_work *w, const struct code_blocks *blocks)
                 can_fault[k] = insn_accesses_field(w->arch, insn) &&
                                !(register_bit(insn->memory.base) & not_null);
                 not_null = pass_insn(w->arch, insn, not_null);
+                if (loads_statics(w->arch, insn, k - blocks->items[i].first))
+                    not_null |= register_bit(insn->memory.moved[0]);
             }
             graph_each (next, blocks->graph.after, i) {
                 needs_sweep |= *next <= i && (at_start[*next] & ~not_null);

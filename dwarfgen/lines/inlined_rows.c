@@ -74,19 +74,20 @@ static void add_row(struct row_writer *r, struct line_row row, bool begins_frame
         vec_push(&r->rows, row);
 }
 
-/* A statement that found no instruction of its own gets a row of no length. gdb stops there, and
- * shows the last row of the address that starts a statement. */
+/* A statement that found no instruction of its own gets a row of no length. gdb stops there, unless
+ * the next row is in another file, and shows the address's last row that starts a statement. */
 static const struct statement_start *add_starts(struct row_writer *r, size_t index,
                                                 const struct statement_start *start,
                                                 struct line_row *row)
 {
     for (; start < r->p->starts.items + r->p->starts.count && start->insn <= index; start++) {
         const struct source_point *point = start->place->point;
-        if (start->insn < index || !point || !row->line || row->line == r->header_line)
+        if (start->insn < index || !point || !row->line || point->file != row->file ||
+            row->line == r->header_line)
             continue;
-        struct line_row empty = {row->vaddr, point->file, point->line, .copy = row->copy};
-        if (!is_same_line(&empty, row))
-            vec_push(&r->rows, empty);
+        if (point->line != row->line)
+            vec_push(&r->rows,
+                     (struct line_row){row->vaddr, row->file, point->line, .copy = row->copy});
         row->is_continuation = false;
     }
     return start;

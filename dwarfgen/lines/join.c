@@ -42,6 +42,7 @@ static struct node_source *read_source(struct program *p, const struct record_no
     struct recorded_source recorded = catalog_recorded_source(p->catalog, node);
     struct node_source *source = arena_new(arena, struct node_source);
     source->is_stub = recorded.is_stub;
+    source->is_own = !recorded.is_stub && catalog_is_own(p->catalog, recorded.assembly);
     source->points.items = arena_array(arena, struct source_point, recorded.point_count);
     source->points.count = recorded.point_count;
     uint32_t file = 0;

@@ -14,6 +14,7 @@ struct source_point {
 
 struct node_source {
     bool is_stub; /* no stack shows it, so its code counts as its caller's */
+    bool is_own;  /* it is the user's */
     ARRAY(struct source_point) points;
 };
 

@@ -1,48 +1,204 @@
 /* landing.c: an instruction for each statement to stop at.
  *
  * A debugger shows one line for an address, and optimised code often starts several statements at
- * one: a caller's and its inlinee's first, or one that needed no code and the next. So each but the
- * last takes an instruction that changes only a register, and the others start after it. No stack
- * under a call or of an exception can show such an instruction. */
+ * one: a caller's and its inlinee's first, or one that needed no code and the next. So in the
+ * user's own code they share out the instructions nearby, in their order. None moves past an effect
+ * that could be seen, and none takes an instruction that a stack trace can show. */
 #include "dwarfgen/lines/placement.h"
 
-static bool has_no_effect_to_see(const struct insn *insn)
+/* How far a statement moves from where it should be, and how many others may make way for it. */
+enum { DISTANCE_LIMIT = 16, PUSH_LIMIT = 8 };
+/* The size of the IL of a property's getter or setter that only uses a field. */
+enum { ACCESSOR_SIZE = 8 };
+
+#define NO_INSN UINT32_MAX
+
+/* The instructions that a start may have. */
+struct window {
+    uint32_t first, last;
+    uint32_t insn; /* the one that it has, or NO_INSN */
+};
+
+struct landing {
+    struct placement *p;
+    struct window *windows; /* for each start */
+    bool *is_taken;         /* for each instruction */
+};
+
+static struct window find_window(const struct placement *p, uint32_t insn)
 {
-    return insn->flow == FLOW_NEXT && !(insn->memory.access & ACCESS_WRITE);
+    struct window window = {insn, insn, NO_INSN};
+    while (window.first && insn - window.first < DISTANCE_LIMIT &&
+           p->insns[window.first - 1].leads_on && !p->insns[window.first - 1].has_effect)
+        window.first--;
+    while (window.last - insn < DISTANCE_LIMIT && p->insns[window.last].leads_on &&
+           !p->insns[window.last].has_effect)
+        window.last++;
+    return window;
 }
 
-/* `next` is the first start that wants a later instruction, or the end of the list. */
-static bool can_move_on(const struct placement *p, uint32_t insn,
-                        const struct statement_start *next)
+static bool suits(const struct landing *l, size_t start, uint32_t insn)
 {
-    const struct code *code = &p->steps.work->code;
-    return has_no_effect_to_see(&code->insns.items[insn]) &&
-           insn + 1 < p->blocks.items[p->blocks.of_insn[insn]].end &&
-           !p->insns[insn + 1].is_marked &&
-           (next == p->starts.items + p->starts.count || next->insn > insn + 1);
+    const struct insn_place *known = &l->p->insns[insn];
+    const struct source_place *statement = l->p->starts.items[start].place;
+    return !l->is_taken[insn] && (!known->can_be_seen || place_equals(known->place, statement));
 }
 
-/* A return needs no line of its own, since nothing is called from it and it cannot fault. */
-static bool can_take(const struct placement *p, uint32_t insn, const struct source_place *statement)
+static void take(struct landing *l, size_t start, uint32_t insn)
 {
-    return !p->insns[insn].is_pinned || place_equals(p->insns[insn].place, statement) ||
-           p->steps.work->code.insns.items[insn].flow == FLOW_RETURN;
+    if (l->windows[start].insn != NO_INSN)
+        l->is_taken[l->windows[start].insn] = false;
+    l->windows[start].insn = insn;
+    l->is_taken[insn] = true;
+}
+
+/* The nearest start in that direction that has an instruction, or SIZE_MAX. */
+static size_t neighbour(const struct landing *l, size_t start, int direction)
+{
+    for (size_t i = start + (size_t)direction, left = (size_t)4 * DISTANCE_LIMIT;
+         i < l->p->starts.count && left; i += (size_t)direction, left--)
+        if (l->windows[i].insn != NO_INSN)
+            return i;
+    return SIZE_MAX;
+}
+
+/* The part of a start's window that lies between its neighbours; it may be empty. */
+static struct window room_of(const struct landing *l, size_t start)
+{
+    struct window room = l->windows[start];
+    size_t before = neighbour(l, start, -1), after = neighbour(l, start, 1);
+    if (before != SIZE_MAX && l->windows[before].insn >= room.first)
+        room.first = l->windows[before].insn + 1;
+    if (after != SIZE_MAX && l->windows[after].insn <= room.last) {
+        room.last = l->windows[after].insn - 1;
+        if (!l->windows[after].insn)
+            return (struct window){1, 0};
+    }
+    return room;
+}
+
+/* Takes the first instruction that suits, from `from` on in that direction. */
+static bool take_next(struct landing *l, size_t start, uint32_t from, int direction)
+{
+    struct window room = room_of(l, start);
+    if (direction > 0 ? from < room.first : from > room.last)
+        from = direction > 0 ? room.first : room.last;
+    for (uint32_t i = from; i >= room.first && i <= room.last; i += (uint32_t)direction) {
+        if (suits(l, start, i)) {
+            take(l, start, i);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Moves a start one instruction or more, and those beyond it as needed. */
+static bool push(struct landing *l, size_t start, int direction, unsigned depth)
+{
+    if (start == SIZE_MAX || depth == PUSH_LIMIT)
+        return false;
+    const struct window *window = &l->windows[start];
+    if (window->insn == (direction > 0 ? window->last : window->first))
+        return false;
+    if (take_next(l, start, window->insn + (uint32_t)direction, direction))
+        return true;
+    size_t next = neighbour(l, start, direction);
+    bool is_in_way = next != SIZE_MAX && l->windows[next].insn >= window->first &&
+                     l->windows[next].insn <= window->last;
+    return is_in_way && push(l, next, direction, depth + 1) &&
+           take_next(l, start, window->insn + (uint32_t)direction, direction);
+}
+
+static void land(struct landing *l, size_t start)
+{
+    uint32_t wanted = l->p->starts.items[start].insn;
+    const struct window *window = &l->windows[start];
+    if (take_next(l, start, wanted, 1) || take_next(l, start, wanted, -1))
+        return;
+    for (int direction = 1; direction >= -1; direction -= 2) {
+        size_t next = neighbour(l, start, direction);
+        bool is_in_way = next != SIZE_MAX && l->windows[next].insn >= window->first &&
+                         l->windows[next].insn <= window->last;
+        if (is_in_way && push(l, next, direction, 0) && take_next(l, start, window->first, 1))
+            return;
+    }
+}
+
+/* A stop that comes late is still on the statement's path. */
+static void land_anywhere(struct landing *l, size_t start)
+{
+    uint32_t insn = l->windows[start].first;
+    for (unsigned left = 2 * DISTANCE_LIMIT; left; left--, insn++) {
+        if (suits(l, start, insn)) {
+            take(l, start, insn);
+            return;
+        }
+        if (!l->p->insns[insn].leads_on)
+            return;
+    }
+}
+
+/* Who gets an instruction first. */
+enum rank { RANK_OWN, RANK_ACCESSOR, RANK_OTHER };
+
+static enum rank rank_of(const struct placement *p, const struct statement_start *start)
+{
+    const struct step_node *node = &p->steps.nodes.items[start->place->node];
+    if (!node->source->is_own)
+        return RANK_OTHER;
+    return start->place->caller && node->il && node->il->code.size <= ACCESSOR_SIZE &&
+                   p->steps.steps.items[node->end_step - 2].action == IL_FIELD
+               ? RANK_ACCESSOR
+               : RANK_OWN;
+}
+
+static int by_insn(const void *a, const void *b)
+{
+    const struct statement_start *first = a, *second = b;
+    return first->insn != second->insn ? ORDER(first->insn, second->insn)
+                                       : ORDER(first->order, second->order);
+}
+
+/* Only the user's statements are kept where they have no instruction. */
+static void settle(struct landing *l)
+{
+    struct placement *p = l->p;
+    size_t kept = 0;
+    for (size_t i = 0; i < p->starts.count; i++) {
+        struct statement_start start = p->starts.items[i];
+        if (l->windows[i].insn != NO_INSN)
+            p->insns[start.insn = l->windows[i].insn].place = start.place;
+        if (l->windows[i].insn != NO_INSN || rank_of(p, &start) == RANK_OWN)
+            p->starts.items[kept++] = start;
+    }
+    p->starts.count = kept;
+    vec_sort(&p->starts, by_insn);
 }
 
 void placement_separate_starts(struct placement *p)
 {
-    struct statement_start *start = p->starts.items, *end = start + p->starts.count;
-    while (start < end) {
-        uint32_t insn = start->insn;
-        struct statement_start *next = start;
-        while (next < end && next->insn == insn)
-            next++;
-        for (; start < next; start++) {
-            bool is_last = start + 1 == next;
-            start->insn = insn;
-            if (!can_take(p, insn, start->place) || !(is_last || can_move_on(p, insn, next)))
-                continue;
-            p->insns[insn++].place = start->place;
-        }
+    struct method_work *w = p->steps.work;
+    struct landing l = {p, arena_array(&w->scratch, struct window, p->starts.count),
+                        arena_array(&w->scratch, bool, w->code.insns.count)};
+    /* gdb moves a breakpoint in a prologue to its end. */
+    for (size_t i = 0; i < w->method->frames.count; i++)
+        for (size_t insn = code_index(&w->code, w->method->frames.items[i].start);
+             insn < code_index(&w->code, w->layouts[i].prologue_end); insn++)
+            l.is_taken[insn] = true;
+    for (size_t i = 0; i < p->starts.count; i++)
+        l.windows[i] = find_window(p, p->starts.items[i].insn);
+
+    for (size_t i = 0; i < p->starts.count; i++)
+        if (rank_of(p, &p->starts.items[i]) == RANK_OWN)
+            land(&l, i);
+    for (size_t i = 0; i < p->starts.count; i++)
+        if (rank_of(p, &p->starts.items[i]) == RANK_OWN && l.windows[i].insn == NO_INSN)
+            land_anywhere(&l, i);
+    for (size_t i = 0; i < p->starts.count; i++) {
+        const struct statement_start *start = &p->starts.items[i];
+        if (rank_of(p, start) != RANK_OWN && !l.is_taken[start->insn] &&
+            place_equals(p->insns[start->insn].place, start->place))
+            take(&l, i, start->insn);
     }
+    settle(&l);
 }

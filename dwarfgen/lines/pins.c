@@ -67,11 +67,37 @@ static struct verdict judge_call(struct pinner *n, size_t index)
         each_possible_step (step, n)
             if (callee_fits(n->steps, helper, &n->steps->steps.items[step]))
                 add_step(n, &verdict, step);
-        /* The JIT shares these among statements, and moves them. */
-        if (helper.kind == CALLEE_HELPER)
-            verdict.step = NO_STEP;
     }
+    /* Other helpers are slow paths, and a virtual call may be only one of its site's ways. */
+    bool is_each_time = callee.kind == CALLEE_ALLOCATE ||
+                        (callee_is_named(callee) && callee.kind != CALLEE_UNKNOWN);
+    if (verdict.count == 1 && (!is_each_time || n->steps->steps.items[verdict.step].may_be_inlined))
+        verdict.step = NO_STEP;
     return verdict.place ? verdict : judge_blindly(n);
+}
+
+/* The call of the helper that throws for a failed check, if this block is nothing else. */
+static struct callee check_of(const struct pinner *n, size_t block)
+{
+    const struct code_block *code = &n->p->blocks.items[block];
+    struct callee callee = n->match.callees[code->first];
+    bool is_check = callee.kind == CALLEE_ELEMENT || callee.kind == CALLEE_ARITHMETIC;
+    return code->only_throws && is_check ? callee : (struct callee){CALLEE_NONE};
+}
+
+/* All of a method's checks may share one such block, but each has its own branch. */
+static struct verdict judge_branch(struct pinner *n, size_t index)
+{
+    struct verdict verdict = {0};
+    graph_each (next, n->p->blocks.graph.after, n->p->blocks.of_insn[index]) {
+        struct callee check = check_of(n, *next);
+        if (check.kind == CALLEE_NONE)
+            continue;
+        each_possible_step (step, n)
+            if (callee_fits(n->steps, check, &n->steps->steps.items[step]))
+                add_step(n, &verdict, step);
+    }
+    return verdict.count == 1 ? verdict : (struct verdict){0};
 }
 
 static struct verdict judge_return(struct pinner *n)
@@ -172,6 +198,8 @@ static struct verdict judge(struct pinner *n, size_t index)
         return judge_call(n, index);
     if (insn->flow == FLOW_RETURN && insn->vaddr < w->method->frames.items->end)
         return judge_return(n);
+    if (insn->flow == FLOW_BRANCH)
+        return judge_branch(n, index);
     if (insn->calls_barrier)
         return judge_barrier(n);
     if (insn->divides)
@@ -212,6 +240,37 @@ static void pin_lead(struct pinner *n, size_t index, const struct code_block *bl
             insns[i].place = insns[index].place;
 }
 
+static bool leads_on(const struct code_blocks *blocks, size_t insn)
+{
+    size_t block = blocks->of_insn[insn];
+    if (insn + 1 < blocks->items[block].end)
+        return true;
+    bool goes_on = false;
+    graph_each (next, blocks->graph.after, block) {
+        if (*next != block + 1 && !blocks->items[*next].only_throws)
+            return false;
+        goes_on |= *next == block + 1 && !blocks->items[*next].only_throws;
+    }
+    return goes_on && graph_neighbours(blocks->graph.before, block + 1).count == 1;
+}
+
+static struct insn_place describe(const struct pinner *n, size_t index, struct verdict verdict)
+{
+    const struct insn *insn = &n->code->insns.items[index];
+    struct insn_place out = {verdict.place, verdict.place ? verdict.step : NO_STEP};
+    out.is_pinned = verdict.place != NULL;
+    out.is_marked = marks_at(&n->p->marks, index);
+    out.is_merged = out.is_pinned && n->match.callees[index].kind == CALLEE_METHOD &&
+                    n->match.sites[index].count > 1;
+    out.can_be_seen =
+        out.is_pinned && (n->match.callees[index].kind != CALLEE_NONE || n->can_fault[index] ||
+                          insn->divides || insn->calls_barrier);
+    out.has_effect =
+        out.can_be_seen || insn->flow != FLOW_NEXT || (insn->memory.access & ACCESS_WRITE);
+    out.leads_on = leads_on(&n->p->blocks, index);
+    return out;
+}
+
 static void pin_block(struct pinner *n, size_t index)
 {
     const struct code_block *block = &n->p->blocks.items[index];
@@ -219,13 +278,10 @@ static void pin_block(struct pinner *n, size_t index)
     mark_cursor_enter(&n->cursor, index);
     for (size_t i = block->first; i < block->end; i++) {
         mark_cursor_pass(&n->cursor, i);
-        struct verdict verdict = judge(n, i);
-        struct insn_place *out = &n->p->insns[i];
-        *out = (struct insn_place){verdict.place, verdict.place ? verdict.step : NO_STEP,
-                                   .is_pinned = verdict.place != NULL,
-                                   .is_marked = marks_at(&n->p->marks, i)};
         const struct insn *insn = &n->code->insns.items[i];
-        if (verdict.place && insn->flow != FLOW_NEXT && !insn->calls_barrier)
+        n->p->insns[i] = describe(n, i, judge(n, i));
+        if (n->p->insns[i].is_pinned &&
+            (n->match.callees[i].kind != CALLEE_NONE || insn->flow == FLOW_RETURN))
             pin_lead(n, i, block);
         call_match_pass(&n->match, n->steps, i, n->ahead);
     }

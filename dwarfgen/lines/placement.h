@@ -12,8 +12,12 @@ struct insn_place {
     const struct source_place *place; /* never NULL once all is placed */
     uint32_t step;                    /* the one that a pinned instruction came from, or NO_STEP */
     uint32_t lead;                    /* how many instructions before it only prepare it */
-    bool is_pinned;
-    bool is_marked; /* one of the JIT's statements begins here */
+    bool is_pinned : 1;
+    bool is_marked : 1;   /* one of the JIT's statements begins here */
+    bool is_merged : 1;   /* it is one call for several of the IL */
+    bool can_be_seen : 1; /* in a stack trace: it calls, or can fault */
+    bool has_effect : 1;  /* it can be seen, writes to memory, or may jump to a throw */
+    bool leads_on : 1;    /* the next one runs exactly when this one has, unless that threw */
 };
 
 /* A breakpoint on this statement belongs at this instruction. */

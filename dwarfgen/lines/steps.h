@@ -34,6 +34,7 @@ struct il_step {
     bool may_expand : 1; /* into any code, with no record of that, as an intrinsic does */
     bool is_inlined : 1; /* for certain, and on every path */
     bool may_be_inlined : 1;
+    bool has_call : 1;  /* some call in the code may be this one */
     bool must_show : 1; /* control gets past it only by a call in the code, or through an inlinee */
 
     bool is_marked : 1; /* the JIT tells where its code begins */
