@@ -40,12 +40,12 @@ def in_handler(frame, callee, text, latest):
 def corrected(printed, files, latest):
     frames = true_stack(printed)
     for callee, frame in zip([None, *frames], frames, strict=False):
-        if not callee or frame.file not in files or not frame.line:
+        if not callee:
             yield frame
-        elif not printed.exception:
+        elif printed.exception and callee.file in files and callee.name == frame.name:
+            yield replace(frame, line=0, is_optional=True)  # no method of a shop calls itself
+        elif not printed.exception and frame.file in files and frame.line:
             yield in_handler(frame, callee, files[frame.file], latest)
-        elif callee.name == frame.name:  # no method of a shop calls itself
-            yield replace(frame, line=0, is_optional=True)
         else:
             yield frame
 
