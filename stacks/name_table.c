@@ -27,9 +27,17 @@ const char *name_table_open(struct name_table *table, struct bytes names, struct
     if (!problem && lines.size)
         problem =
             open_section(lines, LINES_MAGIC, table->parts + PART_LINES, PART_COUNT - PART_LINES);
+    if (table->parts[PART_ALL_INLINING].size)
+        memcpy(table->parts + PART_INLINING, table->parts + PART_ALL_INLINING,
+               INLINING_PART_COUNT * sizeof *table->parts);
     if (problem)
         *table = (struct name_table){0};
     return problem;
+}
+
+static struct bytes inlining_part(const struct name_table *table, enum inlining_part part)
+{
+    return table->parts[PART_INLINING + part];
 }
 
 /* Turns the entry before into entry `i` of the block. */
@@ -97,14 +105,13 @@ static bool next_name(struct cursor *c, struct bytes words, char *name, size_t *
     return !c->failed;
 }
 
-static size_t read_name(const struct name_table *table, enum table_part part, uint32_t index,
-                        char *out)
+static size_t read_name(struct bytes names, struct bytes words, uint32_t index, char *out)
 {
-    struct table_block block = block_holding(table->parts[part], index);
+    struct table_block block = block_holding(names, index);
     size_t length = 0;
     bool ok = block.count > 0;
     for (uint32_t i = block.first; ok && i <= index; i++)
-        ok = next_name(&block.c, table->parts[PART_WORDS], out, &length);
+        ok = next_name(&block.c, words, out, &length);
     length = ok ? strnlen(out, length) : 0;
     out[length] = 0;
     return length;
@@ -113,13 +120,14 @@ static size_t read_name(const struct name_table *table, enum table_part part, ui
 size_t name_table_code_name(const struct name_table *table, uint32_t index,
                             char out[NAME_SIZE_LIMIT])
 {
-    return read_name(table, PART_CODE_NAMES, index, out);
+    return read_name(table->parts[PART_CODE_NAMES], table->parts[PART_WORDS], index, out);
 }
 
 size_t name_table_inlinee_name(const struct name_table *table, uint32_t inlinee,
                                char out[NAME_SIZE_LIMIT])
 {
-    return read_name(table, PART_INLINEE_NAMES, inlinee, out);
+    return read_name(inlining_part(table, INLINING_NAMES), inlining_part(table, INLINING_WORDS),
+                     inlinee, out);
 }
 
 size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
@@ -129,7 +137,8 @@ size_t name_table_type_name(const struct name_table *table, uint64_t vaddr,
     for (uint32_t i = 0; i < block.count; i++) {
         block.vaddr += cursor_uleb(&block.c);
         if (block.vaddr == vaddr && !block.c.failed)
-            return read_name(table, PART_TYPE_NAMES, block.first + i, out);
+            return read_name(table->parts[PART_TYPE_NAMES], table->parts[PART_WORDS],
+                             block.first + i, out);
     }
     *out = 0;
     return 0;
@@ -207,7 +216,7 @@ bool name_table_changes_after_call(const struct name_table *table, uint64_t vadd
 
 uint32_t name_table_find_copy(const struct name_table *table, uint64_t vaddr)
 {
-    struct table_block block = block_at(table->parts[PART_INLINED_CODE], vaddr);
+    struct table_block block = block_at(inlining_part(table, INLINING_CODE), vaddr);
     uint32_t copy = 0;
     for (uint32_t i = 0; i < block.count; i++) {
         uint64_t head = cursor_uleb(&block.c);
@@ -233,7 +242,7 @@ bool name_table_copy(const struct name_table *table, uint32_t number, struct nam
 {
     enum { INLINEE, DISTANCE_TO_CALLER };
     uint64_t entry[2] = {0};
-    if (!read_entry(table->parts[PART_COPIES], number - 1, entry, 2) ||
+    if (!read_entry(inlining_part(table, INLINING_COPIES), number - 1, entry, 2) ||
         entry[INLINEE] >= name_table_inlinee_count(table) || entry[DISTANCE_TO_CALLER] >= number)
         return false;
     out->inlinee = (uint32_t)entry[INLINEE];
@@ -254,13 +263,13 @@ bool name_table_copy_line(const struct name_table *table, uint32_t number, struc
 
 uint32_t name_table_inlinee_count(const struct name_table *table)
 {
-    return sequence_length(table->parts[PART_INLINEES]);
+    return sequence_length(inlining_part(table, INLINING_METHODS));
 }
 
 struct named_inlinee name_table_inlinee(const struct name_table *table, uint32_t index)
 {
     uint64_t entry = 0;
-    read_entry(table->parts[PART_INLINEES], index, &entry, 1);
+    read_entry(inlining_part(table, INLINING_METHODS), index, &entry, 1);
     return (struct named_inlinee){(uint32_t)(entry >> INLINEE_FLAG_BITS),
                                   entry & INLINEE_IS_PLUMBING};
 }

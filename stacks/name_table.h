@@ -18,7 +18,7 @@
 /* No name is longer, with its terminating zero. The writer shortens one that is. */
 enum { NAME_SIZE_LIMIT = 2048 };
 
-enum { NAME_TABLE_PART_LIMIT = 22 };
+enum { NAME_TABLE_PART_LIMIT = 28 };
 
 struct name_table {
     struct bytes parts[NAME_TABLE_PART_LIMIT];
@@ -74,7 +74,10 @@ bool name_table_find_inlined_line(const struct name_table *table, uint64_t vaddr
 bool name_table_changes_after_call(const struct name_table *table, uint64_t vaddr);
 
 /* An inlined method, with the chain of inlined methods that called it. Copies are numbered from 1,
- * and one serves every place that has this chain. frames.h turns them into frames. */
+ * and one serves every place that has this chain. frames.h turns them into frames.
+ *
+ * Without the lines section, a chain ends with its innermost method of the user's own assemblies.
+ */
 struct named_copy {
     uint32_t inlinee; /* below name_table_inlinee_count */
     uint32_t caller;  /* a copy with a lower number, or zero for the method whose code it is */

@@ -6,6 +6,16 @@ enum { TABLE_VERSION = 1, TABLE_BLOCK_LENGTH = 16 };
 #define NAMES_MAGIC "AOTN"
 #define LINES_MAGIC "AOTL"
 
+/* Each section has a run of these parts. */
+enum inlining_part {
+    INLINING_CODE,
+    INLINING_COPIES,
+    INLINING_METHODS,
+    INLINING_NAMES,
+    INLINING_WORDS,
+    INLINING_PART_COUNT
+};
+
 /* A section lists its parts in this order. New ones are added at the end of a section's list. */
 enum table_part {
     PART_FACTS,
@@ -18,20 +28,18 @@ enum table_part {
     PART_OWN_ASSEMBLIES,
     PART_FRAMES,
     PART_FRAME_RULES,
-    PART_INLINED_CODE,
-    PART_COPIES,
-    PART_INLINEES,
-    PART_INLINEE_NAMES,
     PART_TRAITS,
     PART_CALLS,
     PART_SOLE_JUMPERS,
+    PART_INLINING, /* the first of the inlining_parts, as far as the user's methods need them */
 
-    PART_LINES, /* the first of the lines section */
+    PART_LINES = PART_INLINING + INLINING_PART_COUNT, /* the first of the lines section */
     PART_FILES,
     PART_INLINED_LINES,
     PART_COPY_LINES,
     PART_PLAIN_CALLS,
-    PART_COUNT
+    PART_ALL_INLINING, /* the first of the inlining_parts, which replace those above */
+    PART_COUNT = PART_ALL_INLINING + INLINING_PART_COUNT
 };
 
 /* The low bits of an entry's first number, whose high bits are its distance from the last one. */

@@ -40,17 +40,14 @@ static void encode_types(const struct table_contents *contents, struct buffer *o
 static void encode_names(const struct table_contents *contents, struct buffer *parts)
 {
     struct word_packer packer = {0};
-    struct name_list code = {0}, types = {0}, inlinees = {0};
+    struct name_list code = {0}, types = {0};
     vec_each (item, &contents->code)
         words_add_name(&packer, &code, item->name);
     vec_each (item, &contents->types)
         words_add_name(&packer, &types, item->name);
-    vec_each (item, &contents->inlinees)
-        words_add_name(&packer, &inlinees, item->name);
     words_write(&packer, &parts[PART_WORDS]);
     words_write_names(&packer, &code, &parts[PART_CODE_NAMES]);
     words_write_names(&packer, &types, &parts[PART_TYPE_NAMES]);
-    words_write_names(&packer, &inlinees, &parts[PART_INLINEE_NAMES]);
     words_deinit(&packer);
 }
 
@@ -117,10 +114,10 @@ static void encode_files(const struct table_contents *contents, struct buffer *p
     table_list_finish(&files, &parts[PART_FILES]);
 }
 
-static void encode_inlined_code(const struct table_contents *contents, struct buffer *out)
+static void encode_inlined_code(const struct table_inlining *inlining, struct buffer *out)
 {
     struct table_sequence sequence = {0};
-    vec_each (code, &contents->inlined_code) {
+    vec_each (code, &inlining->code) {
         uint64_t distance =
             table_sequence_next(&sequence, code->vaddr) ? 0 : code->vaddr - code[-1].vaddr;
         buffer_uleb(&sequence.entries,
@@ -131,30 +128,46 @@ static void encode_inlined_code(const struct table_contents *contents, struct bu
     table_sequence_finish(&sequence, out);
 }
 
-static void encode_copies(const struct table_contents *contents, struct buffer *parts)
-{
-    struct table_sequence copies = {0}, lines = {0};
-    vec_each (copy, &contents->copies) {
-        table_sequence_next(&copies, 0);
-        buffer_uleb(&copies.entries, copy->inlinee);
-        buffer_uleb(&copies.entries, copy->caller ? copies.count - copy->caller : 0);
-        table_sequence_next(&lines, 0);
-        buffer_uleb(&lines.entries, copy->line);
-        buffer_uleb(&lines.entries, copy->file);
-    }
-    table_sequence_finish(&copies, &parts[PART_COPIES]);
-    table_sequence_finish(&lines, &parts[PART_COPY_LINES]);
-}
-
-static void encode_inlinees(const struct table_contents *contents, struct buffer *out)
+static void encode_copies(const struct table_inlining *inlining, struct buffer *out)
 {
     struct table_sequence sequence = {0};
-    vec_each (item, &contents->inlinees) {
+    vec_each (copy, &inlining->copies) {
         table_sequence_next(&sequence, 0);
-        buffer_uleb(&sequence.entries, (uint64_t)item->inlinee.assembly << INLINEE_FLAG_BITS |
-                                           (item->inlinee.is_plumbing ? INLINEE_IS_PLUMBING : 0));
+        buffer_uleb(&sequence.entries, copy->inlinee);
+        buffer_uleb(&sequence.entries, copy->caller ? sequence.count - copy->caller : 0);
     }
     table_sequence_finish(&sequence, out);
+}
+
+static void encode_copy_lines(const struct table_inlining *inlining, struct buffer *out)
+{
+    struct table_sequence sequence = {0};
+    vec_each (copy, &inlining->copies) {
+        table_sequence_next(&sequence, 0);
+        buffer_uleb(&sequence.entries, copy->line);
+        buffer_uleb(&sequence.entries, copy->file);
+    }
+    table_sequence_finish(&sequence, out);
+}
+
+/* `parts` are a run of inlining_parts. */
+static void encode_inlining(const struct table_inlining *inlining, struct buffer *parts)
+{
+    struct table_sequence methods = {0};
+    struct word_packer packer = {0};
+    struct name_list names = {0};
+    encode_inlined_code(inlining, &parts[INLINING_CODE]);
+    encode_copies(inlining, &parts[INLINING_COPIES]);
+    vec_each (item, &inlining->inlinees) {
+        table_sequence_next(&methods, 0);
+        buffer_uleb(&methods.entries, (uint64_t)item->inlinee.assembly << INLINEE_FLAG_BITS |
+                                          (item->inlinee.is_plumbing ? INLINEE_IS_PLUMBING : 0));
+        words_add_name(&packer, &names, item->name);
+    }
+    table_sequence_finish(&methods, &parts[INLINING_METHODS]);
+    words_write(&packer, &parts[INLINING_WORDS]);
+    words_write_names(&packer, &names, &parts[INLINING_NAMES]);
+    words_deinit(&packer);
 }
 
 static void encode_calls(const table_call_list *calls, struct buffer *out)
@@ -212,16 +225,23 @@ void table_encode(const struct table_contents *contents, struct buffer *names, s
     encode_frames(contents, parts);
     encode_lines(&contents->lines, &parts[PART_LINES]);
     encode_files(contents, parts);
-    encode_inlined_code(contents, &parts[PART_INLINED_CODE]);
+    encode_inlining(&contents->own_inlining, &parts[PART_INLINING]);
+    encode_inlining(&contents->inlining, &parts[PART_ALL_INLINING]);
     encode_lines(&contents->inlined_lines, &parts[PART_INLINED_LINES]);
-    encode_copies(contents, parts);
-    encode_inlinees(contents, &parts[PART_INLINEES]);
+    encode_copy_lines(&contents->inlining, &parts[PART_COPY_LINES]);
     buffer_add(&parts[PART_TRAITS], contents->traits.items, contents->traits.count);
     encode_calls(&contents->calls, &parts[PART_CALLS]);
     encode_calls(&contents->plain_calls, &parts[PART_PLAIN_CALLS]);
     encode_sole_jumpers(contents, &parts[PART_SOLE_JUMPERS]);
     join_parts(NAMES_MAGIC, parts, PART_LINES, names);
     join_parts(LINES_MAGIC, parts + PART_LINES, PART_COUNT - PART_LINES, lines);
+}
+
+static void inlining_deinit(struct table_inlining *inlining)
+{
+    vec_deinit(&inlining->code);
+    vec_deinit(&inlining->copies);
+    vec_deinit(&inlining->inlinees);
 }
 
 void table_contents_deinit(struct table_contents *contents)
@@ -232,10 +252,9 @@ void table_contents_deinit(struct table_contents *contents)
     vec_deinit(&contents->frames);
     vec_deinit(&contents->lines);
     vec_deinit(&contents->files);
-    vec_deinit(&contents->inlined_code);
+    inlining_deinit(&contents->inlining);
+    inlining_deinit(&contents->own_inlining);
     vec_deinit(&contents->inlined_lines);
-    vec_deinit(&contents->copies);
-    vec_deinit(&contents->inlinees);
     vec_deinit(&contents->traits);
     vec_deinit(&contents->calls);
     vec_deinit(&contents->plain_calls);

@@ -47,6 +47,12 @@ struct table_inlinee {
     const char *name;
 };
 
+struct table_inlining {
+    VEC(struct table_inlined_code) code;
+    VEC(struct table_copy) copies; /* number N is at index N - 1 */
+    VEC(struct table_inlinee) inlinees;
+};
+
 struct table_jumper {
     uint32_t method, jumper; /* indexes of code */
 };
@@ -63,10 +69,9 @@ struct table_contents {
     table_line_list lines;
     VEC(const char *) files;
 
-    VEC(struct table_inlined_code) inlined_code;
+    struct table_inlining inlining;
+    struct table_inlining own_inlining; /* the part of it that a traced binary carries */
     table_line_list inlined_lines;
-    VEC(struct table_copy) copies; /* number N is at index N - 1 */
-    VEC(struct table_inlinee) inlinees;
 
     VEC(uint8_t) traits; /* for each item of `code` */
     table_call_list calls, plain_calls;

@@ -20,8 +20,8 @@ static uint32_t number_of(struct line_gatherer *g, struct table_copy copy)
 {
     uint32_t number = (uint32_t)strmap_get(&g->copy_numbers, &copy, sizeof copy).number;
     if (!number) {
-        vec_push(&g->contents->copies, copy);
-        number = (uint32_t)g->contents->copies.count;
+        vec_push(&g->contents->inlining.copies, copy);
+        number = (uint32_t)g->contents->inlining.copies.count;
         const void *key = arena_copy(&g->arena, &copy, 1, sizeof copy);
         strmap_slot(&g->copy_numbers, key, sizeof copy)->number = number;
     }
@@ -58,7 +58,8 @@ static void write_next(struct line_gatherer *g)
     if (differ(row->outer, g->last.outer))
         vec_push(&contents->lines, row->outer);
     if (changes_copy)
-        vec_push(&contents->inlined_code, (struct table_inlined_code){row->outer.vaddr, row->copy});
+        vec_push(&contents->inlining.code,
+                 (struct table_inlined_code){row->outer.vaddr, row->copy});
     if (changes_copy || differ(row->inner, g->last.inner))
         vec_push(&contents->inlined_lines, row->inner);
     g->last = *row;

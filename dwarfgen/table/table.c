@@ -7,6 +7,7 @@
 #include "dwarfgen/table/encoder.h"
 #include "dwarfgen/table/lines.h"
 #include "dwarfgen/table/native_rules.h"
+#include "dwarfgen/table/own_inlining.h"
 #include "image/demangle.h"
 
 struct gatherer {
@@ -71,7 +72,7 @@ static void add_inlinee(struct gatherer *g, const struct managed_method *identit
 {
     struct named_inlinee inlinee = {assembly_number(g, identity->assembly),
                                     is_named_as_plumbing(identity)};
-    vec_push(&g->contents.inlinees, (struct table_inlinee){inlinee, identity->full_name});
+    vec_push(&g->contents.inlining.inlinees, (struct table_inlinee){inlinee, identity->full_name});
 }
 
 static void add_function(struct gatherer *g, struct span span, const char *symbol)
@@ -120,6 +121,7 @@ static void gather(struct gatherer *g)
     vec_each (inlinee, &model->inlinees)
         add_inlinee(g, (*inlinee)->identity);
     table_add_lines(model, contents);
+    table_add_own_inlining(contents);
     vec_each (symbol, &model->labels.others) {
         const Elf64_Sym *entry = &symbol->entry;
         if (ELF64_ST_TYPE(entry->st_info) == STT_FUNC)
