@@ -32,16 +32,6 @@ static inline struct span row_span(const struct method *method, const struct lin
     return (struct span){row->vaddr, is_last ? method->code.end : row[1].vaddr};
 }
 
-/* The line of the method's own statement that a row belongs to, or zero. For inlined code that is
- * the line of the outermost call. */
-static inline uint32_t row_own_line(const struct method *method, const struct line_row *row)
-{
-    uint32_t line = row->line;
-    for (uint32_t copy = row->copy; copy; copy = method->copies.items[copy - 1].caller)
-        line = method->copies.items[copy - 1].call_line;
-    return line;
-}
-
 /* A row for code that goes on with a statement, or has no line. */
 static inline struct line_row row_continuation(uint64_t vaddr, uint32_t file, uint32_t line)
 {

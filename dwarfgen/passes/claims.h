@@ -19,6 +19,7 @@ struct claim {
     bool arrives;          /* it holds when the method is entered */
     bool seeks_own_writes; /* because nothing says where its range was */
     bool may_change;
+    ARRAY(struct located_span) recorded; /* of the one range whose bounds the compiler dropped */
 
     struct spans holds; /* the result */
 };

@@ -1,9 +1,10 @@
 /* narrow.c: bounds each location by what the machine code shows.
  *
  * The compiler drops the bounds of a variable that has a single range, so its register is claimed
- * for the whole method. Such a variable keeps only what claims.c can prove. The ranges that the JIT
- * did report are kept, less the parts that cannot be true, and a variable with one value for life
- * is followed past their ends for as long as that value stays. */
+ * for the whole method. Such a variable keeps that range if the JIT's record has it, and what
+ * claims.c can prove. The ranges that the JIT reported are kept, less the parts that cannot be
+ * true, and a variable with one value for life is followed past their ends for as long as that
+ * value stays. */
 #include "dwarfgen/passes/claims.h"
 
 /* A variable that moves between more places than this is not followed past its ranges. */
@@ -66,6 +67,35 @@ static void trim_reported(struct method_work *w, struct variable *variable, rang
     vec_each (range, &variable->ranges)
         trim_range(w, *range, arrives_in(w, variable, range), scratch);
     array_assign(&variable->ranges, &w->scratch, scratch);
+}
+
+/* The JIT numbers a method's parameters, and then its locals. */
+static struct span recorded_span(const struct method_work *w, const struct variable *variable,
+                                 size_t position)
+{
+    const struct source_local *local = variable->source;
+    if (!w->recorded || !(variable->is_parameter || (local && !local->is_hoisted)))
+        return (struct span){0};
+    size_t number = variable->is_parameter ? position : w->method->parameters.count + local->slot;
+    uint64_t start = w->method->code.start;
+    for (size_t i = 0; i < w->recorded->range_count; i++) {
+        const struct record_range *range = &w->recorded->ranges[i];
+        if (range->variable == (int64_t)number)
+            return span_overlap((struct span){start + range->code_start, start + range->code_end},
+                                w->method->code);
+    }
+    return (struct span){0};
+}
+
+/* For the claim of a variable whose bounds were dropped. */
+static void note_recorded_range(struct method_work *w, struct claim *claim, size_t position,
+                                range_list *scratch)
+{
+    struct located_span range = {recorded_span(w, claim->variable, position), claim->location};
+    scratch->count = 0;
+    if (!span_is_empty(range.span) && w->code.insns.count)
+        trim_range(w, range, arrives_in(w, claim->variable, &range), scratch);
+    array_assign(&claim->recorded, &w->scratch, scratch);
 }
 
 static struct claim *claim_for(claim_list *claims, size_t first, struct variable *variable,
@@ -180,6 +210,8 @@ size_t narrow_locations(struct method_work *w)
             trim_reported(w, variable, &scratch);
         if (!stands_as_it_is(w, variable))
             make_claims(w, variable, position, &claims);
+        if (variable->is_unbounded && claims.count && vec_last(&claims)->variable == variable)
+            note_recorded_range(w, vec_last(&claims), position, &scratch);
         position += variable->is_parameter;
     }
     claims_settle(w, claims.items, claims.count);
@@ -187,7 +219,8 @@ size_t narrow_locations(struct method_work *w)
     vec_each (claim, &claims) {
         if (claim->variable->is_unbounded) {
             claim->variable->is_unbounded = false;
-            claim->variable->ranges.count = 0;
+            claim->variable->ranges.items = claim->recorded.items;
+            claim->variable->ranges.count = claim->recorded.count;
             count++;
         }
         if (claim->holds.count)

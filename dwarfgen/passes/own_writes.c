@@ -42,8 +42,7 @@ static bool prepare(struct finder *f)
         f->starts_statement[f->row_starts[i]] |=
             !i || i == method->rows.count ||
             (!method->rows.items[i].is_inferred &&
-             row_own_line(method, &method->rows.items[i]) !=
-                 row_own_line(method, &method->rows.items[i - 1]));
+             method->rows.items[i].line != method->rows.items[i - 1].line);
     }
 
     list_each (variable, method->variables) {
@@ -101,8 +100,8 @@ static void search(const struct finder *f, const struct claim *claim, uint32_t i
     const struct assignments *assignments = claim->assignments;
     size_t first = out->count;
     for (size_t row = 0; row < method->rows.count; row++) {
-        uint32_t line = row_own_line(method, &method->rows.items[row]);
-        if (assignments->is_known ? line_set_has(assignments->lines, line) : out->count - first < 2)
+        if (assignments->is_known ? line_set_has(assignments->lines, method->rows.items[row].line)
+                                  : out->count - first < 2)
             search_row(f, row, reg, index, out);
     }
     if (!assignments->is_known && out->count - first > 1)

@@ -204,10 +204,9 @@ static bool give_rows(struct method_work *w, const struct blocks *blocks)
 {
     const struct point *points = place_points(w, blocks), *end = points + w->source->point_count;
     vec_each (row, &w->method->rows) {
-        uint32_t line = row_own_line(w->method, row);
         const struct point *point =
-            points + first_index(i, w->source->point_count, points[i].line >= line);
-        for (const struct point *first = point; point < end && point->line == line; point++) {
+            points + first_index(i, w->source->point_count, points[i].line >= row->line);
+        for (const struct point *first = point; point < end && point->line == row->line; point++) {
             if (point - first == POINTS_PER_LINE_LIMIT)
                 return false;
             give_row(w->method, row, point->block);
