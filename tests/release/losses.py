@@ -59,14 +59,17 @@ class Code:
 
     def loss(self, truth, shown, position):
         """How the true frame at a position was lost, and the address of the frame beneath it."""
-        older = [(t, s) for t, s in align(truth, shown) if None not in (t, s) and t > position]
-        if not older:
-            return "inlined", shown[-1].address if shown else 0
-        t, s = older[0]
-        caller = shown[s]
-        if s == 0 or shown[s - 1].kind == "inlined" or caller.kind == "tail call":
-            return "tail call" if caller.kind == "tail call" else "inlined", caller.address
-        lost = [frame.name for frame in truth[position:t]]
+        pairs = [pair for pair in align(truth, shown) if None not in pair]
+        callee = max((s for t, s in pairs if t < position), default=-1)
+        if callee + 1 >= len(shown):
+            return "unknown", 0
+        caller = shown[callee + 1]
+        if callee < 0 or shown[callee].kind == "inlined":
+            return "inlined", caller.address
+        if caller.kind == "tail call":
+            return "tail call", caller.address
+        end = min((t for t, _ in pairs if t > position), default=len(truth))
+        lost = [frame.name for frame in truth[position:end]]
         called = self.called_before(caller.address)
         has_jumped = called in lost if called else any(map(self.can_leave_by_jump, lost))
         return "tail call" if has_jumped else "inlined", caller.address
