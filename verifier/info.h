@@ -139,14 +139,20 @@ static inline const struct info_entry *info_owner(const struct debug_info *info,
     return info_entry(info, info->line_tables.items[sequence->line_table].unit_root);
 }
 
-/* The path of a row's file in a managed unit's table, or NULL. */
+/* The path of a file in a managed unit's table, or NULL. */
+static inline const char *info_file_path(const struct debug_info *info, uint32_t line_table,
+                                         uint32_t file)
+{
+    const struct info_line_table *table = &info->line_tables.items[line_table];
+    uint64_t index = file - table->first_file;
+    return index < table->paths.count ? info->paths.items[table->paths.first + index] : NULL;
+}
+
 static inline const char *info_path(const struct debug_info *info,
                                     const struct line_sequence *sequence,
                                     const struct info_line_row *row)
 {
-    const struct info_line_table *table = &info->line_tables.items[sequence->line_table];
-    uint64_t index = row->file - table->first_file;
-    return index < table->paths.count ? info->paths.items[table->paths.first + index] : NULL;
+    return info_file_path(info, sequence->line_table, row->file);
 }
 
 /* Declares `child` as a pointer to each direct child of `holder`. */

@@ -209,8 +209,9 @@ const struct rule verifier_rules[RULE_COUNT] = {
         {"name-table-mismatch", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
          "traces and crash logs show another method or line than the debugger",
          "The name table, if there is one, can be read and has the same methods and funclets as "
-         "the DWARF, each with the same range and name. Each line row has the same file and line "
-         "there at its first and its last byte."},
+         "the DWARF, each with the same range and name. At the first and the last byte of each "
+         "line row and inlined call, it has the same inlined methods, and in each frame the same "
+         "file and line."},
     [RULE_RUNTIME_FACT_MISSING] =
         {"runtime-fact-missing", GROUP_MANAGED, SEVERITY_ERROR, REMEDY_NONE,
          "`stack`, `heap` or a debugger command answers \"unknown\"",

@@ -13,7 +13,6 @@ struct piece {
     uint64_t group; /* the copy that it is sorted under */
     struct span span;
     uint32_t copy;
-    bool has_block; /* of its own; see early_rows.c */
 };
 
 static const struct inlined_copy *copy_numbered(const struct method *method, uint64_t number)
@@ -66,20 +65,14 @@ static void write_copies(struct unit_writer *u, const struct method *method, uin
 
     for (size_t first = 0, end = 1; first < count; first = end++) {
         uint32_t group = (uint32_t)pieces[first].group;
-        if (group) {
-            while (end < count && pieces[end].group == group)
-                end++;
+        while (end < count && pieces[end].group == group)
+            end++;
+        if (group)
             write_copy(u, method, group, pieces + first, end - first);
-        } else if (pieces[first].has_block) {
-            die_open(&u->dies, DW_TAG_lexical_block, NO_LABEL);
-            die_code(&u->dies, &(struct spans){&pieces[first].span, 1});
-            die_close(&u->dies);
-        }
     }
 }
 
-void unit_write_copies(struct unit_writer *u, const struct method *method, const struct spans *code,
-                       const struct intmap *line_blocks)
+void unit_write_copies(struct unit_writer *u, const struct method *method, const struct spans *code)
 {
     VEC(struct piece) pieces = {0};
     vec_each (span, code) {
@@ -88,8 +81,7 @@ void unit_write_copies(struct unit_writer *u, const struct method *method, const
             const struct line_row *row = &method->rows.items[i];
             struct span part = span_overlap(row_span(method, row), *span);
             if (row->copy && !span_is_empty(part))
-                vec_push(&pieces, (struct piece){0, part, row->copy,
-                                                 intmap_get(line_blocks, part.start).number != 0});
+                vec_push(&pieces, (struct piece){0, part, row->copy});
         }
     }
     write_copies(u, method, 0, pieces.items, pieces.count);

@@ -5,7 +5,9 @@
  *   - gdb 18 goes by the plain name, so that is the full one, and the entry lies in no class.
  *   - addr2line, and so perf, shows only a linkage name, so that is the full one too.
  *   - lldb finds a linkage name only if it differs from the plain name of the declaration.
- * An alias is one more abstract entry, with only a name. */
+ * An alias is one more abstract entry, with only a name.
+ *
+ * lldb indexes every copy as it starts, so a library's method gets nothing that only lldb needs. */
 #include <dwarf.h>
 
 #include "dwarfgen/write/unit.h"
@@ -26,7 +28,7 @@ uint32_t unit_inlinee_label(struct unit_writer *u, const struct inlinee *inlinee
 void unit_write_copy_locals(struct unit_writer *u, const struct inlinee *inlinee)
 {
     uint32_t label = unit_inlinee_label(u, inlinee) + 1;
-    for (size_t i = inlinee->parameter_count; i < inlinee->variables.count; i++) {
+    for (size_t i = inlinee->parameter_count; inlinee->is_own && i < inlinee->variables.count; i++) {
         die_open(&u->dies, DW_TAG_variable, NO_LABEL);
         die_reference(&u->dies, DW_AT_abstract_origin, label + (uint32_t)i);
         die_close(&u->dies);
@@ -49,15 +51,18 @@ static void write_inlinee(struct unit_writer *u, const struct inlinee *inlinee)
 {
     struct die_writer *w = &u->dies;
     uint32_t label = unit_inlinee_label(u, inlinee), declaration = unit_new_label(u);
+    if (inlinee->is_own) {
     die_open(w, DW_TAG_subprogram, declaration);
     die_string(w, DW_AT_name, inlinee->identity->name);
     die_flag(w, DW_AT_declaration);
     die_close(w);
+    }
 
     die_open(w, DW_TAG_subprogram, label);
     die_string(w, DW_AT_name, inlinee->identity->full_name);
     die_string(w, DW_AT_linkage_name, inlinee->identity->full_name);
-    die_reference(w, DW_AT_specification, declaration);
+    if (inlinee->is_own)
+        die_reference(w, DW_AT_specification, declaration);
     die_unsigned(w, DW_AT_inline, DW_INL_inlined);
     if (inlinee->line) {
         die_unsigned(w, DW_AT_decl_file, unit_file_number(u, inlinee->file));

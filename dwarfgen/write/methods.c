@@ -89,26 +89,16 @@ static void write_variables(const struct frame_writer *f, const struct variable 
     }
 }
 
-/* What the blocks directly within a function or a block leave to its inlined copies. */
-struct inner_blocks {
-    struct spans written;
-    struct intmap line_blocks; /* by address, those that are for a row of a copy */
-};
-
 static void write_contents(const struct frame_writer *f, const struct spans *code,
                            const struct variable *variables, const struct scope *scopes);
 
-static void write_scopes(const struct frame_writer *f, const struct scope *first,
-                         struct inner_blocks *out)
+/* Adds the code of the blocks that it writes to `out`. */
+static void write_scopes(const struct frame_writer *f, const struct scope *first, struct spans *out)
 {
     struct die_writer *w = &f->unit->dies;
     list_each (scope, first) {
         if (!scope->variables && !scope->is_for_lines) {
             write_scopes(f, scope->children, out);
-            continue;
-        }
-        if (scope->is_for_lines && rows_at(f->method, scope->spans.items->start)->copy) {
-            intmap_slot(&out->line_blocks, scope->spans.items->start)->number = 1;
             continue;
         }
         struct spans code = {0};
@@ -121,7 +111,7 @@ static void write_scopes(const struct frame_writer *f, const struct scope *first
         write_contents(f, &code, scope->variables, scope->children);
         die_close(w);
         vec_each (span, &code)
-            vec_push(&out->written, *span);
+            vec_push(out, *span);
         vec_deinit(&code);
     }
 }
@@ -129,18 +119,17 @@ static void write_scopes(const struct frame_writer *f, const struct scope *first
 static void write_contents(const struct frame_writer *f, const struct spans *code,
                            const struct variable *variables, const struct scope *scopes)
 {
-    struct inner_blocks inner = {0};
+    struct spans inner = {0};
     write_variables(f, variables);
     write_scopes(f, scopes, &inner);
     if (f->method->copies.count) {
         struct spans rest = {0};
-        vec_sort_by_key(&inner.written);
-        spans_subtract(code, &inner.written, &rest);
-        unit_write_copies(f->unit, f->method, &rest, &inner.line_blocks);
+        vec_sort_by_key(&inner);
+        spans_subtract(code, &inner, &rest);
+        unit_write_copies(f->unit, f->method, &rest);
         vec_deinit(&rest);
     }
-    vec_deinit(&inner.written);
-    intmap_deinit(&inner.line_blocks);
+    vec_deinit(&inner);
 }
 
 /* One range for each sequence of the line table. Sentry's reader takes the rows of a range from the

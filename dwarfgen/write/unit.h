@@ -90,10 +90,9 @@ void unit_write_declaration(struct unit_writer *u, const struct method *method);
 void unit_write_method(struct unit_writer *u, const struct method *method);
 
 /* copies.c */
-/* Writes the copies, or their parts, that lie in `code`. An address in `line_blocks` starts a row
- * that needs a lexical block of its own. */
-void unit_write_copies(struct unit_writer *u, const struct method *method, const struct spans *code,
-                       const struct intmap *line_blocks);
+/* Writes the copies, or their parts, that lie in `code`. */
+void unit_write_copies(struct unit_writer *u, const struct method *method,
+                       const struct spans *code);
 
 /* inlinees.c */
 uint32_t unit_inlinee_label(struct unit_writer *u, const struct inlinee *inlinee);

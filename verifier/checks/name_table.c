@@ -2,11 +2,20 @@
 #include "stacks/name_table.h"
 
 #include "base/text.h"
+#include "stacks/frames.h"
 #include "verifier/checks/checks.h"
 #include "verifier/naming.h"
 
 /* The table cuts a name that is too long for it between two characters. */
 enum { SHORTEST_CUT_NAME = NAME_SIZE_LIMIT - 4 };
+
+static bool has_name(const struct debug_info *info, const struct info_entry *entry,
+                     const char *listed, size_t length)
+{
+    const char *name = naming_source(info, entry)->name;
+    name = naming_demangle(name) ? naming_demangle(name) : name ? name : "";
+    return strncmp(name, listed, length) == 0 && (!name[length] || length >= SHORTEST_CUT_NAME);
+}
 
 static bool has_range_and_name(struct audit *audit, const struct name_table *table,
                                const struct info_claim *function)
@@ -28,43 +37,129 @@ static bool has_range_and_name(struct audit *audit, const struct name_table *tab
 
     char listed[NAME_SIZE_LIMIT];
     size_t length = name_table_code_name(table, code.index, listed);
-    const char *name = naming_source(&audit->info, method)->name;
-    name = naming_demangle(name) ? naming_demangle(name) : name ? name : "";
-    if (strncmp(name, listed, length) == 0 && (!name[length] || length >= SHORTEST_CUT_NAME))
+    if (has_name(&audit->info, method, listed, length))
         return true;
     flag_entry(audit, RULE_NAME_TABLE_MISMATCH, method, extent.start, "the table calls it %s",
                listed);
     return false;
 }
 
-static bool has_line_at(struct audit *audit, const struct name_table *table, uint64_t vaddr)
+/* One method's turn. */
+struct comparison {
+    struct audit *audit;
+    const struct name_table *table;
+    const struct info_entry *method;
+    VEC(struct info_claim) copies; /* the extents of its inlined calls; by address, outer first */
+};
+
+static int copy_order(const void *a, const void *b)
 {
-    const struct info_line_row *row = audit_row_at(audit, vaddr);
-    uint32_t line = row ? row->line : 0;
-    const char *path = line ? info_path(&audit->info, audit_sequence_at(audit, vaddr), row) : NULL;
-    struct source_line listed = {"", 0};
-    if (name_table_find_copy(table, vaddr)) /* DWARF's rows are those of the innermost method */
-        name_table_find_inlined_line(table, vaddr, &listed);
-    else
-        name_table_find_line(table, vaddr, &listed);
-    if (listed.line == line && (!path || text_equal(listed.file, path)))
+    const struct info_claim *x = a, *y = b;
+    return x->extent.start != y->extent.start ? ORDER(x->extent.start, y->extent.start)
+                                              : ORDER(x->entry, y->entry);
+}
+
+static void list_copies(struct comparison *c)
+{
+    const struct debug_info *info = &c->audit->info;
+    c->copies.count = 0;
+    for (const struct info_entry *entry = c->method; entry < info_entry(info, c->method->end);
+         entry++)
+        if (entry->tag == DW_TAG_inlined_subroutine)
+            run_each (extent, &info->extents, entry->extents)
+                vec_push(&c->copies, (struct info_claim){*extent, info_index(info, entry)});
+    vec_sort(&c->copies, copy_order);
+}
+
+/* The entry or the nearest above it that is an inlined call with code at `vaddr`, or NULL. */
+static const struct info_entry *copy_around(const struct comparison *c, uint32_t index,
+                                            uint64_t vaddr)
+{
+    const struct debug_info *info = &c->audit->info;
+    for (const struct info_entry *entry = info_entry(info, index); entry > c->method;
+         entry = info_entry(info, entry->parent))
+        if (entry->tag == DW_TAG_inlined_subroutine &&
+            info_covers(info, entry, (struct extent){vaddr, vaddr + 1}))
+            return entry;
+    return NULL;
+}
+
+static bool has_line(const struct comparison *c, uint64_t vaddr, struct source_line place,
+                     struct source_line listed)
+{
+    if (listed.line == place.line &&
+        (!place.line || !place.file || text_equal(listed.file, place.file)))
         return true;
-    flag_code(audit, RULE_NAME_TABLE_MISMATCH, vaddr, "it is at %s:%u, but in the table at %s:%u",
-              path ? path_file_name(path) : "", line, path_file_name(listed.file), listed.line);
+    flag_code(c->audit, RULE_NAME_TABLE_MISMATCH, vaddr, "it is at %s:%u, but in the table at %s:%u",
+              place.line && place.file ? path_file_name(place.file) : "", place.line,
+              listed.line ? path_file_name(listed.file) : "", listed.line);
     return false;
 }
 
-/* One finding for a method is enough. */
-static void check_rows(struct audit *audit, const struct name_table *table, struct extent extent)
+static bool has_inlinee(const struct comparison *c, uint64_t vaddr, const struct info_entry *copy,
+                        const struct code_frame *frame)
 {
-    if (!has_line_at(audit, table, extent.start))
+    char listed[NAME_SIZE_LIMIT] = "";
+    size_t length = frame->is_inlined ? frame_name(frame, listed) : 0;
+    if (copy ? frame->is_inlined && has_name(&c->audit->info, copy, listed, length)
+             : !frame->is_inlined)
+        return true;
+    flag_entry(c->audit, RULE_NAME_TABLE_MISMATCH, copy ? copy : c->method, vaddr,
+               "the table has %s inlined there", frame->is_inlined ? listed : "nothing");
+    return false;
+}
+
+/* Compares the frames from the innermost outwards. */
+static bool has_frames_at(const struct comparison *c, uint64_t vaddr)
+{
+    const struct debug_info *info = &c->audit->info;
+    const struct info_line_row *row = audit_row_at(c->audit, vaddr);
+    struct source_line place = {NULL, row ? row->line : 0};
+    if (place.line)
+        place.file = info_path(info, audit_sequence_at(c->audit, vaddr), row);
+    /* The last extent to start is the innermost call's, or lies within that call. */
+    size_t before = vec_count_up_to(&c->copies, vaddr);
+    const struct info_entry *copy =
+        before ? copy_around(c, c->copies.items[before - 1].entry, vaddr) : NULL;
+
+    struct code_frames frames;
+    frames_at(&(struct code_names){c->table}, vaddr, ADDRESS_EXACT, &frames);
+    for (size_t depth = 0;; depth++) {
+        struct code_frame frame = frames_get(&frames, depth);
+        if (!has_inlinee(c, vaddr, copy, &frame) || !has_line(c, vaddr, place, frame.source))
+            return false;
+        if (!copy)
+            return true;
+        place = (struct source_line){
+            info_file_path(info, info_unit(info, copy)->line_table, copy->file), copy->line};
+        copy = copy_around(c, copy->parent, vaddr);
+    }
+}
+
+static bool has_frames_around(const struct comparison *c, struct extent code, uint64_t vaddr)
+{
+    return vaddr <= code.start || vaddr >= code.end ||
+           (has_frames_at(c, vaddr - 1) && has_frames_at(c, vaddr));
+}
+
+/* One finding for a method is enough. */
+static void check_frames(struct comparison *c, struct extent code)
+{
+    list_copies(c);
+    if (!has_frames_at(c, code.start) || !has_frames_at(c, code.end - 1))
         return;
-    struct info_run rows = audit_rows_in(audit, extent);
-    run_each (row, &audit->info.rows, rows)
-        if (row->vaddr > extent.start &&
-            !(has_line_at(audit, table, row->vaddr - 1) && has_line_at(audit, table, row->vaddr)))
+    struct info_run rows = audit_rows_in(c->audit, code);
+    run_each (row, &c->audit->info.rows, rows)
+        if (!has_frames_around(c, code, row->vaddr))
             return;
-    has_line_at(audit, table, extent.end - 1);
+    vec_each (copy, &c->copies) {
+        const uint64_t bounds[] = {copy->extent.start, copy->extent.end};
+        for (size_t i = 0; i < COUNT_OF(bounds); i++) {
+            const struct info_line_row *row = audit_row_at(c->audit, bounds[i]);
+            if (!(row && row->vaddr == bounds[i]) && !has_frames_around(c, code, bounds[i]))
+                return;
+        }
+    }
 }
 
 static void check_nothing_invented(struct audit *audit, const struct name_table *table)
@@ -96,9 +191,13 @@ void check_name_table(struct audit *audit)
         flag_named(audit, RULE_NAME_TABLE_MISMATCH, NAMES_SECTION, 0, "%s", problem);
         return;
     }
-    vec_each (function, &audit->functions)
-        if (audit_is_managed(audit, info_entry(&audit->info, function->entry)) &&
-            has_range_and_name(audit, &table, function) && lines.size)
-            check_rows(audit, &table, function->extent);
+    struct comparison c = {audit, &table};
+    vec_each (function, &audit->functions) {
+        c.method = info_entry(&audit->info, function->entry);
+        if (audit_is_managed(audit, c.method) && has_range_and_name(audit, &table, function) &&
+            lines.size)
+            check_frames(&c, function->extent);
+    }
+    vec_deinit(&c.copies);
     check_nothing_invented(audit, &table);
 }
