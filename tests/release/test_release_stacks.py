@@ -84,6 +84,11 @@ def test_llvm_symbolizer_shows_the_same_frames(shop):
         ], printed.title
 
 
+def is_among(some, others):
+    rest = iter(others)
+    return all(frame in rest for frame in some)
+
+
 def without_frames_under_handlers(frames):
     """A debugger shows a handler, the frames that threw, and then the handler's method again."""
     names = [name for name, _ in frames]
@@ -97,13 +102,18 @@ def without_frames_under_handlers(frames):
 @each(ALL)
 @pytest.mark.parametrize("kind", ["gdb", pytest.param("lldb", marks=pytest.mark.slow)])
 def test_a_plain_debugger_shows_the_same_frames(kind, shop):
-    build = repaired(shop)
+    """Of tail calls it may show fewer. It follows none behind an indirect call, and gives a jump in
+    inlined code one frame."""
+    build, tail_calls = repaired(shop), 0
     stacks = [printed for printed in native_stacks(shop) if not printed.exception][:STOPS]
     with debug(kind, build, arguments=["quiet"]) as d:
         assert d.ask("break_at_name", "Harness.Audit.Record")
         for printed, shown in zip(stacks, shown_stacks(AOTSYM, build, stacks), strict=True):
             assert d.ask("resume")
             theirs = places((frame["name"], frame["line"]) for frame in d.frames(80))
-            ours = places((frame.name, frame.line) for frame in shown)
-            theirs, ours = map(without_frames_under_handlers, (theirs, ours))
-            assert theirs == ours, printed.title
+            most = places((frame.name, frame.line) for frame in shown)
+            least = places((f.name, f.line) for f in shown if f.kind != "tail call")
+            least, theirs, most = map(without_frames_under_handlers, (least, theirs, most))
+            assert is_among(least, theirs) and is_among(theirs, most), (printed.title, theirs, most)
+            tail_calls += len(theirs) - len(least)
+    assert tail_calls > 0
