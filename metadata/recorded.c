@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "metadata/il_alignment.h"
 
-enum { METHOD_IS_VIRTUAL = 0x40 };
+enum { METHOD_IS_STATIC = 0x10, METHOD_IS_VIRTUAL = 0x40 };
 
 /* Methods with one identity, such as a runtime-async method and the thunk that makes its task. */
 struct entry_list {
@@ -264,7 +264,9 @@ struct recorded_callee recorded_callee(struct recorded *recorded, uint32_t defin
     struct assembly *home = find_home(recorded, method);
     if (home) {
         uint32_t row = token_row(method->token);
-        callee.is_virtual = ecma_number(&home->ecma, MethodDef_Flags, row) & METHOD_IS_VIRTUAL;
+        uint32_t flags = ecma_number(&home->ecma, MethodDef_Flags, row);
+        callee.is_static = flags & METHOD_IS_STATIC;
+        callee.is_virtual = flags & METHOD_IS_VIRTUAL;
         callee.has_il = ecma_number(&home->ecma, MethodDef_RVA, row) != 0;
     }
     return callee;

@@ -1,12 +1,29 @@
 #include "dwarfgen/lines/anchors.h"
 
 /* How many instructions after a mark are looked at. */
-enum { LOOK_LIMIT = 200 };
+enum { LOOK_LIMIT = 200, SELECT_LIMIT = 6 };
 
-static bool comes_before(const struct source_place *place, const struct source_place *statement)
+/* Whether one step stands before another in the IL of the node that holds both. */
+static bool comes_before(const struct steps *steps, uint32_t step, uint32_t other)
 {
-    place = place_at_depth(place, statement->depth);
-    return place->node == statement->node && place->point && place->point < statement->point;
+    while (step != NO_STEP && other != NO_STEP) {
+        uint32_t node = steps->steps.items[step].node, other_node = steps->steps.items[other].node;
+        if (node == other_node)
+            return step < other;
+        if (node > other_node)
+            step = steps->nodes.items[node].site;
+        else
+            other = steps->nodes.items[other_node].site;
+    }
+    return false;
+}
+
+static bool has_other_mark(const struct marks *marks, uint32_t insn, uint32_t step)
+{
+    for (uint32_t i = marks->first[insn]; i < marks->first[insn + 1]; i++)
+        if (marks->list.items[i].step != step)
+            return true;
+    return false;
 }
 
 /* The JIT may move the value of an earlier statement, calls and all, into the marked one, which
@@ -18,18 +35,40 @@ static uint32_t find_true_start(struct placement *p, const struct mark *mark)
     uint32_t start = mark->insn;
     for (uint32_t i = mark->insn; i - mark->insn < LOOK_LIMIT; i++) {
         const struct insn_place *known = &p->insns[i];
-        if (i > mark->insn && known->is_marked)
+        if (i > mark->insn && has_other_mark(&p->marks, i, mark->step))
             break;
         if (known->is_merged && !place_holds(statement, known->place))
             return NO_STEP;
-        if (known->can_be_seen && place_holds(statement, known->place))
-            break;
         if (!known->leads_on)
             break;
-        if (known->is_pinned && statement->point && comes_before(known->place, statement))
+        if (comes_before(&p->steps, known->step, mark->step))
             start = i + 1;
     }
     return start;
+}
+
+/* The JIT may work out both arms of a short `if`, and then pick one result without a branch. */
+static bool runs_on_other_paths(const struct placement *p, const struct anchor *anchor)
+{
+    const struct steps *steps = &p->steps;
+    struct graph_vertices before =
+        graph_neighbours(steps->graph.before, steps->steps.items[anchor->step].statement);
+    if (before.count != 1 || steps->steps.items[*before.items].action != IL_BRANCH ||
+        (anchor->insn && !p->insns[anchor->insn - 1].leads_on))
+        return false;
+    for (uint32_t i = anchor->insn; i - anchor->insn < SELECT_LIMIT; i++) {
+        if (steps->work->code.insns.items[i].selects)
+            return true;
+        if (!p->insns[i].leads_on || steps->work->code.insns.items[i].flow != FLOW_NEXT)
+            break;
+    }
+    return false;
+}
+
+static void add_anchor(const struct placement *p, struct anchor anchor, anchor_list *out)
+{
+    if (anchor.insn != NO_STEP && !runs_on_other_paths(p, &anchor))
+        vec_push(out, anchor);
 }
 
 static int by_position(const void *a, const void *b)
@@ -45,14 +84,13 @@ void anchors_find(struct placement *p, anchor_list *out)
     for (uint32_t i = 0; i < p->marks.list.count; i++) {
         const struct mark *mark = &p->marks.list.items[i];
         uint32_t insn = mark->is_doubtful ? NO_STEP : find_true_start(p, mark);
-        if (insn != NO_STEP)
-            vec_push(out, (struct anchor){insn, mark->step, i, true, p->resumes[i]});
+        add_anchor(p, (struct anchor){insn, mark->step, i, true, p->resumes[i]}, out);
     }
     uint32_t last_step = NO_STEP;
     for (uint32_t i = 0; i < p->steps.work->code.insns.count; i++) {
         uint32_t step = p->insns[i].step;
         if (step != NO_STEP && step != last_step)
-            vec_push(out, (struct anchor){i, last_step = step, UINT32_MAX});
+            add_anchor(p, (struct anchor){i, last_step = step, UINT32_MAX}, out);
         if (!p->insns[i].leads_on)
             last_step = NO_STEP;
     }

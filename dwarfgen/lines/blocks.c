@@ -56,6 +56,33 @@ static bool only_throws(const struct code *code, const struct code_block *block)
     return last->throws || (last->flow == FLOW_CALL && block->end == code->insns.count);
 }
 
+/* Such as the call that runs a static constructor the first time. */
+static bool is_detour(const struct method_work *w, const struct code_blocks *blocks, size_t index,
+                      size_t back)
+{
+    const struct code_block *block = &blocks->items[index];
+    const struct insn *first = &w->code.insns.items[block->first];
+    const struct method *callee = model_method_at(w->program->model, first->target);
+    struct graph_vertices after = graph_neighbours(blocks->graph.after, index);
+    return first->flow == FLOW_CALL && first->target &&
+           (!callee || callee->frames.items->kind == FRAME_NATIVE) && after.count == 1 &&
+           *after.items == back && graph_neighbours(blocks->graph.before, index).count == 1;
+}
+
+static bool leads_on(const struct method_work *w, const struct code_blocks *blocks, size_t index)
+{
+    size_t ways = 0;
+    bool falls_in = false;
+    graph_each (next, blocks->graph.after, index) {
+        falls_in |= *next == index + 1 && !blocks->items[*next].only_throws;
+        if (*next == index + 1 || is_detour(w, blocks, *next, index + 1))
+            ways++;
+        else if (!blocks->items[*next].only_throws)
+            return false;
+    }
+    return falls_in && graph_neighbours(blocks->graph.before, index + 1).count == ways;
+}
+
 struct code_blocks code_blocks_find(struct method_work *w)
 {
     const struct code *code = &w->code;
@@ -85,5 +112,7 @@ struct code_blocks code_blocks_find(struct method_work *w)
             !is_padding(code, block))
             block->entry = BLOCK_IS_STRAY;
     }
+    for (size_t i = 0; i < blocks.count; i++)
+        blocks.items[i].leads_on = leads_on(w, &blocks, i);
     return blocks;
 }

@@ -1,5 +1,8 @@
 #include "dwarfgen/lines/marks.h"
 
+/* How many steps before a mark may have been folded into its statement. */
+enum { FOLD_LIMIT = 64 };
+
 /* After the marks of the list, a set has one member for each other way into the code. */
 static size_t entry_mark(const struct marks *marks, enum block_entry entry)
 {
@@ -180,6 +183,10 @@ static bool doubt_marks(struct marks *marks)
                 marks->steps->steps.items[mark->step].is_marked = false;
         }
     }
+    /* The JIT marks a statement again after each branch that it adds within it. */
+    vec_each (mark, &marks->list)
+        mark->is_doubtful |=
+            !marks->are_alternatives && !marks->steps->steps.items[mark->step].is_marked;
     return has_doubt;
 }
 
@@ -201,16 +208,27 @@ void marks_read(struct steps *steps, const struct code_blocks *blocks,
     }
 }
 
-/* The JIT moves the value of a local that is used once into the statement that uses it. */
-static void add_folded_statements(struct search *s, uint32_t step)
+/* The JIT moves a value that is used once into the statement that uses it: that of a local, an
+ * inlinee's argument, or what an inlinee returns. */
+static void add_folded_values(const struct marks *marks, uint32_t marked, struct bits region)
 {
-    const struct steps *steps = s->marks->steps;
-    while (steps->steps.items[step].follows_store &&
-           graph_neighbours(steps->graph.before, step).count == 1) {
-        step = steps->steps.items[step - 1].statement;
-        if (steps->steps.items[step].is_marked)
+    const struct steps *steps = marks->steps;
+    const struct il_step *items = steps->steps.items;
+    for (uint32_t index = marked, left = FOLD_LIMIT; left; left--) {
+        struct graph_vertices before = graph_neighbours(steps->graph.before, index);
+        if (before.count != 1 || (items[index].starts_statement && !items[index].follows_store &&
+                                  items[*before.items].node == items[index].node))
             return;
-        search_add(s, step);
+        index = *before.items;
+        const struct il_step *step = &items[index], *first = &items[step->statement];
+        bool is_callers = step->node != items[marked].node &&
+                          steps_node_holds(steps, step->node, items[marked].node);
+        if (step->action == IL_BRANCH || step->action == IL_SWITCH ||
+            (first->is_marked && !is_callers && !first->statement_returns))
+            return;
+        bits_add(region, index);
+        if (step->is_marked && step->node <= items[marked].node)
+            return;
     }
 }
 
@@ -227,7 +245,7 @@ static void add_region(const struct marks *marks, size_t mark, struct bits regio
     if (mark < marks->list.count) {
         node = steps->steps.items[marks->list.items[mark].step].node;
         if (steps->work->program->model->is_optimized)
-            add_folded_statements(&s, marks->list.items[mark].step);
+            add_folded_values(marks, marks->list.items[mark].step, region);
     }
     while (s.count) {
         uint32_t index = steps->stack[--s.count];

@@ -120,16 +120,30 @@ static struct verdict judge_division(struct pinner *n)
     return verdict.place ? verdict : judge_blindly(n);
 }
 
-/* The JIT leaves the null check of an inlined `callvirt` to the first use of a field of `this`. The
- * fault is then the caller's, since the callee never began. */
+static bool has_this(const struct steps *steps, const struct step_node *node)
+{
+    const struct record_join *join = steps->work->program->join;
+    return !join->callees[join->record->methods.items[node->recorded->method].definition].is_static;
+}
+
+/* The JIT leaves the null check of an inlined `callvirt` to the first use of a field of `this`,
+ * which may be in a further method that is called on `this`. The fault is then the caller's, since
+ * the callee never began. */
 static const struct source_place *place_of_fault(struct pinner *n, size_t index)
 {
-    const struct il_step *step = &n->steps->steps.items[index];
-    const struct step_node *node = &n->steps->nodes.items[step->node];
-    bool may_be_callers =
-        step->node && step->may_use_this &&
-        (node->site == NO_STEP || n->steps->steps.items[node->site].opcode == IL_OP_CALLVIRT);
-    return may_be_callers ? node->caller : steps_place(n->steps, index);
+    const struct steps *steps = n->steps;
+    const struct il_step *step = &steps->steps.items[index];
+    for (uint32_t i = step->may_use_this ? step->node : 0; i;) {
+        const struct step_node *node = &steps->nodes.items[i];
+        unsigned opcode =
+            node->site == NO_STEP ? IL_OP_CALLVIRT : steps->steps.items[node->site].opcode;
+        if (!has_this(steps, node) || opcode == IL_OP_NEWOBJ)
+            break;
+        if (opcode == IL_OP_CALLVIRT)
+            return node->caller;
+        i = node->recorded->parent;
+    }
+    return steps_place(n->steps, index);
 }
 
 /* Whether a step that has no field at this offset can make an access there all the same. */
@@ -240,23 +254,10 @@ static void pin_lead(struct pinner *n, size_t index, const struct code_block *bl
             insns[i].place = insns[index].place;
 }
 
-static bool leads_on(const struct code_blocks *blocks, size_t insn)
-{
-    size_t block = blocks->of_insn[insn];
-    if (insn + 1 < blocks->items[block].end)
-        return true;
-    bool goes_on = false;
-    graph_each (next, blocks->graph.after, block) {
-        if (*next != block + 1 && !blocks->items[*next].only_throws)
-            return false;
-        goes_on |= *next == block + 1 && !blocks->items[*next].only_throws;
-    }
-    return goes_on && graph_neighbours(blocks->graph.before, block + 1).count == 1;
-}
-
 static struct insn_place describe(const struct pinner *n, size_t index, struct verdict verdict)
 {
     const struct insn *insn = &n->code->insns.items[index];
+    const struct code_block *block = &n->p->blocks.items[n->p->blocks.of_insn[index]];
     struct insn_place out = {verdict.place, verdict.place ? verdict.step : NO_STEP};
     out.is_pinned = verdict.place != NULL;
     out.is_marked = marks_at(&n->p->marks, index);
@@ -267,7 +268,7 @@ static struct insn_place describe(const struct pinner *n, size_t index, struct v
                           insn->divides || insn->calls_barrier);
     out.has_effect =
         out.can_be_seen || insn->flow != FLOW_NEXT || (insn->memory.access & ACCESS_WRITE);
-    out.leads_on = leads_on(&n->p->blocks, index);
+    out.leads_on = index + 1 < block->end || block->leads_on;
     return out;
 }
 

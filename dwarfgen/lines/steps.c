@@ -43,8 +43,7 @@ static void describe_call(const struct steps *steps, const struct record_node *n
         step->operand = use->value;
         step->is_virtual =
             callee->is_virtual && (step->opcode == IL_OP_CALLVIRT || !callee->has_il);
-        step->may_expand =
-            use->kind == RECORD_USE_INTRINSIC || !(callee->has_il || callee->is_virtual);
+        step->may_expand = callee->has_il ? use->kind == RECORD_USE_INTRINSIC : !callee->is_virtual;
     }
 }
 

@@ -299,6 +299,7 @@ bool decode_arm64(struct bytes code, uint64_t vaddr, struct insn *out)
     struct cursor c = cursor_at(code, 0);
     uint32_t word = cursor_u32(&c), group = bits(word, 28, 25);
     *out = insn_blank(vaddr, 4);
+    out->selects = bits(word, 29, 21) == 0xd4; /* csel, csinc, csinv and csneg */
     if ((group & 0xe) == 0x8)
         decode_with_immediate(word, out);
     else if ((group & 0xe) == 0xa)

@@ -143,6 +143,8 @@ bool decode_x64(struct bytes code, uint64_t vaddr, struct insn *out)
     if (out->flow == FLOW_CALL || out->flow == FLOW_RETURN)
         out->writes = 0; /* the stack pointer is where it was, as far as this frame sees */
 
+    out->selects = decoded.meta.category == ZYDIS_CATEGORY_CMOV ||
+                   decoded.meta.category == ZYDIS_CATEGORY_SETCC;
     switch (decoded.mnemonic) {
     case ZYDIS_MNEMONIC_PUSH:
     case ZYDIS_MNEMONIC_POP:

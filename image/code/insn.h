@@ -40,6 +40,7 @@ struct insn {
     bool calls_barrier : 1; /* which keeps scratch registers that only the JIT knows of */
     bool allocates : 1;     /* it is a call that returns a new object */
     bool divides : 1;       /* integers, and faults on a zero */
+    bool selects : 1;       /* one of two values, by the flags, in place of a branch */
     bool throws : 1;        /* it is the call that `throw` compiles to */
 
     uint8_t operation; /* enum operation */
