@@ -14,6 +14,11 @@
 #define CLR_MANGLED_ARRAY "__MDArray<"
 #define CLR_MANGLED_BOX "Boxed_"
 
+/* Within the symbol of a method's variant that takes a continuation (.NET 11's runtime async). */
+#define CLR_MANGLED_ASYNC_VARIANT "__<AsyncCallable>"
+/* Before the symbol of a method that can be suspended: the stub that resumes it. */
+#define CLR_MANGLED_RESUME "Internal_CompilerGenerated__Module___<Resume>"
+
 /* Before a type's name: the cell that points to the object that holds its static references. */
 #define CLR_MANGLED_GC_STATICS "__GCSTATICS"
 /* The start of the name of the MethodTable of such an object. */

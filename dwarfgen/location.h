@@ -7,6 +7,8 @@
 
 /* Stands in for a register: the canonical frame address, which is the caller's stack pointer. */
 enum { BASE_CFA = 0xff };
+/* Likewise the stack pointer as the prologue leaves it, until stack_slots.c has run. */
+enum { BASE_AMBIENT_SP = 0xfe };
 
 enum { OFFSET_UNKNOWN = INT32_MIN };
 

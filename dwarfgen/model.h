@@ -192,6 +192,7 @@ struct method {
     bool is_member;   /* it is listed in its class */
     bool has_this;
     bool is_state_machine; /* the MoveNext of an async method or an iterator */
+    bool is_resumable;     /* runtime async: it is called again after each suspension */
     struct type *result;
     ARRAY(struct type *) parameters; /* `this` first */
 

@@ -267,7 +267,7 @@ static bool read_member(struct demangler *d, struct ecma_type *owner, struct sli
             out->resumes = true;
         else
             *out = (struct ecma_method){.owner = owner, .made_name = word};
-        return true;
+        return text.size > 0;
     }
 
     *out = (struct ecma_method){.owner = owner};
@@ -351,7 +351,7 @@ static bool read_asking_type(struct demangler *d, struct slice text, struct ecma
 static bool read_asking_method(struct demangler *d, struct slice text, struct ecma_method *out)
 {
     size_t end = 0;
-    for (int list = 0; list < 2; list++) { /* the type's arguments, then the method's */
+    for (int list = 0; list < 3; list++) { /* the type's arguments, a prefix, the method's */
         end = slice_closing(text, end + slice_find(slice_from(text, end), '<'));
         if (end < text.size && read_method_target(d, slice_before(text, end + 1), out))
             return true;

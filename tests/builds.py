@@ -25,6 +25,12 @@ RECORD_PATTERN = "obj/**/native/*.aotsym-record"
 UNUSED_EDITION_SECONDS = 24 * 60 * 60
 
 
+def framework_options(net):
+    """Those that make `dotnet` build a test program for this .NET."""
+    taught = [f"-p:CustomBeforeDirectoryBuildTargets={NET11_TARGETS}"] if net == 11 else []
+    return [f"-p:Net={net}", *taught]
+
+
 @dataclass(frozen=True)
 class Variant:
     program: str = "values"
@@ -38,10 +44,8 @@ class Variant:
 
     @property
     def arguments(self):
-        properties = [f"Net={self.net}", *self.properties]
-        if self.net == 11:
-            properties.append(f"CustomBeforeDirectoryBuildTargets={NET11_TARGETS}")
-        return ["-c", self.config, "-r", f"linux-{self.arch}", *(f"-p:{p}" for p in properties)]
+        options = [*framework_options(self.net), *(f"-p:{item}" for item in self.properties)]
+        return ["-c", self.config, "-r", f"linux-{self.arch}", *options]
 
     @property
     def is_recorded(self):

@@ -6,16 +6,17 @@ from builds import Variant
 ALL = [
     Variant(net=net, config=config, arch=arch)
     for arch in ("x64", "arm64")
-    for net in (8, 9, 10)
+    for net in (8, 9, 10, 11)
     for config in ("Debug", "Release")
 ]
-# Each compiler, each configuration and each processor. The others are slow.
+# Each configuration and processor, and each compiler but that of .NET 9. The others are slow.
 USUAL = [
     Variant(net=8, config="Debug"),
-    Variant(net=9),
     Variant(config="Debug"),
     Variant(),
     Variant(arch="arm64"),
+    Variant(net=11, config="Debug"),
+    Variant(net=11),
 ]
 
 

@@ -64,6 +64,10 @@ static void add_clause_edges(struct code *code, const struct method *method)
         size_t last = code_index(code, clause->protected_code.end) - 1;
         add_edge(code, first, clause->handler, true);
         add_edge(code, last, clause->handler, true);
+        /* A resumption jumps into the middle, so the ends do not tell what holds within. */
+        for (size_t i = first + 1; method->is_resumable && i < last && i < code->insns.count; i++)
+            if (code->insns.items[i].flow == FLOW_CALL)
+                add_edge(code, i, clause->handler, true);
     }
     /* A filter stands right before its handler, and is reached from wherever that is. */
     for (size_t i = 0, count = code->edges.count; i < count; i++) {

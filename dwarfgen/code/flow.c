@@ -51,6 +51,8 @@ bool flow_must_hold(const struct code *code, const struct must_problem *problem,
     struct must_solver s = {out, memory_zeroed(count, sizeof(bool)), problem->given};
     memcpy(out, problem->given, count * sizeof *out);
     arrive(&s, 0, problem->at_entry);
+    if (problem->second_entry)
+        arrive(&s, problem->second_entry, 0);
 
     unsigned sweeps = 0;
     while (sweep_forward(code, problem, &s) && sweeps < SWEEP_LIMIT)

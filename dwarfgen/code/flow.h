@@ -11,6 +11,7 @@ struct must_problem {
     const uint64_t *given;         /* known to hold before the instruction, whatever led there */
     const uint64_t *ends, *starts; /* what the instruction does, in this order */
     uint64_t survives_exceptions;
+    size_t second_entry; /* an instruction that is also reached with no fact; zero for none */
 };
 
 /* Both fill `out` with what holds before each instruction. Code that no way reaches has only the

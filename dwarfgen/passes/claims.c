@@ -59,9 +59,7 @@ static uint64_t claims_on(const struct batch *b, register_set registers)
     return claims;
 }
 
-/* The offset from the body's CFA of what the instruction accesses in the method's frame. What a
- * prologue stores there is zeroes and saved registers. */
-static int64_t frame_offset(const struct method_work *w, const struct insn *insn)
+int64_t frame_offset(const struct method_work *w, const struct insn *insn)
 {
     const struct frame_layout *body = &w->layouts[0];
     int32_t base = OFFSET_UNKNOWN;

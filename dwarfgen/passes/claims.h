@@ -28,3 +28,7 @@ void claims_settle(struct method_work *w, struct claim *claims, size_t count);
 
 /* The registers whose values a location is, or counts from. */
 register_set location_registers(enum arch arch, const struct location *location);
+/* The offset from the body's CFA of what the instruction accesses in the method's frame, or
+ * OFFSET_UNKNOWN. What a prologue stores there is zeroes and saved registers, and does not count.
+ */
+int64_t frame_offset(const struct method_work *w, const struct insn *insn);

@@ -5,8 +5,10 @@
 
 void identify_methods(struct program *p)
 {
-    vec_each (method, &p->model->methods)
+    vec_each (method, &p->model->methods) {
         (*method)->identity = catalog_method(p->catalog, (*method)->symbol);
+        (*method)->is_resumable = labels_is_resumed(&p->model->labels, (*method)->symbol);
+    }
     vec_each (method, &p->model->declarations)
         (*method)->identity = catalog_method(p->catalog, (*method)->symbol);
 }

@@ -36,7 +36,10 @@ struct method_work {
     bool starts_hidden;           /* the compiler gave its entry no row */
     uint64_t machine_start;   /* where a state machine's prologue can end, if past the dispatch */
     uint64_t first_statement; /* all before it is the body's prologue */
-    struct placement *placement; /* see lines/placement.h; NULL without IL */
+    struct placement *placement;       /* see lines/placement.h; NULL without IL */
+    struct dispatch {                  /* of a resumable method; all zero unless it was found */
+        size_t test, call, resumption; /* indexes: the branch, and where each way goes on */
+    } dispatch;
 
     VEC(struct il_use) il_uses; /* see assignments.h */
     bool has_scanned_il, has_il;
@@ -64,6 +67,10 @@ size_t anchor_stack_slots(struct method_work *w);
 
 /* narrow.c */
 size_t narrow_locations(struct method_work *w);
+
+/* resumption.c */
+size_t find_dispatch(struct method_work *w);
+size_t drop_unrestored_locations(struct method_work *w);
 
 /* statics.c */
 size_t reorder_statics(struct program *p);

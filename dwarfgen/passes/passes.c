@@ -66,6 +66,9 @@ static const struct {
     size_t (*run)(struct method_work *w);
 } method_passes[] = {
     {{"unwind-rows", GROUP_FRAMES, "frames described at every instruction"}, rewrite_unwind_rows},
+    {{"resumption-tests", GROUP_LINES,
+      "runtime-async methods whose breakpoint would stop at each resumption"},
+     find_dispatch},
     {{"try-blocks", GROUP_STRUCTURE, "overlapping try and catch blocks dropped"}, drop_try_blocks},
     {{"stack-slots", GROUP_VALUES, "stack locations that named a wrong or moving register"},
      anchor_stack_slots},
@@ -90,6 +93,8 @@ static const struct {
      retire_captured_parameters},
     {{"tail-call-locations", GROUP_VALUES, "locations that outlasted a tail call"},
      end_locations_at_tail_calls},
+    {{"resumed-values", GROUP_VALUES, "variables that read as zero after a resumption"},
+     drop_unrestored_locations},
     {{"scopes", GROUP_NAMES, "locals put in their block"}, add_scopes},
     {{"inlined-copies", GROUP_FRAMES, "copies of inlined methods given a frame"},
      add_inlined_frames},

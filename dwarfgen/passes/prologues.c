@@ -114,7 +114,7 @@ static uint64_t find_prologue_end(const struct method_work *w, size_t frame_inde
     uint64_t statement = method->rows.items[next].vaddr;
     /* Where a later line begins at once, gdb would move a breakpoint on the first line into it. */
     if (frame_index == 0 && w->program->model->is_optimized && statement <= end &&
-        rows_at(method, end)->line != method->rows.items->line)
+        rows_at(method, end)->line != method->rows.items->line && !w->dispatch.call)
         return frame->start;
     return !w->program->model->is_optimized && statement > end && leads_to(&w->code, end, statement)
                ? statement

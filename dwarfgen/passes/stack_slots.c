@@ -3,7 +3,8 @@
  * The JIT names a slot in one of three ways (dotnet/runtime, scopeinfo.cpp):
  *   - by the frame pointer, which is right except in the prologue and the epilogues;
  *   - without one, by the "ambient" stack pointer as the prologue leaves it. That is no real
- *     register, and the compiler numbers it like a vector register;
+ *     register, and the compiler numbers it like a vector register, or since .NET 11 calls it the
+ * CFA;
  *   - an argument during the prologue, by the stack pointer. On x64 the offset counts from the
  *     return address. On arm64 it is eight less than the offset from the future frame pointer.
  * The writer goes back to the frame pointer inside funclets, which have a CFA of their own. */
@@ -18,7 +19,7 @@ static int32_t cfa_offset_of_base(const struct method_work *w, const struct vari
     bool in_prologue = variable->is_parameter && range->span.start == w->method->code.start;
     if (reg == frame_pointer_of(w->arch))
         return body->fp_offset;
-    if (reg == (w->arch == ARCH_X64 ? X64_AMBIENT_SP : ARM64_AMBIENT_SP))
+    if (reg == BASE_AMBIENT_SP || reg == (w->arch == ARCH_X64 ? X64_AMBIENT_SP : ARM64_AMBIENT_SP))
         return body->sp_offset;
     if (w->arch == ARCH_X64)
         return reg != X64_RSP ? OFFSET_UNKNOWN : in_prologue ? -8 : body->sp_offset;

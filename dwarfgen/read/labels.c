@@ -28,11 +28,13 @@ static bool is_bookkeeping(const struct symbol *symbol)
         "_associatedData_",
         "__ehinfo_",
         "__readonlydata_",
+        "__readwritedata_",
         "__writableData",
         "__optionalfields_",
         "__GenericDict_",
         "__GenericInstance_",
         "__GenericVariance_",
+        "__DispatchCell_",
         "__InterfaceDispatchCell_",
         "__InterfaceDispatchMap_",
         "__SealedVTable_",
@@ -43,8 +45,7 @@ static bool is_bookkeeping(const struct symbol *symbol)
         "__fataddresstakenpointer_",
         "__Str_",
     };
-    if (*symbol->name != '_' || symbol->entry.st_size ||
-        ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
+    if (*symbol->name != '_' || ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL)
         return false;
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (text_after(symbol->name, prefixes[i]))
@@ -81,6 +82,9 @@ static void add_label(struct labels *labels, const struct elf_file *file,
     bool is_code = elf_file_holds_code(file, entry);
     note_initializer(labels, symbol->name, is_code);
     if (is_code && names_code(symbol)) {
+        const char *resumed = text_after(symbol->name, CLR_MANGLED_RESUME);
+        if (resumed)
+            intmap_slot(&labels->resumed, slice_key(slice_of(resumed), 0))->number = true;
         vec_push(&labels->code, (struct code_label){entry->st_value, symbol});
     } else if (symbol_is_method_table(file, symbol)) {
         vec_push(&labels->method_tables,
@@ -133,8 +137,15 @@ bool labels_read(const struct image *image, struct catalog *catalog, struct labe
     return true;
 }
 
+bool labels_is_resumed(const struct labels *labels, const char *symbol)
+{
+    return labels->resumed.count &&
+           intmap_get(&labels->resumed, slice_key(slice_of(symbol), 0)).number;
+}
+
 void labels_deinit(struct labels *labels)
 {
+    intmap_deinit(&labels->resumed);
     vec_deinit(&labels->code);
     vec_deinit(&labels->method_tables);
     vec_deinit(&labels->rest);

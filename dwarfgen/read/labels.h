@@ -5,6 +5,7 @@
  * zeroed. */
 #pragma once
 
+#include "base/map.h"
 #include "image/image.h"
 #include "metadata/catalog.h"
 
@@ -30,6 +31,7 @@ struct labels {
         others; /* to look names up in: copies of all but methods, MethodTables and statics */
     symbol_list plain_statics; /* copies of the `__NONGCSTATICS` symbols, named by their type */
     VEC(const char *) initialized_types; /* the mangled names of those with a static constructor */
+    struct intmap resumed;               /* see labels_is_resumed */
     struct arena arena;
 };
 
@@ -47,4 +49,7 @@ struct labels {
 /* Fails if the catalog is that of another build. */
 bool labels_read(const struct image *image, struct catalog *catalog, struct labels *out,
                  struct error *err);
+/* Whether the method of this symbol has a resume stub: it is runtime async, and can be suspended.
+ */
+bool labels_is_resumed(const struct labels *labels, const char *symbol);
 void labels_deinit(struct labels *labels);

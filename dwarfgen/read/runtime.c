@@ -60,12 +60,12 @@ static void read_ranges(const struct image *image, Dwarf_Die *root, struct runti
             vec_push(&out->code, (struct runtime_code){{start, end}, origin});
 }
 
+/* The link discards local symbols. Even a function that the DWARF calls external may have had one,
+ * as those of the runtime's libunwind do since .NET 11. */
 static void read_function(const struct image *image, Dwarf_Die *die, struct runtime_facts *out)
 {
     Dwarf_Attribute attribute;
     if (!dwarf_hasattr(die, DW_AT_low_pc) && !dwarf_hasattr(die, DW_AT_ranges))
-        return;
-    if (dwarf_hasattr_integrate(die, DW_AT_external))
         return;
     const char *symbol =
         dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));

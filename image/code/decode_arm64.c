@@ -133,8 +133,12 @@ static void decode_control(uint32_t word, struct insn *out)
     } else if (bits(word, 30, 26) == 0x0d) { /* cbz, cbnz, tbz, tbnz */
         go_to(out, FLOW_BRANCH, signed_bits(word, bit(word, 25) ? 18 : 23, 5));
         out->reads = x(word, RD);
+        out->if_equal = bits(word, 25, 24) == 0;
+        out->if_unequal = bits(word, 25, 24) == 1;
     } else if (bits(word, 31, 24) == 0x54) { /* b.cond */
         go_to(out, FLOW_BRANCH, signed_bits(word, 23, 5));
+        out->if_equal = bits(word, 3, 0) == 0;
+        out->if_unequal = bits(word, 3, 0) == 1;
     } else if (bits(word, 31, 24) == 0xd4) { /* brk and its kin */
         out->flow = FLOW_TRAP;
     } else if (bits(word, 31, 24) == 0xd5) { /* hints, barriers, msr, mrs */

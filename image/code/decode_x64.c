@@ -156,6 +156,12 @@ bool decode_x64(struct bytes code, uint64_t vaddr, struct insn *out)
     case ZYDIS_MNEMONIC_SUB:
         note_arithmetic(decoded.mnemonic, operands, out);
         break;
+    case ZYDIS_MNEMONIC_JZ:
+        out->if_equal = true;
+        break;
+    case ZYDIS_MNEMONIC_JNZ:
+        out->if_unequal = true;
+        break;
     case ZYDIS_MNEMONIC_DIV:
     case ZYDIS_MNEMONIC_IDIV:
         out->divides = true;

@@ -42,6 +42,8 @@ struct insn {
     bool divides : 1;       /* integers, and faults on a zero */
     bool selects : 1;       /* one of two values, by the flags, in place of a branch */
     bool throws : 1;        /* it is the call that `throw` compiles to */
+    bool if_equal : 1;      /* it branches on equality, or on a zero */
+    bool if_unequal : 1;    /* it branches on the opposite */
 
     uint8_t operation; /* enum operation */
     uint8_t dest, source, other;

@@ -9,7 +9,9 @@ from builds import Variant, repaired, scratch
 from debuggers import debug, marked_line
 
 DEBUG, RELEASE = Variant("exhibits", 8, "Debug"), Variant("exhibits", 10, "Release")
-X64 = [Variant("exhibits", net, config) for net in (8, 9, 10) for config in ("Debug", "Release")]
+X64 = [
+    Variant("exhibits", net, config) for net in (8, 9, 10, 11) for config in ("Debug", "Release")
+]
 ARM64 = Variant("exhibits", 10, "Debug", "arm64")
 USUAL, NEWEST = ["gdb", "lldb"], ["gdb18", "lldb21"]
 SOURCE_ROOT = "/_/old museum/"

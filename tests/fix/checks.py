@@ -6,6 +6,8 @@ from fix import dump
 from tools import run
 
 # These change their form or their place, and keep their meaning.
+REFERENCES = {"type", "abstract_origin", "call_origin", "object_pointer"}
+REFERENCES |= {"unknown_3e0e", "LLVM_alloc_type"}  # one attribute, new to LLVM 19
 REWRITTEN = {"sibling", "stmt_list", "str_offsets_base", "loclists_base", "rnglists_base"}
 REWRITTEN |= {"GNU_locviews", "macros", "GNU_macros"}
 
@@ -42,7 +44,7 @@ def meaning(entry):
             r"(convert|_type|_pointer|parameter_ref|entry_value|decoding error)\b.*", r"\1", value
         )
         value = " ".join(value.lstrip(":").split())
-        is_unnamed_target = name in ("type", "abstract_origin", "call_origin", "object_pointer")
+        is_unnamed_target = name in REFERENCES
         if re.fullmatch(r"0x\w+", value):
             value = (
                 "" if is_unnamed_target or name in ("ranges", "specification") else int(value, 0)

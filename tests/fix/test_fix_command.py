@@ -96,7 +96,7 @@ def test_more_inputs_need_the_stock_file(build, tmp_path):
     assert "need the stock file" in refusal(build.binary, "--rsp", build.rsp)
     assert "--keep-unproven" in refusal(build.binary, "--keep-unproven")
     assert "the program itself" in refusal(build.binary, "--rsp", build.rsp, "--stock", build.debug)
-    other = stock(Variant(net=9)).debug
+    other = stock(Variant(net=11)).debug
     assert "another build" in refusal(build.binary, "--rsp", build.rsp, "--stock", other)
 
     aotsym("fix", build.binary, "--rsp", build.rsp, "--stock", kept)
@@ -120,7 +120,7 @@ def test_stamps_of_other_versions(build):
 
 def test_inputs_of_another_build_are_refused(build):
     before = contents(build.binary.parent)
-    assert "another build" in refusal(build.binary, "--rsp", stock(Variant(net=9)).rsp)
+    assert "another build" in refusal(build.binary, "--rsp", stock(Variant(net=11)).rsp)
     assert contents(build.binary.parent) == before
 
 
@@ -155,7 +155,7 @@ def test_unusable_files(build, tmp_path):
     whole = build.debug.read_bytes()
     build.debug.write_bytes(whole[: len(whole) // 2])
     assert f"{build.debug}: is truncated" in refusal(build.binary)
-    shutil.copy(stock(Variant(net=9)).debug, build.debug)
+    shutil.copy(stock(Variant(net=11)).debug, build.debug)
     assert f"{build.debug}: belongs to another build" in refusal(build.binary)
 
 

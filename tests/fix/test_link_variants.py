@@ -26,6 +26,8 @@ slow = pytest.mark.slow
         Variant(properties=("StripSymbols=false",)),
         pytest.param(Variant(net=8, properties=UNUSUAL), marks=slow),
         pytest.param(Variant(net=9, properties=UNUSUAL), marks=slow),
+        pytest.param(Variant(net=11, properties=UNUSUAL), marks=slow),
+        pytest.param(Variant(net=11, properties=("IlcDehydrate=false",)), marks=slow),
         pytest.param(Variant(properties=LLD), marks=slow),
         pytest.param(Variant(net=9, properties=("IlcFoldIdenticalMethodBodies=true",)), marks=slow),
     ],
@@ -56,10 +58,21 @@ def loaded_bytes(path):
 
 
 @pytest.mark.parametrize("kind", ["gdb", "lldb"])
-def test_shared_library(kind, tmp_path):
-    build = repaired(LIBRARY)
+@pytest.mark.parametrize(
+    "variant", [LIBRARY, pytest.param(Variant("library", net=11), marks=slow)], ids=str
+)
+def test_shared_library(kind, variant, tmp_path):
+    build = repaired(variant)
     checks.assert_well_formed(build.debug)
-    run("g++", "-g", *HOST, build.binary, "-o", tmp_path / "host")
+    run(
+        "g++",
+        "-g",
+        *HOST,
+        build.binary,
+        f"-Wl,-rpath,{build.binary.parent}",
+        "-o",
+        tmp_path / "host",
+    )
     with debug(kind, build, tmp_path / "host") as d:
         d.run_to_method("main")
         d.run_to_method("Exports.Spread")

@@ -22,6 +22,8 @@ slow = pytest.mark.slow
         pytest.param("gdb", 3, 9, "x64", marks=slow),
         pytest.param("gdb", 4, 10, "arm64", marks=slow),
         pytest.param("gdb", 5, 8, "arm64", marks=slow),
+        pytest.param("gdb", 6, 11, "x64", marks=slow),
+        pytest.param("gdb", 7, 11, "arm64", marks=slow),
     ],
 )
 def test_generated_methods(kind, seed, net, arch):
@@ -77,7 +79,7 @@ def test_a_local_without_a_location_still_hides_a_field(kind):
         assert d.values("Shelf", "this->Shelf") == {"Shelf": ABSENT, "this->Shelf": 0}
 
 
-@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10])
+@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10, 11])
 def test_debug_builds_lose_nothing(net):
     """Every variable reads the same at every statement of a method, with narrowing and without."""
 

@@ -181,7 +181,7 @@ def returns(stack, following):
 
 
 @pytest.mark.parametrize("kind", ["gdb", "lldb"])
-@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10])
+@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10, 11])
 def test_values_need_no_build_folder(kind, net):
     with debug(kind, repaired(Variant(net=net, config="Debug"), inputs=False)) as d:
         for method, arguments in ARGUMENTS.items():

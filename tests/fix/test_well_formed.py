@@ -11,8 +11,8 @@ from matrix import variants
 from templates import web
 from tools import aotsym, digest, run
 
-SLOW = [Variant(config="Debug"), Variant(net=8), Variant(net=8, arch="arm64")]
-COMPARED = [Variant(net=9), Variant(arch="arm64")]
+SLOW = [Variant(config="Debug"), Variant(net=8), Variant(net=9), Variant(net=8, arch="arm64")]
+COMPARED = [Variant(net=11), Variant(arch="arm64")]
 COMPARED += [pytest.param(variant, marks=pytest.mark.slow) for variant in SLOW]
 
 
@@ -27,12 +27,21 @@ def test_llvm_finds_faults_in_stock_symbols():
         checks.assert_well_formed(stock(Variant()).debug)
 
 
-def test_the_web_template():
-    build = fixed(web())
+@pytest.mark.parametrize("net", [10, pytest.param(11, marks=pytest.mark.slow)])
+def test_the_web_template(net):
+    build = fixed(web(net))
     checks.assert_well_formed(build.debug)
-    assert build.debug.stat().st_size < 1.1 * web().debug.stat().st_size
+    assert build.debug.stat().st_size < 1.1 * web(net).debug.stat().st_size
     names = run("llvm-dwarfdump-19", "--regex", "--name=^Microsoft_AspNetCore", build.debug).stdout
     assert "DW_TAG_subprogram" not in names
+    assert ".AsyncCallable" not in run("nm", build.debug).stdout
+
+
+def test_the_labels_of_net_11_are_dropped():
+    """Unlike earlier ones they have a size."""
+    labels = r" (_lsda|__DispatchCell_|__GenericDict_|__writableData|__readonlydata_)"
+    assert len(set(re.findall(labels, run("nm", stock(Variant(net=11)).debug).stdout))) == 5
+    assert not re.search(labels, run("nm", repaired(Variant(net=11)).debug).stdout)
 
 
 @pytest.mark.parametrize("variant", COMPARED, ids=str)
@@ -127,8 +136,10 @@ def test_managed_code_is_all_there(variant, tmp_path):
     assert old_unit.number("stmt_list") == 0
     rows = sorted(row for table in dump.sequences(after).values() for rows in table for row in rows)
     addresses = [row[0] for row in rows]
+    code = before.binary.read_bytes()  # whose offsets are its addresses
     changed = sum(
         rows[bisect.bisect_right(addresses, address) - 1][1:3] != row[1:3]
         for address, row in old_rows.items()
+        if variant.arch != "x64" or code[address] != 0x90  # a nop may take its neighbour's line
     )
     assert changed <= counts["funclet-lines"] + counts["epilogue-lines"] < len(old_rows) / 5

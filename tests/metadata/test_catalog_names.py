@@ -17,19 +17,22 @@ from asking import (
     method_tables,
     symbols,
 )
-from builds import Variant, stock
+from builds import RUNTIME_ASYNC, Variant, stock
 from templates import web
 from tools import run
 
-DEBUG = [Variant("names", net, "Debug") for net in (8, 9, 10)]
+DEBUG = [Variant("names", net, "Debug") for net in (8, 10, 11)]
 RELEASE = Variant("names", 10, "Release")
 FSHARP = Variant("fsharp", 10, "Debug")
+RESUMED = Variant("resumed", 11, "Debug", properties=(RUNTIME_ASYNC,))
 FOLD_ALL = ("IlcFoldIdenticalMethodBodies=true",)
 WIDER = [
     Variant("names", 8, "Release"),
     Variant("names", 9, "Release", properties=FOLD_ALL),
     Variant("names", 10, "Release", properties=FOLD_ALL),
     Variant("fsharp", 8, "Release"),
+    Variant("names", 9, "Debug"),
+    Variant("names", 11, "Release"),
 ]
 
 
@@ -38,13 +41,16 @@ WIDER = [
         *DEBUG,
         RELEASE,
         FSHARP,
+        RESUMED,
         "web",
+        pytest.param("web11", marks=pytest.mark.slow),
         *(pytest.param(v, marks=pytest.mark.slow) for v in WIDER),
     ],
     ids=str,
 )
 def build(request):
-    return web() if request.param == "web" else stock(request.param)
+    templates = {"web": 10, "web11": 11}
+    return web(templates[request.param]) if request.param in templates else stock(request.param)
 
 
 @pytest.fixture(scope="session")
@@ -225,6 +231,20 @@ def test_stubs_are_named_after_what_they_serve():
     assert "System.Collections.Generic.List<T>.Enumerator.MoveNext.<unbox>" in names_of(
         build, "<Boxed>"
     )
+
+
+def test_each_form_of_a_runtime_async_method_is_named():
+    build = stock(RESUMED)
+    board, forwards = "Ferry.Boat.Board", "Ferry.Program.Forwards"
+    assert names_of(build, "resumed_Ferry_Boat__<AsyncCallable>") == {board}
+    assert names_of(build, "resumed_Ferry_Boat__Board") == {f"{board}.<task>"}
+    assert names_of(build, "Internal_CompilerGenerated__Module___<Resume>resumed_") >= {
+        f"{board}.<resume>",
+        "Ferry.Program.Carries<long>.<resume>",
+    }
+    # This one is not async, so its plain form is no thunk.
+    assert names_of(build, "resumed_Ferry_Program__Forwards") == {forwards}
+    assert forwards in names_of(build, "resumed_Ferry_Program__<AsyncCallable>")
 
 
 def test_long_names_are_shortened_and_stay_distinct():

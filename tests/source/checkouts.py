@@ -8,7 +8,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from builds import PROGRAMS, copy_shared_files
+from builds import PROGRAMS, copy_shared_files, framework_options
 from tools import run
 
 SOURCES = PROGRAMS / "linked"
@@ -51,7 +51,7 @@ def laid_out(folder, net, server):
     (package / "paths.rsp").write_text(f'/pathmap:"{package}=C:\\work\\vendor"\n')
     server.files["/vendor/Rates.cs"] = (package / "Rates.cs").read_bytes()
     version = f"1.0.0-run{uuid.uuid4().hex}"  # NuGet would keep the first of equal versions
-    options = [f"-p:Net={net}", f"-p:VendorVersion={version}", *QUIET]
+    options = [*framework_options(net), f"-p:VendorVersion={version}", *QUIET]
     run("dotnet", "pack", package, "-o", folder / "feed", *options)
     shutil.copy(next(package.glob("bin/**/Vendor.pdb")), folder)
     try:

@@ -118,7 +118,7 @@ def assert_runtime_is_of_the_core_librarys_commit(links):
     assert not [url for url in links.values() if "/../" in url or "/usr/include" in url]
 
 
-@pytest.mark.parametrize("net", [10, pytest.param(9, marks=SLOW), pytest.param(8, marks=SLOW)])
+@pytest.mark.parametrize("net", [10, *(pytest.param(net, marks=SLOW) for net in (8, 9, 11))])
 def test_for_linux(net, tmp_path):
     folder, program = tmp_path / "my work", tmp_path / "my work/out/linked"
     with Server() as server, dead_server() as down, laid_out(folder, net, server) as arguments:

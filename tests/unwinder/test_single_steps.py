@@ -7,8 +7,8 @@ from builds import Variant, repaired
 from tools import BUILD, run
 
 NEWEST = Variant("stepped", 10, "Release")
-X64 = [Variant("stepped", net, config) for net in (8, 9, 10) for config in ("Debug", "Release")]
-ARM64 = [Variant("stepped", net, "Release", "arm64") for net in (8, 10)]
+X64 = [Variant("stepped", net, config) for net in (8, 9, 10, 11) for config in ("Debug", "Release")]
+ARM64 = [Variant("stepped", net, "Release", "arm64") for net in (8, 10, 11)]
 
 
 def each(variants):

@@ -20,7 +20,7 @@ ALWAYS = """
 def known_defects(variant):
     """Those that depend on the release, and whether this variant has each."""
     return {
-        "pieces-reversed": variant.arch == "x64",
+        "pieces-reversed": variant.arch == "x64" and variant.net < 11,
         "location-outside-function": variant.net == 8,
         "location-stale": variant.config == "Release",
     }

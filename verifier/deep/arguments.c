@@ -1,5 +1,6 @@
 /* arguments.c: at a managed method's entry, each argument is where the caller put it. */
 #include "base/text.h"
+#include "clr/mangling.h"
 #include "verifier/deep/convention.h"
 #include "verifier/deep/deep.h"
 #include "verifier/naming.h"
@@ -75,7 +76,7 @@ static bool is_receiver(const struct info_entry *parameter)
     return parameter->is_artificial || (parameter->name && text_after(parameter->name, "__"));
 }
 
-static struct verdict judge(const struct method *m, bool has_generic_context)
+static struct verdict judge(const struct method *m, unsigned hidden_count)
 {
     const struct debug_info *info = &m->audit->info;
     struct deep_convention convention = {.arch = m->audit->image->arch};
@@ -90,7 +91,7 @@ static struct verdict judge(const struct method *m, bool has_generic_context)
         if (!is_this && !is_past_hidden) {
             if (!convention_return(&convention, info, type_of(info, m->entry)))
                 break;
-            if (has_generic_context)
+            for (unsigned i = 0; i < hidden_count; i++)
                 convention_skip(&convention);
             is_past_hidden = true;
         }
@@ -105,6 +106,30 @@ static struct verdict judge(const struct method *m, bool has_generic_context)
     return verdict;
 }
 
+/* How many arguments come before the declared ones, besides `this` and the result's address. */
+struct hidden {
+    unsigned least, most;
+};
+
+/* Shared generic code may take its context, and no entry says whether it does. The async variant of
+ * a method takes a continuation. So do those methods of AsyncHelpers that suspend their caller,
+ * which their symbols do not tell. */
+static struct hidden hidden_arguments(const struct method *m)
+{
+    const char *name = naming_source(&m->audit->info, m->entry)->name;
+    bool is_variant = false, is_helper = false;
+    const struct audit_symbol *symbol = audit_symbol_before(m->audit, m->vaddr);
+    for (size_t left = symbol ? (size_t)(symbol - m->audit->code_symbols.items) + 1 : 0;
+         left-- > 0 && m->audit->code_symbols.items[left].extent.start == m->vaddr;) {
+        const char *mangled = m->audit->code_symbols.items[left].symbol->name;
+        is_variant |=
+            strstr(mangled, CLR_MANGLED_ASYNC_VARIANT) && !text_after(mangled, CLR_MANGLED_RESUME);
+        is_helper |= text_after(mangled, CLR_MANGLED_CORELIB
+                                "System_Runtime_CompilerServices_AsyncHelpers__") != NULL;
+    }
+    return (struct hidden){is_variant, (is_variant || is_helper) + (name && strchr(name, '<'))};
+}
+
 static void check_method(const struct method *m)
 {
     const struct debug_info *info = &m->audit->info;
@@ -112,12 +137,11 @@ static void check_method(const struct method *m)
         info_count_children(info, m->declaration, DW_TAG_formal_parameter))
         return; /* which ones are missing cannot be told */
 
-    /* Shared generic code may take a hidden argument, and no entry says whether it does. */
-    struct verdict verdict = judge(m, false);
-    const char *name = naming_source(info, m->entry)->name;
-    if (verdict.wrong_count && name && strchr(name, '<')) {
-        struct verdict shared = judge(m, true);
-        verdict = shared.wrong_count < verdict.wrong_count ? shared : verdict;
+    struct hidden hidden = hidden_arguments(m);
+    struct verdict verdict = judge(m, hidden.least);
+    for (unsigned count = hidden.least + 1; verdict.wrong_count && count <= hidden.most; count++) {
+        struct verdict other = judge(m, count);
+        verdict = other.wrong_count < verdict.wrong_count ? other : verdict;
     }
     if (!verdict.wrong_count)
         return;

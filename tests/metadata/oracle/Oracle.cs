@@ -28,13 +28,14 @@ while (il.RemainingBytes > 0)
     var member = reader.GetMemberReference((MemberReferenceHandle)token);
     var (assembly, type) = Owner(member.Parent);
     var name = reader.GetString(member.Name);
+    var symbol = names.ReadSerializedString()!;
     object? source = null;
     if (paths.TryGetValue(assembly, out var path))
     {
         var module = opened[path] = opened.GetValueOrDefault(path) ?? new Module(path);
-        source = module.Describe(type, name, Text.Of(member.DecodeMethodSignature(new Text(), 0)));
+        source = module.Describe(type, name, member.DecodeMethodSignature(new Text(), 0), symbol.Contains("<AsyncCallable>"));
     }
-    output.WriteLine(JsonSerializer.Serialize(new { symbol = names.ReadSerializedString(), assembly, type, name, source }));
+    output.WriteLine(JsonSerializer.Serialize(new { symbol, assembly, type, name, source }));
 }
 
 int ReadNumber() => (ILOpCode)il.ReadByte() switch
@@ -80,16 +81,23 @@ sealed class Module
         types = Reader.TypeDefinitions.ToDictionary(t => new Text().GetTypeFromDefinition(Reader, t, 0), Reader.GetTypeDefinition);
     }
 
-    /// Null for a method that the assembly does not define.
-    public object? Describe(string typeName, string name, string signature)
+    /// Null for a method that the assembly does not define, and for the thunk of a runtime-async one.
+    /// An async variant is listed with its task's result in place of the task.
+    public object? Describe(string typeName, string name, MethodSignature<string> listed, bool isAsyncVariant)
     {
+        string Compared(MethodSignature<string> s) =>
+            isAsyncVariant ? $"{s.GenericParameterCount} {string.Join(", ", s.ParameterTypes)}" : Text.Of(s);
+
         var type = types[typeName];
         var namesakes = type.GetMethods().Where(m => Reader.StringComparer.Equals(Reader.GetMethodDefinition(m).Name, name)).ToList();
-        var handle = namesakes.SingleOrDefault(m => Text.Of(Reader.GetMethodDefinition(m).DecodeSignature(new Text(), 0)) == signature);
+        var handle = namesakes.SingleOrDefault(m => Compared(Reader.GetMethodDefinition(m).DecodeSignature(new Text(), 0)) == Compared(listed));
         if (handle.IsNil)
             return null;
 
         var method = Reader.GetMethodDefinition(handle);
+        if (!isAsyncVariant && method.ImplAttributes.HasFlag(System.Reflection.MethodImplAttributes.Async)
+            && Regex.IsMatch(listed.ReturnType, @"^System\.Threading\.Tasks\.(Value)?Task\b"))
+            return null;
         var parameters = method.DecodeSignature(new Text(), 0).ParameterTypes.Select(_ => "").ToArray();
         foreach (var parameter in method.GetParameters().Select(Reader.GetParameter).Where(p => p.SequenceNumber > 0))
             parameters[parameter.SequenceNumber - 1] = Reader.GetString(parameter.Name);
