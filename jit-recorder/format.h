@@ -23,3 +23,6 @@ enum record_table {
     RECORD_BODIES,
     RECORD_TABLE_COUNT,
 };
+
+/* Set in a definition's token if it stands for that method's async variant. */
+#define RECORD_ASYNC_VARIANT 0x80000000U

@@ -98,7 +98,9 @@ static void add_type(struct reader *r)
 static void add_definition(struct reader *r)
 {
     struct record_definition definition = {read_assembly(r)};
-    definition.token = read_number(&r->c);
+    uint32_t token = read_number(&r->c);
+    definition.token = token & ~RECORD_ASYNC_VARIANT;
+    definition.is_async_variant = token & RECORD_ASYNC_VARIANT;
     definition.name = cursor_string(&r->c);
     vec_push(&r->record->definitions, definition);
 }

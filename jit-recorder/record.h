@@ -45,6 +45,7 @@ struct record_definition {
     const char *assembly; /* the simple name, or "" */
     uint32_t token;       /* in MethodDef; zero if the compiler made the method */
     const char *name;
+    bool is_async_variant; /* the form of that method that takes a continuation, since .NET 11 */
 };
 
 struct record_method {

@@ -8,7 +8,7 @@
 
 enum { METHOD_IS_STATIC = 0x10, METHOD_IS_VIRTUAL = 0x40 };
 
-/* Methods with one identity, such as a runtime-async method and the thunk that makes its task. */
+/* Methods with one identity, such as instances whose type arguments the record cannot tell. */
 struct entry_list {
     const struct record_entry *entry;
     const struct entry_list *next;
@@ -135,7 +135,8 @@ bool recorded_method(struct recorded *recorded, uint32_t index, struct ecma_meth
         return false;
     read_types(recorded);
     struct ecma *ecma = &home->ecma;
-    *out = (struct ecma_method){.row = token_row(definition->token)};
+    *out = (struct ecma_method){.row = token_row(definition->token),
+                                .is_async_variant = definition->is_async_variant};
     size_t owner_row =
         first_index(i, ecma_row_count(ecma, TABLE_TypeDef),
                     ecma_number(ecma, TypeDef_MethodList, (uint32_t)i + 1) > out->row);
@@ -160,7 +161,7 @@ bool recorded_method(struct recorded *recorded, uint32_t index, struct ecma_meth
 static uint64_t method_key(const struct ecma_method *method)
 {
     const uintptr_t identity[] = {(uintptr_t)method->owner, method->row,
-                                  (uintptr_t)method->arguments};
+                                  (uintptr_t)method->arguments, method->is_async_variant};
     return slice_key((struct slice){(const char *)identity, sizeof identity}, 0);
 }
 

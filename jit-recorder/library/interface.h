@@ -32,7 +32,8 @@ typedef uintptr_t jit_handle;
     X(reportRichMappings)                                                                          \
     X(getMethodDefFromMethod)                                                                      \
     X(printMethodName)                                                                             \
-    X(getCallInfo)
+    X(getCallInfo)                                                                                 \
+    X(getAsyncOtherVariant)
 
 #define JIT_ENUMERATOR(name) JIT_##name,
 enum jit_callback { JIT_CALLBACKS(JIT_ENUMERATOR) JIT_CALLBACK_COUNT };
@@ -93,11 +94,14 @@ struct jit_methods {
 
 /* CORINFO_SIG_INFO */
 struct jit_signature {
-    uint64_t before[6];
+    uint32_t convention, padding;
+    uint64_t before[5];
     uint32_t type_argument_count;
     const jit_handle *type_arguments;
     uint64_t after[24]; /* more than any compiler fills */
 };
+
+enum { CORINFO_CALLCONV_ASYNCCALL = 0x100 };
 
 /* CORINFO_EH_CLAUSE */
 struct jit_clause {

@@ -150,16 +150,41 @@ static struct known_type type_of(struct recorder_thread *thread, jit_handle type
     return known;
 }
 
+static uint32_t token_of(struct recorder_thread *thread, jit_handle method)
+{
+    enum { ROW_MASK = 0xffffff };
+    uint32_t token = (uint32_t)ask(thread, JIT_getMethodDefFromMethod, method);
+    return token & ROW_MASK ? token : 0;
+}
+
+/* The variant has no token, though it is compiled from its method's IL. Asked about any other
+ * method that returns a task, the compiler would make a variant of it. */
+static uint32_t token_of_async_variant(struct recorder_thread *thread, jit_handle method)
+{
+    if (thread->version->slots[JIT_getAsyncOtherVariant] == JIT_NO_SLOT)
+        return 0;
+    struct jit_signature signature = {0};
+    thread_ask(thread, JIT_getMethodSig, method, (uintptr_t)&signature, 0, 0);
+    if (!(signature.convention & CORINFO_CALLCONV_ASYNCCALL))
+        return 0;
+    bool is_thunk = false;
+    jit_handle plain =
+        thread_ask(thread, JIT_getAsyncOtherVariant, method, (uintptr_t)&is_thunk, 0, 0);
+    uint32_t token = plain ? token_of(thread, plain) : 0;
+    return token ? token | RECORD_ASYNC_VARIANT : 0;
+}
+
 uint32_t names_definition(struct recorder_thread *thread, jit_handle method)
 {
     uint64_t number = intmap_get(&thread->definitions, method).number;
     if (number)
         return (uint32_t)number - 1;
     uint32_t assembly = assembly_of(thread, ask(thread, JIT_getMethodClass, method));
-    uint32_t token = (uint32_t)ask(thread, JIT_getMethodDefFromMethod, method);
-    enum { ROW_MASK = 0xffffff };
+    uint32_t token = token_of(thread, method);
+    if (!token)
+        token = token_of_async_variant(thread, method);
     buffer_uleb(&thread->entry, assembly);
-    buffer_uleb(&thread->entry, token & ROW_MASK ? token : 0);
+    buffer_uleb(&thread->entry, token);
     buffer_string(&thread->entry, print(thread, JIT_printMethodName, method));
     return remember(thread, &thread->definitions, method,
                     tables_intern(thread, RECORD_DEFINITIONS));
