@@ -106,7 +106,10 @@ static void write_frame(struct row_writer *r, size_t frame_index,
         bool is_own_start = own && own->vaddr == vaddr;
         const struct insn_place *placed = &r->p->insns[i];
         struct line_row row = row_continuation(vaddr, w->method->file, 0);
-        if (own && (vaddr < w->layouts[frame_index].prologue_end ||
+        /* Runtime async begins with inlined code of the runtime, where no breakpoint should stop.
+         */
+        bool begins_call = w->dispatch.call && i == w->dispatch.call && !placed->can_be_seen;
+        if (own && (vaddr < w->layouts[frame_index].prologue_end || begins_call ||
                     (own->line && !placed->place->caller && !placed->place->point))) {
             row = is_own_start ? *own : row_continuation(vaddr, own->file, own->line);
         } else {
