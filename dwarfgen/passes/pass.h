@@ -122,6 +122,7 @@ size_t add_inlined_frames(struct method_work *w);
 /* prologues.c */
 size_t line_hidden_entries(struct method_work *w);
 size_t mark_prologue_ends(struct method_work *w);
+void mark_unmarked_entries(struct method_work *w);
 
 /* funclet_lines.c */
 size_t reline_funclets(struct method_work *w);

@@ -220,6 +220,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
         list_named_methods(w);
         for (size_t i = 0; i < COUNT_OF(method_passes); i++)
             job->workers[worker].counts[i] += method_passes[i].run(w);
+        mark_unmarked_entries(w);
         mark_rows_after_calls(w);
         arena_reset(&w->scratch);
     }

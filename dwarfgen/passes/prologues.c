@@ -138,6 +138,19 @@ static uint64_t find_first_statement(const struct method_work *w)
                : frame_done;
 }
 
+/* Runtime async first saves the thread's contexts, in code that has no line. Its first instruction
+ * takes the entry's, to carry the mark. `next` is the method's first row after that instruction. */
+static size_t mark_call(const struct method_work *w, row_list *rows, size_t next)
+{
+    struct line_row entry = *rows->items;
+    uint64_t after = code_address(&w->code, w->dispatch.call + 1);
+    rows->count = 1;
+    vec_push(rows, (struct line_row){w->layouts[0].prologue_end, entry.file, entry.line, true});
+    if (next == w->method->rows.count || w->method->rows.items[next].vaddr > after)
+        vec_push(rows, row_continuation(after, entry.file, 0));
+    return 1;
+}
+
 /* Without the mark, gdb stops at a method's first instruction, or guesses. */
 size_t mark_prologue_ends(struct method_work *w)
 {
@@ -153,6 +166,11 @@ size_t mark_prologue_ends(struct method_work *w)
             /* gdb would not look for the mark beyond a stretch without a line. */
             if (!next || method->rows.items[next].vaddr >= w->machine_start)
                 vec_push(&rows, method->rows.items[next]);
+        if (i == 0 && w->dispatch.call && rows.count && rows.items->line &&
+            !vec_last(&rows)->line) {
+            count += mark_call(w, &rows, next);
+            continue;
+        }
         if (!rows.count || !vec_last(&rows)->line)
             continue;
         struct line_row mark = {end, vec_last(&rows)->file, vec_last(&rows)->line, true};
@@ -164,4 +182,20 @@ size_t mark_prologue_ends(struct method_work *w)
         vec_push(&rows, method->rows.items[next]);
     rows_replace(w->method, w->arena, &rows);
     return count;
+}
+
+/* The mark needs a line to sit on. Where the code after the prologue has ended up with none, a
+ * breakpoint had better stop at the entry than wherever a debugger guesses. */
+void mark_unmarked_entries(struct method_work *w)
+{
+    const struct method *method = w->method;
+    vec_each (frame, &method->frames) {
+        size_t first = rows_index(method, frame->start), end = rows_index(method, frame->end);
+        bool is_marked = false;
+        for (size_t i = first; i < end; i++)
+            is_marked |= method->rows.items[i].ends_prologue;
+        struct line_row *entry = first < end ? rows_at(method, frame->start) : NULL;
+        if (!is_marked && entry && entry->vaddr == frame->start && entry->line)
+            entry->ends_prologue = true;
+    }
 }
