@@ -107,7 +107,14 @@ static void find_edges(struct code *code, const struct image *image, const struc
     vec_sort(&code->edges, by_origin);
 }
 
-enum helper { HELPER_NONE, HELPER_STACK_PROBE, HELPER_WRITE_BARRIER, HELPER_THROW, HELPER_NEW };
+enum helper {
+    HELPER_NONE,
+    HELPER_STACK_PROBE,
+    HELPER_WRITE_BARRIER,
+    HELPER_THROW,
+    HELPER_NEW,
+    HELPER_DISPATCH
+};
 
 void code_find_helpers(const symbol_list *symbols, struct intmap *out)
 {
@@ -121,7 +128,14 @@ void code_find_helpers(const symbol_list *symbols, struct intmap *out)
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_THROW;
         else if (name && text_after(name, "New"))
             intmap_slot(out, symbol->entry.st_value)->number = HELPER_NEW;
+        else if (name && strstr(name, "InterfaceDispatch"))
+            intmap_slot(out, symbol->entry.st_value)->number = HELPER_DISPATCH;
     }
+}
+
+bool code_is_dispatch(const struct intmap *helpers, uint64_t vaddr)
+{
+    return intmap_get(helpers, vaddr).number == HELPER_DISPATCH;
 }
 
 static void apply_convention(struct insn *insn, enum arch arch, const struct intmap *helpers,

@@ -17,6 +17,7 @@ struct matcher {
     step_list *possible; /* for each instruction, the sites that the order of calls allows */
     struct intmap il_names, code_names; /* the definitions and names that each side calls */
     bool has_pointer_call;
+    struct bits before_return;
 };
 
 static uint64_t name_key(const struct matcher *m, uint32_t definition)
@@ -190,26 +191,41 @@ static void keep_leading_on(struct matcher *m, step_list *sites, struct bits beh
     sites->count = kept ? kept : sites->count;
 }
 
-/* Adds the steps from which the end of a block can be reached. Past a backward jump, or where the
- * code does not return, anything may follow. */
-static void seed_end(struct matcher *m, size_t block, const struct bits *behind, struct bits out)
+/* The steps from which the end of a block can be reached. Anything may follow a call that does not
+ * return, but a failed check says nothing of where the IL goes on. */
+static void seed_end(struct matcher *m, size_t index, const struct bits *behind, struct bits out)
 {
     const struct method_work *w = m->steps->work;
-    const struct insn *last = &w->code.insns.items[m->blocks->items[block].end - 1];
-    bool is_known = graph_neighbours(m->blocks->graph.after, block).count > 0;
+    const struct code_block *block = &m->blocks->items[index];
+    const struct insn *last = &w->code.insns.items[block->end - 1];
     bits_clear(out);
-    graph_each (next, m->blocks->graph.after, block) {
-        is_known &= *next > block;
+    graph_each (next, m->blocks->graph.after, index)
         bits_join(out, behind[*next]);
-    }
-    bool returns = last->flow == FLOW_RETURN || last->flow == FLOW_JUMP;
-    if (returns && !graph_neighbours(m->blocks->graph.after, block).count &&
-        last->vaddr < w->method->frames.items->end && !w->method->identity->is_runtime_async) {
-        for (uint32_t i = 0; i < m->steps->nodes.items->end_step; i++)
-            if (m->steps->steps.items[i].action == IL_RETURN)
-                steps_add_before(m->steps, i, out);
-    } else if (!is_known) {
+    if (graph_neighbours(m->blocks->graph.after, index).count ||
+        (block->only_throws && callee_is_check(m->match->callees[block->first])))
+        return;
+    if (last->flow > FLOW_BRANCH && last->flow != FLOW_TRAP &&
+        last->vaddr < w->method->frames.items->end && !w->method->identity->is_runtime_async)
+        bits_copy(out, m->before_return);
+    else
         bits_fill(out, m->steps->steps.count);
+}
+
+static void pass_block_backwards(struct matcher *m, size_t index, const struct bits *behind,
+                                 bool drops_sites)
+{
+    seed_end(m, index, behind, m->set);
+    for (uint32_t k = m->blocks->items[index].end; k-- > m->blocks->items[index].first;) {
+        struct callee callee = m->match->callees[k];
+        if (callee.kind == CALLEE_UNKNOWN)
+            bits_fill(m->set, m->steps->steps.count);
+        if (!callee_is_named(callee) || callee.kind == CALLEE_UNKNOWN)
+            continue;
+        if (drops_sites)
+            keep_leading_on(m, &m->match->sites[k], m->set);
+        bits_clear(m->set);
+        vec_each (site, &m->match->sites[k])
+            steps_add_before(m->steps, *site, m->set);
     }
 }
 
@@ -218,21 +234,32 @@ static void follow_backwards(struct matcher *m)
     struct bits *behind = arena_array(m->scratch, struct bits, m->blocks->count);
     for (size_t i = 0; i < m->blocks->count; i++)
         behind[i] = bits_new(m->scratch, m->steps->steps.count);
-    for (size_t i = m->blocks->count; i-- > 0;) {
-        seed_end(m, i, behind, m->set);
-        for (uint32_t k = m->blocks->items[i].end; k-- > m->blocks->items[i].first;) {
-            struct callee callee = m->match->callees[k];
-            if (callee.kind == CALLEE_UNKNOWN)
-                bits_fill(m->set, m->steps->steps.count);
-            if (!callee_is_named(callee) || callee.kind == CALLEE_UNKNOWN)
-                continue;
-            keep_leading_on(m, &m->match->sites[k], m->set);
-            bits_clear(m->set);
-            vec_each (site, &m->match->sites[k])
-                steps_add_before(m->steps, *site, m->set);
+    m->before_return = bits_new(m->scratch, m->steps->steps.count);
+    for (uint32_t i = 0; i < m->steps->nodes.items->end_step; i++)
+        if (m->steps->steps.items[i].action == IL_RETURN)
+            steps_add_before(m->steps, i, m->before_return);
+
+    for (bool needs_sweep = true; needs_sweep;) {
+        needs_sweep = false;
+        for (size_t i = m->blocks->count; i-- > 0;) {
+            pass_block_backwards(m, i, behind, false);
+            if (bits_join(behind[i], m->set))
+                graph_each (before, m->blocks->graph.before, i)
+                    needs_sweep |= *before >= i;
         }
+    }
+    for (size_t i = m->blocks->count; i-- > 0;) {
+        pass_block_backwards(m, i, behind, true);
         bits_copy(behind[i], m->set);
     }
+}
+
+static bool has_choice(const struct matcher *m)
+{
+    for (size_t i = 0; i < m->steps->work->code.insns.count; i++)
+        if (m->match->sites[i].count > 1)
+            return true;
+    return false;
 }
 
 static step_list list_within(struct matcher *m, step_list sites, struct bits set)
@@ -242,6 +269,15 @@ static step_list list_within(struct matcher *m, step_list sites, struct bits set
         if (bits_has(set, *site))
             list.items[list.count++] = *site;
     return list;
+}
+
+/* Where the order and the marks point to different calls, either may be right. */
+static step_list add_marked(struct matcher *m, size_t insn, struct bits region)
+{
+    bits_copy(m->set, region);
+    vec_each (site, &m->possible[insn])
+        bits_add(m->set, *site);
+    return m->possible[insn] = list_fitting(m, m->match->callees[insn], m->set);
 }
 
 /* The calls of a method that only throws are merged whatever their statements. */
@@ -256,11 +292,11 @@ static void choose_by_marks(struct matcher *m)
         for (uint32_t k = block->first; k < block->end; k++) {
             mark_cursor_pass(&cursor, k);
             m->possible[k] = m->match->sites[k];
-            if (m->possible[k].count < 2 || (is_shared && m->match->follows_order))
+            if (!m->possible[k].count || (is_shared && m->match->follows_order))
                 continue;
-            step_list marked = list_within(m, m->possible[k], mark_cursor_region(&cursor));
-            if (marked.count)
-                m->match->sites[k] = marked;
+            struct bits region = mark_cursor_region(&cursor);
+            step_list marked = list_within(m, m->possible[k], region);
+            m->match->sites[k] = marked.count ? marked : add_marked(m, k, region);
         }
     }
 }
@@ -335,7 +371,7 @@ void call_match_run(const struct marks *marks, struct call_match *out)
         out->follows_order = strictness++ != SHOW_NONE;
     } while (!follow_forwards(&m));
     list_sites(&m);
-    if (out->follows_order)
+    if (out->follows_order && has_choice(&m))
         follow_backwards(&m);
     choose_by_marks(&m);
     restore_merged(&m);

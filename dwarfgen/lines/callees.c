@@ -69,7 +69,7 @@ struct callee callee_of(const struct steps *steps, const struct code_blocks *blo
         return (struct callee){CALLEE_NONE, RECORD_UNKNOWN};
     if (insn->throws || insn->allocates)
         return (struct callee){insn->throws ? CALLEE_THROW : CALLEE_ALLOCATE, RECORD_UNKNOWN};
-    if (!insn->target)
+    if (!insn->target || code_is_dispatch(&w->program->helpers, insn->target))
         return (struct callee){CALLEE_POINTER, RECORD_UNKNOWN};
     const struct method *target = model_method_at(w->program->model, insn->target);
     if (!target || target->code.start != insn->target)

@@ -33,3 +33,9 @@ static inline bool callee_is_named(struct callee callee)
 {
     return callee.kind >= CALLEE_METHOD && callee.kind <= CALLEE_UNKNOWN;
 }
+
+/* True for a helper that, at the start of a block that only throws, reports a failed check. */
+static inline bool callee_is_check(struct callee callee)
+{
+    return callee.kind == CALLEE_ELEMENT || callee.kind == CALLEE_ARITHMETIC;
+}

@@ -81,8 +81,7 @@ static struct callee check_of(const struct pinner *n, size_t block)
 {
     const struct code_block *code = &n->p->blocks.items[block];
     struct callee callee = n->match.callees[code->first];
-    bool is_check = callee.kind == CALLEE_ELEMENT || callee.kind == CALLEE_ARITHMETIC;
-    return code->only_throws && is_check ? callee : (struct callee){CALLEE_NONE};
+    return code->only_throws && callee_is_check(callee) ? callee : (struct callee){CALLEE_NONE};
 }
 
 /* All of a method's checks may share one such block, but each has its own branch. */
