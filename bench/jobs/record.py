@@ -24,11 +24,10 @@ def seconds_without_and_with(program: Program) -> tuple[float, float]:
         usages = [os.wait4(process.pid, 0)[2] for process in running]
         assert plain.object.read_bytes() == recorded.object.read_bytes()
         without, with_it = (usage.ru_utime + usage.ru_stime for usage in usages)
-        print(
-            f"{program.label:28} {without:6.1f} s CPU, {usages[0].ru_maxrss / 1024:.0f} MiB without;"
-            f" {with_it:.1f} s, {usages[1].ru_maxrss / 1024:.0f} MiB with;"
-            f" a record of {recorded.record.stat().st_size / 1e6:.1f} MB"
-        )
+        for name, usage in zip(("without", "with the recorder"), usages, strict=True):
+            cpu = usage.ru_utime + usage.ru_stime
+            print(f"{name:28} {cpu:6.1f} s CPU {usage.ru_maxrss / 1024:6.0f} MiB")
+        print(f"{'the record':28} {recorded.record.stat().st_size / 1e6:6.1f} MB")
     return without, with_it
 
 

@@ -40,7 +40,7 @@ static uint32_t intern_assembly(struct recorder_thread *thread, const char *name
     return tables_intern(thread, RECORD_ASSEMBLIES);
 }
 
-static uint32_t assembly_of(struct recorder_thread *thread, jit_handle type)
+static uint32_t find_assembly(struct recorder_thread *thread, jit_handle type)
 {
     if (thread->version->slots[JIT_getClassAssemblyName] != JIT_NO_SLOT)
         return intern_assembly(thread, ask_text(thread, JIT_getClassAssemblyName, type));
@@ -50,6 +50,14 @@ static uint32_t assembly_of(struct recorder_thread *thread, jit_handle type)
     if (name && !*stem && strcmp(name, "__Canon") == 0) /* made by the compiler */
         stem = "System.Private.CoreLib";
     return intern_assembly(thread, stem);
+}
+
+static uint32_t assembly_of(struct recorder_thread *thread, jit_handle type)
+{
+    uint64_t number = intmap_get(&thread->assemblies, type).number;
+    if (number)
+        return (uint32_t)number - 1;
+    return remember(thread, &thread->assemblies, type, find_assembly(thread, type));
 }
 
 static void add_indexes(struct buffer *entry, const uint32_t *indexes, size_t count)
@@ -213,6 +221,9 @@ uint32_t names_method(struct recorder_thread *thread, jit_handle method)
 
 uint32_t names_il(struct recorder_thread *thread, const struct jit_method_info *info)
 {
+    uint64_t number = intmap_get(&thread->ils, info->scope).number;
+    if (number)
+        return (uint32_t)number - 1;
     struct buffer *entry = &thread->entry;
     buffer_uleb(entry, info->il_size);
     buffer_add(entry, info->il, info->il_size);
@@ -228,5 +239,5 @@ uint32_t names_il(struct recorder_thread *thread, const struct jit_method_info *
         buffer_uleb(entry, has_filter ? clause.filter_start : clause.handler_start);
         buffer_uleb(entry, (clause.flags & CORINFO_EH_CLAUSE_FINALLY) != 0);
     }
-    return tables_intern(thread, RECORD_ILS);
+    return remember(thread, &thread->ils, info->scope, tables_intern(thread, RECORD_ILS));
 }

@@ -47,7 +47,7 @@ struct recorder_thread {
 
     /* What names.c has found out about handles. A handle is a position in a list that the compiler
      * keeps for each thread and never shortens, so it keeps its meaning from method to method. */
-    struct intmap types, definitions, methods;
+    struct intmap types, assemblies, definitions, methods, ils;
 
     struct arena arena; /* reset for each method */
     struct buffer entry, body;
