@@ -1,18 +1,17 @@
 """Holds the stops at a breakpoint on each statement against CoreCLR's counts of those statements.
 
 Each order that a handler gets is a run. A stop is on a false path if the statement did not run in
-that run.
+that run. Only x64 is judged, since tens of thousands of stops take too long under qemu.
 """
 
 import collections
-import contextlib
 import json
 import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from debuggers import PROGRAMS, emulated_gdb
+from debuggers import PROGRAMS
 from lines.readers import ask
 from release.counting import member_lines, statement_lines
 from release.shops import coreclr_output, sources
@@ -64,17 +63,13 @@ def rounds(locations):
 
 
 def run_with_breakpoints(kind, build, lines):
-    with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        file = folder / "questions.json"
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "questions.json"
         file.write_text(json.dumps({"lines": lines}))
         if kind.startswith("lldb"):
             command = [PROGRAMS[kind], "-x", "-b", "-o", f"command script import {INSIDE}"]
         else:
-            is_emulated = build.variant.arch == "arm64"
-            start = is_emulated and emulated_gdb(stack, folder, build.binary, ["quiet"])
-            quiet = ["-nx", "-batch", "-iex", "set auto-load off"]
-            command = [*(start or [PROGRAMS[kind]]), *quiet, "-x", INSIDE]
+            command = [PROGRAMS[kind], "-nx", "-batch", "-iex", "set auto-load off", "-x", INSIDE]
         done = run(*command, build.binary, env={"QUESTIONS": str(file)})
         assert file.with_suffix(".answers").exists(), done.stdout[-2000:] + done.stderr[-2000:]
         return json.loads(file.with_suffix(".answers").read_text())

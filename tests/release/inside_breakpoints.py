@@ -46,8 +46,7 @@ def in_gdb(gdb):
 
     gdb.execute(f"handle {SIGNALS} nostop noprint pass")
     gdb.execute("set breakpoint always-inserted on")
-    if not gdb.selected_inferior().pid:
-        gdb.execute("starti quiet >/dev/null")
+    gdb.execute("starti quiet >/dev/null")
     Counting(NEW_RUN)
     for index, (file, line) in enumerate(LINES):
         Counting(source=file, line=line).index = index

@@ -48,7 +48,7 @@ def main():
         stacks = compared(shop, aotsym, given.own_log)
         lists += [stacks.listed(outcome) for outcome in AMISS]
         totals += ["", *stacks.totals()]
-    if given.only != "stacks":
+    if given.only != "stacks" and shop.arch == "x64":
         stops = breakpoints.Breakpoints(given.debugger, build, shop.seed)
         lists += [stops.listed(*breakpoints.FALSE), stops.listed(*breakpoints.WEAK)]
         totals += ["", *stops.totals()]

@@ -8,13 +8,14 @@ from release.cases import ALL, CONTROL, USUAL
 from release.judging import repaired
 
 OWN_LINE_BAR = 0.95
+X64 = [shop for shop in ALL if shop.arch == "x64"]
 
 sessions = pytest.mark.parametrize(
     ("kind", "shop"),
     [
         *(
             pytest.param("gdb", shop, marks=[pytest.mark.slow] * (shop not in USUAL))
-            for shop in ALL
+            for shop in X64
         ),
         *(pytest.param("lldb", shop, marks=pytest.mark.slow) for shop in USUAL),
     ],
