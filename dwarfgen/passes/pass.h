@@ -178,6 +178,9 @@ size_t end_locations_at_tail_calls(struct method_work *w);
 /* inlined_variables.c */
 size_t list_inlined_variables(struct program *p);
 
+/* removed_locals.c */
+size_t list_removed_locals(struct program *p);
+
 /* scopes.c */
 size_t match_source_locals(struct method_work *w);
 size_t list_absent_locals(struct method_work *w);

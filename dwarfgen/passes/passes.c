@@ -113,6 +113,8 @@ static const struct program_pass late_passes[] = {
      shape_inline_arrays},
     {{"inlined-variables", GROUP_VALUES, "variables of inlined methods listed as optimized out"},
      list_inlined_variables},
+    {{"removed-locals", GROUP_VALUES, "locals that only the source has, listed as optimized out"},
+     list_removed_locals},
 };
 
 /* Unoptimised code keeps every local on the stack. */
