@@ -39,6 +39,9 @@ class Gdb:
     def break_at_entry(self, symbol):
         return not self.gdb.Breakpoint(f"*'{symbol}'").pending
 
+    def breakpoint_addresses(self):
+        return [place.address for point in self.gdb.breakpoints() for place in point.locations]
+
     def clear_breakpoints(self):
         for point in self.gdb.breakpoints():
             point.delete()
@@ -125,6 +128,10 @@ class Lldb:
     def break_at_entry(self, symbol):
         address = self.target.FindSymbols(symbol)[0].symbol.addr
         return self.target.BreakpointCreateBySBAddress(address).num_locations > 0
+
+    def breakpoint_addresses(self):
+        points = self.target.breakpoint_iter()
+        return [place.GetAddress().file_addr for point in points for place in point.locations]
 
     def clear_breakpoints(self):
         self.target.DeleteAllBreakpoints()

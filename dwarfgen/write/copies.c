@@ -13,6 +13,7 @@ struct piece {
     uint64_t group; /* the copy that it is sorted under */
     struct span span;
     uint32_t copy;
+    bool has_line;
 };
 
 static const struct inlined_copy *copy_numbered(const struct method *method, uint64_t number)
@@ -31,8 +32,14 @@ static void write_copy(struct unit_writer *u, const struct method *method, uint3
     const struct inlined_copy *copy = copy_numbered(method, number);
     uint64_t start = pieces->span.start;
     u->spans.count = 0;
-    for (size_t i = 0; i < count; i++)
-        spans_add(&u->spans, pieces[i].span);
+    /* A range ends where its function's does, with each sequence of lines: llvm-symbolizer and
+     * Sentry's reader lose a range that lies in two of its parent's. */
+    for (size_t i = 0; i < count; i++) {
+        if (i && pieces[i].has_line != pieces[i - 1].has_line)
+            vec_push(&u->spans, pieces[i].span);
+        else
+            spans_add(&u->spans, pieces[i].span);
+    }
 
     die_open(w, DW_TAG_inlined_subroutine, NO_LABEL);
     die_reference(w, DW_AT_abstract_origin, unit_inlinee_label(u, copy->inlinee));
@@ -81,7 +88,7 @@ void unit_write_copies(struct unit_writer *u, const struct method *method, const
             const struct line_row *row = &method->rows.items[i];
             struct span part = span_overlap(row_span(method, row), *span);
             if (row->copy && !span_is_empty(part))
-                vec_push(&pieces, (struct piece){0, part, row->copy});
+                vec_push(&pieces, (struct piece){0, part, row->copy, row->line != 0});
         }
     }
     write_copies(u, method, 0, pieces.items, pieces.count);

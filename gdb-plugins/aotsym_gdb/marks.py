@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import gdb  # type: ignore[import]
-from gdb.FrameDecorator import FrameDecorator, SymValueWrapper  # type: ignore[import]
+from gdb.FrameDecorator import FrameDecorator  # type: ignore[import]
 
 from . import modules
 
@@ -23,6 +23,19 @@ def variables(frame: Any) -> Iterator[Any]:
     while block and not (block.is_static or block.is_global):
         yield from (symbol for symbol in block if symbol.is_variable or symbol.is_argument)
         block = None if block.function else block.superblock
+
+
+class Local:
+    """gdb's own wrapper takes other arguments in each version."""
+
+    def __init__(self, symbol: Any) -> None:
+        self._symbol = symbol
+
+    def symbol(self) -> Any:
+        return self._symbol
+
+    def value(self) -> None:
+        """So that gdb reads it."""
 
 
 class MarkedFrame(FrameDecorator):  # type: ignore[misc]
@@ -45,9 +58,9 @@ class MarkedFrame(FrameDecorator):  # type: ignore[misc]
     def line(self) -> int | None:
         return super().line() or None
 
-    def frame_locals(self) -> list[Any]:
+    def frame_locals(self) -> list[Local]:
         found = variables(self.inferior_frame())
-        return [SymValueWrapper(symbol, None) for symbol in found if not symbol.is_argument]
+        return [Local(symbol) for symbol in found if not symbol.is_argument]
 
 
 class MarkFilter:

@@ -1,6 +1,6 @@
 """Runs inside gdb, lldb or the Python that has `symbolic`. Answers the questions in the JSON file
-$QUESTIONS: the physical frame at each address, and where a breakpoint on each line lands. In
-inlined code, the line of the physical frame is that of the outermost call."""
+$QUESTIONS: the name and line of each frame at each address, innermost first, and where a
+breakpoint on each line lands."""
 
 import json
 import os
@@ -9,10 +9,10 @@ from pathlib import Path
 QUESTIONS = Path(os.environ["QUESTIONS"])
 
 
-def answer(place_at, break_at=None):
+def answer(frames_at, break_at=None):
     asked = json.loads(QUESTIONS.read_text())
     answers = {
-        "places": [place_at(address) for address in asked["addresses"]],
+        "frames": [frames_at(address) or [(None, 0)] for address in asked["addresses"]],
         "breaks": [break_at(*line) for line in asked["lines"]] if break_at else [],
     }
     QUESTIONS.with_suffix(".answers").write_text(json.dumps(answers))
@@ -25,16 +25,16 @@ def in_gdb(gdb):
         point.delete()
         return found
 
-    def place_at(address):
+    def frames_at(address):
         block, functions = gdb.block_for_pc(address), []
         while block:
             functions += [block.function] if block.function else []
             block = block.superblock
         # The line of an inlined function's symbol is that of its call.
-        line = functions[-2].line if len(functions) > 1 else gdb.find_pc_line(address).line
-        return functions[-1].name if functions else None, line
+        lines = [gdb.find_pc_line(address).line, *(function.line for function in functions[:-1])]
+        return [(functions[i].name if functions else None, line) for i, line in enumerate(lines)]
 
-    answer(place_at, break_at)
+    answer(frames_at, break_at)
 
 
 def __lldb_init_module(debugger, _):
@@ -49,15 +49,17 @@ def __lldb_init_module(debugger, _):
         target.BreakpointDelete(point.id)
         return found
 
-    def place_at(number):
+    def frames_at(number):
         address = target.ResolveFileAddress(number)
-        line, block = line_of(address), address.block
+        line, block, frames = line_of(address), address.block, []
         while block.IsValid():
-            line = block.GetInlinedCallSiteLine() if block.IsInlined() else line
+            if block.IsInlined():
+                frames.append((block.GetInlinedName(), line))
+                line = block.GetInlinedCallSiteLine()
             block = block.GetParent()
-        return address.function.name, line
+        return [*frames, (address.function.name, line)]
 
-    answer(place_at, break_at)
+    answer(frames_at, break_at)
 
 
 def in_symbolic(path):
@@ -66,11 +68,7 @@ def in_symbolic(path):
 
     cache = next(Archive.open(path).iter_objects()).make_symcache()
 
-    def place_at(address):
-        found = cache.lookup(address)
-        return (found[-1].symbol, found[-1].line) if found else (None, 0)
-
-    answer(place_at)
+    answer(lambda address: [(frame.symbol, frame.line) for frame in cache.lookup(address)])
 
 
 if __name__ == "__main__":

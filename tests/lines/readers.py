@@ -14,6 +14,7 @@ READERS = ["llvm-symbolizer", "symbolic", "gdb", "lldb"]
 
 @dataclass
 class Answers:
+    frames: dict  # by address, the name and line of each, innermost first
     names: dict  # by address, of the physical frame
     lines: dict  # likewise; 0 for none
     breaks: dict  # by (file, line), the (address, line) of each location
@@ -41,13 +42,18 @@ def source_places(build, addresses):
 def ask(reader, build, addresses, lines=()):
     addresses, lines = list(addresses), list(lines)
     if reader == "llvm-symbolizer":
-        places = source_places(build, addresses)
-        answers = {"places": [(places[a][0], places[a][2]) for a in addresses], "breaks": []}
+        found = source_frames(build, addresses)
+        answers = {"frames": [[(f[0], f[2]) for f in found[a]] for a in addresses], "breaks": []}
     else:
         answers = ask_inside(reader, build, {"addresses": addresses, "lines": lines})
+    frames = {
+        address: [tuple(frame) for frame in found]
+        for address, found in zip(addresses, answers["frames"], strict=True)
+    }
     return Answers(
-        {address: name for address, (name, _) in zip(addresses, answers["places"], strict=True)},
-        {address: line for address, (_, line) in zip(addresses, answers["places"], strict=True)},
+        frames,
+        {address: found[-1][0] for address, found in frames.items()},
+        {address: found[-1][1] for address, found in frames.items()},
         {
             line: [tuple(p) for p in found]
             for line, found in zip(lines, answers["breaks"], strict=False)
