@@ -5,7 +5,7 @@ import re
 
 import dump
 import pytest
-from builds import Variant, repaired
+from builds import repaired
 from debuggers import debug, marked_line
 from fix.inlined import USUAL, frames, sessions, stack
 from inside_debugger import ABSENT
@@ -152,17 +152,22 @@ def test_addr2line_agrees(llvm_frames):
 
 
 def test_perf(tmp_path):
+    """Each page fault is a sample, and most are in the class library."""
     data, home = tmp_path / "perf.data", {"HOME": str(tmp_path)}
     build = repaired(USUAL)
-    options = ["-e", "page-faults:u", "-c", 1, "--call-graph", "dwarf", "-o", data]
+    options = ["-e", "page-faults:u", "-c", 1, "--call-graph", "dwarf,1024", "-o", data]
     run("perf", "record", *options, build.binary, env=home)
     script = run("perf", "script", "-i", data, "--inline", "-F", "ip,sym,dso", env=home).stdout
-    assert re.search(
-        r" Shop\.Order\.Check \(inlined\)\n.* Shop\.Order\.Total \(inlined\)\n", script
-    )
+    chain = r"((?:[ \t]+\w+ .* \(inlined\)\n)+)[ \t]+(\w+) (System\..*) \(/"
+    shown = {
+        int(address, 16): [*re.findall(rf" {address} (.*) \(inlined\)", inlined), physical]
+        for inlined, address, physical in re.findall(chain, script)
+    }
+    true = ask("llvm-symbolizer", build, shown).frames
+    assert shown and shown == {address: [name for name, _ in true[address]] for address in shown}
 
 
 def test_without_a_record_there_are_only_physical_frames():
-    with debug("gdb", repaired(Variant("inlined"), inputs=False)) as d:
+    with debug("gdb", repaired(USUAL, inputs=False)) as d:
         d.run_to_entry("inlined_Shop_Probe__Checked")
         assert d.names(2)[1].endswith("Bill")

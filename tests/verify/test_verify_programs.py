@@ -93,3 +93,34 @@ def test_source_coverage_follows_the_links():
     core = coverage["System.Private.CoreLib"]
     assert core["withSource"] == core["withLines"] > 1000
     assert coverage["values"]["withSource"] == 0
+
+
+def test_a_record_is_reported():
+    for inputs, words in ((True, "Made with the JIT's"), (False, "Made without the JIT's")):
+        binary = repaired(Variant("inlined"), inputs=inputs).binary
+        assert report(binary)["recorded"] == inputs
+        assert words in aotsym("verify", binary).stdout
+
+
+@pytest.mark.parametrize("change", ["call line", "origin", "range"])
+def test_inlined_calls_are_held_to_the_name_table(change, tmp_path):
+    """Each changes the first copy of Order.Check, which lies in one of Order.Total."""
+    build = repaired(Variant("inlined")).copy_to(tmp_path)
+    options = ["--name=Shop.Order.Check", "--verbose"]
+    listing = run("llvm-dwarfdump-19", *options, build.debug).stdout
+    copy = re.search(r"(0x\w+): +DW_TAG_inlined_subroutine \[(\d+)\].*\n((?: .*\n)*)", listing)
+    sections = run("readelf", "--sections", "--wide", build.debug).stdout
+    start = int(re.search(r"\.debug_info +PROGBITS +\w+ (\w+)", sections)[1], 16)
+    origin = start + int(copy[1], 0) + (1 if int(copy[2]) < 128 else 2)
+    assert re.findall(r"DW_FORM_(\w+)", copy[3]) == ["ref4", "sec_offset", "udata", "udata"]
+
+    data = bytearray(build.debug.read_bytes())
+    parent = start + int(re.search(r"\((0x\w+)\)", copy[0].splitlines()[0])[1], 0)
+    parent_origin = parent + (1 if data[parent] < 128 else 2)
+    if change == "call line":
+        data[origin + 9] += 1
+    else:
+        field = 0 if change == "origin" else 4
+        data[origin + field : origin + field + 4] = data[parent_origin + field :][:4]
+    build.debug.write_bytes(data)
+    assert findings(build.binary).keys() >= {"name-table-mismatch"}

@@ -872,6 +872,12 @@ def table_file(s, bad):
 
 
 @case("name-table-mismatch")
+def table_lacks_copy(s, bad):
+    NameTable().add_to(s)
+    inline(s, ".Lcall", ".Lback" if bad else ".Lcall")
+
+
+@case("name-table-mismatch")
 def table_magic(s, bad):
     NameTable(magic="JUNK" if bad else "AOTN").add_to(s)
 
