@@ -43,6 +43,7 @@ enum il_opcode {
     IL_OP_CALLVIRT = 0x6f,
     IL_OP_LDSTR = 0x72,
     IL_OP_NEWOBJ = 0x73,
+    IL_OP_LDFLD = 0x7b,
     IL_OP_LDFLDA = 0x7c,
     IL_OP_STFLD = 0x7d,
 };

@@ -8,6 +8,12 @@ static register_set frame_registers(enum arch arch)
     return register_bit(stack_pointer_of(arch)) | register_bit(frame_pointer_of(arch));
 }
 
+unsigned barrier_register(enum arch arch)
+{
+    enum { ARM64_X14 = 14 };
+    return arch == ARCH_X64 ? X64_RDI : ARM64_X14;
+}
+
 bool insn_accesses_field(enum arch arch, const struct insn *insn)
 {
     return (insn->memory.access & (ACCESS_READ | ACCESS_WRITE)) && !insn->memory.is_indexed &&
@@ -57,8 +63,9 @@ const bool *faults_find(struct method_work *w, const struct code_blocks *blocks)
             register_set not_null = at_start[i];
             for (uint32_t k = blocks->items[i].first; k < blocks->items[i].end; k++) {
                 const struct insn *insn = &w->code.insns.items[k];
-                can_fault[k] = insn_accesses_field(w->arch, insn) &&
-                               !(register_bit(insn->memory.base) & not_null);
+                unsigned base = insn->calls_barrier ? barrier_register(w->arch) : insn->memory.base;
+                can_fault[k] = (insn->calls_barrier || insn_accesses_field(w->arch, insn)) &&
+                               !(register_bit(base) & not_null);
                 not_null = pass_insn(w->arch, insn, not_null);
                 if (loads_statics(w->arch, insn, k - blocks->items[i].first))
                     not_null |= register_bit(insn->memory.moved[0]);

@@ -8,7 +8,7 @@ struct row_writer {
     row_list rows;
     VEC(struct inlined_copy) copies;
     struct intmap copy_numbers;
-    uint32_t header_line; /* of the method's name, if no statement is on it; else zero */
+    uint32_t neutral_line; /* or zero */
 };
 
 static uint32_t copy_of(struct row_writer *r, const struct source_place *place)
@@ -31,17 +31,26 @@ static uint32_t copy_of(struct row_writer *r, const struct source_place *place)
     return (uint32_t)number->number;
 }
 
-static uint32_t find_header_line(const struct method_work *w, const struct placement *p)
+/* The line of the method's name, or else of its closing brace, if no statement is on it. */
+static uint32_t find_neutral_line(const struct method_work *w, const struct placement *p)
 {
-    const struct node_source *source = p->steps.nodes.items->source;
-    vec_each (point, &source->points)
-        if (point->line <= w->method->line && point->file == w->method->file)
-            return 0;
-    return p->is_recorded && source->points.count ? w->method->line : 0;
+    const struct step_node *root = p->steps.nodes.items;
+    const struct il_step *last = &p->steps.steps.items[root->end_step - 1];
+    if (!p->is_recorded || !root->source->points.count)
+        return 0;
+    bool is_header_free = true;
+    vec_each (point, &root->source->points)
+        is_header_free &= point->line > w->method->line || point->file != w->method->file;
+    if (is_header_free)
+        return w->method->line;
+    bool is_brace = last->action == IL_RETURN && last->starts_statement && last->point &&
+                    last->point->file == w->method->file;
+    return is_brace ? last->point->line : 0;
 }
 
 /* gdb's `next` stops in every stretch without a line. So where an instruction is not pinned, an
- * inlinee without a line counts as its caller, and the method's own code has the line of its name.
+ * inlinee without a line counts as its caller, and the method's own code has a line that is no
+ * statement's.
  */
 static struct line_row row_of_insn(struct row_writer *r, size_t index)
 {
@@ -55,7 +64,7 @@ static struct line_row row_of_insn(struct row_writer *r, size_t index)
     if (place->point)
         row = row_continuation(insn->vaddr, place->point->file, place->point->line);
     else if (is_loose && !place->caller)
-        row = row_continuation(insn->vaddr, row.file, r->header_line);
+        row = row_continuation(insn->vaddr, row.file, r->neutral_line);
     row.copy = copy_of(r, place);
     return row;
 }
@@ -83,7 +92,7 @@ static const struct statement_start *add_starts(struct row_writer *r, size_t ind
     for (; start < r->p->starts.items + r->p->starts.count && start->insn <= index; start++) {
         const struct source_point *point = start->place->point;
         if (start->insn < index || !point || !row->line || point->file != row->file ||
-            row->line == r->header_line)
+            !r->p->insns[index].place->point)
             continue;
         if (point->line != row->line)
             vec_push(&r->rows,
@@ -128,7 +137,7 @@ size_t add_inlined_frames(struct method_work *w)
         return 0;
     if (w->placement->is_recorded)
         placement_separate_starts(w->placement);
-    struct row_writer r = {w, w->placement, .header_line = find_header_line(w, w->placement)};
+    struct row_writer r = {w, w->placement, .neutral_line = find_neutral_line(w, w->placement)};
     const struct statement_start *start = r.p->starts.items;
     for (size_t i = 0; i < w->method->frames.count; i++)
         write_frame(&r, i, &start);

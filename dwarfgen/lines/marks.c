@@ -88,6 +88,13 @@ static void find_reaching(struct marks *marks)
     }
 }
 
+/* The end of a `finally` block has its mark only in the funclet, not in a copy that runs in line.
+ */
+static bool stops_search(const struct il_step *step)
+{
+    return step->is_marked && step->action != IL_END_HANDLER;
+}
+
 /* A search through the steps, from those that a mark stands for. */
 struct search {
     const struct marks *marks;
@@ -138,7 +145,7 @@ static bool leads_to(const struct marks *marks, size_t mark, uint32_t goal)
         uint32_t from = steps->stack[--s.count];
         graph_each (next, steps->graph.after, from) {
             const struct il_step *step = &steps->steps.items[*next];
-            if (!step->is_marked || *next == goal ||
+            if (!stops_search(step) || *next == goal ||
                 steps->steps.items[step->statement].statement_branches ||
                 place_holds(steps_place(steps, *next), place))
                 search_add(&s, *next);
@@ -255,7 +262,7 @@ static void add_region(const struct marks *marks, size_t mark, struct bits regio
             steps_node_holds(steps, step->node, node))
             bits_add(region, index);
         graph_each (next, steps->graph.after, index)
-            if (!steps->steps.items[*next].is_marked ||
+            if (!stops_search(&steps->steps.items[*next]) ||
                 !steps_node_holds(steps, steps->steps.items[*next].node, node))
                 search_add(&s, *next);
     }

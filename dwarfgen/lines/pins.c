@@ -166,15 +166,18 @@ static bool may_access(const struct il_step *step, uint32_t offset)
 }
 
 /* What cannot fault is pinned only to a field that is sure to be the one. */
-static struct verdict judge_access(struct pinner *n, size_t index)
+static struct verdict judge_access(struct pinner *n, size_t index, uint32_t offset)
 {
-    uint32_t offset = (uint32_t)n->code->insns.items[index].memory.displacement;
+    bool only_stores = n->code->insns.items[index].calls_barrier;
     bool can_fault = n->can_fault[index], has_field = false;
     struct verdict verdict = {0};
     each_possible_step (i, n) {
         const struct il_step *step = &n->steps->steps.items[i];
         bool is_field = step->action == IL_FIELD && step->operand == offset;
-        if (step->is_dead || !(is_field || may_access(step, offset)))
+        bool is_load = step->action == IL_FIELD
+                           ? step->opcode == IL_OP_LDFLD
+                           : step->opcode == IL_OP_CALLVIRT && !step->may_expand;
+        if (step->is_dead || !(is_field || may_access(step, offset)) || (only_stores && is_load))
             continue;
         has_field |= is_field;
         add_place(n, &verdict, i,
@@ -188,19 +191,19 @@ static struct verdict judge_access(struct pinner *n, size_t index)
     return has_field && verdict.place->point ? verdict : (struct verdict){0};
 }
 
-/* A write barrier faults in its caller's stead. */
-static struct verdict judge_barrier(struct pinner *n)
+/* A write barrier faults in its caller's stead, and is given the address of the field. */
+static struct verdict judge_barrier(struct pinner *n, size_t index)
 {
-    struct verdict verdict = {0};
-    each_possible_step (i, n) {
-        const struct il_step *step = &n->steps->steps.items[i];
-        if (step->action == IL_FIELD && step->opcode == IL_OP_STFLD && !step->is_dead)
-            add_place(n, &verdict, i, place_of_fault(n, i));
-        else if (step->action == IL_ACCESS || step->action == IL_ELEMENT ||
-                 step->action == IL_HELPER || (step->may_expand && !step->is_inlined))
-            add_step(n, &verdict, i);
+    enum { SETUP_LIMIT = 4 };
+    unsigned address = barrier_register(n->code->arch);
+    for (size_t i = index; i-- > 0 && index - i <= SETUP_LIMIT;) {
+        const struct insn *insn = &n->code->insns.items[i];
+        if (insn->flow == FLOW_NEXT && insn->operation == OP_ADD && insn->dest == address)
+            return judge_access(n, index, (uint32_t)insn->value);
+        if (insn->flow != FLOW_NEXT || (insn->writes & register_bit(address)))
+            break;
     }
-    return (struct verdict){verdict.place, NO_STEP};
+    return n->can_fault[index] ? judge_blindly(n) : (struct verdict){0};
 }
 
 static struct verdict judge(struct pinner *n, size_t index)
@@ -214,11 +217,11 @@ static struct verdict judge(struct pinner *n, size_t index)
     if (insn->flow == FLOW_BRANCH)
         return judge_branch(n, index);
     if (insn->calls_barrier)
-        return judge_barrier(n);
+        return judge_barrier(n, index);
     if (insn->divides)
         return judge_division(n);
     if (insn->flow == FLOW_NEXT && insn_accesses_field(w->arch, insn))
-        return judge_access(n, index);
+        return judge_access(n, index, (uint32_t)insn->memory.displacement);
     return (struct verdict){0};
 }
 
@@ -262,9 +265,8 @@ static struct insn_place describe(const struct pinner *n, size_t index, struct v
     out.is_marked = marks_at(&n->p->marks, index);
     out.is_merged = out.is_pinned && n->match.callees[index].kind == CALLEE_METHOD &&
                     n->match.sites[index].count > 1;
-    out.can_be_seen =
-        out.is_pinned && (n->match.callees[index].kind != CALLEE_NONE || n->can_fault[index] ||
-                          insn->divides || insn->calls_barrier);
+    out.can_be_seen = out.is_pinned && (n->match.callees[index].kind != CALLEE_NONE ||
+                                        n->can_fault[index] || insn->divides);
     out.has_effect =
         out.can_be_seen || insn->flow != FLOW_NEXT || (insn->memory.access & ACCESS_WRITE);
     out.leads_on = index + 1 < block->end || block->leads_on;
