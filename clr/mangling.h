@@ -23,3 +23,5 @@
 #define CLR_MANGLED_GC_STATICS "__GCSTATICS"
 /* The start of the name of the MethodTable of such an object. */
 #define CLR_MANGLED_GC_STATICS_TYPE "__GCStaticEEType_"
+/* The start of the name of the MethodTable that runtime async gives continuations of one shape. */
+#define CLR_MANGLED_CONTINUATION_TYPE "__Continuation_"

@@ -6,7 +6,8 @@
  *   uleb    the address of the code
  *   uleb    the number of awaits, each: uleb state, uleb line, string file
  *
- * Strings end in a zero. An empty file is that of the await before. */
+ * Strings end in a zero. An empty file is that of the await before. Each method that is compiled as
+ * runtime async has a record too, with an empty type and no awaits. */
 #pragma once
 
 #define AWAITS_SECTION ".aotsym.awaits"

@@ -2,7 +2,7 @@
 
 #include "inspect/facts.h"
 
-enum { BLOCK_COUNT_LIMIT = 1 << 20 };
+enum { BLOCK_COUNT_LIMIT = 1 << 20, BLOCK_SIZE_LIMIT = 1 << 20 };
 
 static void add_pools(struct target *target, struct target_value thread, struct thread_blocks *out)
 {
@@ -37,4 +37,13 @@ struct thread_blocks thread_statics_read(struct target *target, uint64_t runtime
     add_pools(target, thread, &blocks);
     add_numbered(target, thread, &blocks);
     return blocks;
+}
+
+uint64_t thread_block_end(struct target *target, const struct thread_block *block)
+{
+    struct clr_method_table table;
+    if (!method_table_read(target, object_method_table(target, block->address), &table) ||
+        table.base_size > BLOCK_SIZE_LIMIT)
+        return block->address;
+    return block->address + table.base_size - 8; /* the size includes the header before it */
 }

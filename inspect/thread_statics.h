@@ -24,3 +24,5 @@ struct thread_blocks {
 /* `runtime_thread` is the address of the runtime's `Thread`. Blocks are left out where
  * facts_missing says so of CLR_FEATURE_THREAD_STATICS. */
 struct thread_blocks thread_statics_read(struct target *target, uint64_t runtime_thread);
+/* Where the block's last field ends. A block that cannot be read ends at its start. */
+uint64_t thread_block_end(struct target *target, const struct thread_block *block);

@@ -8,7 +8,7 @@
 #include "inspect/thread_statics.h"
 #include "inspect/waits.h"
 
-enum { EXCEPTION_CHAIN_LIMIT = 64, THREAD_STATICS_SIZE_LIMIT = 1 << 20 };
+enum { EXCEPTION_CHAIN_LIMIT = 64 };
 
 /* Of Thread._threadState: two values of the public ThreadState, and one of the runtime's own. */
 enum { STATE_BACKGROUND = 0x4, STATE_WAIT_SLEEP_JOIN = 0x20, STATE_THREAD_POOL = 0x1000 };
@@ -41,12 +41,9 @@ static uint64_t find_own_object(struct target *target, const struct thread_block
                                 enum clr_fact type, uint64_t id)
 {
     vec_each (block, blocks) {
-        struct clr_method_table table;
-        if (!method_table_read(target, object_method_table(target, block->address), &table) ||
-            table.base_size > THREAD_STATICS_SIZE_LIMIT)
-            continue;
-        for (uint64_t offset = 8; offset + 8 < table.base_size; offset += 8) {
-            uint64_t object = target_uint(target, block->address + offset, 8);
+        uint64_t end = thread_block_end(target, block);
+        for (uint64_t slot = block->address + 8; slot < end; slot += 8) {
+            uint64_t object = target_uint(target, slot, 8);
             if (fact_is_instance(target, type, object) && (!id || has_id(target, object, id)))
                 return object;
         }

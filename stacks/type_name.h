@@ -3,6 +3,9 @@
 
 #include "stacks/address_space.h"
 
+/* The name of every MethodTable that runtime async makes for continuations. Methods share them. */
+#define CONTINUATION_NAME "<continuation>"
+
 /* Writes UTF-8 with a terminating zero, and returns its length, or zero if `method_table` is not a
  * type's. An array or generic type that was built at run time is named from its parts, and only for
  * those does this call the space's `read`. Async-signal-safe. */

@@ -21,11 +21,16 @@ def write(project, *words, net=10):
 
 
 @functools.cache
-def template(name, *words, net=10):
+def template(name, *words, net=10, endpoints=""):
+    """`endpoints` are statements for a web application, which go before it runs."""
+
     def lay_out(folder):
         write(folder / name, *words, net=net)
+        if endpoints:
+            source = folder / name / "Program.cs"
+            source.write_text(source.read_text().replace("app.Run();", endpoints + "app.Run();"))
 
-    return publish_once(Variant(name, net), fingerprint([]), lay_out)
+    return publish_once(Variant(name, net), fingerprint([], endpoints), lay_out)
 
 
 def web(net=10):

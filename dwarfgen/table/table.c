@@ -1,6 +1,7 @@
 #include "dwarfgen/table/table.h"
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "clr/mangling.h"
 #include "dwarfgen/table/calls.h"
@@ -9,6 +10,7 @@
 #include "dwarfgen/table/native_rules.h"
 #include "dwarfgen/table/own_inlining.h"
 #include "image/demangle.h"
+#include "stacks/type_name.h"
 
 struct gatherer {
     const struct model *model;
@@ -110,6 +112,20 @@ static int rules_order(const void *a, const void *b)
         (vec)->count = kept;                                                                       \
     } while (0)
 
+/* The MethodTables of continuations are those of no C# type. */
+static void add_types(const struct model *model, struct table_contents *contents)
+{
+    vec_each (label, &model->labels.method_tables)
+        vec_push(&contents->types, (struct table_type){label->vaddr, label->name});
+    size_t sorted_count = contents->types.count;
+    vec_each (symbol, &model->labels.others)
+        if (text_after(symbol->name, CLR_MANGLED_CONTINUATION_TYPE))
+            vec_push(&contents->types,
+                     (struct table_type){symbol->entry.st_value, CONTINUATION_NAME});
+    if (contents->types.count > sorted_count)
+        vec_sort_by_key(&contents->types);
+}
+
 static void gather(struct gatherer *g)
 {
     const struct model *model = g->model;
@@ -134,8 +150,7 @@ static void gather(struct gatherer *g)
     drop_overlaps(&contents->code, code.start, code.end);
     table_add_calls(model, contents);
 
-    vec_each (label, &model->labels.method_tables)
-        vec_push(&contents->types, (struct table_type){label->vaddr, label->name});
+    add_types(model, contents);
     vec_each (file, &model->files)
         vec_push(&contents->files, *file);
 

@@ -29,11 +29,21 @@ static void write_record(const struct model *model, const struct method *method,
     }
 }
 
+/* The line table has the lines of its awaits, so a reader only needs to know what it is. */
+static void write_runtime_async(const struct method *method, struct buffer *out)
+{
+    buffer_string(out, "");
+    buffer_uleb(out, method->code.start);
+    buffer_uleb(out, 0);
+}
+
 void awaits_write(const struct model *model, struct catalog *catalog, struct buffer *out)
 {
     buffer_u32(out, AWAITS_VERSION);
     vec_each (method, &model->methods) {
         const struct managed_method *identity = (*method)->identity;
+        if (identity && identity->is_runtime_async)
+            write_runtime_async(*method, out);
         if (!identity || !identity->owner || identity->is_stub ||
             !text_equal(identity->name, "MoveNext"))
             continue;

@@ -18,6 +18,8 @@ static void link_awaiters(struct tasks *tasks, struct chains *chains)
 {
     struct awaiters awaiters = {0};
     vec_each (link, &chains->links) {
+        if (link->next != NO_LINK) /* by its caller in the same box */
+            continue;
         tasks_find_awaiters(tasks, link->box, &awaiters);
         link->has_blocked_thread = awaiters.has_blocked_thread;
         vec_each (box, &awaiters.boxes) {
@@ -46,14 +48,28 @@ static void prefer_cycles(struct chain_link *links, size_t count)
     free(walks);
 }
 
+static void add_links(struct chains *chains, uint64_t box, const async_call_list *calls)
+{
+    for (size_t i = 0; i < calls->count; i++) {
+        uint32_t own = (uint32_t)chains->links.count;
+        vec_push(&chains->links, (struct chain_link){box, calls->items[i],
+                                                     .next = i + 1 < calls->count ? own + 1 : NO_LINK,
+                                                     .awaited = i ? own - 1 : NO_LINK});
+    }
+}
+
 void chains_read(struct tasks *tasks, const uint64_t *boxes, size_t count, struct chains *out)
 {
     *out = (struct chains){0};
+    async_call_list calls = {0};
+    if (count)
+        tasks_find_running(tasks);
     for (size_t i = 0; i < count; i++) {
-        struct chain_link link = {boxes[i], .next = NO_LINK, .awaited = NO_LINK};
-        if (tasks_read(tasks, link.box, &link.call))
-            vec_push(&out->links, link);
+        calls.count = 0;
+        tasks_read(tasks, boxes[i], &calls);
+        add_links(out, boxes[i], &calls);
     }
+    vec_deinit(&calls);
     link_awaiters(tasks, out);
     prefer_cycles(out->links.items, out->links.count);
     vec_each (link, &out->links)
@@ -76,7 +92,7 @@ struct shape {
         const char *name, *awaited;
         const struct shape *next;
         int32_t state;
-        uint16_t has_blocked_thread, closes_cycle;
+        uint32_t line, has_blocked_thread, closes_cycle;
     } key;
     const struct chain_link *example;
     size_t count; /* of the chains that start so */
@@ -97,7 +113,7 @@ static struct shape *intern(struct grouper *g, const struct chain_link *link)
     const struct shape *next = link->next == NO_LINK ? NULL : g->shapes[link->next];
     struct shape_key key = {
         link->call.name,  link->call.awaited,       next,
-        link->call.state, link->has_blocked_thread, link->next != NO_LINK && !next};
+        link->call.state, link->call.source.line, link->has_blocked_thread, link->next != NO_LINK && !next};
     struct shape *shape = strmap_get(&g->by_key, &key, sizeof key).pointer;
     if (!shape) {
         shape = arena_copy(&g->arena, &(struct shape){key, link}, 1, sizeof *shape);
@@ -132,7 +148,7 @@ static int compare_groups(const void *left, const void *right)
 
 static bool is_same_call(const struct shape *a, const struct shape *b)
 {
-    return b && a->key.name == b->key.name && a->key.state == b->key.state &&
+    return b && a->key.name == b->key.name && a->key.state == b->key.state && a->key.line == b->key.line &&
            a->key.awaited == b->key.awaited;
 }
 

@@ -16,7 +16,7 @@ struct chain_link {
 };
 
 struct chains {
-    VEC(struct chain_link) links; /* by address */
+    VEC(struct chain_link) links; /* by their boxes' addresses, then innermost first */
 };
 
 /* Links the boxes, which are in order of address and may have ended. The target must be stopped. */

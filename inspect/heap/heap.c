@@ -86,7 +86,7 @@ static void meet_new_types(struct reader *r)
     while (heap->by_type.count < heap->types.all.count) {
         const struct heap_type *type = heap->types.all.items[heap->by_type.count];
         vec_push(&heap->by_type, (struct heap_amount){0});
-        vec_push(&r->is_box, heap->needs.chains && tasks_is_box_name(type->name));
+        vec_push(&r->is_box, heap->needs.chains && tasks_is_box_type(type->name));
         if (heap->needs.strings && text_equal(type->name, "string"))
             r->string_type = type;
     }

@@ -61,9 +61,14 @@ bool machines_init(struct machines *machines, const struct target *target)
     if (!machines_are_described(target))
         return false;
     cursor_u32(&records);
-    while (cursor_left(&records)) {
+    while (cursor_left(&records) && !records.failed) {
         const char *type = cursor_string(&records);
         uint64_t vaddr = cursor_uleb(&records);
+        if (!*type) {
+            records.failed |= cursor_uleb(&records) != 0;
+            intmap_slot(&machines->runtime_async, vaddr)->number = true;
+            continue;
+        }
         struct state_machine *machine = arena_new(&machines->arena, struct state_machine);
         machine->definition = name_definition(&machines->arena, type);
         machine->method = method_at(&machines->arena, &symbols->names, vaddr);
@@ -82,6 +87,7 @@ void machines_deinit(struct machines *machines)
     strmap_deinit(&machines->by_type);
     strmap_deinit(&machines->by_definition);
     intmap_deinit(&machines->by_code);
+    intmap_deinit(&machines->runtime_async);
     arena_deinit(&machines->arena);
 }
 
@@ -94,9 +100,18 @@ const struct state_machine *machines_of_type(struct machines *machines, const ch
     return strmap_get(&machines->by_definition, definition, strlen(definition)).pointer;
 }
 
-const struct state_machine *machines_of_code(const struct machines *machines, uint64_t vaddr)
+bool machines_find_code(const struct machines *machines, const struct target *target, uint64_t site,
+                        struct async_code *out)
 {
-    return intmap_get(&machines->by_code, vaddr).pointer;
+    const struct module *program = &target->program->module;
+    struct named_code code;
+    if (site < program->start || site >= program->end ||
+        !name_table_find_code(&target->program->symbols->names, site - program->bias, &code))
+        return false;
+    *out = (struct async_code){code.method_start,
+                               intmap_get(&machines->by_code, code.method_start).pointer,
+                               code.kind != CODE_METHOD};
+    return out->machine || intmap_get(&machines->runtime_async, code.method_start).number;
 }
 
 struct source_line machine_await(const struct state_machine *machine, int64_t state)

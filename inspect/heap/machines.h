@@ -1,4 +1,5 @@
-/* machines.h: which async method a state machine belongs to, and where it waits in each state.
+/* machines.h: which code is that of an async method, which method a state machine belongs to, and
+ * where it waits in each state.
  *
  * `fix` records that in the symbol file. Results live until the table is released, which is safe
  * while it is zeroed. */
@@ -24,7 +25,7 @@ struct state_machine {
 struct machines {
     struct arena arena;
     struct strmap by_type, by_definition;
-    struct intmap by_code;
+    struct intmap by_code, runtime_async;
 };
 
 #define MACHINES_MISSING                                                                           \
@@ -37,10 +38,18 @@ bool machines_are_described(const struct target *target);
 bool machines_init(struct machines *machines, const struct target *target);
 void machines_deinit(struct machines *machines);
 
-/* Each finds a state machine: by its type's name, or by the address in the file of its MoveNext.
- * NULL if it is unknown. */
+/* The state machine whose type has this name, or NULL if it is unknown. */
 const struct state_machine *machines_of_type(struct machines *machines, const char *type);
-const struct state_machine *machines_of_code(const struct machines *machines, uint64_t vaddr);
+
+struct async_code {
+    uint64_t method_start;               /* in the file */
+    const struct state_machine *machine; /* NULL for a method that is compiled as runtime async */
+    bool is_funclet;                     /* the code is one of the method's handlers */
+};
+
+/* False unless the target's address `site` lies in an async method of either kind. */
+bool machines_find_code(const struct machines *machines, const struct target *target, uint64_t site,
+                        struct async_code *out);
 
 /* The line of the await at which a machine waits in `state`. Its `file` is NULL if that is unknown,
  * or if `machine` is NULL. */

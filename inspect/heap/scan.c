@@ -163,6 +163,9 @@ bool scan_next(struct scan *scan, struct heap_object *out)
             continue;
         }
         scan->next += out->size;
+        if (out->type->resume_info_offset &&
+            scan_word(scan, out->address + out->type->resume_info_offset, &word))
+            out->type = heap_types_of_continuation(scan->types, out->type, word);
         if (!out->type->is_free)
             return true;
         scan->free_bytes[scan->region.part] += out->size;

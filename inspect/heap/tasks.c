@@ -5,6 +5,7 @@
 #include "inspect/facts.h"
 #include "inspect/heap/fields.h"
 #include "inspect/heap/print.h"
+#include "inspect/heap/runs.h"
 #include "stacks/type_name.h"
 
 enum {
@@ -14,12 +15,16 @@ enum {
 };
 
 #define COMPILER "System.Runtime.CompilerServices."
+#define UNKNOWN_METHOD "an unknown method"
 
 /* The fields in which each class keeps what is to run after it. A pooled box has it in a struct. */
 static const enum clr_fact continuation_fields[] = {
     CLR_TASK_CONTINUATION,    CLR_AWAIT_ACTION,   CLR_CONTINUE_WITH_TASK,
-    CLR_WRAPPER_CONTINUATION, CLR_DELEGATE_FIRST,
+    CLR_WRAPPER_CONTINUATION, CLR_DELEGATE_FIRST, CLR_TASK_AWAIT_AWAITER,
 };
+
+/* The fields in which the continuation at the head of a list keeps what the list awaits. */
+static const enum clr_fact awaited_fields[] = {CLR_TASK_AWAIT_AWAITED, CLR_SOURCE_AWAIT_AWAITED};
 
 /* Offsets are zero for what a class lacks: that is where its MethodTable is. */
 struct class
@@ -27,6 +32,8 @@ struct class
     const char *name;
     const struct layout *layout;
     uint64_t continuation, state_flags, machine;
+    uint64_t first_continuation; /* of a RuntimeAsyncTask */
+    uint64_t awaited;
     const struct layout *machine_layout;
     bool is_list, is_blocking;
 };
@@ -56,6 +63,8 @@ void tasks_deinit(struct tasks *tasks)
     intmap_deinit(&tasks->classes);
     intmap_deinit(&tasks->machine_shapes);
     intmap_deinit(&tasks->visits);
+    intmap_deinit(&tasks->runs);
+    vec_deinit(&tasks->frames);
     arena_deinit(&tasks->arena);
 }
 
@@ -74,6 +83,11 @@ bool tasks_is_box_name(const char *name)
             text_after(name, COMPILER "PoolingAsyncValueTaskMethodBuilder<"));
 }
 
+bool tasks_is_box_type(const char *name)
+{
+    return tasks_is_box_name(name) || clr_is_spelled(CLR_RUNTIME_TASK, name);
+}
+
 bool tasks_is_mangled_box_name(const char *name)
 {
     const char *rest = core_name_after(name, COMPILER);
@@ -82,7 +96,6 @@ bool tasks_is_mangled_box_name(const char *name)
             text_after(rest, "PoolingAsyncValueTaskMethodBuilder_"));
 }
 
-/* The offset of a field that the C# or F# compiler made, or NO_FIELD. */
 /* The offset of a field of the runtime's, within the struct that `outer` is at `outer_offset`.
  * NO_FIELD if there is no such field, or if `outer` is NULL. */
 static uint64_t offset_within(struct tasks *tasks, const struct member *outer,
@@ -102,21 +115,42 @@ static uint64_t offset_in_machine(struct tasks *tasks, const struct layout *layo
     return offset_within(tasks, outer, offset, field);
 }
 
-static uint64_t continuation_offset(struct tasks *tasks, const struct layout *layout)
+/* The offset of the first of these fields that the class has, or zero. */
+static uint64_t offset_of_any(struct tasks *tasks, const struct layout *layout,
+                              const enum clr_fact *fields, size_t count)
 {
     uint64_t offset;
-    for (size_t i = 0; i < COUNT_OF(continuation_fields); i++) {
-        enum clr_fact field = continuation_fields[i];
-        if (fact_is_base(clr_facts[field].owner, layout) &&
-            fact_member(tasks->target, layout, field, &offset))
+    for (size_t i = 0; i < count; i++)
+        if (fact_is_base(clr_facts[fields[i]].owner, layout) &&
+            fact_member(tasks->target, layout, fields[i], &offset))
             return offset;
-    }
-    if (!fact_is_base(CLR_POOLED_BOX, layout))
-        return 0;
+    return 0;
+}
+
+static uint64_t continuation_offset(struct tasks *tasks, const struct layout *layout)
+{
+    uint64_t offset =
+        offset_of_any(tasks, layout, continuation_fields, COUNT_OF(continuation_fields));
+    if (offset || !fact_is_base(CLR_POOLED_BOX, layout))
+        return offset;
     const struct member *source =
         fact_member(tasks->target, layout, CLR_POOLED_BOX_SOURCE, &offset);
     offset = offset_within(tasks, source, offset, CLR_TASK_SOURCE_CONTINUATION);
     return offset == NO_FIELD ? 0 : offset;
+}
+
+static void describe_runtime_task(struct tasks *tasks, struct class *class)
+{
+    struct target *target = tasks->target;
+    uint64_t offset;
+    if (fact_member(target, class->layout, CLR_TASK_STATE, &offset))
+        class->first_continuation = offset;
+    else
+        facts_note_missing(target, CLR_TASK_STATE);
+    if (!tasks->continuations.target)
+        continuations_init(&tasks->continuations, target);
+    if (!fact_type(target, CLR_DISPATCHER))
+        facts_note_missing(target, CLR_DISPATCHER);
 }
 
 static void describe_class(struct tasks *tasks, struct class *class)
@@ -125,11 +159,15 @@ static void describe_class(struct tasks *tasks, struct class *class)
     class->continuation = continuation_offset(tasks, class->layout);
     class->is_list = text_equal(class->name, "System.Collections.Generic.List<object>");
     class->is_blocking = clr_is_spelled(CLR_BLOCKED_WAITER, class->name);
-    if (!tasks_is_box_name(class->name))
+    class->awaited = offset_of_any(tasks, class->layout, awaited_fields, COUNT_OF(awaited_fields));
+    if (!tasks_is_box_type(class->name))
         return;
     uint64_t offset;
     if (fact_member(target, class->layout, CLR_TASK_FLAGS, &offset))
         class->state_flags = offset;
+    if (!tasks_is_box_name(class->name))
+        describe_runtime_task(tasks, class);
+    else
     class->machine_layout = layouts_of_member(
         target->layouts, fact_member(target, class->layout, CLR_BOX_MACHINE, &class->machine));
 }
@@ -218,28 +256,38 @@ static uint64_t machine_word(struct tasks *tasks, struct target_value machine, u
     return place == NO_FIELD ? 0 : target_uint(tasks->target, machine.address + place, 8);
 }
 
+/* The `awaited` of a call that awaits an object of this class, which may be NULL. */
+static const char *name_as_awaited(struct tasks *tasks, const struct class *class)
+{
+    if (!class || class->machine_layout || class->first_continuation)
+        return NULL;
+    bool is_iterator = class->layout && shape_of(tasks, class->layout)->state != NO_FIELD;
+    return is_iterator ? NULL : class->name;
+}
+
 /* A machine clears each awaiter when it resumes, so at most one is set. */
 static const char *awaited_type(struct tasks *tasks, struct target_value machine,
                                 const struct machine_shape *shape)
 {
     vec_each (place, &shape->awaited) {
         const struct class *class = class_of(tasks, machine_word(tasks, machine, *place));
-        if (!class)
-            continue;
-        bool is_async_method = class->machine_layout ||
-                               (class->layout && shape_of(tasks, class->layout)->state != NO_FIELD);
-        return is_async_method ? NULL : class->name;
+        if (class)
+            return name_as_awaited(tasks, class);
     }
     return NULL;
 }
 
-bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out)
+static bool is_completed(struct tasks *tasks, const struct class *class, uint64_t box)
+{
+    return class->state_flags &&
+           target_uint(tasks->target, box + class->state_flags, 4) & TASK_COMPLETED_MASK;
+}
+
+bool tasks_read_machine(struct tasks *tasks, uint64_t box, struct async_call *out)
 {
     struct target *target = tasks->target;
     const struct class *class = class_of(tasks, box);
-    if (!class || !tasks_is_box_name(class->name) ||
-        (class->state_flags &&
-         target_uint(target, box + class->state_flags, 4) & TASK_COMPLETED_MASK))
+    if (!class || !tasks_is_box_name(class->name) || is_completed(tasks, class, box))
         return false;
     struct target_value machine = machine_in(tasks, class, box);
     *out = (struct async_call){.name = class->name, .state = STATE_UNKNOWN};
@@ -252,10 +300,95 @@ bool tasks_read(struct tasks *tasks, uint64_t box, struct async_call *out)
     out->awaited = awaited_type(tasks, machine, shape);
     if (shape->state != NO_FIELD)
         out->state = (int32_t)target_uint(target, machine.address + shape->state, 4);
+    out->source = machine_await(out->machine, out->state);
     /* Lower states are those of a method that has ended, or of an iterator at a `yield return`. A
      * pooled box that is not in use holds a machine of zeroes. */
     return out->state >= STATE_RUNNING &&
            (class->state_flags || machine_word(tasks, machine, shape->own_box));
+}
+
+static struct async_call call_of_frame(const struct named_frame *frame, int32_t state)
+{
+    return (struct async_call){
+        .name = frame->name ? frame->name : UNKNOWN_METHOD, .source = frame->source, .state = state};
+}
+
+/* The frames of a list of continuations. They last until the next call. */
+static const named_frame_list *frames_of(struct tasks *tasks, uint64_t continuation)
+{
+    tasks->frames.count = 0;
+    continuations_add_frames(&tasks->continuations, continuation, &tasks->frames);
+    return &tasks->frames;
+}
+
+static void add_continuations(struct tasks *tasks, uint64_t first, async_call_list *out)
+{
+    const named_frame_list *frames = frames_of(tasks, first);
+    vec_each (frame, frames)
+        vec_push(out, call_of_frame(frame, STATE_UNKNOWN));
+}
+
+static void read_suspended(struct tasks *tasks, uint64_t head, async_call_list *out)
+{
+    size_t first = out->count;
+    const struct class *class = class_of(tasks, head);
+    add_continuations(tasks, head, out);
+    if (first < out->count && class && class->awaited)
+        out->items[first].awaited = name_as_awaited(
+            tasks, class_of(tasks, target_uint(tasks->target, head + class->awaited, 8)));
+}
+
+static void read_running(struct tasks *tasks, uint64_t task, async_call_list *out)
+{
+    const struct async_run *run = intmap_get(&tasks->runs, task).pointer;
+    vec_push(out, call_of_frame(run ? &run->frame : &(struct named_frame){0}, STATE_RUNNING));
+    if (run)
+        tasks_read_waiting(tasks, &run->dispatcher, out);
+}
+
+bool tasks_read(struct tasks *tasks, uint64_t box, async_call_list *out)
+{
+    size_t first = out->count;
+    const struct class *class = class_of(tasks, box);
+    struct async_call call;
+    if (tasks_read_machine(tasks, box, &call)) {
+        vec_push(out, call);
+    } else if (class && class->first_continuation && !is_completed(tasks, class, box)) {
+        uint64_t head = target_uint(tasks->target, box + class->first_continuation, 8);
+        if (head)
+            read_suspended(tasks, head, out);
+        else
+            read_running(tasks, box, out);
+    }
+    return out->count > first;
+}
+
+bool tasks_is_running(struct tasks *tasks, const struct dispatcher *dispatcher)
+{
+    const struct class *class = class_of(tasks, dispatcher->task);
+    return class && class->first_continuation && !is_completed(tasks, class, dispatcher->task) &&
+           !target_uint(tasks->target, dispatcher->task + class->first_continuation, 8);
+}
+
+void tasks_read_waiting(struct tasks *tasks, const struct dispatcher *dispatcher,
+                        async_call_list *out)
+{
+    add_continuations(tasks, dispatcher->waiting, out);
+}
+
+void tasks_find_running(struct tasks *tasks)
+{
+    intmap_deinit(&tasks->runs);
+    runs_read(tasks->target, &tasks->machines, &tasks->arena, &tasks->runs);
+}
+
+/* A RuntimeAsyncTask may hold nothing but the runtime's helpers, as when it adapts a ValueTask. */
+static bool holds_calls(struct tasks *tasks, const struct class *class, uint64_t object)
+{
+    if (!class->first_continuation)
+        return tasks_is_box_name(class->name);
+    uint64_t head = target_uint(tasks->target, object + class->first_continuation, 8);
+    return !head || frames_of(tasks, head)->count;
 }
 
 static void follow(struct tasks *tasks, uint64_t object, size_t depth, struct awaiters *out);
@@ -283,7 +416,7 @@ static void follow(struct tasks *tasks, uint64_t object, size_t depth, struct aw
         return;
     visit->number = tasks->visit;
     out->has_blocked_thread |= class->is_blocking;
-    if (tasks_is_box_name(class->name))
+    if (holds_calls(tasks, class, object))
         vec_push(&out->boxes, object);
     else if (class->is_list)
         follow_list(tasks, (struct target_value){class->layout, object}, depth, out);
@@ -307,11 +440,10 @@ void tasks_find_awaiters(struct tasks *tasks, uint64_t box, struct awaiters *out
 
 void async_call_print(const struct async_call *call, struct buffer *out)
 {
-    struct source_line source = machine_await(call->machine, call->state);
     struct buffer line = {0};
     buffer_printf(&line, "  %s", call->name);
-    if (source.file)
-        buffer_printf(&line, " at %s:%u", source.file, source.line);
+    if (call->source.file)
+        buffer_printf(&line, " at %s:%u", call->source.file, call->source.line);
     if (call->state == STATE_RUNNING)
         buffer_text(&line, ", running");
     else if (call->awaited)

@@ -1,5 +1,6 @@
 #include "inspect/heap/types.h"
 
+#include "base/text.h"
 #include "clr/mangling.h"
 #include "inspect/heap/gc.h"
 #include "inspect/heap/symbols.h"
@@ -34,6 +35,7 @@ void heap_types_deinit(struct heap_types *types)
     vec_deinit(&types->kinds);
     intmap_deinit(&types->by_method_table);
     intmap_deinit(&types->statics);
+    intmap_deinit(&types->by_resume_info);
     strmap_deinit(&types->by_name);
     arena_deinit(&types->arena);
 }
@@ -103,28 +105,61 @@ static void assign_kind(struct heap_types *types, struct heap_type *type, const 
     type->kind = (uint32_t)slot->number - 1;
 }
 
+static const struct heap_type *add_type(struct heap_types *types, struct heap_type type,
+                                        const char *name)
+{
+    type.index = (uint32_t)types->all.count;
+    assign_kind(types, &type, name);
+    const struct heap_type *kept = arena_copy(&types->arena, &type, 1, sizeof type);
+    vec_push(&types->all, kept);
+    return kept;
+}
+
 const struct heap_type *heap_types_load(struct heap_types *types, uint64_t method_table)
 {
     const struct heap_type *known = intmap_get(&types->by_method_table, method_table).pointer;
     if (known || !method_table || method_table % 8)
         return known;
 
-    struct heap_type type = {method_table, .index = (uint32_t)types->all.count,
-                             .is_free = method_table == types->free_method_table,
+    struct heap_type type = {method_table, .is_free = method_table == types->free_method_table,
                              .is_statics = intmap_get(&types->statics, method_table).number};
-    char name[NAME_SIZE_LIMIT] = STATICS_NAME;
     const struct address_space *space = &types->target->space;
-    bool is_named = type.is_free || type.is_statics || type_name(space, method_table, name);
-    if ((!is_named && !type_is_built_at_run_time(space, method_table)) || !read_shape(types, &type))
-        return NULL;
+    char spelled[NAME_SIZE_LIMIT];
+    const char *name = NULL;
     if (type.is_free)
-        assign_kind(types, &type, "<free>");
-    else
-        assign_kind(types, &type, is_named ? name : NAMELESS_TYPE);
-    struct heap_type *kept = arena_copy(&types->arena, &type, 1, sizeof type);
-    intmap_slot(&types->by_method_table, method_table)->pointer = kept;
-    vec_push(&types->all, kept);
-    return kept;
+        name = "<free>";
+    else if (type.is_statics)
+        name = STATICS_NAME;
+    else if (type_name(space, method_table, spelled))
+        name = spelled;
+    else if (type_is_built_at_run_time(space, method_table))
+        name = NAMELESS_TYPE;
+    if (!name || !read_shape(types, &type))
+        return NULL;
+    if (text_equal(name, CONTINUATION_NAME)) {
+        if (!types->continuations.target)
+            continuations_init(&types->continuations, types->target);
+        type.resume_info_offset = (uint32_t)types->continuations.info_offset;
+    }
+    known = add_type(types, type, name);
+    intmap_slot(&types->by_method_table, method_table)->pointer = (void *)known;
+    return known;
+}
+
+const struct heap_type *heap_types_of_continuation(struct heap_types *types,
+                                                   const struct heap_type *shared,
+                                                   uint64_t resume_info)
+{
+    const struct heap_type *known = intmap_get(&types->by_resume_info, resume_info).pointer;
+    if (known)
+        return known->method_table == shared->method_table ? known : shared;
+    uint64_t site = continuations_site(&types->continuations, resume_info);
+    const char *method = site ? stack_name_frame(types->target, site, site).name : NULL;
+    if (!method)
+        return shared;
+    known = add_type(types, *shared, arena_printf(&types->arena, "%s." CONTINUATION_NAME, method));
+    intmap_slot(&types->by_resume_info, resume_info)->pointer = (void *)known;
+    return known;
 }
 
 const struct heap_type *heap_types_guess(struct heap_types *types, uint64_t word)

@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "clr/method_table.h"
-#include "inspect/target.h"
+#include "inspect/heap/continuations.h"
 
 /* What the blocks that hold a type's static or thread-static fields are called. */
 #define STATICS_NAME "<statics>"
@@ -22,6 +22,9 @@ struct heap_type {
     uint32_t kind;  /* in `kinds`; types of one name are of one kind */
     uint32_t base_size, element_size;
     bool is_free, is_statics;
+    /* For the MethodTable of continuations, which methods share: where an object points to its
+     * ResumeInfo, from which heap_types_of_continuation tells them apart. Else zero. */
+    uint32_t resume_info_offset;
     /* Where its references are: within the object or, for an array, within each element. */
     struct {
         struct reference_run *items;
@@ -38,7 +41,8 @@ struct heap_types {
     /* Private. */
     struct target *target;
     struct arena arena;
-    struct intmap by_method_table, statics;
+    struct intmap by_method_table, statics, by_resume_info;
+    struct continuations continuations; /* once one is met */
     struct strmap by_name;
     const struct heap_type *recent[RECENT_TYPE_COUNT];
     uint64_t free_method_table, has_pointers_flag;
@@ -52,6 +56,11 @@ const struct heap_type *heap_types_load(struct heap_types *types, uint64_t metho
 /* As heap_types_load, for a word that is unlikely to be a MethodTable. Of the types that were built
  * at run time it finds only those that were met before. */
 const struct heap_type *heap_types_guess(struct heap_types *types, uint64_t word);
+/* The type of a continuation with the MethodTable of `shared`, named after the method that waits in
+ * it. It is `shared` itself if `resume_info` leads to no method. */
+const struct heap_type *heap_types_of_continuation(struct heap_types *types,
+                                                   const struct heap_type *shared,
+                                                   uint64_t resume_info);
 
 static inline const struct heap_type *heap_types_find(struct heap_types *types,
                                                       uint64_t method_table)

@@ -33,7 +33,8 @@ const char *aotsym_type_name(struct inspect_session *s, uint64_t method_table);
 const char *aotsym_code_name(struct inspect_session *s, uint64_t address, bool *is_plumbing);
 /* The MethodTable of a class's base, or of an array's elements. */
 uint64_t aotsym_base_type(struct inspect_session *s, uint64_t method_table);
-/* For a type that was built at run time, the name of a described one with the same layout. */
+/* For a type that was built at run time, the name of a described one with the same layout. For a
+ * continuation, that of its base class. */
 const char *aotsym_template_name(struct inspect_session *s, uint64_t method_table);
 /* The address of the collector's 32-bit count that is above zero while objects move. */
 uint64_t aotsym_moving_count(struct inspect_session *s);

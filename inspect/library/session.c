@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "inspect/facts.h"
 #include "inspect/heap/fields.h"
 #include "inspect/thread_records.h"
@@ -124,6 +125,9 @@ uint64_t aotsym_base_type(struct inspect_session *s, uint64_t method_table)
 const char *aotsym_template_name(struct inspect_session *s, uint64_t method_table)
 {
     struct clr_method_table table, element;
+    char name[NAME_SIZE_LIMIT];
+    if (type_name(&s->target.space, method_table, name) && text_equal(name, CONTINUATION_NAME))
+        return aotsym_type_name(s, method_table_base(&s->target, method_table));
     if (!method_table_read(&s->target, method_table, &table) ||
         !clr_is_built_at_run_time(table.flags))
         return NULL;

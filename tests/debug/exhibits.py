@@ -5,13 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
-from builds import Variant, repaired, scratch
+from builds import RUNTIME_ASYNC, Variant, repaired, scratch
 from debuggers import debug, marked_line
 
 DEBUG, RELEASE = Variant("exhibits", 8, "Debug"), Variant("exhibits", 10, "Release")
-X64 = [
-    Variant("exhibits", net, config) for net in (8, 9, 10, 11) for config in ("Debug", "Release")
-]
+NET11 = Variant("exhibits", 11, "Release")
+CONFIGS = ("Debug", "Release")
+X64 = [Variant("exhibits", net, config) for net in (8, 9, 10, 11) for config in CONFIGS]
+X64 += [Variant("exhibits", 11, config, properties=(RUNTIME_ASYNC,)) for config in CONFIGS]
 ARM64 = Variant("exhibits", 10, "Debug", "arm64")
 USUAL, NEWEST = ["gdb", "lldb"], ["gdb18", "lldb21"]
 SOURCE_ROOT = "/_/old museum/"

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from debug.exhibits import DEBUG, RELEASE, X64, assert_calm, extended, lines, place, setups
+from debug.exhibits import DEBUG, NET11, RELEASE, X64, assert_calm, extended, lines, place, setups
 from debuggers import marked_line
 
 THREAD_ENTRY = "System.Threading.Thread.ThreadEntryPoint"
@@ -60,7 +60,7 @@ def check_own_fields(d):
     assert d.dotnet("print Text") == d.dotnet("print this.Text") == '"exit"'
 
 
-@pytest.mark.parametrize("setup", setups(DEBUG, emulated=True))
+@pytest.mark.parametrize("setup", setups(DEBUG, NET11, emulated=True))
 def test_a_whole_run(setup):
     """It collects and faults on the way, and stops only where it is told to."""
     with extended(setup) as d:

@@ -6,7 +6,7 @@ import pytest
 from builds import repaired
 from debug.exhibits import NEWEST, USUAL, assert_calm
 from debuggers import debug
-from stack.parked import OLDEST, Frame, assert_identical, running, variants
+from stack.parked import NET11_ASYNC, OLDEST, Frame, assert_identical, running, variants
 from tools import aotsym
 
 kinds = pytest.mark.parametrize(
@@ -44,13 +44,18 @@ def test_the_same_text_live_and_from_a_core(kind, variant, tmp_path):
 
 
 @kinds
-def test_a_post_mortem(kind, tmp_path):
-    build = repaired(OLDEST)
+@pytest.mark.parametrize(
+    ("variant", "how", "part"),
+    [(OLDEST, "unhandled", "Caused by"), (NET11_ASYNC, "awaited", "Deaths.OrderAsync in ")],
+    ids=["unhandled", "awaited"],
+)
+def test_a_post_mortem(kind, variant, how, part, tmp_path):
+    build = repaired(variant)
     with running(build, tmp_path) as parked:
-        core = parked.die("unhandled")
+        core = parked.die(how)
     report = aotsym("stack", build.binary, core).stdout.strip()
     with debug(kind, build, extension=True, core=core) as d:
         assert d.dotnet("stack --all") == report
         exception = d.dotnet("exception")
-        assert "Caused by" in exception and exception in report
+        assert part in exception and exception in report
         assert_calm(d)

@@ -6,6 +6,7 @@ import pytest
 from debug.exhibits import (
     ARM64,
     DEBUG,
+    NET11,
     NEWEST,
     RELEASE,
     USUAL,
@@ -239,6 +240,7 @@ NATIVE = {
 }
 
 QUICK = [(kind, *where) for kind in USUAL for where in ((DEBUG, "live"), (RELEASE, "core"))]
+QUICK += [("gdb", NET11, "live"), ("lldb", NET11, "core")]
 SLOW = [(kind, variant, how) for variant in X64 for kind in USUAL for how in ("live", "core")]
 SLOW += [(kind, v, how) for v in (DEBUG, RELEASE) for kind in NEWEST for how in ("live", "core")]
 SLOW += [(kind, ARM64, "live") for kind in USUAL]

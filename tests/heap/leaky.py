@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from builds import PROGRAMS, Variant, repaired, scratch
+from builds import PROGRAMS, RUNTIME_ASYNC, Variant, repaired, scratch
 from stack.puppet import Puppet, wait_until
 from tools import aotsym
 
@@ -28,17 +28,27 @@ class Setup(NamedTuple):
 
     def __str__(self):
         gc = "server" if self.is_server else "workstation"
-        return f"net{self.variant.net}-{self.variant.config}-{gc}"
+        kind = "-runtime-async" * self.has_runtime_async
+        return f"net{self.variant.net}-{self.variant.config}-{gc}{kind}"
+
+    @property
+    def has_runtime_async(self):
+        """In the program's own methods. The class library of .NET 11 always has it."""
+        return RUNTIME_ASYNC in self.variant.properties
 
 
 MAIN = Setup(NEWEST, True)
-QUICK = [MAIN, Setup(OLDEST, False)]
+NET11 = Setup(Variant("leaky", 11, properties=WITH_SERVER), True)
+NET11_ASYNC = Setup(Variant("leaky", 11, properties=(RUNTIME_ASYNC,)), False)
+QUICK = [MAIN, Setup(OLDEST, False), NET11, NET11_ASYNC]
 SLOW = [
     Setup(NEWEST, False),
     Setup(Variant("leaky", 10, "Debug"), False),
     Setup(Variant("leaky", 9, "Release", properties=WITH_SERVER), True),
     Setup(Variant("leaky", 9, "Release", properties=WITH_SERVER), False),
     Setup(Variant("leaky", 8, "Release", properties=WITH_SERVER), True),
+    Setup(Variant("leaky", 11, "Debug"), False),
+    Setup(Variant("leaky", 11, "Debug", properties=(RUNTIME_ASYNC,)), False),
 ]
 setups = pytest.mark.parametrize(
     "setup", [*QUICK, *(pytest.param(s, marks=pytest.mark.slow) for s in SLOW)], ids=str
@@ -94,6 +104,14 @@ def littered(setup):
         return leaky.gcore(Path(tempfile.mkdtemp(dir=scratch().name)) / "core")
 
 
+@functools.cache
+def tangled(setup):
+    """A core with the chains of Tangles.cs too."""
+    with running(setup) as leaky:
+        leaky.ask("tangle")
+        return leaky.gcore(Path(tempfile.mkdtemp(dir=scratch().name)) / "core")
+
+
 def number(text):
     return int(text.replace(",", ""))
 
@@ -132,6 +150,14 @@ def line_of(comment, file="Hangs.cs"):
     lines = (PROGRAMS / "leaky" / file).read_text().splitlines()
     (found,) = (n for n, line in enumerate(lines, 1) if line.endswith(f"// {comment}"))
     return f"{file}:{found}"
+
+
+def chains(text):
+    """The count and the lines of each kind of chain that --async prints."""
+    found = re.findall(
+        r"^(\d+) chains?, such as 0x\w+:\n((?:  .*\n)+)", without_folders(text), re.M
+    )
+    return [(int(count), [line.strip() for line in lines.splitlines()]) for count, lines in found]
 
 
 def without_folders(text):

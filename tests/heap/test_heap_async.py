@@ -4,7 +4,7 @@ import re
 import shutil
 
 from builds import repaired, stock
-from heap.leaky import MAIN, line_of, littered, running, setups, without_folders
+from heap.leaky import MAIN, chains, line_of, littered, running, setups, without_folders
 from tools import BUILD, aotsym, run
 
 ASK_HEAP = BUILD / "tests" / "heap" / "ask_heap"
@@ -17,13 +17,6 @@ def call(method, comment, awaited=None):
 
 def never(method, comment):
     return call(method, comment, f"{TASK}<int>")
-
-
-def chains(text):
-    found = re.findall(
-        r"^(\d+) chains?, such as 0x\w+:\n((?:  .*\n)+)", without_folders(text), re.M
-    )
-    return [(int(count), [line.strip() for line in lines.splitlines()]) for count, lines in found]
 
 
 AWAITERS = [call("MiddleAsync", "middle"), call("OuterAsync", "outer")]
@@ -65,12 +58,28 @@ EXPECTED = [
 ]
 
 
-@setups
-def test_pending_chains_are_grouped_with_their_lines(setup):
-    found = chains(littered(setup).heap("--async", "--top", "all"))
+def with_runtime_async(lines):
+    """The running method has a line, and the library's WaitAsync is a link of its own."""
+    if lines[0].endswith("InnerAsync, running"):
+        return [call("InnerAsync", "inner") + ", running", *lines[1:]]
+    if lines[0].endswith("TaskNode"):
+        own, awaited = lines[0].split(", ")
+        return [f"System.Threading.SemaphoreSlim.WaitAsync, {awaited}", own]
+    return lines
+
+
+def assert_hangs(setup, text):
+    text = re.sub(r"^(  System\.\S+?\.WaitAsync)\(.*:\d+", r"\1", text, flags=re.M)
+    found = chains(text)
     (cycle,) = (chain for chain in found if "deadlock" in chain[1][-1])
     assert set(cycle[1][:-1]) == CYCLE
-    assert [chain for chain in found if chain != cycle] == EXPECTED
+    adapt = with_runtime_async if setup.has_runtime_async else list
+    assert [c for c in found if c != cycle] == [(count, adapt(lines)) for count, lines in EXPECTED]
+
+
+@setups
+def test_pending_chains_are_grouped_with_their_lines(setup):
+    assert_hangs(setup, littered(setup).heap("--async", "--top", "all"))
 
 
 def test_a_process_has_the_same_chains():
@@ -108,7 +117,9 @@ def test_async_methods_of_an_assembly_without_names_are_counted(tmp_path):
     )
     rsp = project / build.rsp.relative_to(build.project)
     # Only a reference may be unreadable, so the program's assembly and the core library swap roles.
-    own, *options = rsp.read_text().replace(str(build.project), str(project)).splitlines()
+    options = rsp.read_text().replace(str(build.project), str(project)).splitlines()
+    (own,) = (word for word in options if not word.startswith("-"))
+    options.remove(own)
     (core,) = (word for word in options if word.endswith("/System.Private.CoreLib.dll"))
     options[options.index(core)] = f"-r:{own}"
     rsp.write_text("\n".join([core.removeprefix("-r:"), *options]))

@@ -91,8 +91,9 @@ def test_createdump_writes_the_heap_or_its_lack_is_said(kind, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_core_from_arm64(tmp_path):
-    setup = Setup(Variant("leaky", arch="arm64"), False)
+@pytest.mark.parametrize("net", [10, 11])
+def test_a_core_from_arm64(net, tmp_path):
+    setup = Setup(Variant("leaky", net, arch="arm64"), False)
     qemu = ["qemu-aarch64", *QEMU_CPU.split(), "-L", SYSROOT]
     with running(setup, {"DOTNET_GCHeapHardLimit": "0x4000000"}, qemu, folder=tmp_path) as leaky:
         core = leaky.crash()

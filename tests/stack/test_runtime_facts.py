@@ -8,7 +8,7 @@ import re
 
 import pytest
 from builds import Variant, repaired
-from heap.leaky import MAIN, littered
+from heap.leaky import MAIN, NET11_ASYNC, littered, tangled
 from runtime_facts import FACTS, MEMBERS, REPLACEMENTS, Symbols, names, required_for
 from stack.parked import NET11, NEWEST, OLDEST, report, running
 from tools import ROOT, aotsym
@@ -47,7 +47,12 @@ READ_ELSEWHERE = {"CURRENT_THREAD", "THREAD_LOCALS", "SCAN", "SCAN_MOVING_COUNT"
 # No object in these cores leads to them.
 NOT_MET = {"THROW_PREVIOUS", "AWAIT_ACTION", "DELEGATE_FIRST", "WRAPPER_CONTINUATION"}
 UNNEEDED = REACHED | READ_ELSEWHERE | NOT_MET
-SINCE_NET11 = {*REPLACEMENTS.values(), "CONDITION_EVENT"}
+RUNTIME_ASYNC_OWNERS = ("CONTINUATION", "RESUME_INFO", "TASK_AWAIT", "SOURCE_AWAIT", "DISPATCHER")
+RUNTIME_ASYNC_FACTS = [
+    FACTS["TASK_STATE"],
+    *(fact for fact in ASYNC_FACTS if fact.owner in RUNTIME_ASYNC_OWNERS),
+]
+SINCE_NET11 = {*REPLACEMENTS.values(), "CONDITION_EVENT", *(f.id for f in RUNTIME_ASYNC_FACTS)}
 
 
 def unneeded_in(variant):
@@ -93,11 +98,17 @@ def test_stack_without_each_fact(variant, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("facts", "options"), [(HEAP_FACTS, []), (ASYNC_FACTS, ["--async"])], ids=["census", "async"]
+    ("setup", "core", "facts", "options"),
+    [
+        (MAIN, littered, HEAP_FACTS, []),
+        (MAIN, littered, ASYNC_FACTS, ["--async"]),
+        (NET11_ASYNC, tangled, RUNTIME_ASYNC_FACTS, ["--async"]),
+    ],
+    ids=["census", "async", "runtime-async"],
 )
-def test_heap_without_each_fact(facts, options, tmp_path):
-    symbols = Symbols(repaired(MAIN.variant), tmp_path)
-    command = ["heap", symbols.path, littered(MAIN).path, "--top", "all", *options]
+def test_heap_without_each_fact(setup, core, facts, options, tmp_path):
+    symbols = Symbols(repaired(setup.variant), tmp_path)
+    command = ["heap", symbols.path, core(setup).path, "--top", "all", *options]
     truth = aotsym(*command)
     assert truth.stderr == ""
 
@@ -115,7 +126,7 @@ def test_heap_without_each_fact(facts, options, tmp_path):
         assert is_refused or (found.returncode == 1 and found.stdout.startswith("Incomplete: ")), (
             fact
         )
-    assert unneeded - unneeded_in(MAIN.variant) == set()
+    assert unneeded - unneeded_in(setup.variant) == set()
 
 
 @pytest.mark.parametrize("id", ["MACHINE_STATE", "MACHINE_PROMISE"])
@@ -144,8 +155,8 @@ def test_verify_names_each_fact(tmp_path):
     members = [fact for fact in FACTS.values() if fact.kind in MEMBERS]
     others = [fact for fact in FACTS.values() if fact.is_required and fact not in members]
     unnamed = {fact.id for fact in members + others}
-    for variant in (MAIN.variant, Variant("exhibits", 10, "Debug"), NEWEST, NET11):
-        symbols = Symbols(repaired(variant), tmp_path / variant.program)
+    for variant in (NET11_ASYNC.variant, NET11, MAIN.variant, Variant("exhibits", 10, "Debug")):
+        symbols = Symbols(repaired(variant), tmp_path / str(variant))
         assert missing(symbols) == ""
         for batch in (group[start::3] for group in (members, others) for start in range(3)):
             facts = [fact for fact in batch if fact.id in unnamed]

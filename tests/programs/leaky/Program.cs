@@ -19,6 +19,7 @@ static class Program
             {
                 case "subscribe": Holders.Subscribe(count); break;
                 case "litter": Holders.Litter(count); break;
+                case "tangle": Tangles.Start(); break;
                 case "fill": Bulk.Fill(count); break;
                 case "churn": Churn(count); break;
                 case "collect": GC.Collect(); break;
