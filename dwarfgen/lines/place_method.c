@@ -128,6 +128,7 @@ static struct placement *place_insns(struct method_work *w)
         return NULL;
     marks_read(&p->steps, &p->blocks, body, p->is_recorded, &p->marks);
     placement_pin(p);
+    placement_pin_suspensions(p);
     placement_spread(p);
     placement_find_starts(p);
     return p;

@@ -39,6 +39,8 @@ struct placement {
 
 /* pins.c: fills in the pinned instructions. */
 void placement_pin(struct placement *p);
+/* suspensions.c: gives the code that suspends a runtime-async method the place of its await. */
+void placement_pin_suspensions(struct placement *p);
 /* spread.c: places the others. */
 void placement_spread(struct placement *p);
 /* starts.c: lists the starts. */

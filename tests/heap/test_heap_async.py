@@ -58,23 +58,21 @@ EXPECTED = [
 ]
 
 
-def with_runtime_async(lines):
-    """The running method has a line, and the library's WaitAsync is a link of its own."""
-    if lines[0].endswith("InnerAsync, running"):
-        return [call("InnerAsync", "inner") + ", running", *lines[1:]]
-    if lines[0].endswith("TaskNode"):
-        own, awaited = lines[0].split(", ")
-        return [f"System.Threading.SemaphoreSlim.WaitAsync, {awaited}", own]
-    return lines
+def without_library(text):
+    """With runtime async, a method that hands a task on, such as WhenAny, may be the first link."""
+    return re.sub(r"^  System\..*?(, awaiting .*)\n(.*)", r"\2\1", text, flags=re.M)
 
 
 def assert_hangs(setup, text):
-    text = re.sub(r"^(  System\.\S+?\.WaitAsync)\(.*:\d+", r"\1", text, flags=re.M)
+    if setup.has_runtime_async:
+        running = call("InnerAsync", "inner")  # which has no line in a state machine
+        assert running in without_folders(text)
+        text = without_library(without_folders(text).replace(running, "Leaky.Hangs.InnerAsync"))
     found = chains(text)
     (cycle,) = (chain for chain in found if "deadlock" in chain[1][-1])
     assert set(cycle[1][:-1]) == CYCLE
-    adapt = with_runtime_async if setup.has_runtime_async else list
-    assert [c for c in found if c != cycle] == [(count, adapt(lines)) for count, lines in EXPECTED]
+    found.remove(cycle)
+    assert (sorted(found, key=EXPECTED.index) if setup.has_runtime_async else found) == EXPECTED
 
 
 @setups
