@@ -9,6 +9,7 @@
 #include "metadata/recorded.h"
 #include "metadata/runtime_async.h"
 #include "metadata/sharing.h"
+#include "metadata/signature.h"
 #include "metadata/source.h"
 #include "metadata/speller.h"
 
@@ -27,7 +28,8 @@ struct catalog {
 struct named_method {
     struct managed_method names; /* first, so that a pointer to it is one to the whole */
     struct definition *owner;
-    uint32_t row; /* 0 for a stub */
+    uint32_t row;                  /* 0 for a stub */
+    const struct ecma_method *own; /* if it is the user's, and has its code to itself; or NULL */
     const struct ecma_method
         *shared; /* what instances that share its code have in common; or NULL */
     const struct record_entry *entry; /* or NULL */
@@ -252,6 +254,8 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
     if (named->row && named->names.users == USERS_INSTANCES)
         named->shared = arena_copy(&set->arena, method, 1, sizeof *method);
     sharing_hide_canon(set, method);
+    if (named->row && named->names.users == USERS_ONE && named->owner->assembly->is_own)
+        named->own = arena_copy(&set->arena, method, 1, sizeof *method);
     if (!spell_method(&catalog->speller, method, role, &named->names))
         return NULL;
     if (listed && named->names.users == USERS_METHODS)
@@ -276,6 +280,20 @@ const struct method_source *catalog_source(struct catalog *catalog,
     if (!named->row)
         return NULL;
     return source_read(&catalog->sources, &catalog->inputs.set, named->owner, named->row);
+}
+
+struct local_types catalog_local_types(struct catalog *catalog, const struct managed_method *method)
+{
+    struct assembly_set *set = &catalog->inputs.set;
+    const struct ecma_method *own = ((const struct named_method *)method)->own;
+    const struct ecma_type *locals = own ? signature_locals(set, own) : NULL;
+    if (!locals)
+        return (struct local_types){0};
+    const struct managed_type **items =
+        arena_array(&set->arena, const struct managed_type *, locals->count);
+    for (uint32_t slot = 0; slot < locals->count; slot++)
+        items[slot] = spell_type(&catalog->speller, locals->parts[slot]);
+    return (struct local_types){items, locals->count};
 }
 
 struct shared_variables catalog_shared_variables(struct catalog *catalog,

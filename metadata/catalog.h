@@ -88,6 +88,11 @@ struct method_source {
     size_t await_count;
 };
 
+struct local_types {
+    const struct managed_type **items; /* by IL slot */
+    size_t count;
+};
+
 /* How far the users of folded code agree on the type of one of its variables. */
 enum type_agreement {
     AGREE_FULLY,
@@ -201,6 +206,9 @@ const struct managed_method *catalog_method(struct catalog *catalog, const char 
 /* NULL for a stub, and where the assembly or its PDB is damaged. Valid until the next call. */
 const struct method_source *catalog_source(struct catalog *catalog,
                                            const struct managed_method *method);
+/* Empty but for a method of the user's own assemblies whose code no other method shares. */
+struct local_types catalog_local_types(struct catalog *catalog,
+                                       const struct managed_method *method);
 /* Empty unless instances share the method's code. Valid until the next call. */
 struct shared_variables catalog_shared_variables(struct catalog *catalog,
                                                  const struct managed_method *method);

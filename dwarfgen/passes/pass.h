@@ -6,6 +6,7 @@
 
 #include "dwarfgen/code/unwind.h"
 #include "dwarfgen/lines/join.h"
+#include "dwarfgen/passes/type_index.h"
 #include "image/static_data.h"
 #include "metadata/il.h"
 #include "sourcelink/build_sources.h"
@@ -17,7 +18,8 @@ struct program {
     struct record_join *join;
     struct file_table *files; /* see files.c */
     struct static_data data;
-    struct intmap helpers; /* see code.h */
+    struct type_index types; /* during the passes over the whole program */
+    struct intmap helpers;   /* see code.h */
     bool keep_unproven;
 };
 
@@ -182,6 +184,7 @@ size_t list_inlined_variables(struct program *p);
 size_t list_removed_locals(struct program *p);
 
 /* scopes.c */
+void find_local_types(struct program *p);
 size_t match_source_locals(struct method_work *w);
 size_t list_absent_locals(struct method_work *w);
 size_t add_scopes(struct method_work *w);

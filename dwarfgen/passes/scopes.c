@@ -70,6 +70,30 @@ size_t match_source_locals(struct method_work *w)
     return count;
 }
 
+/* With its type, a member of an absent local is "optimized out" too, and no error. The libraries'
+ * locals go without, since each type makes its unit larger. */
+void find_local_types(struct program *p)
+{
+    vec_each (item, &p->model->methods) {
+        struct method *method = *item;
+        if (!method->identity)
+            continue;
+        struct local_types declared = catalog_local_types(p->catalog, method->identity);
+        method->local_types.items = arena_array(&p->model->arena, struct type *, declared.count);
+        method->local_types.count = declared.count;
+        for (size_t slot = 0; slot < declared.count; slot++)
+            method->local_types.items[slot] =
+                type_index_find(&p->types, p->model, declared.items[slot]);
+    }
+}
+
+static struct type *type_of_local(const struct method_work *w, const struct source_local *local)
+{
+    bool is_listed = !local->is_hoisted && local->slot < w->method->local_types.count;
+    struct type *type = is_listed ? w->method->local_types.items[local->slot] : NULL;
+    return type ? type : w->program->model->unknown_type;
+}
+
 /* The compiler leaves out a local that has no location. A debugger would then answer for its name
  * with a field, or with a function or variable of the C library. */
 size_t list_absent_locals(struct method_work *w)
@@ -90,7 +114,7 @@ size_t list_absent_locals(struct method_work *w)
             continue;
         *end = arena_new(w->arena, struct variable);
         **end = (struct variable){.name = arena_strdup(w->arena, local->name),
-                                  .type = w->program->model->unknown_type,
+                                  .type = type_of_local(w, local),
                                   .source = local};
         end = &(*end)->next;
         count++;

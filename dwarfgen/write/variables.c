@@ -87,8 +87,9 @@ static bool depends_on_cfa(const struct location *location)
     return false;
 }
 
-/* Writes the ranges of `source` that fall within `limit`, as those of `variable`. */
-static void write_ranges(struct unit_writer *u, const struct locator *l,
+/* Writes the ranges of `source` that fall within `limit`, as those of `variable`. True if one
+ * covers the frame, and so needed no list. */
+static bool write_ranges(struct unit_writer *u, const struct locator *l,
                          const struct variable *variable, const struct variable *source,
                          struct span limit, struct span frame, bool *has_list)
 {
@@ -105,13 +106,24 @@ static void write_ranges(struct unit_writer *u, const struct locator *l,
 
         if (span.start == frame.start && span.end == frame.end) {
             die_expression(&u->dies, DW_AT_location, &u->expression);
-            return;
+            return true;
         }
         if (!*has_list)
             die_section_offset(&u->dies, DW_AT_location, lists_locations_begin(&u->dies.lists));
         *has_list = true;
         dies_location(&u->dies, span, &u->expression);
     }
+    return false;
+}
+
+static bool refers_to_counted_elements(const struct type *type)
+{
+    if (type->kind != TYPE_REFERENCE || !type->target)
+        return false;
+    vec_each (field, &type->target->fields)
+        if (field->type->kind == TYPE_ELEMENTS && field->type->length_kind != LENGTH_FIXED)
+            return true;
+    return false;
 }
 
 void unit_variable_location(struct unit_writer *u, const struct method *method,
@@ -121,15 +133,20 @@ void unit_variable_location(struct unit_writer *u, const struct method *method,
                         frame != method->frames.items};
     struct span code = frame_span(frame);
     bool has_list = false;
-    write_ranges(u, &l, variable, variable, code, code, &has_list);
+    bool is_whole = write_ranges(u, &l, variable, variable, code, code, &has_list);
 
     const struct variable *root = variable;
     while (root->holder)
         root = root->holder;
     if (root != variable)
-        write_ranges(u, &l, variable, root,
-                     span_overlap(code, (struct span){variable->held_from, code.end}), code,
-                     &has_list);
+        is_whole |= write_ranges(u, &l, variable, root,
+                                 span_overlap(code, (struct span){variable->held_from, code.end}),
+                                 code, &has_list);
+    /* Without even an empty list, gdb looks for the length of an array or string at address 0. */
+    if (!is_whole && !has_list && refers_to_counted_elements(variable->type)) {
+        die_section_offset(&u->dies, DW_AT_location, lists_locations_begin(&u->dies.lists));
+        has_list = true;
+    }
     if (has_list)
         lists_locations_end(&u->dies.lists);
 }

@@ -79,6 +79,13 @@ def test_a_local_without_a_location_still_hides_a_field(kind):
         assert d.values("Shelf", "this->Shelf") == {"Shelf": ABSENT, "this->Shelf": 0}
 
 
+def test_a_member_of_a_local_without_a_location_is_absent_and_no_error():
+    with debug("gdb", repaired(Variant(net=11))) as d:
+        d.run_to_method("Program.Objects")
+        members = ["crate.Serial", "triples.Data[1].B", "counts.Length"]
+        assert d.values(*members) == dict.fromkeys(members, ABSENT)
+
+
 @pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10, 11])
 def test_debug_builds_lose_nothing(net):
     """Every variable reads the same at every statement of a method, with narrowing and without."""
