@@ -59,6 +59,12 @@ class Gdb:
     def step_out(self):
         self.command("finish")
 
+    def is_inlined(self, level):
+        frame = self.gdb.newest_frame()
+        for _ in range(level):
+            frame = frame.older()
+        return frame.type() == self.gdb.INLINE_FRAME
+
     def select_thread(self, kernel_id):
         next(t for t in self.gdb.selected_inferior().threads() if t.ptid[1] == kernel_id).switch()
 
@@ -144,7 +150,10 @@ class Lldb:
         self.thread().StepInstruction(False)
 
     def step_out(self):
-        self.thread().RunToAddress(self.thread().GetFrameAtIndex(1).pc)
+        self.thread().RunToAddress(physical_frames(self, 2)[1]["pc"])
+
+    def is_inlined(self, level):
+        return self.thread().GetFrameAtIndex(level).IsInlined()
 
     def select_thread(self, kernel_id):
         self.target.GetProcess().SetSelectedThreadByID(kernel_id)
@@ -189,16 +198,31 @@ def values(debugger, expressions, level):
     return {expression: debugger.value(expression, level) for expression in expressions}
 
 
+def physical_frames(debugger, count):
+    """Each with its level. lldb has a frame's true pc only in its innermost inlined method."""
+    wanted = count
+    while True:
+        frames, found, pc = debugger.frames(wanted), [], None
+        for level, frame in enumerate(frames):
+            pc = pc or frame["pc"]
+            if not debugger.is_inlined(level):
+                found.append(frame | {"level": level, "pc": pc})
+                pc = None
+        if len(found) == count or len(frames) < wanted:
+            return found
+        wanted += count - len(found)
+
+
 def walk(debugger, prefix):
-    """Steps until the current function returns. Gives the stack at each instruction of a function
-    whose name has the prefix, as far as the current one's caller."""
-    caller, stacks = debugger.frames(2)[1], []
+    """Steps until the current function returns. Gives the physical stack at each instruction of a
+    function whose name has the prefix, as far as the current one's caller."""
+    caller, stacks = physical_frames(debugger, 2)[1], []
     for _ in range(MOST_STEPS):
-        (top,) = debugger.frames(1)
+        (top,) = physical_frames(debugger, 1)
         if top["pc"] == caller["pc"]:
             return stacks
         if (top["name"] or "").startswith(prefix):
-            frames = debugger.frames(12)
+            frames = physical_frames(debugger, 12)
             ends = [i for i, frame in enumerate(frames) if frame["pc"] == caller["pc"]]
             stacks.append(frames[: ends[0] + 1] if ends else frames)
             debugger.step_instruction()
@@ -208,7 +232,7 @@ def walk(debugger, prefix):
 
 
 def serve(debugger):
-    compound = {"values": values, "walk": walk}
+    compound = {"values": values, "walk": walk, "physical_frames": physical_frames}
     channel = socket.socket(fileno=int(os.environ["DEBUGGER_CHANNEL"])).makefile("rw")
     for line in channel:
         name, *arguments = json.loads(line)

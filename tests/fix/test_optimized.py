@@ -7,6 +7,7 @@ import pytest
 from builds import Variant, fixed, repaired
 from debuggers import debug
 from inside_debugger import ABSENT
+from lines.readers import source_places
 from readings import generated, read_all
 from tools import run
 
@@ -52,9 +53,9 @@ def test_a_call_from_inlined_code_has_the_line_of_its_statement():
     disassemble = "disassemble values_Depot_Stock_Program__RecountAsync_d__27__MoveNext"
     listing = run("gdb", "-nx", "-batch", "-ex", disassemble, build.binary).stdout
     calls = re.findall(r"^ *(0x\w+) .*call.*GetStateMachineBox", listing, re.MULTILINE)
-    places = run("llvm-addr2line-19", "-e", build.debug, *calls, input="").stdout.split()
+    places = source_places(build, [int(call, 0) for call in calls]).values()
     source = (build.project / "Program.cs").read_text("utf-8").splitlines()
-    lines = {int(place.rsplit(":")[-1]) for place in places}
+    lines = {line for _, _, line in places}
     assert [source[line - 1].strip() for line in lines] == ["await Task.Yield();"] * 4
 
 

@@ -51,8 +51,9 @@ def stops(d, level=0):
     """Runs to the end. Gives the method of each stop, and what its arguments read as."""
     found = []
     while d.ask("resume"):
-        method = d.names(level + 1)[level].removeprefix("Ferry.")
-        found.append((method, d.values(*ARGUMENTS[method], level=level)))
+        frame = d.ask("physical_frames", level + 1)[level]
+        method = frame["name"].removeprefix("Ferry.")
+        found.append((method, d.values(*ARGUMENTS[method], level=frame["level"])))
     return found
 
 

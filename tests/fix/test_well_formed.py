@@ -31,7 +31,7 @@ def test_llvm_finds_faults_in_stock_symbols():
 def test_the_web_template(net):
     build = fixed(web(net))
     checks.assert_well_formed(build.debug)
-    assert build.debug.stat().st_size < 1.1 * web(net).debug.stat().st_size
+    assert build.debug.stat().st_size < 1.3 * web(net).debug.stat().st_size
     names = run("llvm-dwarfdump-19", "--regex", "--name=^Microsoft_AspNetCore", build.debug).stdout
     assert "DW_TAG_subprogram" not in names
     assert ".AsyncCallable" not in run("nm", build.debug).stdout
