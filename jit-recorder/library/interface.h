@@ -44,10 +44,10 @@ struct jit_version {
     const char *guid; /* changes with any change to the interface */
     int slot_count;
     int slots[JIT_CALLBACK_COUNT];
-    size_t variable_size,
-        variable_number_offset; /* in NativeVarInfo, which begins with its range */
-    bool has_call_offsets;      /* else jit_inline_node.call_offset is uninitialized */
-    bool has_whole_links;       /* else a failed attempt to inline cuts the tree's links */
+    /* Of NativeVarInfo, which begins with its range. */
+    uint8_t variable_size, variable_number_offset;
+    bool has_call_offsets; /* else jit_inline_node.call_offset is uninitialized */
+    bool has_whole_links;  /* else a failed attempt to inline cuts the tree's links */
 };
 
 /* Ends with a row of zeros. */

@@ -105,7 +105,7 @@ static void on_setVars(void *compiler, void **exception, jit_handle method, uint
                        void *items)
 {
     struct recorder_thread *thread = thread_current();
-    note_array(thread, items, count * thread->version->variable_size,
+    note_array(thread, items, (size_t)count * thread->version->variable_size,
                &thread->compilation.variables);
     ORIGINAL(thread, setVars)(compiler, exception, method, count, items);
 }
