@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +30,11 @@ def roslyn() -> builds.Build:
     )
 
 
-PROGRAMS = {"small": templates.console, "web": templates.web, "large": roslyn}
+PROGRAMS: dict[str, Callable[[], builds.Build]] = {
+    "small": templates.console,
+    "web": templates.web,
+    "large": roslyn,
+}
 
 
 @dataclass(frozen=True)
