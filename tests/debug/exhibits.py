@@ -13,6 +13,7 @@ NET11 = Variant("exhibits", 11, "Release")
 CONFIGS = ("Debug", "Release")
 X64 = [Variant("exhibits", net, config) for net in (8, 9, 10, 11) for config in CONFIGS]
 X64 += [Variant("exhibits", 11, config, properties=(RUNTIME_ASYNC,)) for config in CONFIGS]
+NET11 = Variant("exhibits", 11, "Release")
 ARM64 = Variant("exhibits", 10, "Debug", "arm64")
 USUAL, NEWEST = ["gdb", "lldb"], ["gdb18", "lldb21"]
 SOURCE_ROOT = "/_/old museum/"

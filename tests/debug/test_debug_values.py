@@ -7,6 +7,7 @@ from debug.exhibits import (
     ARM64,
     DEBUG,
     NET11,
+    NET11,
     NEWEST,
     RELEASE,
     USUAL,
@@ -241,6 +242,7 @@ NATIVE = {
 
 QUICK = [(kind, *where) for kind in USUAL for where in ((DEBUG, "live"), (RELEASE, "core"))]
 QUICK += [("gdb", NET11, "live"), ("lldb", NET11, "core")]
+QUICK += [("gdb", NET11, "live")]
 SLOW = [(kind, variant, how) for variant in X64 for kind in USUAL for how in ("live", "core")]
 SLOW += [(kind, v, how) for v in (DEBUG, RELEASE) for kind in NEWEST for how in ("live", "core")]
 SLOW += [(kind, ARM64, "live") for kind in USUAL]

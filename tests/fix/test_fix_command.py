@@ -89,6 +89,19 @@ def test_says_in_one_line_what_is_missing(build):
     assert "--rsp" in line
 
 
+@pytest.mark.parametrize("net", [10, 11])
+def test_dehydrated_data_that_does_not_fill_its_section_is_refused(net, tmp_path):
+    build = stock(Variant(net=net)).copy_to(tmp_path)
+    symbols = run("nm", build.debug).stdout
+    stream = int(re.search(r"(?m)^(\w+) . __dehydrated_data$", symbols)[1], 16)
+    with build.binary.open("r+b") as binary:  # whose offsets are its addresses there
+        binary.seek(stream + 8)
+        binary.write(b"\xf9\xff\xff\xff" * 8)  # each skips 16 MiB
+    before = contents(tmp_path)
+    assert "dehydrated data does not unpack" in refusal(build.binary)
+    assert contents(tmp_path) == before
+
+
 def test_more_inputs_need_the_stock_file(build, tmp_path):
     kept = tmp_path / "stock.dbg"
     aotsym("fix", build.binary, "--stock", kept)

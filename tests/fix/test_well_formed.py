@@ -37,6 +37,14 @@ def test_the_web_template(net):
     assert ".AsyncCallable" not in run("nm", build.debug).stdout
 
 
+def test_the_false_frame_address_of_net_11_is_understood(tmp_path):
+    build = stock(Variant(net=11))
+    lists = run("llvm-dwarfdump-19", "--debug-loc", build.debug).stdout
+    assert "DW_OP_call_frame_cfa, DW_OP_consts" in lists
+    report = aotsym("fix", build.binary, "-o", tmp_path, "-v").stdout
+    assert re.search(r"bad-locations +0 ", report)
+
+
 def test_the_labels_of_net_11_are_dropped():
     """Unlike earlier ones they have a size."""
     labels = r" (_lsda|__DispatchCell_|__GenericDict_|__writableData|__readonlydata_)"
