@@ -70,7 +70,7 @@ def pprof_samples(path, kind):
         lines = [line for line in part.splitlines() if not re.match(r" *\w+:  ", line)]
         if lines:
             value, first = lines[0].split(None, 1)
-            frames = [first, *(line.strip() for line in lines[1:])]
+            frames = [line.strip().removesuffix(" (inline)") for line in [first, *lines[1:]]]
             samples.append((float(value.rstrip("nsB")), labels, frames))
     return samples
 

@@ -85,6 +85,41 @@ def test_pprof_has_lines_threads_and_the_build_id(program, trace, tmp_path):
     assert {labels["thread_name"] for _, labels, _ in asleep} == {"sleeper"}
 
 
+NAP = [PROGRAM + method for method in ("Snore", "DozeOff", "LieDown", "Nap")]
+
+
+def has_nap(frames):
+    """`frames` are names, newest first."""
+    return any(list(frames[i : i + len(NAP)]) == NAP for i in range(len(frames)))
+
+
+def pprof_locations(path):
+    """The method and line of each frame of each location."""
+    listed = consumers.pprof(path, "-raw").split("Locations\n")[1].split("Mappings\n")[0]
+    return [
+        [(name, int(line)) for name, line in re.findall(r"(\S+) \S*:(\d+)(?::0)? s=", location)]
+        for location in re.split(r"(?m)^ *\d+: ", listed)
+    ]
+
+
+def test_every_format_has_inlined_frames_and_tail_calls(program, tmp_path):
+    trace, path = tmp_path / "t.nettrace", tmp_path / "p.pb.gz"
+    aotsym("trace", "collect", "--profile=wall", "-o", trace, "--", program, "nap")
+    lines = [line_of(mark) for mark in ("snores", "dozes off", "lies down", "naps")]
+    rows = consumers.report(trace)["profiles"]["wall"]["byTotal"]
+    assert set(zip(NAP, lines, strict=True)) <= {(row["name"], row["line"]) for row in rows}
+    assert any(has_nap(stack[::-1]) for stack in consumers.folded(trace))
+
+    aotsym("trace", "convert", trace, "-o", path)
+    assert list(zip(NAP[2:], lines[2:], strict=True)) in pprof_locations(path)
+    assert any(has_nap(frames) for _, _, frames in consumers.pprof_samples(path, "wall"))
+    (chunk,) = relay.chunks(aotsym("trace", "convert", trace, "--format", "sentry").stdout.encode())
+    assert any(has_nap(frames) for _, frames in relay.timeline(chunk))
+    for name in ("speedscope", "html"):
+        written = aotsym("trace", "convert", trace, "--format", name).stdout
+        assert all(method in written for method in NAP)
+
+
 def check_image(payload, program):
     (image,) = payload["debug_meta"]["images"]
     assert image["debug_id"] == str(uuid.UUID(bytes_le=bytes.fromhex(build_id(program))[:16]))
@@ -204,6 +239,14 @@ def test_overlapping_profiles_each_get_their_samples(program, itself):
         check_image(chunks[0], program)
         frames = relay.frames_by_name(chunks)
         assert [frames[PROGRAM + method]["in_app"] for method in ("Hot", "Spin")] == [True, False]
+
+
+def test_a_programs_own_profile_has_its_inlined_frames_and_tail_calls(itself):
+    folder, _ = itself
+    samples = consumers.pprof_samples(folder / "whole.pb.gz", "wall")
+    assert any(has_nap(frames) for _, _, frames in samples)
+    chunks = relay.chunks((folder / "whole.envelope").read_bytes())
+    assert any(has_nap(frames) for chunk in chunks for _, frames in relay.timeline(chunk))
 
 
 def test_limits(itself):

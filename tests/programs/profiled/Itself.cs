@@ -20,6 +20,7 @@ static class Itself
         using Profile brief = Profiler.Start(new() { TimeLimit = TimeSpan.FromMilliseconds(200) });
         await Task.WhenAll(Task.Run(() => Request("first", First)), Task.Run(() => Request("second", Second)));
         await brief.Stopped;
+        Program.Nap();
         Save("whole", whole);
         var cramped = new Thread(() => (written, sent) = (cpu.ToPprof(), cpu.ToSentryEnvelope()), 16384);
         cramped.Start();

@@ -178,6 +178,24 @@ static void an_address_may_have_several_frames(void **state)
     end(&m);
 }
 
+static void inlined_frames_push_no_physical_one_out_of_a_deep_stack(void **state)
+{
+    (void)state;
+    enum { DEPTH = 800 };
+    struct made_up m = {.inlines = true};
+    struct profile profile = {0};
+    uint32_t stack = profile_push(&profile, 0, PROCESS, MAIN), frames[STACK_DEPTH_LIMIT];
+    for (size_t i = 1; i < DEPTH; i++)
+        stack = profile_push(&profile, stack, PROCESS, REST);
+    assert_true(profile_name(&profile, &(struct namer){describe, .context = &m}));
+    size_t count = profile_frames(&profile, stack, frames), physical = 0;
+    for (size_t i = 0; i < count; i++)
+        physical += !profile_location(&profile, frames[i])->inlined_into;
+    assert_true(count == STACK_DEPTH_LIMIT && physical == DEPTH);
+    assert_int_equal(profile_location(&profile, frames[count - 1])->place.address, MAIN);
+    profile_deinit(&profile);
+}
+
 static void warnings_are_returned(void **state)
 {
     (void)state;
@@ -207,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_report_has_the_sums),
         cmocka_unit_test(chunks_are_cut_by_time_and_wait_for_names),
         cmocka_unit_test(an_address_may_have_several_frames),
+        cmocka_unit_test(inlined_frames_push_no_physical_one_out_of_a_deep_stack),
         cmocka_unit_test(warnings_are_returned),
         cmocka_unit_test(a_view_without_samples_gives_no_output),
     };
