@@ -223,7 +223,11 @@ static void note_link(struct log_scanner *s, const char *from, const char *to)
 static const char *separator_before(struct log_scanner *s, const struct log_frame *frame,
                                     struct bytes line, bool has_own_line)
 {
-    static const char indent[] = "   ";
+    size_t spaces = 0;
+    while (spaces < frame->start && spaces < LONGEST_PREFIX &&
+           line.data[frame->start - spaces - 1] == ' ')
+        spaces++;
+    const char *indent = arena_printf(&s->arena, "%*s", spaces ? (int)spaces : 1, "");
     if (frame->json_depth) {
         size_t slashes = (size_t)1 << (frame->json_depth - 1);
         char *escape = memset(arena_alloc(&s->arena, slashes + 1, 1), '\\', slashes);

@@ -15,7 +15,7 @@ kinds = pytest.mark.parametrize(
 
 
 def frames_of(text):
-    found = re.findall(r"^ +at (.*?)(?: \[\w+\])?(?: in .*?(?::(\d+))?)?$", text, re.M)
+    found = re.findall(r"^ +at (.*?)(?: \[[a-z ]+\])?(?: in .*?(?::(\d+))?)?$", text, re.M)
     return [Frame(name, int(line) if line else None) for name, line in found]
 
 

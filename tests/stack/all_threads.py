@@ -1,4 +1,5 @@
-"""Runs inside plain gdb or lldb, and prints each thread's frames as JSON on a line of its own."""
+"""Runs inside plain gdb or lldb, and prints each thread's frames as JSON on a line of its own.
+Those of tail calls are left out, since each debugger finds other ones."""
 
 import json
 
@@ -22,7 +23,11 @@ def in_gdb():
 
 def __lldb_init_module(debugger, _):
     stacks = {
-        thread.id: [[frame.name, frame.line_entry.line % 0xFFFFFFFF or None] for frame in thread]
+        thread.id: [
+            [frame.name, frame.line_entry.line % 0xFFFFFFFF or None]
+            for frame in thread
+            if not frame.IsArtificial()
+        ]
         for thread in debugger.GetSelectedTarget().GetProcess()
     }
     print("\nSTACKS", json.dumps(stacks), flush=True)

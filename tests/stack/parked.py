@@ -104,23 +104,28 @@ def named_threads(document):
     return {thread["name"]: thread for thread in document["threads"] if thread["name"] in PLACES}
 
 
-def managed_frames(thread, plumbing=True):
+def managed_frames(thread, plumbing=True, inlined=True, tail_calls=True):
+    """The frames that are inlined at a tail call go with it."""
+    jumps = {frame["address"] for frame in thread["frames"] if "tailCall" in frame}
     return [
         Frame(frame["name"], frame["line"])
         for frame in thread["frames"]
-        if frame["kind"] != "native" and (plumbing or not frame["plumbing"])
+        if frame["kind"] != "native"
+        and (plumbing or not frame["plumbing"])
+        and (inlined or "inlined" not in frame)
+        and (tail_calls or frame["address"] not in jumps)
     ]
 
 
-def assert_identical(threads, stacks, *, lines=True, plumbing=True, to_entry=True):
+def assert_identical(threads, stacks, *, lines=True, to_entry=True, **kinds):
     """Holds `stacks`, a tool's frames by kernel thread id and newest first, against `threads` from
-    `named_threads`. The tool's native frames do not count. `lines` and `plumbing` say whether it
-    gives those. Unless `to_entry`, its stacks may end early, though not before the program's own
-    first frame."""
+    `named_threads`. The tool's native frames do not count. `lines`, and the `kinds` of frame that
+    `managed_frames` takes, say whether it gives those. Unless `to_entry`, its stacks may end early,
+    though not before the program's own first frame."""
     assert threads.keys() == PLACES.keys()
     for name, thread in threads.items():
-        expected = managed_frames(thread, plumbing)
-        known = {frame.name for t in threads.values() for frame in managed_frames(t, plumbing)}
+        expected = managed_frames(thread, **kinds)
+        known = {frame.name for t in threads.values() for frame in managed_frames(t, **kinds)}
         found = [Frame(*frame) for frame in stacks[thread["id"]] if frame[0] in known]
         if not lines:
             expected, found = ([f._replace(line=None) for f in s] for s in (expected, found))

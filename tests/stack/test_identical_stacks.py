@@ -171,13 +171,13 @@ def test_every_kind_of_core_has_the_stacks_of_the_process(variant):
         assert (document["death"] is not None) == (writer == "kernel")
 
 
-def test_symbols_repaired_without_the_build_folder_lack_only_names_and_lost_rows():
+def test_symbols_repaired_without_the_build_folder_lack_only_what_that_tells():
     s = scene(NEWEST)
     document = report(repaired(NEWEST, inputs=False).binary, s.cores["kernel"])
     assert document["warnings"] == []
 
     def facts(thread):
-        depth = len(managed_frames(thread))
+        depth = len(managed_frames(thread, inlined=False, tail_calls=False))
         message = thread["exception"] and thread["exception"]["message"]
         wait = thread["wait"] and thread["wait"] | {"type": None}
         return thread["managedId"], depth, message, wait
@@ -209,7 +209,7 @@ def test_plain_debuggers_agree(kind, variant):
     stacks = stacks_in_debugger(kind, s.build.binary, s.cores["kernel"])
     for name, thread in s.threads.items():
         assert list(managed_frames(thread)[-1]) in stacks[thread["id"]], name
-    assert_identical(s.threads, stacks, to_entry=False)
+    assert_identical(s.threads, stacks, to_entry=False, tail_calls=False)
 
 
 def test_the_comparison_notices_a_difference():

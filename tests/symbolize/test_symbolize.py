@@ -11,6 +11,7 @@ import threading
 
 import pytest
 from builds import PROGRAMS, Variant, repaired, stock
+from symbolize.added import without_added_frames
 from tools import AOTSYM, AOTSYM_SANITIZED, aotsym, run
 
 USUAL = Variant("stepped", 10, "Release")
@@ -62,6 +63,7 @@ def test_every_frame_gains_its_line_and_nothing_else_changes(variant):
     for frame, comment in (FRAMES | (DEBUG_FRAMES if variant.config == "Debug" else {})).items():
         assert lines_in(output, frame) == {LINES[comment]}, frame
     assert lines_in(output, "Logs.Wrap(") == {LINES["wrap-call"], LINES["wrap-throw"]}
+    output = without_added_frames(output)
     assert all(":line " in line for line in output.splitlines() if " at " in line)
     assert re.search(r"String\.Substring.* in /_/.*/String\.Manipulation\.cs:line \d+", output)
     assert re.sub(r"(0x\w+) in .*", r"\1", output) == log_of(variant)
@@ -178,7 +180,8 @@ def test_addresses_agree_with_llvm_and_return_addresses_have_the_line_of_their_c
         text = "".join(f"{address:#x}\n" for address in addresses)
         records = map(json.loads, symbolize(text, "--format", "json", *options).splitlines())
         return [
-            (p[0]["file"], p[0]["line"]) if (p := r["places"]) and p[0]["line"] else None
+            [(f["file"], f["line"]) for p in r["places"] for f in [*p["inlined"], p]]
+            or [(None, None)]
             for r in records
         ]
 
@@ -186,19 +189,21 @@ def test_addresses_agree_with_llvm_and_return_addresses_have_the_line_of_their_c
         command = [
             "llvm-symbolizer-19",
             "--output-style=JSON",
-            "--no-inlines",
             "--obj",
             build.debug,
         ]
         output = run(*command, input="".join(f"{address:#x}\n" for address in wanted)).stdout
-        symbols = (json.loads(line)["Symbol"][0] for line in output.splitlines())
-        return [(s["FileName"], s["Line"]) if s["Line"] else None for s in symbols]
+        found = (json.loads(line)["Symbol"] for line in output.splitlines())
+        return [
+            [(s["FileName"], s["Line"]) if s["Line"] else (None, None) for s in frames]
+            for frames in found
+        ]
 
     exact, calls = (
         theirs(addresses),
         theirs(a - c for a, c in zip(addresses, after_call, strict=True)),
     )
-    assert exact != calls
+    assert exact != calls and sum(len(frames) > 2 for frames in exact) > 1000
     for found, wanted in ((ours("--exact"), exact), (ours(), calls)):
         assert [
             (hex(a), f, w) for a, f, w in zip(addresses, found, wanted, strict=True) if f != w

@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from builds import Variant, repaired, stock
 from debuggers import SYSROOT, marked_line
+from symbolize.added import without_added_frames
 from tools import AOTSYM, aotsym, run
 
 NEWEST, OLDEST, ARM = Variant("doomed"), Variant("doomed", 8), Variant("doomed", arch="arm64")
@@ -53,7 +54,7 @@ def lines_in(text):
 
 
 def without_additions(text):
-    return re.sub(r"(?m) in (?!file:line).*$", "", text)
+    return re.sub(r"(?m) in (?!file:line|an overflow).*$", "", without_added_frames(text))
 
 
 @variants
@@ -132,10 +133,16 @@ def test_a_trace_without_any_offset_is_left_alone():
 def test_a_log_of_dotnet_11_is_told_the_two_properties_that_help(form):
     log = log_of(ELEVEN, form)
     assert "+ 0x" not in log
-    done = symbolize(ELEVEN, log, code=1)
+    done = symbolize(ELEVEN, log)
     (said,) = done.stderr.splitlines()
-    assert done.stdout == log and "have no offsets" in said
+    assert without_additions(done.stdout) == log and "have no offsets" in said
     assert ELEVEN_NAMELESS.properties[0] in said and ELEVEN_WITH_LINES.properties[0] in said
+
+
+def test_on_dotnet_11_a_throw_and_its_callers_have_lines_but_no_fault():
+    found = lines_in(symbolize(ELEVEN, log_of(ELEVEN)).stdout)
+    assert found[:3] == lines_of("REFUSE", "PACK", "TRY")
+    assert first_frames(symbolize(ELEVEN, log_of(ELEVEN, "faults")).stdout) == [[]] * 5
 
 
 def test_on_dotnet_11_a_frame_without_offset_is_not_taken_for_its_methods_start():
@@ -154,7 +161,8 @@ def test_the_advice_on_offsets_does_not_wait_for_the_end_of_the_input():
 
 
 def test_a_log_of_dotnet_11_that_has_some_lines_gets_no_advice():
-    log = log_of(ELEVEN).replace("Pack(Int32)", "Pack(Int32) in /src/Logs.cs:line 28")
+    log = log_of(ELEVEN, "leaf").replace("Node, Node)", "Node, Node) in /src/Logs.cs:line 70")
+    log = log[: log.index("   at Logs.Try")]
     done = symbolize(ELEVEN, log, code=1)
     assert done.stdout == log and "has its lines already" in done.stderr
 
@@ -163,8 +171,8 @@ def test_a_log_of_dotnet_11_that_has_some_lines_gets_no_advice():
 def test_both_properties_give_the_logs_of_dotnet_11_their_lines():
     wanted = lines_of("REFUSE", "PACK", "TRY")
     log = log_of(ELEVEN_WITH_LINES)
-    done = symbolize(ELEVEN_WITH_LINES, log, code=1)
-    assert done.stdout == log and "offsets" not in done.stderr
+    done = symbolize(ELEVEN_WITH_LINES, log, code=None)
+    assert done.stdout.splitlines()[:3] == log.splitlines()[:3] and "offsets" not in done.stderr
     assert lines_in(log)[::2] == wanted[::2]  # for Pack, the runtime gives the line after the call
     done = symbolize(ELEVEN_NAMELESS, log_of(ELEVEN_NAMELESS))
     found = lines_in(done.stdout)
@@ -233,7 +241,7 @@ def test_a_symbol_file_is_checked_through_the_binary_beside_it(tmp_path):
     debug = repaired(EDITED).debug
     assert OTHER_BUILD in aotsym("symbolize", debug, input=log_of(NEWEST), code=1).stderr
     alone = aotsym("symbolize", shutil.copy(debug, tmp_path), input=log_of(EDITED))
-    assert lines_in(alone.stdout) == lines_of("REFUSE", "PACK", "TRY")
+    assert lines_in(without_added_frames(alone.stdout)) == lines_of("REFUSE", "PACK", "TRY")
     assert "could not be checked" in alone.stderr
 
 
@@ -265,12 +273,13 @@ def following(program):
 
 
 def test_answers_do_not_wait_for_the_end_of_the_input():
+    whole = symbolize(NEWEST, log_of(NEWEST)).stdout
     with following(repaired(NEWEST).binary) as process:
         process.stdin.write("0x1\n")
         assert process.stdout.readline() == "0x1 ??\n"
         process.stdin.write(log_of(NEWEST))
-        output = [process.stdout.readline() for _ in log_of(NEWEST).splitlines()]
-    assert lines_in("".join(output)) == lines_of("REFUSE", "PACK", "TRY")
+        output = [process.stdout.readline() for _ in whole.splitlines()]
+    assert "".join(output) == whole and lines_in(whole)[-1:] == lines_of("TRY")
 
 
 def test_symbols_that_are_written_over_are_not_read_on(tmp_path):

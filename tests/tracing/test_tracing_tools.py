@@ -58,7 +58,7 @@ def test_dotnet_stack_gives_the_identical_stacks(variant, mode):
         int(thread, 16): [(name, None) for name in re.findall(r"!(.*)", frames)]
         for thread, frames in re.findall(r"Thread \(0x(\w+)\):\n((?:  .*\n)*)", report)
     }
-    parked.assert_identical(threads, stacks, lines=False)
+    parked.assert_identical(threads, stacks, lines=False, inlined=False, tail_calls=False)
 
 
 @with_runtime_server
