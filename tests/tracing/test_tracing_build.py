@@ -133,13 +133,13 @@ def claim_another_release(build, major=None):
     return other
 
 
-def post_link(build, folder):
+def post_link(build, folder, *properties):
     """The log of the build's step alone."""
     work = folder / build.rsp.parent.relative_to(build.project)
     if not work.exists():  # links to the compiler's inputs, without what the step itself writes
         own = shutil.ignore_patterns("*.aotsym", "*.stock.dbg")
         shutil.copytree(build.project / "obj", folder / "obj", ignore=own, copy_function=os.symlink)
-    settings = ["RuntimeIdentifier=linux-x64", "AotSymVerify=off", "TargetName=traced"]
+    settings = ["RuntimeIdentifier=linux-x64", "AotSymVerify=off", "TargetName=traced", *properties]
     settings += [f"NativeBinary={build.binary}", f"NativeIntermediateOutputPath={work}/"]
     command = ["dotnet", "msbuild", BUILD / "share/aotsym/AotSym.targets", "-t:AotSymPostLink"]
     return run(*command, "-nodeReuse:false", *(f"-p:{setting}" for setting in settings)).stdout
@@ -173,10 +173,15 @@ def test_the_build_warns_of_a_release_that_was_not_soaked_every_time(tmp_path):
 @pytest.mark.parametrize("agent", [False, True], ids=["plain", "traced"])
 def test_a_newer_compiler_gets_one_line_on_what_could_not_be_confirmed(agent, tmp_path):
     build = link(traced(USUAL[1]), "feed", tmp_path, agent=agent)
+    note = "the compiler runs without the recorder"  # which it does if its JIT is unknown
+    if not agent:
+        log = post_link(build, tmp_path, f"_AotSymRecordNote={note}")
+        assert f"aotsym: {note}" in log and "AOTSYM" not in log
     version = claim_another_release(build, major=42)
-    (line,) = {line for line in post_link(build, tmp_path).splitlines() if "AOTSYM" in line}
+    log = post_link(build, tmp_path, f"_AotSymRecordNote={note}")
+    (line,) = {line for line in log.splitlines() if "AOTSYM" in line or note in line}
     assert "warning AOTSYM012: " in line and f"on .NET {version} it could not confirm: " in line
-    assert ("tracing goes without: " in line) == agent
+    assert note in line and ("tracing goes without: " in line) == agent
 
 
 @over(X64)
