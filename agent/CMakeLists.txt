@@ -38,7 +38,7 @@ install(FILES ${csharp} DESTINATION share/aotsym)
 # The unit tests take the parts that need no runtime. The linter needs the rest listed.
 if(AOTSYM_SANITIZE)
   add_library(agent STATIC image_file.c own_memory.c
-              records.c request.c standalone/stream.c standalone/protocol.c)
+              records.c request.c protocol.c standalone/stream.c)
   target_link_libraries(agent PUBLIC eventpipe)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
   add_library(agent_linted OBJECT EXCLUDE_FROM_ALL ${sources})

@@ -11,10 +11,10 @@ struct bytes runtime_version(void)
     return (struct bytes){text, (size_t)length};
 }
 
-bool runtime_may_be_patched(void)
+bool runtime_is_one_of(const char *releases)
 {
     struct bytes version = runtime_version();
-    for (const char *release = SOAKED_RELEASES; version.data && (release = strchr(release, '='));) {
+    for (const char *release = releases; version.data && (release = strchr(release, '='));) {
         release++;
         size_t length = strcspn(release, "|");
         if (version.size >= length && memcmp(version.data, release, length) == 0)

@@ -9,9 +9,15 @@
 
 /* Those releases, as the choices of a NEEDS. Each feature that stands on a patch lists them, so
  * that the build names it where it is off. */
-#define SOAKED_RELEASES "=8.0.|=9.0.|=10.0."
+#define SOAKED_RELEASES "=8.0.|=9.0.|=10.0.|=11.0."
 
 /* The runtime's version, such as "10.0.12", without a terminating zero. Empty if it is unknown. */
 struct bytes runtime_version(void);
-/* True if the runtime is one of SOAKED_RELEASES. It may be called before the runtime starts. */
-bool runtime_may_be_patched(void);
+/* True if the runtime is one of `releases`, which are written as SOAKED_RELEASES is. It may be
+ * called before the runtime starts. */
+bool runtime_is_one_of(const char *releases);
+
+static inline bool runtime_may_be_patched(void)
+{
+    return runtime_is_one_of(SOAKED_RELEASES);
+}

@@ -68,11 +68,16 @@
 #define CLR_LINK_READ_SETTING "_ZN8RhConfig11Environment18TryGetBooleanValueEPKcPb"
 #define CLR_LINK_EP_STORE_MASK "_Z33ep_rt_aot_volatile_store_uint64_tPVmm"
 #define CLR_LINK_EP_ENABLE_WITH_OPTIONS "_Z11ep_enable_3PK23EventPipeSessionOptions"
+#define CLR_LINK_EP_INIT_WITH_OPTIONS "_Z17ep_init_session_3PK23EventPipeSessionOptions"
+#define CLR_LINK_EP_AWAIT_WRITERS "_Z39ep_session_wait_for_inflight_thread_opsP17_EventPipeSession"
+#define CLR_LINK_EP_AWAIT_ROOM                                                                     \
+    "_Z42ep_buffer_manager_writer_wait_for_capacityP23_EventPipeBufferManagerP16_EventPipeThread"
 
 /* EventPipe's record of a thread. */
 #define CLR_LINK_EP_END_THREAD "_Z24EventPipe_ThreadShutdownv"
 #define CLR_LINK_EP_RELEASE_OWN_THREAD "_Z23ep_rt_aot_thread_exitedv"
 #define CLR_LINK_EP_OWN_THREAD "_Z13ep_thread_getv"
+#define CLR_LINK_EP_MAKE_OWN_THREAD "_Z23ep_thread_get_or_createv"
 #define CLR_LINK_EP_RELEASE_THREAD "_Z17ep_thread_releaseP16_EventPipeThread"
 #define CLR_LINK_EP_SESSIONS "_ep_sessions"
 #define CLR_LINK_EP_SESSION_STATE                                                                  \

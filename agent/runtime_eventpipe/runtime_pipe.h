@@ -21,6 +21,15 @@ struct pipe_provider {
     void *written_name; /* in UTF-16, as their streams get it */
 };
 
+/* The runtime's record of a thread. */
+struct pipe_thread {
+    void *session_states[PIPE_SESSION_LIMIT];
+    uint8_t activity_id[16];
+    void *rundown_session; /* if set, the only session that the thread writes to */
+};
+
+extern void *volatile pipe_sessions[PIPE_SESSION_LIMIT] FROM_RUNTIME(CLR_LINK_EP_SESSIONS);
+
 struct pipe_stack {
     uint32_t count;
     uint64_t frames[RUNTIME_FRAME_LIMIT];

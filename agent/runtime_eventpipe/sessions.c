@@ -9,8 +9,10 @@
 #include "agent/runtime_eventpipe/writes.h"
 #include "agent/thread_name.h"
 
-/* It came in .NET 9, with allocation ticks and contention events that really fire. */
+/* This came in .NET 9, with allocation ticks and contention events that really fire. .NET 11 has it
+ * under the second name. */
 void enable_with_options(void) FROM_RUNTIME(CLR_LINK_EP_ENABLE_WITH_OPTIONS);
+void init_with_options(void) FROM_RUNTIME(CLR_LINK_EP_INIT_WITH_OPTIONS);
 
 NEEDS("safety when a trace ends", WRAPPED(CLR_LINK_EP_STORE_MASK));
 
@@ -175,7 +177,7 @@ static struct probe probe_of(struct pipe_provider *provider, const struct event_
 /* The runtime reports collections and exceptions itself. */
 static bool is_ours(enum record_kind kind)
 {
-    bool is_newer = enable_with_options;
+    bool is_newer = enable_with_options || init_with_options;
     return kind == RECORD_SAMPLE || kind == RECORD_ALLOCATION_SAMPLED ||
            (!is_newer && (kind == RECORD_ALLOCATION_TICK || kind == RECORD_CONTENTION_START ||
                           kind == RECORD_CONTENTION_STOP));

@@ -35,7 +35,7 @@ WRAPPER(CLR_LINK_EP_INITIALIZE, void, initialize, void)
 /* .NET 8 never unmaps a buffer, and so keeps every event that it has sent. */
 WRAPPER(CLR_LINK_EP_FREE_BUFFER, void, free_buffer, void *buffer, size_t size)
 {
-    if (!runtime_may_be_patched())
+    if (!runtime_is_one_of("=8.0."))
         real_free_buffer(buffer, size);
     else if (buffer)
         munmap(buffer, size);

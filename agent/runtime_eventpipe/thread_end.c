@@ -7,16 +7,16 @@
 NEEDS("flat memory in a long trace",
       WRAPPED(CLR_LINK_EP_END_THREAD) " " CLR_LINK_EP_RELEASE_OWN_THREAD
                                       " " CLR_LINK_EP_OWN_THREAD);
-NEEDS("flat memory in a long trace", CLR_LINK_EP_RELEASE_THREAD
-      " " CLR_LINK_EP_SESSIONS " " CLR_LINK_EP_SESSION_STATE " " CLR_LINK_EP_BUFFER_LIST);
+NEEDS("flat memory in a long trace",
+      CLR_LINK_EP_RELEASE_THREAD " " CLR_LINK_EP_SESSIONS " " CLR_LINK_EP_SESSION_STATE);
+/* The second came in .NET 11, with the change after which a list no longer refers to its thread. */
+NEEDS("flat memory in a long trace", CLR_LINK_EP_BUFFER_LIST "|" CLR_LINK_EP_AWAIT_WRITERS);
 
-/* The runtime's record of a thread, and the start of its list of buffers in one session. */
-struct pipe_thread;
+/* The start of a thread's list of buffers in one session. */
 struct pipe_buffer_list {
     struct pipe_thread *thread; /* a counted reference, which nothing reads but to release it */
 };
 
-extern void *volatile pipe_sessions[PIPE_SESSION_LIMIT] FROM_RUNTIME(CLR_LINK_EP_SESSIONS);
 void pipe_release_own_thread(void) FROM_RUNTIME(CLR_LINK_EP_RELEASE_OWN_THREAD);
 struct pipe_thread *pipe_own_thread(void) FROM_RUNTIME(CLR_LINK_EP_OWN_THREAD);
 void pipe_release(struct pipe_thread *thread) FROM_RUNTIME(CLR_LINK_EP_RELEASE_THREAD);
@@ -32,8 +32,9 @@ WRAPPER(CLR_LINK_EP_END_THREAD, void, end_thread, void)
         real_end_thread();
 }
 
-/* A session that goes on drops an ended thread's list without freeing it, and so keeps the much
- * larger record. The list itself is left alone, since a patched runtime would free it again. */
+/* Before .NET 11, a session that goes on drops an ended thread's list without freeing it, and so
+ * keeps the much larger record. The list itself is left alone, since a patched runtime would free
+ * it again. */
 static void detach_lists(void)
 {
     if (!pipe_own_thread || !pipe_release || !pipe_sessions || !pipe_session_state ||

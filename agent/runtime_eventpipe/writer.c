@@ -6,6 +6,12 @@ NEEDS("tracing", CLR_LINK_EP_CREATE_PROVIDER
       " " CLR_LINK_EP_ADD_EVENT " " CLR_LINK_EP_ALLOCATE_EVENT " " CLR_LINK_EP_WRITE_FOR_THREAD);
 NEEDS("tracing", WRAPPED(CLR_LINK_EP_THREAD_ID));
 NEEDS("stacks on events", WRAPPED(CLR_LINK_EP_CURRENT_THREAD));
+NEEDS("tracing", CLR_LINK_EP_MAKE_OWN_THREAD "|!" CLR_LINK_EP_AWAIT_ROOM " " CLR_LINK_EP_SESSIONS
+                                             "|!" CLR_LINK_EP_AWAIT_ROOM);
+
+/* Only a runtime whose sessions can make a writer wait has the first. */
+void pipe_await_room(void) FROM_RUNTIME(CLR_LINK_EP_AWAIT_ROOM);
+struct pipe_thread *pipe_make_own_thread(void) FROM_RUNTIME(CLR_LINK_EP_MAKE_OWN_THREAD);
 
 /* From an event's id: its version, the size of its metadata, its level, and then this. */
 enum { NEEDS_STACK_DISTANCE = 16, FIRST_ID_OFFSET = 32, LAST_ID_OFFSET = 40 };
@@ -83,6 +89,8 @@ bool writer_start(void)
 {
     if (!pipe_create_provider || !pipe_add_event || !pipe_allocate_event || !pipe_write_for_thread)
         return false;
+    if (pipe_await_room && (!pipe_make_own_thread || !pipe_sessions))
+        return false;
     struct pipe_provider *providers[PROVIDER_EVENTPIPE];
     for (enum record_provider provider = 0; provider < PROVIDER_EVENTPIPE; provider++)
         if (!(providers[provider] = create_alias(provider_names[provider])))
@@ -104,6 +112,21 @@ bool writer_start(void)
     return find_event_layout();
 }
 
+/* Since .NET 11 a client may ask that writers wait for room in its session. We must not, since we
+ * hold the agent's lock, which the threads that would make room may need. The runtime spares only
+ * the thread that writes a session's rundown, so we pose as that. */
+static void write_without_waiting(unsigned session, struct pipe_event *event,
+                                  struct pipe_stack *stack, struct bytes payload)
+{
+    struct pipe_thread *thread = pipe_make_own_thread();
+    if (!thread)
+        return;
+    void *before = thread->rundown_session;
+    thread->rundown_session = pipe_sessions[session];
+    pipe_write_for_thread(&subject, event, &subject, stack, payload.data, (uint32_t)payload.size);
+    thread->rundown_session = before;
+}
+
 bool writer_write(unsigned session, const struct event_record *record)
 {
     struct pipe_stack stack;
@@ -111,11 +134,15 @@ bool writer_write(unsigned session, const struct event_record *record)
                                            stack.frames);
     subject.thread_id = record->thread_id;
     subject.was_asked = false;
-    events[record->kind]->sessions = UINT64_C(1) << session;
+    struct pipe_event *event = events[record->kind];
+    struct pipe_stack *given = record->kind == RECORD_SESSION ? NULL : &stack;
+    event->sessions = UINT64_C(1) << session;
     is_writing = true;
-    pipe_write_for_thread(NULL, events[record->kind], &subject,
-                          record->kind == RECORD_SESSION ? NULL : &stack, record->payload.data,
-                          (uint32_t)record->payload.size);
+    if (pipe_await_room)
+        write_without_waiting(session, event, given, record->payload);
+    else
+        pipe_write_for_thread(NULL, event, &subject, given, record->payload.data,
+                              (uint32_t)record->payload.size);
     is_writing = false;
     return subject.was_asked;
 }

@@ -3,6 +3,9 @@
 #include <stdatomic.h>
 
 #include "agent/clock.h"
+#include "agent/hook_point.h"
+
+void pipe_await_writers(void *session) FROM_RUNTIME(CLR_LINK_EP_AWAIT_WRITERS);
 
 enum { COUNTER_COUNT = 64, CACHE_LINE_SIZE = 64 };
 
@@ -28,6 +31,10 @@ void writes_leave(void)
 
 void writes_await(void)
 {
+    /* In such a runtime a write may wait for room in another session, whose end needs the lock that
+     * our caller holds. */
+    if (pipe_await_writers)
+        return;
     struct timespec pause = timespec_of(50 * MICROSECOND);
     atomic_thread_fence(memory_order_seq_cst);
     for (size_t i = 0; i < COUNTER_COUNT; i++)

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/clock.h"
-#include "agent/standalone/protocol.h"
+#include "agent/protocol.h"
 
 /* How long a client may stall over a command, a reply, or the rest of a trace that has stopped. */
 #define PATIENCE_NS (60 * SECOND)

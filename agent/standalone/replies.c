@@ -6,34 +6,11 @@
 #include "agent/standalone/process.h"
 #include "agent/subscriber.h"
 
-enum { REPLY_SET = 0xff, REPLY_OK = 0, REPLY_ERROR = 0xff };
-
-/* Returns where it starts. */
-static size_t begin_reply(struct sink *out, unsigned id)
-{
-    size_t start = out->size;
-    sink_add(out, MESSAGE_MAGIC, sizeof MESSAGE_MAGIC);
-    sink_add(out, (uint8_t[]){0, 0, REPLY_SET, (uint8_t)id, 0, 0}, 6);
-    return start;
-}
-
-static void end_reply(struct sink *out, size_t start)
-{
-    sink_patch(out, start + sizeof MESSAGE_MAGIC, out->size - start, 2);
-}
-
-void reply_error(struct sink *out, uint32_t error)
-{
-    size_t start = begin_reply(out, REPLY_ERROR);
-    sink_u32(out, error);
-    end_reply(out, start);
-}
-
 void reply_number(struct sink *out, uint64_t value, size_t size)
 {
-    size_t start = begin_reply(out, REPLY_OK);
+    size_t start = reply_begin(out);
     sink_add(out, &value, size);
-    end_reply(out, start);
+    reply_end(out, start);
 }
 
 static void add_string_part(struct sink *out, const char *text, size_t length)
@@ -53,7 +30,7 @@ void reply_process_info(struct sink *out, enum ipc_command_code version)
 {
     char command_line[COMMAND_LINE_SIZE];
     process_command_line(command_line);
-    size_t start = begin_reply(out, REPLY_OK);
+    size_t start = reply_begin(out);
     if (version == COMMAND_PROCESS_INFO_3)
         sink_u32(out, 1); /* of this payload */
     sink_u64(out, (uint64_t)getpid());
@@ -71,16 +48,16 @@ void reply_process_info(struct sink *out, enum ipc_command_code version)
     }
     if (version == COMMAND_PROCESS_INFO_3)
         add_string(out, "linux-" PROCESS_ARCH);
-    end_reply(out, start);
+    reply_end(out, start);
 }
 
 /* The reply gives the size of the variables, which follow it. */
 void reply_environment(struct sink *out)
 {
-    size_t start = begin_reply(out, REPLY_OK), size_pos = out->size, count = 0;
+    size_t start = reply_begin(out), size_pos = out->size, count = 0;
     sink_u32(out, 0);
     sink_u16(out, 0);
-    end_reply(out, start);
+    reply_end(out, start);
 
     size_t block_pos = out->size;
     sink_u32(out, 0);

@@ -1,9 +1,8 @@
 /* replies.h: what the program says on the diagnostics socket. */
 #pragma once
 
-#include "agent/standalone/protocol.h"
+#include "agent/protocol.h"
 
-void reply_error(struct sink *out, uint32_t error);
 /* Appends a reply of success that holds a number of `size` bytes. */
 void reply_number(struct sink *out, uint64_t value, size_t size);
 void reply_process_info(struct sink *out, enum ipc_command_code version);

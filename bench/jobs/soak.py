@@ -1,6 +1,6 @@
-"""Traces six programs side by side at 1 kHz on both clocks, with every kind of event: five under a
-load that allocates, throws, collects, and starts threads and processes, and the web template under
-wrk. None may be harmed, grow, or have many of its stacks cut."""
+"""Traces eight programs side by side at 1 kHz on both clocks, with every kind of event: seven under
+a load that allocates, throws, collects, and starts threads and processes, and the web template
+under wrk. None may be harmed, grow, or have many of its stacks cut."""
 
 import contextlib
 import json
@@ -17,6 +17,7 @@ from measuring import AOTSYM, Options, Ratio
 
 LOADS = [(8, "feed", "0"), (9, "feed", "1"), (10, "feed", "0")]  # runtime, mode, server GC
 LOADS += [(8, "standalone", "1"), (10, "standalone", "0")]
+LOADS += [(11, "feed", "0"), (11, "standalone", "1")]
 EVENTS = diagnostics.GC | diagnostics.CONTENTION | diagnostics.EXCEPTIONS | diagnostics.ALLOCATIONS
 SAMPLES = diagnostics.samples("Clock=both")
 # A small nursery, so that the collector's own appetite does not hide a leak.

@@ -8,6 +8,7 @@ stock sampler would wait for threads that are not running."""
 
 import math
 import os
+import re
 import statistics
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -65,7 +66,9 @@ def cost(build: Build, base: Build, rate: str | None, rounds: int) -> Cost:
 def address_of_stubs(build: Build) -> int:
     """The runtime's hottest native code, which managed code follows."""
     listing = run("nm", build.debug).stdout
-    return int(listing.split(" RhpInterfaceDispatch1\n")[0].split()[-2], 16)
+    # .NET 11 has one such stub, and earlier releases one for each size of cache.
+    (address,) = re.findall(r"^(\w+) \w RhpInterfaceDispatch1?$", listing, re.MULTILINE)
+    return int(address, 16)
 
 
 def link_alike(build: Build, plain: Build, mode: str, folder: Path) -> Build:

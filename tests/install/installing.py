@@ -8,7 +8,7 @@ import re
 import shutil
 from pathlib import Path
 
-from builds import Variant, copy_sources, scratch
+from builds import NET11_TARGETS, Variant, copy_sources, scratch
 from tools import BUILD, ROOT, run
 
 AWKWARD = "it's $HOME (ü) `x`"  # a folder's name
@@ -78,6 +78,8 @@ class Project:
         self.symbols = self.out / f"{self.variant.program}.dbg"
         self.packages = folder / "packages"
         self.env = {"Net": str(self.variant.net), "MSBUILDDISABLENODEREUSE": "1"}
+        if self.variant.net == 11:  # for the commands that take no properties
+            self.env["CustomBeforeDirectoryBuildTargets"] = str(NET11_TARGETS)
 
     def reference(self, source):
         """Adds the package, or moves to the newest in `source`."""

@@ -39,7 +39,7 @@ def fetching(project, server):
     return ["-p:AotSymFetchSymbols=true", f"-p:AotSymSymbolServers={server.url}"]
 
 
-@pytest.mark.parametrize("net", [10, pytest.param(9, marks=SLOW), pytest.param(8, marks=SLOW)])
+@pytest.mark.parametrize("net", [10, *(pytest.param(net, marks=SLOW) for net in (8, 9, 11))])
 def test_one_project_through_its_life(net, tmp_path):
     project = Project(tmp_path / SPACED, Variant(net=net)).reference(feed())
     assert "<PrivateAssets>all<" in (project.path / "values.csproj").read_text()

@@ -12,8 +12,19 @@ import relay
 from recordings import line_of
 from tools import AOTSYM, SANITIZED, aotsym, run, short_folder
 
-OTHERS = [(10, "feed"), (9, "standalone"), (9, "feed"), (8, "standalone"), (8, "feed")]
-BUILDS = [(10, "standalone"), *(pytest.param(b, marks=pytest.mark.slow) for b in OTHERS)]
+OTHERS = [
+    (11, "feed"),
+    (10, "feed"),
+    (9, "standalone"),
+    (9, "feed"),
+    (8, "standalone"),
+    (8, "feed"),
+]
+BUILDS = [
+    (11, "standalone"),
+    (10, "standalone"),
+    *(pytest.param(b, marks=pytest.mark.slow) for b in OTHERS),
+]
 PROGRAM = "Profiled.Program."
 STARVED = SANITIZED / "tests" / "profiling" / "starved_profiler"
 ROUNDS = 600  # which give about a thousand CPU samples
@@ -216,6 +227,7 @@ def test_a_narrowed_profile_follows_its_activity_alone(itself, name, other):
     folder, facts = itself
     samples = consumers.pprof_samples(folder / f"{name}.pb.gz", "wall")
     assert {name.title(), "InChild"} <= methods_of(samples) and other not in methods_of(samples)
+    assert "Request" in " ".join(methods_of(samples))
     assert {labels["trace_id"] for _, labels, _ in samples} == {facts[f"{name}_trace"]}
     for method, span in [(name.title(), "span"), ("InChild", "child")]:
         spans = {s[1]["span_id"] for s in samples if f"Profiled.Itself.{method}" in s[2]}

@@ -16,28 +16,32 @@ from traced import MODES, variant
 
 QEMU = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 USUAL = [variant(8, "standalone"), variant(10, "feed")]
-X64 = [variant(net, mode) for net in (8, 9, 10) for mode in MODES]
+ELEVEN = [variant(11, mode) for mode in MODES]
+X64 = [variant(net, mode) for net in (8, 9, 10, 11) for mode in MODES]
 ARM64 = [variant(10, "standalone", arch="arm64"), variant(8, "feed", arch="arm64")]
+ARM64 += [variant(11, "feed", arch="arm64")]
 DEBUG = [variant(9, "standalone", config="Debug")]
 TYPES = ["Traced.Small", "Traced.Wide", "int[]", "double[]", "short[]"]  # of `mix` and `cycle`
 
 
 def uses_runtime_eventpipe(variant):
-    return bool(variant.properties)
+    return MODES["feed"][0] in variant.properties
 
 
-def over(variants):
-    """Parametrizes a test by `variant`. All but the usual two are slow."""
-    marks = {v: [] if v in USUAL else [pytest.mark.slow] for v in variants}
+def over(variants, quick=USUAL):
+    """Parametrizes a test by `variant`. All but the `quick` ones are slow."""
+    marks = {v: [] if v in quick else [pytest.mark.slow] for v in variants}
     return pytest.mark.parametrize(
         "variant", [pytest.param(v, id=str(v), marks=marks[v]) for v in variants]
     )
 
 
-everywhere = over(X64 + ARM64 + DEBUG)
+# What the runtime takes part in is also run on its newest release, in both modes.
+everywhere = over(X64 + ARM64 + DEBUG, USUAL + ELEVEN)
 on_x64 = over(X64)
+on_x64_and_the_newest = over(X64, USUAL + ELEVEN)
 with_own_server = over([v for v in X64 if not uses_runtime_eventpipe(v)])
-with_runtime_server = over([v for v in X64 if uses_runtime_eventpipe(v)])
+with_runtime_server = over([v for v in X64 if uses_runtime_eventpipe(v)], USUAL + ELEVEN)
 
 
 class Subject:

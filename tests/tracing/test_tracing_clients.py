@@ -31,6 +31,7 @@ from subject import (
     USUAL,
     launched,
     on_x64,
+    on_x64_and_the_newest,
     running,
     uses_runtime_eventpipe,
     with_own_server,
@@ -83,7 +84,7 @@ def test_diagnostics_can_be_turned_off(variant):
         assert not subject.sockets()
 
 
-@on_x64
+@on_x64_and_the_newest
 def test_a_trace_by_variables(variant, tmp_path):
     env = {
         "DOTNET_EnableEventPipe": "1",
@@ -124,7 +125,7 @@ def monitor(path):
         yield client
 
 
-@on_x64
+@on_x64_and_the_newest
 def test_the_sequence_of_dotnet_monitor(variant):
     with short_folder() as folder:
         port = folder / "monitor"
@@ -248,7 +249,31 @@ def test_a_client_that_falls_behind_is_told_what_it_lost_and_keeps_its_names(var
     assert not trace.unnamed()
 
 
-@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10])
+def test_the_agent_does_not_wait_for_room_in_a_session_that_makes_writers_wait():
+    """It would hold its lock meanwhile, which the start and end of every thread and trace need."""
+    with running(traced(variant(11, "feed"))) as subject:
+        subject.tell("deep 400")
+        request = samples("SampleProfilerIntervalMS=0.1")
+
+        def loses_samples():
+            session = subject.client.start(request, version=6, megabytes=1, lossless=True)
+            for _ in range(3):  # it reads a little, or the runtime's server would hang up
+                assert session.read_some(40_000)
+                subject.tell("spin 100")
+            return trace_event.read(session.read().stop()).lost
+
+        wait_until(loses_samples, "samples find no room")
+
+
+def test_a_session_that_makes_writers_wait_loses_none_of_the_runtimes_events():
+    with running(traced(variant(11, "feed"))) as subject:
+        trace = subject.trace(
+            [runtime(EXCEPTIONS)], "throw 4000", version=6, megabytes=1, lossless=True
+        )
+    assert len(trace.named("Exception/Start")) == 3 * 4000 and not trace.unnamed()
+
+
+@pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10, 11])
 def test_events_that_were_sent_are_freed(net):
     """The stock runtime of .NET 8 keeps them all."""
     with running(traced(variant(net, "feed")), {"DOTNET_GCgen0size": "100000"}) as subject:
@@ -261,7 +286,7 @@ def test_events_that_were_sent_are_freed(net):
     assert sizes[-1] - sizes[0] < 8000  # in KiB; the events of three traces take 20,000
 
 
-@on_x64
+@on_x64_and_the_newest
 def test_threads_that_end_are_forgotten_while_a_trace_goes_on(variant):
     """Left to itself, the runtime's EventPipe keeps about 680 bytes of each."""
     with running(traced(variant)) as subject:
@@ -274,7 +299,7 @@ def test_threads_that_end_are_forgotten_while_a_trace_goes_on(variant):
     assert len(trace.named("Exception/Start")) + trace.lost >= 1800 * 3  # each throws three
 
 
-@on_x64
+@on_x64_and_the_newest
 def test_threads_that_end_are_not_taken_for_lost_events(variant, tmp_path):
     with running(traced(variant)) as subject:
         providers = [samples("Clock=both"), runtime(EXCEPTIONS)]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import trace_event
 from diagnostics import ALLOCATIONS, CONTENTION, EXCEPTIONS, PATIENCE, runtime, samples, wait_until
-from subject import TYPES, USUAL, on_x64, running
+from subject import ELEVEN, TYPES, USUAL, on_x64, over, running
 from tools import AOTSYM, aotsym, run
 from traced import traced
 
@@ -90,6 +90,30 @@ def test_the_cores_own_frames_are_named_and_folded_away(tmp_path):
     assert re.search(r";watch_(timed_)?wait;", every)  # a static function
     # The one frame that a method called stays, so that its time has a place.
     assert "aotsym_switch_stack" not in shown and "aotsym_on_throw" not in shown
+
+
+@over(ELEVEN, quick=ELEVEN)
+def test_runtime_async_methods_are_named_and_their_thunks_and_stubs_folded_away(variant, tmp_path):
+    saved = tmp_path / "t.nettrace"
+    with running(traced(variant)) as subject:
+        session = subject.client.start(samples("Clock=cpu"), runtime(ALLOCATIONS)).read()
+        subject.tell("await 100")
+        saved.write_bytes(session.stop())
+
+    def paths_to(leaf, *options):
+        """From the newest frame that is not of Awaits, on."""
+        text = aotsym("trace", "convert", saved, "--format", "folded", *options).stdout
+        found = re.findall(rf"(\w+);((?:Traced\.Awaits\.[^;]+;)+){leaf}[; ]", text)
+        return {f"{caller};{path}".replace("Traced.Awaits.", "") for caller, path in found}
+
+    before, after = "Run;Run;Order;Pack;", "DispatchContinuations;Pack;"
+    assert paths_to("Traced.Work.Burn") == {before, after, "DispatchContinuations;Order;"}
+    assert paths_to("Traced.Parcel", "--profile", "alloc") == {before, after}
+    assert paths_to("Traced.Work.Burn", "--plumbing") == {
+        "Run;Run;Order.<task>;Order;Pack;",
+        "DispatchContinuations;Pack.<resume>;Pack;",
+        "DispatchContinuations;Order.<resume>;Order;",
+    }
 
 
 def test_a_stopped_process_is_said_to_be_so(tmp_path):

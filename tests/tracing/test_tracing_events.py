@@ -8,7 +8,7 @@ from subject import (
     TYPES,
     X64,
     everywhere,
-    on_x64,
+    on_x64_and_the_newest,
     over,
     running,
     uses_runtime_eventpipe,
@@ -93,7 +93,7 @@ def test_allocation_samples_estimate_the_bytes_of_each_type(variant):
             assert (event.fields["AllocationKind"], event.fields["ObjectSize"]) == (1, 200_024)
 
 
-@on_x64
+@on_x64_and_the_newest
 def test_allocation_ticks_have_type_names_and_stacks(variant):
     with running(traced(variant)) as subject:
         ticks = subject.trace([runtime(GC, level=5)], "mix 100").named("GC/AllocationTick")

@@ -8,8 +8,17 @@ import sys
 import builds
 import pytest
 import trace_event
-from diagnostics import PATIENCE, Client, Refused, dial, runtime, samples, wait_until
-from subject import on_x64, over, running, with_own_server, with_runtime_server
+from diagnostics import NOT_SUPPORTED, PATIENCE, Client, Refused, dial, runtime, samples, wait_until
+from subject import (
+    ELEVEN,
+    USUAL,
+    X64,
+    on_x64_and_the_newest,
+    over,
+    running,
+    uses_runtime_eventpipe,
+    with_runtime_server,
+)
 from tools import ROOT, run, short_folder
 from trace_event import TOOLS
 from traced import MODES, relinked, traced
@@ -19,7 +28,7 @@ sys.path.append(str(ROOT / "tests" / "stack"))
 import parked
 
 
-@on_x64
+@on_x64_and_the_newest
 def test_dotnet_trace_launches_converts_and_reports(variant, tmp_path):
     path = tmp_path / "launched.nettrace"
     with short_folder() as folder:
@@ -91,7 +100,7 @@ def test_dotnet_counters_still_works(variant, tmp_path):
                 tool.kill()
 
 
-@over([variant_of(10, "feed")])
+@over([variant_of(net, "feed") for net in (10, 11)], USUAL + ELEVEN)
 def test_dotnet_gcdump_has_type_names(variant, tmp_path):
     with running(traced(variant)) as subject:
         subject.tell("keep 1234")
@@ -100,11 +109,14 @@ def test_dotnet_gcdump_has_type_names(variant, tmp_path):
     assert re.search(r"\b1,?234 +Traced\.Kept<string>", report), report[:3000]
 
 
-@with_own_server
+@over(
+    [v for v in X64 if v.net < 10 or not uses_runtime_eventpipe(v)], [*USUAL, variant_of(8, "feed")]
+)
 def test_a_heap_snapshot_that_cannot_be_given_is_refused(variant):
     """dotnet-monitor would wait for it without end, once it has seen any collection start."""
     heap_snapshot, everything = 0x1980001, 2**64 - 1
     with running(traced(variant)) as subject:
-        with pytest.raises(Refused):
+        with pytest.raises(Refused) as refusal:
             subject.client.start(runtime(heap_snapshot, level=5))
+        assert refusal.value.args == (NOT_SUPPORTED,)
         assert subject.trace([runtime(everything, level=5)], "collect 1").named("GC/Start")

@@ -1,6 +1,6 @@
 #include <assert.h>
 
-#include "agent/standalone/protocol.h"
+#include "agent/protocol.h"
 #include "base/unicode.h"
 #include "tests/fuzz/harness.h"
 

@@ -7,7 +7,7 @@
 
 #include "agent/image_file.h"
 #include "agent/own_memory.h"
-#include "agent/standalone/protocol.h"
+#include "agent/protocol.h"
 #include "agent/standalone/stream.h"
 #include "stacks/elf_bytes.h"
 #include "stacks/function_index.h"

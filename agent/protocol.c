@@ -1,4 +1,4 @@
-#include "agent/standalone/protocol.h"
+#include "agent/protocol.h"
 
 #include <strings.h>
 
@@ -6,6 +6,7 @@
 
 enum { NEWEST_COLLECT_VERSION = 5, FORMAT_NETTRACE = 1, SESSION_STREAMS = 0 };
 enum { PROVIDER_NAME_SIZE = 256, ARGUMENTS_SIZE = 1024 };
+enum { REPLY_SET = 0xff, REPLY_OK = 0, REPLY_ERROR = 0xff };
 
 static bool has_magic(struct bytes start)
 {
@@ -46,10 +47,9 @@ static uint32_t read_event_filter(struct cursor *c)
     return lists_the_wanted ? listed : ~listed;
 }
 
-/* False if it asks for a heap snapshot, which only the runtime's own EventPipe can give. A client
- * that got the ordinary events of a collection instead would wait for the rest for ever. */
-static bool read_provider(struct cursor *c, unsigned version, struct request *request)
+static void read_provider(struct cursor *c, unsigned version, struct ipc_command *command)
 {
+    struct request *request = &command->request;
     char name[PROVIDER_NAME_SIZE], arguments[ARGUMENTS_SIZE];
     uint64_t keywords = cursor_u64(c);
     uint32_t level = cursor_u32(c);
@@ -61,7 +61,8 @@ static bool read_provider(struct cursor *c, unsigned version, struct request *re
     request->records |= records;
     if (records & 1U << RECORD_SAMPLE)
         request_read_arguments(request, (struct bytes){(const uint8_t *)arguments, length});
-    return keywords != KEYWORDS_HEAP_SNAPSHOT || strcasecmp(name, RUNTIME_PROVIDER) != 0;
+    command->wants_heap_snapshot |=
+        !c->failed && keywords == KEYWORDS_HEAP_SNAPSHOT && strcasecmp(name, RUNTIME_PROVIDER) == 0;
 }
 
 static uint32_t read_collect(struct cursor *c, unsigned version, struct ipc_command *out)
@@ -70,15 +71,15 @@ static uint32_t read_collect(struct cursor *c, unsigned version, struct ipc_comm
         return ERROR_NOT_SUPPORTED;
     out->code = COMMAND_COLLECT_TRACING;
     out->buffer_megabytes = cursor_u32(c);
-    bool is_supported = cursor_u32(c) == FORMAT_NETTRACE;
+    bool is_nettrace = cursor_u32(c) == FORMAT_NETTRACE;
     cursor_take(c, version >= 4 ? 8 : version >= 2); /* the rundown, of which there is none */
     out->request.omits_stacks = version >= 3 && !cursor_u8(c);
     uint32_t provider_count = cursor_u32(c);
     for (uint32_t i = 0; i < provider_count && !c->failed; i++)
-        is_supported &= read_provider(c, version, &out->request);
+        read_provider(c, version, out);
     if (c->failed || !provider_count || !out->buffer_megabytes)
         return ERROR_BAD_ENCODING;
-    return is_supported ? 0 : ERROR_NOT_SUPPORTED;
+    return is_nettrace && !out->wants_heap_snapshot ? 0 : ERROR_NOT_SUPPORTED;
 }
 
 uint32_t ipc_command_parse(struct bytes message, struct ipc_command *out)
@@ -112,4 +113,29 @@ uint32_t ipc_command_parse(struct bytes message, struct ipc_command *out)
         return ERROR_UNKNOWN_COMMAND;
     }
     return c.failed ? ERROR_BAD_ENCODING : 0;
+}
+
+static size_t add_reply_header(struct sink *out, unsigned id)
+{
+    size_t start = out->size;
+    sink_add(out, MESSAGE_MAGIC, sizeof MESSAGE_MAGIC);
+    sink_add(out, (uint8_t[]){0, 0, REPLY_SET, (uint8_t)id, 0, 0}, 6);
+    return start;
+}
+
+size_t reply_begin(struct sink *out)
+{
+    return add_reply_header(out, REPLY_OK);
+}
+
+void reply_end(struct sink *out, size_t start)
+{
+    sink_patch(out, start + sizeof MESSAGE_MAGIC, out->size - start, 2);
+}
+
+void reply_error(struct sink *out, uint32_t error)
+{
+    size_t start = add_reply_header(out, REPLY_ERROR);
+    sink_u32(out, error);
+    reply_end(out, start);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/request.h"
+#include "profile/shared/sink.h"
 
 #define MESSAGE_MAGIC "DOTNET_IPC_V1"
 
@@ -31,10 +32,20 @@ struct ipc_command {
     uint64_t session_id;
     struct request request;
     uint32_t buffer_megabytes;
+    /* Only the runtime's own EventPipe can give one, from .NET 10 on. A client that got the
+     * ordinary events of a collection instead would wait for the rest for ever. */
+    bool wants_heap_snapshot;
     struct bytes name, value; /* of a variable, in UTF-16; borrowed from the message */
 };
 
 /* How long the message is, as far as its first bytes tell. Parse it once that many have come. */
 size_t message_size(struct bytes start);
-/* Parses a whole message. Returns zero, or the error to answer with. */
+/* Parses a whole message. Returns zero, or the error that the agent's own server answers with. */
 uint32_t ipc_command_parse(struct bytes message, struct ipc_command *out);
+
+/* Appends the header of a reply of success, and returns where it starts. Once the payload follows
+ * it, reply_end puts in the size. */
+size_t reply_begin(struct sink *out);
+void reply_end(struct sink *out, size_t start);
+/* Appends a whole reply of failure. */
+void reply_error(struct sink *out, uint32_t error);
