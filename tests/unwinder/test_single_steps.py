@@ -3,8 +3,8 @@
 import re
 
 import pytest
-from builds import Variant, repaired
-from tools import BUILD, run
+from builds import Variant, repaired, stock
+from tools import BUILD, aotsym, run
 
 NEWEST = Variant("stepped", 10, "Release")
 X64 = [Variant("stepped", net, config) for net in (8, 9, 10, 11) for config in ("Debug", "Release")]
@@ -49,3 +49,17 @@ def test_calls_throws_and_a_collection(variant, tmp_path):
 @each([v for v in X64 if v.config == "Release"])
 def test_a_thread_that_another_stops_for_collections(variant, tmp_path):
     assert step_through(variant, "BeStopped", tmp_path) >= {"RhpGcProbeHijack", "RhpWaitForGC"}
+
+
+def test_functions_whose_symbols_the_link_discarded_are_named():
+    """Since .NET 11 that includes libunwind's. A stack would end in one that is not known."""
+    stock_symbols, build = stock(Variant(net=11)).debug, repaired(Variant(net=11))
+    entries = run("llvm-dwarfdump-19", "--regex", "--name=^_ZN9libunwind", stock_symbols).stdout
+    functions = re.findall(r"DW_TAG_subprogram\n\s+DW_AT_low_pc\s+\((\w+)\)", entries)
+    listed = {
+        int(line[:16], 16)
+        for line in run("nm", "--defined-only", stock_symbols).stdout.splitlines()
+    }
+    unlisted = [vaddr for vaddr in functions if int(vaddr, 16) not in listed | {0}]
+    assert len(unlisted) > 5
+    assert aotsym("symbolize", build.binary, *unlisted).stdout.count("libunwind::") >= len(unlisted)
