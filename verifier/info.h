@@ -155,6 +155,15 @@ static inline const char *info_path(const struct debug_info *info,
     return info_file_path(info, sequence->line_table, row->file);
 }
 
+/* The path of the file in which a managed entry is called, if it is an inlined call with a line. */
+static inline const char *info_call_path(const struct debug_info *info,
+                                         const struct info_entry *entry)
+{
+    return entry->tag == DW_TAG_inlined_subroutine && entry->has_call_file && entry->line
+               ? info_file_path(info, info_unit(info, entry)->line_table, entry->file)
+               : NULL;
+}
+
 /* Declares `child` as a pointer to each direct child of `holder`. */
 #define child_each(child, info, holder)                                                            \
     for (const struct info_entry *child = (holder) + 1; child < info_entry(info, (holder)->end);   \

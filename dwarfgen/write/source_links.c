@@ -4,9 +4,12 @@
 static bool list_managed(const struct model *model, struct sources *out)
 {
     bool *is_used = memory_zeroed(model->files.count, sizeof *is_used), is_any_known = false;
-    vec_each (method, &model->methods)
+    vec_each (method, &model->methods) {
         vec_each (row, &(*method)->rows)
             is_used[row->file] = true;
+        vec_each (copy, &(*method)->copies)
+            is_used[copy->call_file] |= copy->call_line != 0;
+    }
     for (size_t i = 0; i < model->files.count; i++) {
         const struct source *known = model->sources.items[i];
         struct source file = known ? *known : (struct source){0};

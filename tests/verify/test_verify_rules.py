@@ -817,6 +817,12 @@ def other_file(s, bad):
     add_source_link(s, {}, {"Other.cs" if bad else "Order.cs": {}})
 
 
+@case("source-file-unlisted")
+def file_with_only_an_inlined_call(s, bad):
+    inline(s).set(call_file=2, call_line=20 if bad else 0)
+    add_source_link(s, {}, {"Order.cs": {}})
+
+
 @case("name-table-mismatch")
 def table_name(s, bad):
     table = NameTable()

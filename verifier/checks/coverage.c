@@ -35,6 +35,12 @@ static struct coverage *coverage_for(struct audit *audit, struct strmap *rows, s
     return row->pointer = coverage;
 }
 
+static bool has_source(const struct audit *audit, const char *path)
+{
+    const struct source *source = path ? sources_find(&audit->sources, path) : NULL;
+    return source && source_is_available(source);
+}
+
 static bool has_all_sources(const struct audit *audit, struct info_run rows)
 {
     const struct info_line_row *checked = NULL;
@@ -42,9 +48,7 @@ static bool has_all_sources(const struct audit *audit, struct info_run rows)
         if (!row->line || (checked && checked->file == row->file))
             continue;
         const struct line_sequence *sequence = audit_sequence_at(audit, row->vaddr);
-        const char *path = sequence ? info_path(&audit->info, sequence, row) : NULL;
-        const struct source *source = path ? sources_find(&audit->sources, path) : NULL;
-        if (!source || !source_is_available(source))
+        if (!has_source(audit, sequence ? info_path(&audit->info, sequence, row) : NULL))
             return false;
         checked = row;
     }
@@ -64,8 +68,11 @@ static struct coverage measure_method(const struct audit *audit, const struct in
         one.with_lines |= row->line != 0;
     one.with_source = one.with_lines && has_all_sources(audit, rows);
     for (const struct info_entry *inner = method + 1; inner < info_entry(info, method->end);
-         inner++)
+         inner++) {
+        const char *path = info_call_path(info, inner);
         one.with_variables |= inner->places.count != 0;
+        one.with_source = one.with_source && (!path || has_source(audit, path));
+    }
     return one;
 }
 

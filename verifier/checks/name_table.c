@@ -90,7 +90,8 @@ static bool has_line(const struct comparison *c, uint64_t vaddr, struct source_l
     if (listed.line == place.line &&
         (!place.line || !place.file || text_equal(listed.file, place.file)))
         return true;
-    flag_code(c->audit, RULE_NAME_TABLE_MISMATCH, vaddr, "it is at %s:%u, but in the table at %s:%u",
+    flag_code(c->audit, RULE_NAME_TABLE_MISMATCH, vaddr,
+              "it is at %s:%u, but in the table at %s:%u",
               place.line && place.file ? path_file_name(place.file) : "", place.line,
               listed.line ? path_file_name(listed.file) : "", listed.line);
     return false;
@@ -130,8 +131,7 @@ static bool has_frames_at(const struct comparison *c, uint64_t vaddr)
             return false;
         if (!copy)
             return true;
-        place = (struct source_line){
-            info_file_path(info, info_unit(info, copy)->line_table, copy->file), copy->line};
+        place = (struct source_line){info_call_path(info, copy), copy->line};
         copy = copy_around(c, copy->parent, vaddr);
     }
 }

@@ -14,6 +14,14 @@ static void check_file(struct audit *audit, const struct source *file, struct ar
     arena_reset(scratch);
 }
 
+static void check_path(struct audit *audit, struct strmap *seen, const char *path, uint64_t vaddr)
+{
+    if (path && !strmap_slot(seen, path, strlen(path))->number++ &&
+        !sources_find(&audit->sources, path))
+        flag_named(audit, RULE_SOURCE_FILE_UNLISTED, path, vaddr,
+                   "the Source Link section does not have it");
+}
+
 static void check_listed(struct audit *audit)
 {
     const struct debug_info *info = &audit->info;
@@ -22,13 +30,13 @@ static void check_listed(struct audit *audit)
     vec_each (sequence, &info->sequences) {
         run_each (row, &info->rows, sequence->rows) {
             const char *path = row->line ? info_path(info, sequence, row) : NULL;
-            if (path && path != last && !strmap_slot(&seen, path, strlen(path))->number++ &&
-                !sources_find(&audit->sources, path))
-                flag_named(audit, RULE_SOURCE_FILE_UNLISTED, path, row->vaddr,
-                           "the Source Link section does not have it");
+            if (path != last)
+                check_path(audit, &seen, path, row->vaddr);
             last = path;
         }
     }
+    vec_each (entry, &info->entries)
+        check_path(audit, &seen, info_call_path(info, entry), 0);
     strmap_deinit(&seen);
 }
 
