@@ -10,6 +10,7 @@ void model_deinit(struct model *model)
     vec_deinit(&model->types);
     vec_deinit(&model->methods);
     vec_deinit(&model->declarations);
+    vec_deinit(&model->placeholders);
     vec_deinit(&model->inlinees);
     vec_deinit(&model->files);
     vec_deinit(&model->sources);

@@ -222,6 +222,7 @@ struct model {
     VEC(struct method *) methods;      /* those with code, by address */
     VEC(uint64_t) method_starts;       /* theirs, to search in */
     VEC(struct method *) declarations; /* those without */
+    VEC(struct method *) placeholders; /* by address; see image/placeholder.h */
     VEC(struct inlinee *) inlinees;    /* those that have a copy, by name */
     VEC(const char *) files;
     VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */

@@ -7,6 +7,7 @@
 
 #include "base/printable.h"
 #include "base/text.h"
+#include "image/placeholder.h"
 #include "verifier/naming.h"
 
 /* A mangled name and the name of a repaired unit both start with the assembly, and the program is
@@ -42,13 +43,28 @@ void audit_index_symbols(struct audit *audit)
         audit->tombstone_limit = audit->code_symbols.items[0].extent.start;
 }
 
+/* One that lies on code is judged as any other function. */
+static bool is_placeholder(const struct audit *audit, const struct info_entry *entry,
+                           struct extent extent)
+{
+    const char *name = naming_demangle(entry->name);
+    if (!name || !text_equal(name, PLACEHOLDER_NAME))
+        return false;
+    const struct audit_symbol *symbol = audit_symbol_before(audit, extent.end - 1);
+    size_t before = vec_count_up_to(&audit->frames, extent.end - 1);
+    return symbol && symbol->extent.start < extent.start && symbol->extent.end <= extent.start &&
+           before && audit->frames.items[before - 1].end <= extent.start;
+}
+
 void audit_index_functions(struct audit *audit)
 {
     const struct debug_info *info = &audit->info;
     vec_each (entry, &info->entries)
         if (entry->tag == DW_TAG_subprogram)
             run_each (extent, &info->extents, entry->extents)
-                vec_push(&audit->functions, (struct info_claim){*extent, info_index(info, entry)});
+                if (!is_placeholder(audit, entry, *extent))
+                    vec_push(&audit->functions,
+                             (struct info_claim){*extent, info_index(info, entry)});
     vec_sort(&audit->functions, extent_order);
 }
 

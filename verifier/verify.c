@@ -130,9 +130,9 @@ bool verify_image(const struct image *image, const struct verify_options *option
     elf_file_evict(image->debug, ".strtab"); /* most of the file, and seldom needed again */
     if (!load_debug_info(&audit, err))
         goto done;
-    audit_index_functions(&audit);
     if (!frames_read(image, &audit.frames, err))
         flag_named(&audit, RULE_UNWIND_INVALID, ".eh_frame", 0, "%s", err->text);
+    audit_index_functions(&audit);
     run_checks(&audit, disassembler);
     ok = true;
 done:

@@ -142,6 +142,9 @@ void find_code_pointers(struct program *p);
 /* early_rows.c */
 size_t set_early_rows_apart(struct method_work *w);
 
+/* lost_statements.c */
+size_t bind_lost_statements(struct program *p);
+
 /* declarations.c */
 size_t place_methods(struct program *p);
 void place_inlinees(struct program *p);

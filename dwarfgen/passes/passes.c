@@ -115,6 +115,8 @@ static const struct program_pass late_passes[] = {
      list_inlined_variables},
     {{"removed-locals", GROUP_VALUES, "locals that only the source has, listed as optimized out"},
      list_removed_locals},
+    {{"lost-statements", GROUP_LINES, "lines without code whose breakpoint would stop elsewhere"},
+     bind_lost_statements},
 };
 
 /* Unoptimised code keeps every local on the stack. */

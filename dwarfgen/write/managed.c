@@ -33,7 +33,14 @@ static uint64_t next_method_start(const struct model *model, uint64_t vaddr)
     return next < model->method_starts.count ? starts[next] : UINT64_MAX;
 }
 
-/* The padding between two methods belongs to the unit that has both. */
+static bool has_placeholder(const struct model *model, struct span span)
+{
+    struct method *const *items = model->placeholders.items;
+    size_t next = first_index(i, model->placeholders.count, items[i]->code.start >= span.start);
+    return next < model->placeholders.count && items[next]->code.start < span.end;
+}
+
+/* The padding between two methods belongs to the unit that has both, unless it is in use. */
 static void find_code(const struct model *model, const struct unit_plan *plan, struct spans *out)
 {
     enum { MOST_PADDING = 32 };
@@ -42,7 +49,8 @@ static void find_code(const struct model *model, const struct unit_plan *plan, s
         uint64_t last_end = out->count ? vec_last(out)->end : 0;
         bool is_adjacent = last_end && code.start - last_end < MOST_PADDING &&
                            elf_file_is_code(model->image->debug, last_end - 1, code.end) &&
-                           next_method_start(model, last_end) == code.start;
+                           next_method_start(model, last_end) == code.start &&
+                           !has_placeholder(model, (struct span){last_end, code.start});
         spans_add(out, (struct span){is_adjacent && (*method)->frames.items->kind == FRAME_BODY
                                          ? last_end
                                          : code.start,

@@ -3,7 +3,7 @@
  * A group is an outermost class with all that is nested in it, or a method that has no
  * class and no lines; the two kinds share no unit. Groups are packed into units in the order of
  * their names, which keeps the instantiations of a generic class, and so the users of a source
- * file, together. */
+ * file, together. The placeholders have the last unit to themselves. */
 #include "base/text.h"
 #include "dwarfgen/write/unit.h"
 
@@ -124,5 +124,9 @@ void units_plan(const struct model *model, struct type_state *states, struct uni
     }
     vec_each (method, &model->declarations)
         vec_push(&states[(*method)->owner->index].members, *method);
+    if (model->placeholders.count)
+        vec_push(out, (struct unit_plan){.assembly = "managed"});
+    vec_each (method, &model->placeholders)
+        vec_push(&vec_last(out)->methods, *method);
     free(groups);
 }
