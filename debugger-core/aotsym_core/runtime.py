@@ -13,6 +13,9 @@ STUBS = (
     "|Internal[.]Runtime[.](CompilerHelpers[.]|ThreadStatics[.]))"
 )
 
+# The function in which `aotsym fix` puts the lines that have no code. It never runs.
+PLACEHOLDER = "<optimized away>"
+
 _NULL_AREA_SIZE = 4096
 _FAULTING_HELPERS = ("AssignRef", "Dispatch", "Resolve", "Xchg", "AVLocation")
 
@@ -27,3 +30,14 @@ def becomes_exception(signal: str, address: int | None, is_managed: bool, functi
         return is_managed
     is_helper = function.startswith("Rhp") and any(part in function for part in _FAULTING_HELPERS)
     return signal == "SIGSEGV" and (address or 0) < _NULL_AREA_SIZE and (is_managed or is_helper)
+
+
+def breakpoint_warning(number: int, functions: list[str | None]) -> str:
+    """A line for a breakpoint whose locations are in these functions, if it cannot stop. Their
+    names may be mangled."""
+    if not functions or not all(PLACEHOLDER in (name or "") for name in functions):
+        return ""
+    return (
+        f"aotsym: breakpoint {number} will never stop: the compiler removed that statement, or"
+        " merged it with other code. Break on a line near it.\n"
+    )

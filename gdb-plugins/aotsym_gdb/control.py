@@ -53,6 +53,7 @@ class Control:
         self.unwinder: Any = None
         self.catchpoint: Any = None
         self.objfile: Any = None  # the one that is set up
+        self.warned: set[int] = set()  # the numbers of breakpoints
 
     def on_objfile(self, event: Any = None) -> None:
         if (event and event.new_objfile.owner) or not (module := modules.managed_module()):
@@ -95,6 +96,15 @@ class Control:
             quietly("catch signal SIGSEGV SIGFPE")
             self.catchpoint = gdb.breakpoints()[-1]
             self.catchpoint.condition = "$_dotnet_is_crash()"
+
+    def on_breakpoint(self, point: Any) -> None:
+        """A pending one gets its locations later. gdb 12 does not tell them."""
+        if not point.visible or point.number in self.warned:
+            return
+        functions = [place.function for place in getattr(point, "locations", [])]
+        if warning := runtime.breakpoint_warning(point.number, functions):
+            self.warned.add(point.number)
+            gdb.write(warning, gdb.STDERR)
 
     def on_resume(self, _event: Any) -> None:
         self.is_running = True
@@ -153,6 +163,8 @@ def watch() -> None:
     control = Control()
     IsCrash()
     gdb.events.new_objfile.connect(control.on_objfile)
+    gdb.events.breakpoint_created.connect(control.on_breakpoint)
+    gdb.events.breakpoint_modified.connect(control.on_breakpoint)
     gdb.events.cont.connect(control.on_resume)
     gdb.events.stop.connect(control.on_stop)
     gdb.events.before_prompt.connect(provide_sources)

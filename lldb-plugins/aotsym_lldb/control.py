@@ -80,6 +80,7 @@ class StopHook:
 
     def __init__(self, _target: Any, _arguments: Any, _names: Any) -> None:
         self.process_id = 0  # of the one that is set up
+        self.checked: set[int] = set()  # the ids of breakpoints
 
     @staticmethod
     def avoid_stubs(debugger: Any) -> None:
@@ -88,6 +89,14 @@ class StopHook:
         if runtime.STUBS not in pattern:
             both = f"{pattern}|{runtime.STUBS}" if pattern else runtime.STUBS
             debugger.SetInternalVariable(_AVOID_SETTING, both, debugger.GetInstanceName())
+
+    def check_breakpoints(self, target: Any, out: Any) -> None:
+        """lldb calls no script when a breakpoint is set, but its reply names the function."""
+        for point in target.breakpoint_iter():
+            if point.GetNumLocations() and point.GetID() not in self.checked:
+                self.checked.add(point.GetID())
+                functions = [place.GetAddress().GetFunction().GetName() for place in point]
+                out.Print(runtime.breakpoint_warning(point.GetID(), functions))
 
     def handle_stop(self, context: Any, out: Any) -> bool:
         """Whether to stay stopped."""
@@ -106,6 +115,7 @@ class StopHook:
 
         from .host import after_stop
 
+        self.check_breakpoints(target, out)
         for line in after_stop(context):
             out.Print(line + "\n")
         return True
