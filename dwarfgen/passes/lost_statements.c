@@ -4,10 +4,13 @@
  * on another path or in another method. So each such line of the user's own code gets a row in a
  * placeholder (image/placeholder.h), at an address of its own, since lldb keeps one row for each.
  */
+#include <ctype.h>
+
 #include "base/sort.h"
 #include "base/text.h"
 #include "dwarfgen/passes/padding.h"
 #include "dwarfgen/passes/pass.h"
+#include "dwarfgen/passes/source_text.h"
 #include "image/placeholder.h"
 #include "metadata/pdb.h"
 
@@ -18,6 +21,7 @@ struct known_line {
     uint64_t key;       /* the file, then the line */
     uint32_t method;    /* the PDB's row for the method of its statements; zero if it has none */
     bool begins_method; /* it has that method's first statement */
+    bool has_statement; /* by the PDB, or by the source */
     bool has_row;       /* of any kind, at which lldb would break */
     bool has_start;     /* a row that begins a statement, at which gdb would */
 };
@@ -68,8 +72,9 @@ static void add_method(const sequence_points *points, uint32_t method, const str
     vec_each (point, points) {
         uint64_t file = strmap_get(files, point->document, strlen(point->document)).number;
         if (file && point->line)
-            vec_push(out, (struct known_line){line_key((uint32_t)file - 1, point->line), method,
-                                              .begins_method = point == first});
+            vec_push(out,
+                     (struct known_line){line_key((uint32_t)file - 1, point->line), method,
+                                         .begins_method = point == first, .has_statement = true});
     }
 }
 
@@ -95,6 +100,33 @@ static void add_statements(const struct program *p, const char *assembly, const 
     strmap_deinit(&files);
 }
 
+/* The C# compiler leaves no trace in the PDB of a jump that needs no instruction, such as the last
+ * `break` of a switch. */
+static bool may_leave_no_trace(struct slice line)
+{
+    static const char *const starts[] = {"break;", "continue;", "return;", "goto ", "yield break;"};
+    while (line.size && isblank((unsigned char)*line.text))
+        line = slice_from(line, 1);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (slice_starts_with(line, starts[i]))
+            return true;
+    return false;
+}
+
+static void add_traceless(const struct model *model, const bool *has_rows, known_lines *out)
+{
+    struct source_texts texts = source_texts_new(model);
+    for (uint32_t file = 0; file < model->files.count; file++) {
+        if (!has_rows[file] || !text_ends_with(model->sources.items[file]->path, ".cs"))
+            continue;
+        struct slice text;
+        for (uint32_t line = 1; (text = source_texts_line(&texts, file, line)).size; line++)
+            if (may_leave_no_trace(text))
+                vec_push(out, (struct known_line){line_key(file, line), .has_statement = true});
+    }
+    source_texts_free(&texts);
+}
+
 /* Leaves one item for each line, in order. */
 static void merge_lines(known_lines *lines)
 {
@@ -109,6 +141,7 @@ static void merge_lines(known_lines *lines)
         if (line->method && line->method != merged->method)
             merged->method = merged->method ? SEVERAL_METHODS : line->method;
         merged->begins_method |= line->begins_method;
+        merged->has_statement |= line->has_statement;
         merged->has_row |= line->has_row;
         merged->has_start |= line->has_start;
     }
@@ -123,6 +156,7 @@ static void list_lines(const struct program *p, known_lines *out)
     for (size_t i = 0; (assembly = catalog_assembly(p->catalog, i)); i++)
         if (catalog_is_own(p->catalog, assembly))
             add_statements(p, assembly, has_rows, out);
+    add_traceless(p->model, has_rows, out);
     merge_lines(out);
     free(has_rows);
 }
@@ -145,7 +179,7 @@ static bool may_move(const known_lines *lines, const struct known_line *line)
 static void find_lost(const known_lines *lines, lost_lines *out)
 {
     vec_each (line, lines) {
-        if (!line->method || line->has_start || may_move(lines, line))
+        if (!line->has_statement || line->has_start || may_move(lines, line))
             continue;
         const struct known_line *next = next_line(lines, line);
         bool is_needed = next && (next->has_row || may_move(lines, next));
