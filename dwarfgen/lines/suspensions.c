@@ -2,6 +2,7 @@
  *
  * The JIT makes it from no IL, and marks its start with the await that it serves. The runtime takes
  * that start for the place of the suspended method, in its continuation and in an exception. */
+#include "base/search.h"
 #include "base/text.h"
 #include "dwarfgen/lines/placement.h"
 
@@ -63,6 +64,22 @@ static bool suspends(const struct placement *p, uint32_t start, unsigned depth)
     return false;
 }
 
+/* The await that disposes for `await foreach` or `await using` is hidden. Like the runtime's own
+ * traces, it takes the line of the statement before it. */
+static const struct source_place *place_of_await(struct steps *steps, uint32_t index)
+{
+    const struct source_place *place = steps_place(steps, index);
+    const struct il_step *step = &steps->steps.items[index];
+    const struct node_source *source = steps->nodes.items[step->node].source;
+    size_t next =
+        first_index(i, source->points.count, source->points.items[i].il_offset > step->il_offset);
+    if (place->point || place->node != step->node || !next)
+        return place;
+    struct source_place *copy = arena_copy(&steps->work->scratch, place, 1, sizeof *place);
+    copy->point = &source->points.items[next - 1];
+    return copy;
+}
+
 void placement_pin_suspensions(struct placement *p)
 {
     const struct method_work *w = p->steps.work;
@@ -73,8 +90,10 @@ void placement_pin_suspensions(struct placement *p)
             continue;
         uint32_t end = end_of_marked_code(p, start);
         const struct mark *mark = &p->marks.list.items[p->marks.first[start + 1] - 1];
+        const struct source_place *place = place_of_await(&p->steps, mark->step);
+        p->insns[start].is_pinned = true;
         for (uint32_t i = start; i < end; i++) {
-            p->insns[i].place = steps_place(&p->steps, mark->step);
+            p->insns[i].place = place;
             p->insns[i].step = NO_STEP;
         }
     }
