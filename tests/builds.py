@@ -137,7 +137,7 @@ def cache_folder(kind, variant, sources):
 
 def publish_once(variant, wanted, lay_out):
     """A plain `dotnet publish` with the .mstat and the recorder, unless one with the fingerprint
-    `wanted` is kept. `lay_out` writes the project into the given folder, under the program's name."""
+    `wanted` is kept. `lay_out` writes the project into a folder, under the program's name."""
     if variant.is_recorded:
         wanted = fingerprint([], wanted, record_version())
     with cache_folder("programs", variant, wanted) as folder:

@@ -7,7 +7,6 @@ from debug.exhibits import (
     ARM64,
     DEBUG,
     NET11,
-    NET11,
     NEWEST,
     RELEASE,
     USUAL,
