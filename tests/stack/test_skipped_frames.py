@@ -71,9 +71,10 @@ def expected(variant, frames):
 
 
 def logged_routes(variant):
-    """The runtime hides one method. Without an offset, two calls of one method look the same."""
+    """Since 9 the runtime hides one method. Without an offset, two calls of one look the same."""
     frames = {name: [("Program.Arrive", "THROW"), *route] for name, route in ROUTES.items()}
-    frames["hidden"].remove(("Routes.Conceal", "CONCEAL"))
+    if variant.net >= 9:
+        frames["hidden"].remove(("Routes.Conceal", "CONCEAL"))
     if variant.net >= 11:
         frames["twice"][1] = "Routes.Twice", None
     return {name: expected(variant, route) for name, route in frames.items()}
@@ -257,7 +258,7 @@ def methods_without_pointer(debug, folder):
 
 
 def pointers_in(object_file):
-    """The symbols whose address the compiler's object takes, by its relocations."""
+    """The symbols whose address the compiler's object takes, by its relocations to their starts."""
     data, found = object_file.read_bytes(), set()
     sections = re.findall(
         r"\] (\S+) +PROGBITS +\w+ (\w+)", run("readelf", "-SW", object_file).stdout
@@ -274,12 +275,13 @@ def pointers_in(object_file):
             int(dict(sections)[section], 16),
             section in (".text", "__managedcode", "__unbox"),
         )
-        for at, kind, name in re.findall(r"(?m)^(\w{16}) +\w+ (\w+) +\w+ (\S+)", part):
-            if kind.startswith("R_X86"):  # lea has a ModRM byte there, and a call or jump has not
-                is_branch = is_code and data[base + int(at, 16) - 1] & 0xC7 != 0x05
+        relocations = re.findall(r"(?m)^(\w{16}) +\w+ (\w+) +\w+ (\S+) (. \w+)$", part)
+        for at, kind, name, addend in relocations:
+            if is_code and kind.startswith("R_X86"):  # only lea has a ModRM byte there
+                is_pointer = addend == "- 4" and data[base + int(at, 16) - 1] & 0xC7 == 0x05
             else:
-                is_branch = kind.endswith(("CALL26", "JUMP26"))
-            if not is_branch and not (section == ".rodata" and int(at, 16) in lookup_table):
+                is_pointer = addend == "+ 0" and not kind.endswith(("CALL26", "JUMP26"))
+            if is_pointer and not (section == ".rodata" and int(at, 16) in lookup_table):
                 found.add(name)
     return found
 
