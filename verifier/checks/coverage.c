@@ -66,13 +66,18 @@ static struct coverage measure_method(const struct audit *audit, const struct in
     struct info_run rows = audit_rows_in(audit, extent);
     run_each (row, &info->rows, rows)
         one.with_lines |= row->line != 0;
-    one.with_source = one.with_lines && has_all_sources(audit, rows);
+    one.with_source = has_all_sources(audit, rows);
+    /* A method without a PDB may still have the lines of what was inlined into it. */
+    bool is_placed = method->line || info_entry(info, method->origin)->line;
     for (const struct info_entry *inner = method + 1; inner < info_entry(info, method->end);
          inner++) {
+        if (inner->tag == DW_TAG_inlined_subroutine)
+            one.with_lines = is_placed;
         const char *path = info_call_path(info, inner);
         one.with_variables |= inner->places.count != 0;
         one.with_source = one.with_source && (!path || has_source(audit, path));
     }
+    one.with_source &= one.with_lines;
     return one;
 }
 
