@@ -32,7 +32,11 @@ static void note_il_calls(struct matcher *m, bool *has_unknown, bool *has_virtua
             continue;
         *has_virtual |= callee_fits(m->steps, (struct callee){CALLEE_POINTER}, step);
         *has_unknown |= step->operand == RECORD_UNKNOWN && !step->is_virtual;
-        if (step->operand != RECORD_UNKNOWN && (!step->may_expand || step->is_virtual))
+        if (step->operand == RECORD_UNKNOWN)
+            continue;
+        /* A P/Invoke has no IL and may be expanded, but only the IL calls its stub. */
+        bool has_il = m->steps->work->program->join->callees[step->operand].has_il;
+        if (!step->may_expand || step->is_virtual || !has_il)
             intmap_slot(&m->il_names, step->is_virtual ? name_key(m, step->operand) : step->operand)
                 ->number = 1;
     }
