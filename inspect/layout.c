@@ -62,7 +62,7 @@ static Dwarf_Off type_of(Dwarf_Die *die)
          status = dwarf_siblingof(child, child))
 
 /* The expressions are those that dwarfgen/write/variables.c writes, or a C++ compiler's plain
- * address. */
+ * address. Where clang has merged several globals into one, an offset follows that. */
 static void locate(Dwarf_Die *variable, struct member *out)
 {
     Dwarf_Attribute location, indexed;
@@ -73,10 +73,11 @@ static void locate(Dwarf_Die *variable, struct member *out)
         return;
     const Dwarf_Op *last = &ops[count - 1];
     out->offset = last->atom == DW_OP_plus_uconst ? last->number : 0;
-    if (ops->atom == DW_OP_addr && (count == 1 || ops[1].atom == DW_OP_deref)) {
-        out->static_kind = count == 1 ? STATIC_PLAIN : STATIC_GC;
+    bool is_plain = count == 1 || (count == 2 && last->atom == DW_OP_plus_uconst);
+    if (ops->atom == DW_OP_addr && (is_plain || ops[1].atom == DW_OP_deref)) {
+        out->static_kind = is_plain ? STATIC_PLAIN : STATIC_GC;
         out->vaddr = ops->number;
-    } else if (ops->atom == DW_OP_addrx && count == 1) {
+    } else if (ops->atom == DW_OP_addrx && is_plain) {
         if (dwarf_getlocation_attr(&location, ops, &indexed) == 0 &&
             dwarf_formaddr(&indexed, &out->vaddr) == 0)
             out->static_kind = STATIC_PLAIN;
@@ -85,6 +86,10 @@ static void locate(Dwarf_Die *variable, struct member *out)
         for (const Dwarf_Op *op = ops; op < last; op++)
             if (op->atom == DW_OP_constu)
                 out->vaddr = op->number;
+    }
+    if (out->static_kind == STATIC_PLAIN) {
+        out->vaddr += out->offset;
+        out->offset = 0;
     }
 }
 

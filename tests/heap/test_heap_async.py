@@ -59,8 +59,9 @@ EXPECTED = [
 
 
 def without_library(text):
-    """With runtime async, a method that hands a task on, such as WhenAny, may be the first link."""
-    return re.sub(r"^  System\..*?(, awaiting .*)\n(.*)", r"\2\1", text, flags=re.M)
+    """With runtime async, a method that only hands a task on, such as WhenAny, may be a link."""
+    links = r"^  System\.\S.*?(, awaiting .*)?\n(?:  System\..*\n)*(.*)"
+    return re.sub(links, r"\2\1", text, flags=re.M)
 
 
 def assert_hangs(setup, text):

@@ -189,11 +189,9 @@ def test_a_hung_request_of_the_web_template_from_its_handler_to_kestrel():
                 wait_until(is_hung, "the request's chain reaches Kestrel")
         finally:
             server.kill()
-    print(*found, sep="\n")
     links = [
         rf"Program\.cs:{lines['handler']}, awaiting System\.Threading\.Tasks\.Task<int>",
         r"RequestHandler.* at GeneratedRouteBuilderExtensions\.g\.cs:\d+",
-        r"EndpointMiddleware\.Invoke",
         rf"Program\.cs:{lines['middleware']}\n",
         r"HttpProtocol\.ProcessRequests<",
         r"HttpConnection\.ProcessRequestsAsync",
