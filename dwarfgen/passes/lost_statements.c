@@ -11,6 +11,7 @@
 #include "dwarfgen/passes/padding.h"
 #include "dwarfgen/passes/pass.h"
 #include "dwarfgen/passes/source_text.h"
+#include "dwarfgen/rows.h"
 #include "image/placeholder.h"
 #include "metadata/pdb.h"
 
@@ -242,6 +243,32 @@ static void add_placeholder(struct model *model, uint64_t vaddr, const struct lo
     vec_push(&model->placeholders, method);
 }
 
+/* lldb also breaks at rows that begin no statement. Those of a lost line may run when the statement
+ * does not, as before a conditional move. A line with a call keeps them, for stack traces. */
+static void withdraw_rows(struct model *model, const lost_lines *lost)
+{
+    struct intmap is_withdrawn = {0};
+    vec_each (line, lost)
+        intmap_slot(&is_withdrawn, line_key(line->file, line->line))->number = true;
+    vec_each (method, &model->methods) {
+        vec_each (call, &(*method)->calls) {
+            const struct line_row *row = rows_at(*method, call->vaddr);
+            if (row && intmap_get(&is_withdrawn, line_key(row->file, row->line)).number)
+                intmap_slot(&is_withdrawn, line_key(row->file, row->line))->number = false;
+        }
+    }
+    vec_each (method, &model->methods) {
+        vec_each (row, &(*method)->rows) {
+            if ((*method)->has_all_calls && row->is_continuation && !row->ends_prologue &&
+                intmap_get(&is_withdrawn, line_key(row->file, row->line)).number) {
+                row->line = 0;
+                row->is_continuation = false;
+            }
+        }
+    }
+    intmap_deinit(&is_withdrawn);
+}
+
 size_t bind_lost_statements(struct program *p)
 {
     struct model *model = p->model;
@@ -253,6 +280,7 @@ size_t bind_lost_statements(struct program *p)
     list_lines(p, &lines);
     find_lost(&lines, &lost);
     keep_at_most(&lost, find_room(model, lost.count, &padding));
+    withdraw_rows(model, &lost);
 
     size_t bound = 0;
     vec_each (span, &padding) {

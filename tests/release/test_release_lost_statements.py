@@ -72,6 +72,13 @@ def test_only_a_first_statement_moves_and_only_within_its_method(kind, shop):
 
 
 @each(ALL)
+def test_lldb_breaks_in_no_code_where_gdb_finds_none(shop):
+    """lldb also takes the rows that begin no statement, which a line with a call keeps."""
+    for file, line in lost_lines("gdb", shop).keys() - lost_lines("lldb", shop).keys():
+        assert "(" in " ".join(sources(shop.seed)[file].splitlines()[line - 1 :]).split(";")[0]
+
+
+@each(ALL)
 @pytest.mark.parametrize("reader", READERS)
 def test_the_edges_of_the_padding_have_no_line(reader, shop):
     """A return address may be a method's end, and a reader may look one byte before an entry."""
