@@ -131,6 +131,23 @@ static void write_frame(struct row_writer *r, size_t frame_index,
     }
 }
 
+/* A debugger moves a breakpoint in a prologue to its end. If another statement has the instruction
+ * there, and the prologue's own starts later, the prologue takes that other's line. */
+static void match_prologue(struct row_writer *r, size_t first)
+{
+    struct line_row *entry = r->rows.items + first, *end = r->rows.items + r->rows.count;
+    if (end - entry < 2 || !entry[1].ends_prologue || entry[1].copy ||
+        is_same_line(entry, entry + 1))
+        return;
+    for (const struct line_row *row = entry + 2; row < end; row++) {
+        if (!row->is_continuation && !row->copy && is_same_line(row, entry)) {
+            entry->file = entry[1].file;
+            entry->line = entry[1].line;
+            return;
+        }
+    }
+}
+
 size_t add_inlined_frames(struct method_work *w)
 {
     if (!w->placement)
@@ -139,8 +156,12 @@ size_t add_inlined_frames(struct method_work *w)
         placement_separate_starts(w->placement);
     struct row_writer r = {w, w->placement, .neutral_line = find_neutral_line(w, w->placement)};
     const struct statement_start *start = r.p->starts.items;
-    for (size_t i = 0; i < w->method->frames.count; i++)
+    for (size_t i = 0; i < w->method->frames.count; i++) {
+        size_t first = r.rows.count;
         write_frame(&r, i, &start);
+        if (r.rows.count > first)
+            match_prologue(&r, first);
+    }
     rows_replace(w->method, w->arena, &r.rows);
     array_assign(&w->method->copies, w->arena, &r.copies);
     vec_deinit(&r.copies);

@@ -141,11 +141,14 @@ static bool leads_to(const struct marks *marks, size_t mark, uint32_t goal)
         (mark < marks->list.count &&
          place_holds(place, steps_place(steps, marks->list.items[mark].step))))
         return true;
+    uint32_t node =
+        mark < marks->list.count ? steps->steps.items[marks->list.items[mark].step].node : 0;
     for (struct search s = search_begin(marks, mark); s.count && !bits_has(marks->seen, goal);) {
         uint32_t from = steps->stack[--s.count];
         graph_each (next, steps->graph.after, from) {
             const struct il_step *step = &steps->steps.items[*next];
             if (!stops_search(step) || *next == goal ||
+                (step->node != place->node && !steps_node_holds(steps, step->node, node)) ||
                 steps->steps.items[step->statement].statement_branches ||
                 place_holds(steps_place(steps, *next), place))
                 search_add(&s, *next);

@@ -29,11 +29,11 @@ static void add_block(struct method_work *w, struct span span)
     *siblings = block;
 }
 
-static uint64_t first_pinned(const struct method_work *w, struct span span)
+static uint64_t first_to_be_seen(const struct method_work *w, struct span span)
 {
     for (size_t i = code_index(&w->code, span.start), end = code_index(&w->code, span.end); i < end;
          i++)
-        if (w->placement->insns[i].is_pinned)
+        if (w->placement->insns[i].can_be_seen)
             return w->code.insns.items[i].vaddr;
     return span.end;
 }
@@ -61,7 +61,7 @@ size_t set_early_rows_apart(struct method_work *w)
             intmap_get(&starts, line_key(row)).number < row->vaddr)
             continue;
         struct span span = row_span(method, row);
-        span.start = first_pinned(w, span);
+        span.start = first_to_be_seen(w, span);
         if (span.start > row->vaddr) {
             row_editor_seek(&editor, row->vaddr);
             row_editor_add(&editor, row_continuation(row->vaddr, row->file, 0));

@@ -80,12 +80,8 @@ def test_a_breakpoint_stops_as_often_as_its_statement_runs(kind, variant):
     """Three passengers come to the gate, and the second is left behind."""
     build = repaired(variant)
     counts = {"BEFORE THE GATE": 3, "AT THE GATE": 3, "LEFT BEHIND": 1, "ON BOARD": 2}
-    for marker, count in (counts | {"OVERBOOKED": 1}).items():
+    for marker, count in (counts | {"WITH A PASS": 2, "OVERBOOKED": 1}).items():
         assert stops(kind, build, marker) == [0] * count, marker
-
-    # The last return has no code of its own. No other code may pass for it.
-    place = marked_line(build.project, "WITH A PASS")
-    assert [line for _, line in ask(kind, build, [], [place]).breaks[place]] == [place[1] + 1]
 
 
 @variants
