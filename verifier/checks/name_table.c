@@ -121,7 +121,7 @@ static bool has_frames_at(const struct comparison *c, uint64_t vaddr)
     /* The last extent to start is the innermost call's, or lies within that call. */
     size_t before = vec_count_up_to(&c->copies, vaddr);
     const struct info_entry *copy =
-        before ? copy_around(c, c->copies.items[before - 1].entry, vaddr) : NULL;
+        before && c->copies.items ? copy_around(c, c->copies.items[before - 1].entry, vaddr) : NULL;
 
     struct code_frames frames;
     frames_at(&(struct code_names){c->table}, vaddr, ADDRESS_EXACT, &frames);
