@@ -76,6 +76,8 @@ bool machines_init(struct machines *machines, const struct target *target)
         if (records.failed || !machine->method)
             continue;
         strmap_slot(&machines->by_type, type, strlen(type))->pointer = machine;
+        strmap_slot(&machines->by_method, machine->method, strlen(machine->method))->pointer =
+            machine;
         intmap_slot(&machines->by_code, vaddr)->pointer = machine;
         add_definition(machines, machine);
     }
@@ -86,6 +88,7 @@ void machines_deinit(struct machines *machines)
 {
     strmap_deinit(&machines->by_type);
     strmap_deinit(&machines->by_definition);
+    strmap_deinit(&machines->by_method);
     intmap_deinit(&machines->by_code);
     intmap_deinit(&machines->runtime_async);
     arena_deinit(&machines->arena);
@@ -98,6 +101,11 @@ const struct state_machine *machines_of_type(struct machines *machines, const ch
         return exact;
     const char *definition = name_definition(&machines->arena, type);
     return strmap_get(&machines->by_definition, definition, strlen(definition)).pointer;
+}
+
+const struct state_machine *machines_of_method(const struct machines *machines, const char *method)
+{
+    return strmap_get(&machines->by_method, method, strlen(method)).pointer;
 }
 
 bool machines_find_code(const struct machines *machines, const struct target *target, uint64_t site,

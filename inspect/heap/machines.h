@@ -24,7 +24,7 @@ struct state_machine {
 
 struct machines {
     struct arena arena;
-    struct strmap by_type, by_definition;
+    struct strmap by_type, by_definition, by_method;
     struct intmap by_code, runtime_async;
 };
 
@@ -40,6 +40,8 @@ void machines_deinit(struct machines *machines);
 
 /* The state machine whose type has this name, or NULL if it is unknown. */
 const struct state_machine *machines_of_type(struct machines *machines, const char *type);
+/* The same by the name of its method. */
+const struct state_machine *machines_of_method(const struct machines *machines, const char *method);
 
 struct async_code {
     uint64_t method_start;               /* in the file */

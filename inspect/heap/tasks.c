@@ -168,8 +168,8 @@ static void describe_class(struct tasks *tasks, struct class *class)
     if (!tasks_is_box_name(class->name))
         describe_runtime_task(tasks, class);
     else
-    class->machine_layout = layouts_of_member(
-        target->layouts, fact_member(target, class->layout, CLR_BOX_MACHINE, &class->machine));
+        class->machine_layout = layouts_of_member(
+            target->layouts, fact_member(target, class->layout, CLR_BOX_MACHINE, &class->machine));
 }
 
 /* NULL if there is no object at this address. */
@@ -309,15 +309,23 @@ bool tasks_read_machine(struct tasks *tasks, uint64_t box, struct async_call *ou
 
 static struct async_call call_of_frame(const struct named_frame *frame, int32_t state)
 {
-    return (struct async_call){
-        .name = frame->name ? frame->name : UNKNOWN_METHOD, .source = frame->source, .state = state};
+    return (struct async_call){.name = frame->name ? frame->name : UNKNOWN_METHOD,
+                               .source = frame->source,
+                               .state = state};
 }
 
-/* The frames of a list of continuations. They last until the next call. */
+/* The frames of a list of continuations. They last until the next call. In a Debug build, the stub
+ * that starts a state machine waits in one too, and would show that method twice. */
 static const named_frame_list *frames_of(struct tasks *tasks, uint64_t continuation)
 {
     tasks->frames.count = 0;
     continuations_add_frames(&tasks->continuations, continuation, &tasks->frames);
+    size_t kept = 0;
+    vec_each (frame, &tasks->frames)
+        if (frame->source.file || !frame->name ||
+            !machines_of_method(&tasks->machines, frame->name))
+            tasks->frames.items[kept++] = *frame;
+    tasks->frames.count = kept;
     return &tasks->frames;
 }
 
