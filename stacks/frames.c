@@ -48,10 +48,11 @@ static bool find_in_table(const struct name_table *table, uint64_t vaddr, enum a
     if (kind == ADDRESS_ANYWHERE)
         return true;
 
-    bool is_return = kind == ADDRESS_RETURN ||
-                     (kind == ADDRESS_MAYBE_RETURN && name_table_changes_after_call(table, vaddr));
-    uint64_t site = is_return ? vaddr - 1 : vaddr;
-    name_table_find_line(table, site, &frame->source);
+    uint64_t site = kind == ADDRESS_RETURN ? vaddr - 1 : vaddr;
+    if (kind == ADDRESS_MAYBE_RETURN)
+        site = name_table_find_call_line(table, vaddr, &frame->source);
+    else
+        name_table_find_line(table, site, &frame->source);
     find_inlined(table, site, out);
     return true;
 }

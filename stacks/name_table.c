@@ -202,16 +202,14 @@ bool name_table_find_inlined_line(const struct name_table *table, uint64_t vaddr
     return line_of(table, row_at(table->parts[PART_INLINED_LINES], vaddr), out);
 }
 
-static bool row_follows_call(struct bytes lines, uint64_t vaddr)
+uint64_t name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
+                                   struct source_line *out)
 {
-    struct line_row row = row_at(lines, vaddr);
-    return row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL);
-}
-
-bool name_table_changes_after_call(const struct name_table *table, uint64_t vaddr)
-{
-    return row_follows_call(table->parts[PART_LINES], vaddr) ||
-           row_follows_call(table->parts[PART_INLINED_LINES], vaddr);
+    struct line_row row = row_at(table->parts[PART_LINES], vaddr);
+    if (row.vaddr == vaddr && (row.flags & LINE_FOLLOWS_CALL))
+        row = row_at(table->parts[PART_LINES], --vaddr);
+    line_of(table, row, out);
+    return vaddr;
 }
 
 uint32_t name_table_find_copy(const struct name_table *table, uint64_t vaddr)

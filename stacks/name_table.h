@@ -67,11 +67,13 @@ struct source_line {
  * inlined code it is the line of the outermost call. For a return address, ask about the byte
  * before it. */
 bool name_table_find_line(const struct name_table *table, uint64_t vaddr, struct source_line *out);
-/* Finds the line of `vaddr` in the innermost method that is inlined there. */
+/* The same, for an address that may be a return address. Where the frames change right after a
+ * call, this gives the call's line. It returns the address that it went by. */
+uint64_t name_table_find_call_line(const struct name_table *table, uint64_t vaddr,
+                                   struct source_line *out);
+/* For an address that has a copy: finds its line in the innermost method. */
 bool name_table_find_inlined_line(const struct name_table *table, uint64_t vaddr,
                                   struct source_line *out);
-/* True if a call ends at `vaddr`, and the code after it has other frames or lines than the call. */
-bool name_table_changes_after_call(const struct name_table *table, uint64_t vaddr);
 
 /* An inlined method, with the chain of inlined methods that called it. Copies are numbered from 1,
  * and one serves every place that has this chain. frames.h turns them into frames.

@@ -11,8 +11,8 @@ struct table_row {
 struct line_gatherer {
     struct table_contents *contents;
     struct arena arena;
-    struct strmap copy_numbers;  /* by their table_copy */
-    VEC(struct table_row) rows;  /* for each copy of the current method, but for `inner` */
+    struct strmap copy_numbers; /* by their table_copy */
+    VEC(struct table_row) rows; /* by the number of a copy in the current method; without `inner` */
     struct table_row last, next; /* `next` is not yet written, since another may replace it */
 };
 
@@ -31,12 +31,13 @@ static uint32_t number_of(struct line_gatherer *g, struct table_copy copy)
 static void number_copies(struct line_gatherer *g, const struct method *method)
 {
     g->rows.count = 0;
+    vec_push(&g->rows, (struct table_row){0});
     vec_each (copy, &method->copies) {
         uint32_t file = copy->call_line ? copy->call_file : 0;
         struct table_row row = {.outer = {.file = file, .line = copy->call_line}};
         struct table_copy stored = {copy->inlinee->index};
         if (copy->caller) {
-            row = g->rows.items[copy->caller - 1];
+            row = g->rows.items[copy->caller];
             stored = (struct table_copy){stored.inlinee, row.copy, file, copy->call_line};
         }
         row.copy = number_of(g, stored);
@@ -49,19 +50,21 @@ static bool differ(struct table_line a, struct table_line b)
     return a.line != b.line || (a.line && a.file != b.file);
 }
 
-/* A change of copy gets an inlined line too, which says whether a call ends there. */
+/* After a call, any change gets an outer line, whose flag says that the call ends there. */
 static void write_next(struct line_gatherer *g)
 {
     struct table_contents *contents = g->contents;
     const struct table_row *row = &g->next;
     bool changes_copy = row->copy != g->last.copy;
-    if (differ(row->outer, g->last.outer))
+    bool changes_inlining = changes_copy || differ(row->inner, g->last.inner);
+    if (differ(row->outer, g->last.outer) || (row->outer.follows_call && changes_inlining))
         vec_push(&contents->lines, row->outer);
     if (changes_copy)
         vec_push(&contents->inlining.code,
                  (struct table_inlined_code){row->outer.vaddr, row->copy});
-    if (changes_copy || differ(row->inner, g->last.inner))
-        vec_push(&contents->inlined_lines, row->inner);
+    table_line_list *inner = &contents->inlined_lines;
+    if (row->copy && differ(row->inner, inner->count ? *vec_last(inner) : (struct table_line){0}))
+        vec_push(inner, row->inner);
     g->last = *row;
 }
 
@@ -69,11 +72,11 @@ static void add_row(struct line_gatherer *g, const struct line_row *row)
 {
     if (row->vaddr != g->next.outer.vaddr)
         write_next(g);
-    g->next = row->copy ? g->rows.items[row->copy - 1] : (struct table_row){0};
+    g->next = g->rows.items[row->copy];
     *(row->copy ? &g->next.inner : &g->next.outer) =
         (struct table_line){.file = row->file, .line = row->line};
     g->next.outer.vaddr = g->next.inner.vaddr = row->vaddr;
-    g->next.outer.follows_call = g->next.inner.follows_call = row->follows_call;
+    g->next.outer.follows_call = row->follows_call;
 }
 
 void table_add_lines(const struct model *model, struct table_contents *contents)

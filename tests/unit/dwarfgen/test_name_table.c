@@ -85,8 +85,7 @@ static void check_code(const struct sample *s, uint32_t index, const struct name
 static uint32_t call_line_at(const struct sample *s, uint64_t vaddr)
 {
     struct source_line source = {0};
-    name_table_find_line(&s->table, vaddr - name_table_changes_after_call(&s->table, vaddr),
-                         &source);
+    name_table_find_call_line(&s->table, vaddr, &source);
     return source.line;
 }
 

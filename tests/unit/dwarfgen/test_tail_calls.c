@@ -153,7 +153,7 @@ static void no_frame_is_invented(void **state)
             const struct method *caller = &s.methods[random_below(&seed, METHOD_COUNT)];
             const struct call_site *call = caller->calls.items;
             enum stack_detail detail = i % 2 ? STACK_IS_WHOLE : STACK_IS_LOGGED;
-            struct run run;
+            struct run run = {0};
             if (!caller->calls.count || call->is_jump || !take_run(&s, call, detail, &seed, &run))
                 continue;
             struct tail_calls found;
