@@ -41,8 +41,10 @@ def test_generated_methods(kind, seed, net, arch):
         counts = collections.Counter(after.values())
         kept = sum(after.get(reading) == "true" for reading in were_true) / len(were_true)
         print("with inputs:" if inputs else "without:", dict(counts), f"kept {kept:.0%}")
-        # Only the IL tells the line of a probe whose row the compiler lost.
-        assert after.keys() == before.keys() if inputs else after.keys() <= before.keys()
+        # Only the IL tells the line of a probe whose row the compiler lost, and that one which the
+        # JIT merged with another has none.
+        assert after.keys() == before.keys() or not inputs
+        assert len(after.keys() ^ before.keys()) < len(before) * 0.1
         assert counts["false"] <= len(after) * 0.0025
         assert kept >= (0.93 if inputs else 0.75 if arch == "x64" else 0.7)
 
