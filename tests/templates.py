@@ -7,17 +7,20 @@ from builds import Variant, fingerprint, publish_once
 from tools import run
 
 
-def move_to_net11(project):
-    """The SDK writes templates for its own release. The package for OpenAPI has none for 11."""
+def edit(project, pattern, replacement):
     for file in [*project.glob("*.csproj"), project / "Program.cs"]:
-        text = file.read_text().replace(">net10.0<", ">net11.0<")
-        file.write_text(re.sub(r".*OpenApi.*\n", "", text))
+        file.write_text(re.sub(pattern, replacement, file.read_text()))
+
+
+def drop_openapi(project):
+    edit(project, r".*OpenApi.*\n", "")
 
 
 def write(project, *words, net=10):
     run("dotnet", "new", *words, "--no-restore", "--no-update-check", "-o", project)
-    if net == 11:
-        move_to_net11(project)
+    if net == 11:  # the SDK writes templates for its own release, and OpenAPI has no package for 11
+        edit(project, r">net10\.0<", ">net11.0<")
+        drop_openapi(project)
 
 
 @functools.cache
@@ -35,6 +38,17 @@ def template(name, *words, net=10, endpoints=""):
 
 def web(net=10):
     return template("web", "webapiaot", net=net)
+
+
+@functools.cache
+def web_without_openapi():
+    """For .NET 10, the same program as `web(11)`."""
+
+    def lay_out(folder):
+        write(folder / "bare", "webapiaot")
+        drop_openapi(folder / "bare")
+
+    return publish_once(Variant("bare"), fingerprint([]), lay_out)
 
 
 def console(net=10):
