@@ -227,7 +227,8 @@ struct model {
     VEC(const char *) files;
     VEC(const struct source *) sources; /* for each file, what its PDB says of it; or NULL */
 
-    struct type *unknown_type; /* for variables of which only the name is known */
+    struct type *unknown_type; /* for statics of which only the name and the place are known */
+    struct type *absent_type;  /* for variables that never have a value; see passes.c */
     bool is_optimized;
     bool has_record; /* of the JIT, from which lines and inlined methods come */
     struct labels labels;

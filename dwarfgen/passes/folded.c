@@ -132,7 +132,7 @@ static struct type *raw_type(struct retyper *r, uint32_t size)
 static struct type *certain_type(struct retyper *r, struct type *type,
                                  enum type_agreement agreement)
 {
-    if (agreement == AGREE_FULLY || type == r->model->unknown_type)
+    if (agreement == AGREE_FULLY || type == r->model->absent_type)
         return type;
     if (agreement == AGREE_ON_NOTHING || !type_is_indirect(type))
         return raw_type(r, type->size ? type->size : 1);

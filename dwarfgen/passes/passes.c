@@ -263,14 +263,25 @@ void passes_run_early(struct model *model, struct report *out)
         report_add(out, early_passes[i].repair, early_passes[i].run(&p));
 }
 
-bool passes_run_program(struct model *model, struct build_sources *build, struct record_join *join,
-                        struct report *out, struct error *err)
+/* Any member of a variable without a value must answer that it is optimized out. gdb follows a
+ * reference before it looks for the member, and so finds that out. lldb looks for the member first,
+ * and all that its error says of the variable is the name of its type. */
+static void add_stand_in_types(struct model *model)
 {
-    struct program p = {model, build->catalog, build, join};
     model->unknown_type = model_add_type(model, TYPE_BASE, "__unknown");
     model->unknown_type->size = 8;
     model->unknown_type->encoding = DW_ATE_unsigned;
 
+    struct type *nothing = model_add_type(model, TYPE_CLASS, "<optimized out>");
+    nothing->is_defined = true;
+    model->absent_type = model_reference_to(model, nothing);
+}
+
+bool passes_run_program(struct model *model, struct build_sources *build, struct record_join *join,
+                        struct report *out, struct error *err)
+{
+    struct program p = {model, build->catalog, build, join};
+    add_stand_in_types(model);
     identify_methods(&p);
     identify_members(&p);
     if (!static_data_init(&p.data, model->image, &model->labels.others, err))

@@ -127,7 +127,7 @@ static void complete_method(struct finder *f, struct method *method)
         end = &(*end)->next;
     vec_each (name, &f->found) {
         *end = arena_new(&model->arena, struct variable);
-        **end = (struct variable){.name = *name, .type = model->unknown_type};
+        **end = (struct variable){.name = *name, .type = model->absent_type};
         end = &(*end)->next;
     }
 }

@@ -70,8 +70,7 @@ size_t match_source_locals(struct method_work *w)
     return count;
 }
 
-/* With its type, a member of an absent local is "optimized out" too, and no error. The libraries'
- * locals go without, since each type makes its unit larger. */
+/* The libraries' locals go without, since each type makes its unit larger. */
 void find_local_types(struct program *p)
 {
     vec_each (item, &p->model->methods) {
@@ -87,11 +86,13 @@ void find_local_types(struct program *p)
     }
 }
 
+/* A reference loses its declared type. By that, lldb would deny the members that only the object's
+ * run-time type has, and its statics, and not say that the object is missing. */
 static struct type *type_of_local(const struct method_work *w, const struct source_local *local)
 {
     bool is_listed = !local->is_hoisted && local->slot < w->method->local_types.count;
     struct type *type = is_listed ? w->method->local_types.items[local->slot] : NULL;
-    return type ? type : w->program->model->unknown_type;
+    return type && type->kind != TYPE_REFERENCE ? type : w->program->model->absent_type;
 }
 
 /* The compiler leaves out a local that has no location. A debugger would then answer for its name

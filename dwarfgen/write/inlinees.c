@@ -28,7 +28,8 @@ uint32_t unit_inlinee_label(struct unit_writer *u, const struct inlinee *inlinee
 void unit_write_copy_locals(struct unit_writer *u, const struct inlinee *inlinee)
 {
     uint32_t label = unit_inlinee_label(u, inlinee) + 1;
-    for (size_t i = inlinee->parameter_count; inlinee->is_own && i < inlinee->variables.count; i++) {
+    for (size_t i = inlinee->parameter_count; inlinee->is_own && i < inlinee->variables.count;
+         i++) {
         die_open(&u->dies, DW_TAG_variable, NO_LABEL);
         die_reference(&u->dies, DW_AT_abstract_origin, label + (uint32_t)i);
         die_close(&u->dies);
@@ -52,10 +53,10 @@ static void write_inlinee(struct unit_writer *u, const struct inlinee *inlinee)
     struct die_writer *w = &u->dies;
     uint32_t label = unit_inlinee_label(u, inlinee), declaration = unit_new_label(u);
     if (inlinee->is_own) {
-    die_open(w, DW_TAG_subprogram, declaration);
-    die_string(w, DW_AT_name, inlinee->identity->name);
-    die_flag(w, DW_AT_declaration);
-    die_close(w);
+        die_open(w, DW_TAG_subprogram, declaration);
+        die_string(w, DW_AT_name, inlinee->identity->name);
+        die_flag(w, DW_AT_declaration);
+        die_close(w);
     }
 
     die_open(w, DW_TAG_subprogram, label);
@@ -74,7 +75,7 @@ static void write_inlinee(struct unit_writer *u, const struct inlinee *inlinee)
         die_open(w, i < inlinee->parameter_count ? DW_TAG_formal_parameter : DW_TAG_variable,
                  ++label);
         die_string(w, DW_AT_name, unit_value_name(inlinee->variables.items[i]));
-        unit_type_attribute(u, u->model->unknown_type);
+        unit_type_attribute(u, u->model->absent_type);
         die_close(w);
     }
     die_close(w);

@@ -22,7 +22,7 @@ static void need_everything(struct unit_writer *u, const struct unit_plan *plan)
         unit_need_signature(u, *method);
         need_variables(u, (*method)->variables, (*method)->scopes);
         if ((*method)->copies.count)
-            unit_need_type(u, u->model->unknown_type);
+            unit_need_type(u, u->model->absent_type);
     }
 }
 

@@ -62,6 +62,10 @@ class ChildProvider:
     def view(self) -> View:
         return self.decoded[1]
 
+    @property
+    def is_absent(self) -> bool:
+        return bool(self.native.GetError().Fail())
+
     def has_children(self) -> bool:
         return self.view.children.total > 0
 
@@ -70,6 +74,8 @@ class ChildProvider:
 
     def get_child_index(self, name: str) -> int:
         """A path may also name the fields that are not listed, and statics."""
+        if self.is_absent:
+            return 0
         if name.startswith("[") and name[1:-1].isdecimal():
             return int(name[1:-1])
         (whole, view), session = self.decoded, _host_of(self.native).session
@@ -83,6 +89,8 @@ class ChildProvider:
         return self.view.children.total + len(self.unlisted) - 1
 
     def get_child_at_index(self, index: int) -> Any:
+        if self.is_absent:  # so is any member, which lldb would otherwise say does not exist
+            return self.native
         children, decoder = self.view.children, _host_of(self.native).session.decoder
         if not 0 <= index < children.total + len(self.unlisted):
             return None

@@ -82,11 +82,24 @@ def test_a_local_without_a_location_still_hides_a_field(kind):
         assert d.values("Shelf", "this->Shelf") == {"Shelf": ABSENT, "this->Shelf": 0}
 
 
-def test_a_member_of_a_local_without_a_location_is_absent_and_no_error():
-    with debug("gdb", repaired(Variant(net=11))) as d:
+@pytest.mark.parametrize("kind", ["gdb", "lldb"])
+def test_any_member_of_a_local_without_a_location_is_optimized_out(kind):
+    """`Made` is a static, and `Axles` belongs to a class that derives from the declared one."""
+    members = ["crate.Serial", "crate.Made", "vehicle.Axles", "triples.Data[1].B", "counts.Length"]
+    with debug(kind, repaired(Variant(net=11))) as d:
         d.run_to_method("Program.Objects")
-        members = ["crate.Serial", "triples.Data[1].B", "counts.Length"]
-        assert d.values(*members) == dict.fromkeys(members, ABSENT)
+        assert [member for member in members if "optimized out" not in d.printed(member)] == []
+
+
+def test_the_extension_denies_no_member_of_an_object_that_lldb_has_lost():
+    with debug("lldb", repaired(Variant(net=11)), extension=True) as d:
+        d.run_to_method("Program.Objects")
+        lost = "(string &) title = <variable not available>"
+        for _ in range(1000):  # at the latest, the epilogue restores its register
+            if d.printed("title") == lost:
+                break
+            d.command("thread step-inst-over")
+        assert d.printed("title.Length") == lost
 
 
 @pytest.mark.parametrize("net", [8, pytest.param(9, marks=pytest.mark.slow), 10, 11])
