@@ -158,7 +158,8 @@ struct recorded_source {
 /* What matters of a method when a call in the IL is looked for in the machine code. */
 struct recorded_callee {
     uint64_t name; /* a hash, which is the same for a virtual method and what implements it */
-    bool is_static, is_virtual, has_il;
+    bool is_static, has_il;
+    bool is_virtual; /* and not final */
 };
 
 /* `rsp_path` is the compiler's response file. With NULL, or when the build wrote no `.mstat`, the

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "metadata/il_alignment.h"
 
-enum { METHOD_IS_STATIC = 0x10, METHOD_IS_VIRTUAL = 0x40 };
+enum { METHOD_IS_STATIC = 0x10, METHOD_IS_FINAL = 0x20, METHOD_IS_VIRTUAL = 0x40 };
 
 /* Methods with one identity, such as instances whose type arguments the record cannot tell. */
 struct entry_list {
@@ -267,7 +267,7 @@ struct recorded_callee recorded_callee(struct recorded *recorded, uint32_t defin
         uint32_t row = token_row(method->token);
         uint32_t flags = ecma_number(&home->ecma, MethodDef_Flags, row);
         callee.is_static = flags & METHOD_IS_STATIC;
-        callee.is_virtual = flags & METHOD_IS_VIRTUAL;
+        callee.is_virtual = (flags & METHOD_IS_VIRTUAL) && !(flags & METHOD_IS_FINAL);
         callee.has_il = ecma_number(&home->ecma, MethodDef_RVA, row) != 0;
     }
     return callee;

@@ -18,6 +18,14 @@ static bool comes_before(const struct steps *steps, uint32_t step, uint32_t othe
     return false;
 }
 
+static bool is_in_earlier_statement(const struct source_place *place,
+                                    const struct source_place *statement)
+{
+    place = place_at_depth(place, statement->depth);
+    return place->node == statement->node && place->point && statement->point &&
+           place->point < statement->point;
+}
+
 static bool has_other_mark(const struct marks *marks, uint32_t insn, uint32_t step)
 {
     for (uint32_t i = marks->first[insn]; i < marks->first[insn + 1]; i++)
@@ -41,7 +49,8 @@ static uint32_t find_true_start(struct placement *p, const struct mark *mark)
             return NO_STEP;
         if (!known->leads_on)
             break;
-        if (comes_before(&p->steps, known->step, mark->step))
+        if (comes_before(&p->steps, known->step, mark->step) ||
+            (known->is_pinned && is_in_earlier_statement(known->place, statement)))
             start = i + 1;
     }
     return start;

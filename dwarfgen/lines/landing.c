@@ -152,11 +152,10 @@ static enum rank rank_of(const struct placement *p, const struct statement_start
                : RANK_OWN;
 }
 
-static int by_insn(const void *a, const void *b)
+/* The compiler's own symbols have a row for these, so they must not come off worse. */
+static bool is_own_and_marked(const struct placement *p, const struct statement_start *start)
 {
-    const struct statement_start *first = a, *second = b;
-    return first->insn != second->insn ? ORDER(first->insn, second->insn)
-                                       : ORDER(first->order, second->order);
+    return start->is_marked && !start->place->caller && rank_of(p, start) == RANK_OWN;
 }
 
 /* Only the user's statements are kept where they have no instruction. */
@@ -172,7 +171,7 @@ static void settle(struct landing *l)
             p->starts.items[kept++] = start;
     }
     p->starts.count = kept;
-    vec_sort(&p->starts, by_insn);
+    vec_sort(&p->starts, statement_start_compare);
 }
 
 void placement_separate_starts(struct placement *p)
@@ -189,7 +188,10 @@ void placement_separate_starts(struct placement *p)
         l.windows[i] = find_window(p, p->starts.items[i].insn);
 
     for (size_t i = 0; i < p->starts.count; i++)
-        if (rank_of(p, &p->starts.items[i]) == RANK_OWN)
+        if (is_own_and_marked(p, &p->starts.items[i]))
+            land(&l, i);
+    for (size_t i = 0; i < p->starts.count; i++)
+        if (rank_of(p, &p->starts.items[i]) == RANK_OWN && l.windows[i].insn == NO_INSN)
             land(&l, i);
     for (size_t i = 0; i < p->starts.count; i++)
         if (rank_of(p, &p->starts.items[i]) == RANK_OWN && l.windows[i].insn == NO_INSN)

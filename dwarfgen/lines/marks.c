@@ -218,6 +218,15 @@ void marks_read(struct steps *steps, const struct code_blocks *blocks,
     }
 }
 
+/* The one step before this one, or NO_STEP. Of a virtual call, only its inlinee counts. */
+static uint32_t step_before(const struct steps *steps, uint32_t step)
+{
+    struct graph_vertices before = graph_neighbours(steps->graph.before, step);
+    if (before.count == 2 && step && steps->steps.items[step - 1].may_be_inlined)
+        return before.items[before.items[0] == step - 1];
+    return before.count == 1 ? before.items[0] : NO_STEP;
+}
+
 /* The JIT moves a value that is used once into the statement that uses it: that of a local, an
  * inlinee's argument, or what an inlinee returns. */
 static void add_folded_values(const struct marks *marks, uint32_t marked, struct bits region)
@@ -225,11 +234,11 @@ static void add_folded_values(const struct marks *marks, uint32_t marked, struct
     const struct steps *steps = marks->steps;
     const struct il_step *items = steps->steps.items;
     for (uint32_t index = marked, left = FOLD_LIMIT; left; left--) {
-        struct graph_vertices before = graph_neighbours(steps->graph.before, index);
-        if (before.count != 1 || (items[index].starts_statement && !items[index].follows_store &&
-                                  items[*before.items].node == items[index].node))
+        uint32_t before = step_before(steps, index);
+        if (before == NO_STEP || (items[index].starts_statement && !items[index].follows_store &&
+                                  items[before].node == items[index].node))
             return;
-        index = *before.items;
+        index = before;
         const struct il_step *step = &items[index], *first = &items[step->statement];
         bool is_callers = step->node != items[marked].node &&
                           steps_node_holds(steps, step->node, items[marked].node);

@@ -96,7 +96,7 @@ static struct verdict judge_branch(struct pinner *n, size_t index)
             if (callee_fits(n->steps, check, &n->steps->steps.items[step]))
                 add_step(n, &verdict, step);
     }
-    return verdict.count == 1 ? verdict : (struct verdict){0};
+    return verdict.place && verdict.place->point ? verdict : (struct verdict){0};
 }
 
 static struct verdict judge_return(struct pinner *n)

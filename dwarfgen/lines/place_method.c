@@ -1,22 +1,13 @@
 /* place_method.c: works out a method's placement, and from it the rows of its own lines.
  *
  * The passes over variables follow those rows. inlined_rows.c then adds what is inlined. */
-#include "base/text.h"
 #include "dwarfgen/lines/placement.h"
-#include "dwarfgen/passes/epilogues.h"
+#include "dwarfgen/lines/row_marks.h"
 #include "dwarfgen/rows.h"
 
 /* The most bits that the sets of a method's blocks may have, since they grow with the square of its
  * size. A larger method is treated as one without IL. */
 #define BLOCK_SET_LIMIT ((size_t)1 << 30)
-
-/* What stands in for a method's record, where it has none. */
-struct stand_in {
-    struct record_body body;
-    struct record_node node;
-    struct record_il il;
-    struct node_source source;
-};
 
 /* The C# compiler's Debug code has a row for every statement, and a `nop` for each brace. */
 static bool is_debug_il(const struct method_source *source)
@@ -28,75 +19,6 @@ static bool is_debug_il(const struct method_source *source)
     return false;
 }
 
-static bool copy_points(struct method_work *w, struct node_source *out)
-{
-    const struct method_source *source = w->source;
-    out->points.items = arena_array(&w->scratch, struct source_point, source->point_count);
-    for (const struct sequence_point *point = source->points;
-         point < source->points + source->point_count; point++) {
-        if (point->document != source->points->document)
-            return false;
-        out->points.items[out->points.count++] =
-            (struct source_point){point->il_offset, w->method->file, point->line, true};
-    }
-    return true;
-}
-
-static void copy_clauses(struct method_work *w, struct record_il *out)
-{
-    VEC(struct record_clause) list = {0};
-    struct il_clauses clauses = w->source->clauses;
-    for (struct il_clause c; il_next_clause(&clauses, &c);)
-        vec_push(&list, (struct record_clause){c.try_start, c.try_end, c.handler_start,
-                                               c.handler_end, c.filter_start, c.is_finally});
-    out->clauses = arena_copy(&w->scratch, list.items, list.count, sizeof *list.items);
-    out->clause_count = list.count;
-    vec_deinit(&list);
-}
-
-static int by_line(const void *a, const void *b)
-{
-    const struct source_point *first = a, *second = b;
-    return first->line != second->line ? ORDER(first->line, second->line)
-                                       : ORDER(first->il_offset, second->il_offset);
-}
-
-/* A row may be that of any statement on its line. More than the limit means generated code. */
-static bool map_rows(struct method_work *w, struct stand_in *out)
-{
-    enum { POINTS_PER_LINE_LIMIT = 64 };
-    ARRAY(struct source_point) points;
-    array_assign(&points, &w->scratch, &out->source.points);
-    vec_sort(&points, by_line);
-    VEC(struct record_mapping) list = {0};
-    bool ok = true;
-    vec_each (row, &w->method->rows) {
-        size_t first = first_index(i, points.count, points.items[i].line >= row->line);
-        size_t end = first_index(i, points.count, points.items[i].line > row->line);
-        ok &= end - first <= POINTS_PER_LINE_LIMIT;
-        for (size_t i = first; ok && i < end && row_starts_statement(w, row); i++)
-            vec_push(&list, (struct record_mapping){RECORD_STATEMENT,
-                                                    (uint32_t)(row->vaddr - w->method->code.start),
-                                                    0, points.items[i].il_offset});
-    }
-    out->body.mappings = arena_copy(&w->scratch, list.items, list.count, sizeof *list.items);
-    out->body.mapping_count = list.count;
-    vec_deinit(&list);
-    return ok;
-}
-
-static struct stand_in *make_stand_in(struct method_work *w)
-{
-    if (!w->source || !w->source->point_count || !w->source->il.size || !w->method->rows.count)
-        return NULL;
-    struct stand_in *s = arena_new(&w->scratch, struct stand_in);
-    s->node.call_offset = RECORD_UNKNOWN;
-    s->il.code = w->source->il;
-    s->body = (struct record_body){.nodes = &s->node, .node_count = 1};
-    copy_clauses(w, &s->il);
-    return copy_points(w, &s->source) && map_rows(w, s) ? s : NULL;
-}
-
 static bool read_steps(struct method_work *w, struct placement *p, const struct record_body **body)
 {
     const struct record_join *join = w->program->join;
@@ -104,12 +26,12 @@ static bool read_steps(struct method_work *w, struct placement *p, const struct 
                                                      w->recorded ? w->recorded->node_count : 1);
     p->is_recorded = w->recorded != NULL;
     if (p->is_recorded) {
-        *body = w->recorded;
         for (size_t i = 0; i < w->recorded->node_count; i++)
             sources[i] = record_join_source(join, &w->recorded->nodes[i]);
+        *body = row_marks_complete(w, *sources);
         return steps_read(w, *body, join->record->ils.items, sources, &p->steps);
     }
-    const struct stand_in *stand_in = make_stand_in(w);
+    const struct stand_in *stand_in = row_marks_stand_in(w);
     if (!stand_in)
         return false;
     *body = &stand_in->body;

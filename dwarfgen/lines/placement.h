@@ -25,7 +25,15 @@ struct statement_start {
     uint32_t insn;
     uint32_t order; /* among those of one instruction */
     const struct source_place *place;
+    bool is_marked; /* the statement has a mark, here or later */
 };
+
+static inline int statement_start_compare(const void *a, const void *b)
+{
+    const struct statement_start *first = a, *second = b;
+    return first->insn != second->insn ? ORDER(first->insn, second->insn)
+                                       : ORDER(first->order, second->order);
+}
 
 struct placement {
     struct steps steps;

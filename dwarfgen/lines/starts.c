@@ -10,6 +10,7 @@ enum { RUN_LIMIT = 32 };
 struct run {
     uint32_t items[RUN_LIMIT]; /* steps */
     size_t count;
+    size_t unchecked_count; /* of a run after an anchor: those before anything that can throw */
 };
 
 struct start_finder {
@@ -74,9 +75,14 @@ static struct run find_run_before(const struct start_finder *f, const struct anc
 
 static struct run find_run_after(const struct start_finder *f, const struct anchor *anchor)
 {
-    struct run run = {0};
+    struct run run = {.unchecked_count = RUN_LIMIT};
     uint32_t step = anchor->step;
     for (size_t left = f->steps->steps.count; left && run.count < RUN_LIMIT; left--) {
+        enum il_action action = f->steps->steps.items[step].action;
+        bool is_check = action == IL_ELEMENT || action == IL_DIVIDE || action == IL_CHECKED;
+        if (is_check && (anchor->is_mark || step != anchor->step) &&
+            run.count < run.unchecked_count)
+            run.unchecked_count = run.count;
         if (f->steps->steps.items[step].has_call && (anchor->is_mark || step != anchor->step))
             break;
         step = next_in_run(f->steps, step, false);
@@ -91,7 +97,8 @@ static struct run find_run_after(const struct start_finder *f, const struct anch
 static void add_start(struct start_finder *f, uint32_t insn, uint32_t order, uint32_t step)
 {
     f->is_started[step] = true;
-    vec_push(&f->starts, (struct statement_start){insn, order, steps_place(f->steps, step)});
+    vec_push(&f->starts, (struct statement_start){insn, order, steps_place(f->steps, step),
+                                                  f->steps->steps.items[step].is_marked});
 }
 
 /* Each anchor has room for the statements before it, then for those after it. */
@@ -180,6 +187,21 @@ static void start_run_before(struct start_finder *f, const struct anchor *anchor
     }
 }
 
+/* The instruction after the last check or division before another statement's anchor. */
+static uint32_t after_checks(const struct start_finder *f, const struct anchor *anchor,
+                             uint32_t insn)
+{
+    const struct anchor *next = anchor + 1, *end = f->anchors.items + f->anchors.count;
+    while (next < end && next->resumes)
+        next++;
+    for (uint32_t i = insn; f->p->insns[i].leads_on && (next == end || i < next->insn); i++) {
+        const struct insn *code = &f->steps->work->code.insns.items[i];
+        if (code->flow == FLOW_BRANCH || code->divides)
+            insn = i + 1;
+    }
+    return insn;
+}
+
 /* What is inlined into the anchor's statement starts right after the anchor, and a later statement
  * as late as it can, when the anchor's own work is done. */
 static void start_run_after(struct start_finder *f, const struct anchor *anchor)
@@ -199,14 +221,10 @@ static void start_run_after(struct start_finder *f, const struct anchor *anchor)
         uint32_t left = (uint32_t)(run.count - i);
         if (!(place->caller && place_holds(place->caller, own)) && last > insn + left)
             insn = last - left;
+        if (i == run.unchecked_count)
+            insn = after_checks(f, anchor, insn);
         add_start(f, insn, first_order(f, anchor) + RUN_LIMIT + (uint32_t)i, run.items[i]);
     }
-}
-
-static int by_order(const void *a, const void *b)
-{
-    const struct statement_start *first = a, *second = b;
-    return ORDER(first->order, second->order);
 }
 
 static void start_runs(struct start_finder *f)
@@ -220,10 +238,7 @@ static void start_runs(struct start_finder *f)
         start_run_before(f, anchor);
     vec_each (anchor, &f->anchors)
         start_run_after(f, anchor);
-    vec_sort(&f->starts, by_order);
-    for (size_t i = f->starts.count; i-- > 1;)
-        if (f->starts.items[i - 1].insn > f->starts.items[i].insn)
-            f->starts.items[i - 1].insn = f->starts.items[i].insn;
+    vec_sort(&f->starts, statement_start_compare);
 }
 
 /* Without a record only the compiler's own rows start a statement. */

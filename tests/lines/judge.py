@@ -14,6 +14,8 @@ from tools import run
 CALL = re.compile(r"^ *(\w+):\s+(?:callq|blr?)\s+(?:0x(\w+)(?: |$))?", re.MULTILINE)
 JUMP = re.compile(r"^ *(\w+):\s+(?:j\w+|retq?|br?|b\.\w+|[ct]bn?z)\s", re.MULTILINE)
 RETURN = re.compile(r"^ *(\w+):\s+retq?\s", re.MULTILINE)
+# The JIT calls the helper that makes a thread's statics through a register.
+HELPER_CALL = re.compile(r"leaq\s+\S+\(%rip\), %rax.*\n *(\w+):\s+callq\s+\*%rax")
 INDIRECT = None
 # The JIT calls these as its own choices require, so one build tells nothing of another's.
 JIT_HELPER = re.compile(
@@ -55,6 +57,7 @@ class Listing:
         code = run("llvm-objdump-19", *options, build.binary).stdout
         self.returns = {int(at, 16) for at in RETURN.findall(code)}
         self.jumps = [int(at, 16) for at in JUMP.findall(code)]
+        self.helper_calls = {int(at, 16) for at in HELPER_CALL.findall(code)}
         self.calls = [
             Call(int(at, 16), self.method_at(int(at, 16)), self.callees(target))
             for at, target in CALL.findall(code)
@@ -63,6 +66,10 @@ class Listing:
         for call in self.calls:
             self.by_caller[call.caller].append(call)
         self.places = source_places(build, [call.address for call in self.calls])
+
+    @functools.cached_property
+    def entries(self):
+        return source_places(self.build, self.starts)
 
     def names_at(self, address):
         return self.names[self.starts[bisect.bisect(self.starts, address) - 1]]
@@ -84,6 +91,13 @@ class Listing:
         text = "".join(read_lines(file)[line - 1 : line]).strip() if file else ""
         return {line, line + {"{": 1, "}": -1}.get(text, 0)}
 
+    def has_borrowed_line(self, call):
+        """A handler that C# adds has no row but its prologue's, with the method's first line. Only
+        a handler comes after a return."""
+        start = self.starts[bisect.bisect(self.starts, call.address) - 1]
+        follows_return = any(start < at < call.address for at in self.returns)
+        return follows_return and self.places[call.address] == self.entries[start]
+
     def own_calls(self):
         """Those of the methods in the program's own source files."""
         prefix = self.build.variant.program + "_"
@@ -96,14 +110,11 @@ class Listing:
         return exit in self.returns and not any(address <= c.address < exit for c in calls)
 
     def is_same_stop(self, first, second):
-        """Whether a program that gets to one of two addresses gets to the other. The compiler gives
-        all epilogues one line, so any place in the method is as good as the first of them."""
+        """Whether the second address is not past a jump after the first. It may come earlier,
+        since the compiler loses the first of several statements on a line."""
         if self.method_at(first) != self.method_at(second):
             return False
-        if self.is_epilogue(first):
-            return True
-        low, high = sorted([first, second])
-        return bisect.bisect_left(self.jumps, low) == bisect.bisect_left(self.jumps, high)
+        return bisect.bisect_left(self.jumps, second) <= bisect.bisect_left(self.jumps, first)
 
 
 listing = functools.cache(Listing)
@@ -127,7 +138,8 @@ class Judge:
 
     def lines_of(self, call, optimized):
         """The lines that can have made a call in the optimised build. Empty if that is unknown."""
-        if any(JIT_HELPER.match(name) for name in call.callees or []):
+        is_helper = any(JIT_HELPER.match(name) for name in call.callees or [])
+        if is_helper or call.address in optimized.helper_calls:
             return set()
         theirs = self.listing.by_caller.get(call.caller, [])
         same = [c for c in theirs if call.callees and c.callees and c.callees & call.callees]
@@ -139,4 +151,6 @@ class Judge:
                 return set()
         if theirs and theirs[0] in same and any(n.startswith("RhpNew") for n in call.callees or []):
             return set()  # a closure is made before the first row, on a borrowed line
+        if any(map(self.listing.has_borrowed_line, same)):
+            return set()
         return set().union(*map(self.listing.lines_of, same))

@@ -74,9 +74,9 @@ def test_no_call_gets_a_worse_line(variant, state):
             spoiled.append((call, old, new))
     print(dict(counts))
     assert spoiled == []
-    assert counts["right"] >= (0.8 if state == "repaired" else 0.7) * counts["stock right"] > 20
+    assert counts["right"] >= (0.85 if state == "repaired" else 0.7) * counts["stock right"] > 20
     if state == "repaired":
-        assert counts["wrong"] <= len(true_lines(variant)) / 100
+        assert counts["wrong"] == 0
 
 
 @variants
@@ -96,8 +96,8 @@ def test_the_readers_agree_on_every_call(variant, reader):
 @pytest.mark.parametrize("debugger", ["gdb", "lldb"])
 def test_no_breakpoint_leaves_its_statement(variant, debugger):
     """A breakpoint that the compiler's symbols put on its line stays on it, in each method where
-    the unoptimised build has that line. It stays where it was, or moves only as far as the code
-    runs straight on, as over a prologue."""
+    the unoptimised build has that line. It moves on only as far as the code runs straight, as over
+    a prologue. An epilogue does not count, since the compiler gives them all one line."""
     calls, theirs = listing(stock(variant)), judge(variant.program).listing
     before, after = (answers(debugger, variant, state).breaks for state in ("stock", "repaired"))
     truth = ask(debugger, unoptimized(variant), [], before).breaks
@@ -106,7 +106,11 @@ def test_no_breakpoint_leaves_its_statement(variant, debugger):
         methods = {theirs.method_at(at) for at, found in truth[file, line] if found == line}
         kept = [at for at, found in after[file, line] if found == line]
         for address, found in places:
-            if found != line or calls.method_at(address) not in methods:
+            if (
+                found != line
+                or calls.method_at(address) not in methods
+                or calls.is_epilogue(address)
+            ):
                 continue
             checked += 1
             if not any(calls.is_same_stop(address, other) for other in kept):
