@@ -93,7 +93,8 @@ void anchors_find(struct placement *p, anchor_list *out)
     for (uint32_t i = 0; i < p->marks.list.count; i++) {
         const struct mark *mark = &p->marks.list.items[i];
         uint32_t insn = mark->is_doubtful ? NO_STEP : find_true_start(p, mark);
-        add_anchor(p, (struct anchor){insn, mark->step, i, true, p->resumes[i]}, out);
+        add_anchor(p, (struct anchor){insn, mark->step, i, true, p->resumes[i], insn - mark->insn},
+                   out);
     }
     uint32_t last_step = NO_STEP;
     for (uint32_t i = 0; i < p->steps.work->code.insns.count; i++) {

@@ -8,7 +8,8 @@ struct anchor {
     uint32_t insn, step;
     uint32_t order; /* among those of one instruction */
     bool is_mark;
-    bool resumes; /* it is a mark for a statement that was under way already */
+    bool resumes;          /* it is a mark for a statement that was under way already */
+    uint32_t folded_count; /* how many instructions of earlier statements its mark stood before */
 };
 
 typedef VEC(struct anchor) anchor_list;

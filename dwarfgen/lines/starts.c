@@ -104,7 +104,7 @@ static void add_start(struct start_finder *f, uint32_t insn, uint32_t order, uin
 /* Each anchor has room for the statements before it, then for those after it. */
 static uint32_t first_order(const struct start_finder *f, const struct anchor *anchor)
 {
-    return (uint32_t)(anchor - f->anchors.items) * 2 * RUN_LIMIT;
+    return (uint32_t)(anchor - f->anchors.items) * 2 * RUN_LIMIT + 1;
 }
 
 static uint32_t own_start(const struct start_finder *f, const struct anchor *anchor)
@@ -133,7 +133,8 @@ static uint32_t find_early_start(const struct start_finder *f, const struct anch
     uint32_t own = own_start(f, anchor), insn = own;
     const struct anchor *before = anchor > f->anchors.items ? anchor - 1 : NULL;
     if (anchor->is_mark)
-        return own;
+        return before && before->insn >= own - anchor->folded_count ? own
+                                                                    : own - anchor->folded_count;
     for (; insn && f->p->insns[insn - 1].leads_on; insn--) {
         const struct insn *last = &w->code.insns.items[insn - 1];
         if (last->vaddr < w->layouts[0].prologue_end)
@@ -171,7 +172,7 @@ static void start_run_before(struct start_finder *f, const struct anchor *anchor
         return;
     const struct source_place *own = steps_place(f->steps, anchor->step), *last = NULL;
     uint32_t insn = find_early_start(f, anchor), order = first_order(f, anchor);
-    bool follows_work = false;
+    bool follows_work = anchor->is_mark;
     for (size_t i = run.count; i-- > 0;) {
         const struct source_place *place = steps_place(f->steps, run.items[i]);
         if (place->caller && !place_holds(place->caller, own) &&
@@ -227,6 +228,19 @@ static void start_run_after(struct start_finder *f, const struct anchor *anchor)
     }
 }
 
+/* A breakpoint on the method, or on its first line, stops where the prologue ends. */
+static void start_at_entry(struct start_finder *f)
+{
+    const struct method_work *w = f->steps->work;
+    size_t insn = code_index(&w->code, w->layouts[0].prologue_end);
+    if (insn == w->code.insns.count || !is_statement(f, 0) || !f->p->insns[insn].place->caller)
+        return;
+    vec_each (start, &f->starts)
+        if (start->insn == insn && start->place == steps_place(f->steps, 0))
+            return;
+    add_start(f, (uint32_t)insn, 0, 0);
+}
+
 static void start_runs(struct start_finder *f)
 {
     anchors_find(f->p, &f->anchors);
@@ -238,6 +252,7 @@ static void start_runs(struct start_finder *f)
         start_run_before(f, anchor);
     vec_each (anchor, &f->anchors)
         start_run_after(f, anchor);
+    start_at_entry(f);
     vec_sort(&f->starts, statement_start_compare);
 }
 

@@ -144,8 +144,10 @@ def test_managed_code_is_all_there(variant, tmp_path):
     assert old_unit.number("stmt_list") == 0
     rows = sorted(row for table in dump.sequences(after).values() for rows in table for row in rows)
     addresses = [row[0] for row in rows]
+    code = before.binary.read_bytes()  # whose offsets are its addresses
     changed = sum(
         rows[bisect.bisect_right(addresses, address) - 1][1:3] != row[1:3]
         for address, row in old_rows.items()
+        if variant.arch != "x64" or code[address] != 0x90  # a nop may take its neighbour's line
     )
     assert changed <= counts["funclet-lines"] < len(old_rows) / 5

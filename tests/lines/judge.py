@@ -12,10 +12,13 @@ from lines.readers import source_places
 from tools import run
 
 CALL = re.compile(r"^ *(\w+):\s+(?:callq|blr?)\s+(?:0x(\w+)(?: |$))?", re.MULTILINE)
-JUMP = re.compile(r"^ *(\w+):\s+(?:j\w+|retq?|br?|b\.\w+|[ct]bn?z)\s", re.MULTILINE)
+JUMP = re.compile(r"^ *(\w+):\s+(?:j\w+|retq?|br?|b\.\w+|[ct]bn?z)\s(?:.*0x(\w+) <)?", re.MULTILINE)
 RETURN = re.compile(r"^ *(\w+):\s+retq?\s", re.MULTILINE)
 # The JIT calls the helper that makes a thread's statics through a register.
-HELPER_CALL = re.compile(r"leaq\s+\S+\(%rip\), %rax.*\n *(\w+):\s+callq\s+\*%rax")
+HELPER_CALL = re.compile(
+    r"(?:leaq\s+\S+\(%rip\), %rax|adrp\s.*\n.*\sadd\s).*\n *(\w+):\s+(?:callq\s+\*%rax|blr\s)"
+)
+CHECK = re.compile("ThrowHelpers__Throw(IndexOutOfRange|Overflow|DivideByZero)")
 INDIRECT = None
 # The JIT calls these as its own choices require, so one build tells nothing of another's.
 JIT_HELPER = re.compile(
@@ -56,12 +59,14 @@ class Listing:
         options = ["-d", "--no-show-raw-insn", "--section=__managedcode"]
         code = run("llvm-objdump-19", *options, build.binary).stdout
         self.returns = {int(at, 16) for at in RETURN.findall(code)}
-        self.jumps = [int(at, 16) for at in JUMP.findall(code)]
         self.helper_calls = {int(at, 16) for at in HELPER_CALL.findall(code)}
         self.calls = [
             Call(int(at, 16), self.method_at(int(at, 16)), self.callees(target))
             for at, target in CALL.findall(code)
         ]
+        checks = {c.address for c in self.calls if any(map(CHECK.search, c.callees or []))}
+        jumps = ((int(at, 16), int(to or "0", 16)) for at, to in JUMP.findall(code))
+        self.jumps = [at for at, to in jumps if to not in checks]  # other than to a throw
         self.by_caller = collections.defaultdict(list)
         for call in self.calls:
             self.by_caller[call.caller].append(call)

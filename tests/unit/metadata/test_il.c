@@ -19,8 +19,9 @@ static void uses_are_found_and_operands_skipped(void **state)
 {
     (void)state;
     const struct il_use expected[] = {
-        {IL_STORE_LOCAL, 2, 9},      {IL_SWITCH, 1, 10},        {IL_STORE_ARGUMENT, 42, 19},
-        {IL_ADDRESS_LOCAL, 266, 27}, {IL_CALL, 0x0a0a0a2a, 31}, {IL_RETURN, 0, 36},
+        {IL_STORE_LOCAL, 2, 9},      {IL_SWITCH, 1, 10},          {IL_STORE_ARGUMENT, 42, 19},
+        {IL_HELPER, 0x2a0a0a0a, 21}, {IL_ADDRESS_LOCAL, 266, 27}, {IL_CALL, 0x0a0a0a2a, 31},
+        {IL_RETURN, 0, 36},
     };
     for (size_t size = 0; size <= sizeof code; size++) {
         struct cursor c = cursor_at((struct bytes){code, size}, 0);
