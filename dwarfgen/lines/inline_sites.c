@@ -123,13 +123,11 @@ static void connect_copy(struct site_finder *f, uint32_t index, graph_edges *edg
 {
     struct step_node *node = &f->steps->nodes.items[index];
     struct site_range range = f->ranges[index];
-    if (range.first == NO_STEP) {
-        connect_stray(f->steps, node, edges);
-        return;
-    }
     for (uint32_t site = range.first; site <= range.last; site++)
         if (can_call(f, site, index))
             connect_site(f->steps, node, site, edges);
+    if (!node->caller)
+        connect_stray(f->steps, node, edges);
     if (node->site != NO_STEP && !f->steps->steps.items[node->site].is_virtual)
         f->steps->steps.items[node->site].is_inlined = true;
 }

@@ -148,12 +148,40 @@ static void match_prologue(struct row_writer *r, size_t first)
     }
 }
 
+/* Half of a program's copies are a library's getters and the like, in which nothing can be called
+ * or fail. Each would cost every debugger time as it starts, so their code counts as the caller's.
+ */
+static void drop_small_copies(struct method_work *w, struct placement *p)
+{
+    enum { SMALLEST_COPY = 8 }; /* in instructions */
+    uint32_t *sizes = arena_array(&w->scratch, uint32_t, p->steps.nodes.count);
+    for (size_t i = 0; i < w->code.insns.count; i++) {
+        bool matters = p->insns[i].can_be_seen;
+        for (const struct source_place *place = p->insns[i].place; place->caller;
+             place = place->caller) {
+            matters |= p->steps.nodes.items[place->node].source->is_own;
+            sizes[place->node] += matters ? SMALLEST_COPY : 1;
+        }
+    }
+    for (size_t i = 0; i < w->code.insns.count; i++)
+        while (p->insns[i].place->caller && sizes[p->insns[i].place->node] < SMALLEST_COPY)
+            p->insns[i].place = p->insns[i].place->caller;
+    size_t kept = 0;
+    vec_each (start, &p->starts)
+        if (!start->place->caller || sizes[start->place->node] >= SMALLEST_COPY ||
+            p->steps.nodes.items[start->place->node].source->is_own)
+            p->starts.items[kept++] = *start;
+    p->starts.count = kept;
+}
+
 size_t add_inlined_frames(struct method_work *w)
 {
     if (!w->placement)
         return 0;
-    if (w->placement->is_recorded)
+    if (w->placement->is_recorded) {
+        drop_small_copies(w, w->placement);
         placement_separate_starts(w->placement);
+    }
     struct row_writer r = {w, w->placement, .neutral_line = find_neutral_line(w, w->placement)};
     const struct statement_start *start = r.p->starts.items;
     for (size_t i = 0; i < w->method->frames.count; i++) {

@@ -154,7 +154,8 @@ static bool read_node(struct step_reader *r, uint32_t index)
         add_step(r, unknown);
     else if (!read_instructions(r, index))
         return false;
-    if (!node->il || il_action_goes_on(vec_last(&r->list)->action))
+    if (!node->il || node->step_at[node->il->code.size - 1] == r->list.count ||
+        il_action_goes_on(vec_last(&r->list)->action))
         add_step(r, (struct il_step){index, 0, NO_STEP, .action = IL_RETURN});
     node->end_step = (uint32_t)r->list.count;
     return true;
