@@ -92,7 +92,10 @@ void anchors_find(struct placement *p, anchor_list *out)
 {
     for (uint32_t i = 0; i < p->marks.list.count; i++) {
         const struct mark *mark = &p->marks.list.items[i];
-        uint32_t insn = mark->is_doubtful ? NO_STEP : find_true_start(p, mark);
+        const struct il_step *step = &p->steps.steps.items[mark->step];
+        bool is_aside = p->blocks.items[p->blocks.of_insn[mark->insn]].is_detour ||
+                        (marks_is_aside(&p->marks, mark->step) && !step->starts_statement);
+        uint32_t insn = mark->is_doubtful || is_aside ? NO_STEP : find_true_start(p, mark);
         add_anchor(p, (struct anchor){insn, mark->step, i, true, p->resumes[i], insn - mark->insn},
                    out);
     }

@@ -75,7 +75,8 @@ static bool leads_on(const struct method_work *w, const struct code_blocks *bloc
     bool falls_in = false;
     graph_each (next, blocks->graph.after, index) {
         falls_in |= *next == index + 1 && !blocks->items[*next].only_throws;
-        if (*next == index + 1 || is_detour(w, blocks, *next, index + 1))
+        blocks->items[*next].is_detour |= is_detour(w, blocks, *next, index + 1);
+        if (*next == index + 1 || blocks->items[*next].is_detour)
             ways++;
         else if (!blocks->items[*next].only_throws)
             return false;

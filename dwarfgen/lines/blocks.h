@@ -18,6 +18,7 @@ struct code_block {
     uint32_t first, end; /* its instructions */
     enum block_entry entry;
     bool only_throws; /* it ends in a call that does not return */
+    bool is_detour;   /* it only calls a helper, on the way from one block to the next */
     bool leads_on;    /* the next block runs exactly when this one has, unless that threw */
 };
 

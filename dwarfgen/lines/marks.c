@@ -88,11 +88,17 @@ static void find_reaching(struct marks *marks)
     }
 }
 
-/* The end of a `finally` block has its mark only in the funclet, not in a copy that runs in line.
- */
-static bool stops_search(const struct il_step *step)
+bool marks_is_aside(const struct marks *marks, size_t index)
 {
-    return step->is_marked && step->action != IL_END_HANDLER;
+    const struct il_step *step = &marks->steps->steps.items[index];
+    return step->action == IL_END_HANDLER ||
+           (step->action == IL_CALL && !step->starts_statement &&
+            marks->steps->work->method->identity->is_runtime_async);
+}
+
+static bool stops_search(const struct marks *marks, size_t step)
+{
+    return marks->steps->steps.items[step].is_marked && !marks_is_aside(marks, step);
 }
 
 /* A search through the steps, from those that a mark stands for. */
@@ -147,7 +153,7 @@ static bool leads_to(const struct marks *marks, size_t mark, uint32_t goal)
         uint32_t from = steps->stack[--s.count];
         graph_each (next, steps->graph.after, from) {
             const struct il_step *step = &steps->steps.items[*next];
-            if (!stops_search(step) || *next == goal ||
+            if (!stops_search(marks, *next) || *next == goal ||
                 (step->node != place->node && !steps_node_holds(steps, step->node, node)) ||
                 steps->steps.items[step->statement].statement_branches ||
                 place_holds(steps_place(steps, *next), place))
@@ -274,7 +280,7 @@ static void add_region(const struct marks *marks, size_t mark, struct bits regio
             steps_node_holds(steps, step->node, node))
             bits_add(region, index);
         graph_each (next, steps->graph.after, index)
-            if (!stops_search(&steps->steps.items[*next]) ||
+            if (!stops_search(marks, *next) ||
                 !steps_node_holds(steps, steps->steps.items[*next].node, node))
                 search_add(&s, *next);
     }

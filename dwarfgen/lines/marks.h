@@ -30,6 +30,10 @@ struct marks {
 void marks_read(struct steps *steps, const struct code_blocks *blocks,
                 const struct record_body *body, bool is_exact, struct marks *out);
 
+/* True if the step's mark may be off the usual path. The end of a `finally` block has one only in
+ * the funclet, and a runtime-async await only in the code that suspends and resumes. */
+bool marks_is_aside(const struct marks *marks, size_t index);
+
 /* Follows the marks through a block. */
 struct mark_cursor {
     const struct marks *marks;

@@ -80,6 +80,37 @@ static const struct source_place *place_of_await(struct steps *steps, uint32_t i
     return copy;
 }
 
+/* The place of the last call or mark of a block; or NULL. */
+static const struct source_place *place_at_end(struct placement *p, size_t block)
+{
+    for (uint32_t i = p->blocks.items[block].end; i-- > p->blocks.items[block].first;) {
+        if (p->insns[i].is_pinned && p->steps.work->code.insns.items[i].flow == FLOW_CALL)
+            return p->insns[i].place;
+        if (p->insns[i].is_marked)
+            return steps_place(&p->steps, p->marks.list.items[p->marks.first[i + 1] - 1].step);
+    }
+    return NULL;
+}
+
+/* Awaits that save the same variables and go on alike share that code, under the mark of one. */
+static const struct source_place *merge_awaits(struct placement *p, uint32_t start,
+                                               const struct source_place *marked)
+{
+    struct arena *scratch = &p->steps.work->scratch;
+    struct graph_vertices ways = graph_neighbours(p->blocks.graph.before, p->blocks.of_insn[start]);
+    if (ways.count < 2)
+        return marked;
+    struct source_place lineless = *place_at_depth(marked, 0);
+    lineless.point = NULL;
+    vec_each (way, &ways) {
+        const struct source_place *place = place_at_end(p, *way);
+        if (!place)
+            return arena_copy(scratch, &lineless, 1, sizeof lineless);
+        marked = place_merge(marked, place, scratch);
+    }
+    return marked;
+}
+
 void placement_pin_suspensions(struct placement *p)
 {
     const struct method_work *w = p->steps.work;
@@ -90,8 +121,9 @@ void placement_pin_suspensions(struct placement *p)
             continue;
         uint32_t end = end_of_marked_code(p, start);
         const struct mark *mark = &p->marks.list.items[p->marks.first[start + 1] - 1];
-        const struct source_place *place = place_of_await(&p->steps, mark->step);
-        p->insns[start].is_pinned = true;
+        const struct source_place *place =
+            merge_awaits(p, start, place_of_await(&p->steps, mark->step));
+        p->insns[start].is_pinned = p->insns[start].can_be_seen = true;
         for (uint32_t i = start; i < end; i++) {
             p->insns[i].place = place;
             p->insns[i].step = NO_STEP;

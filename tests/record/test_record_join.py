@@ -46,8 +46,9 @@ def test_without_a_record_a_line_is_the_compilers_or_none(tmp_path):
     frames = source_frames(repaired, [call.address for call in calls.calls])
     assert {len(chain) for chain in frames.values()} == {1}
     lines = {address: chain[0][2] for address, chain in frames.items()}
-    changed = [at for at, line in lines.items() if line and line != calls.places[at][2]]
-    assert changed == []
+    # A closure is made before a method's first row, on a line that was another method's.
+    later = (call.address for own in calls.by_caller.values() for call in own[1:])
+    assert [at for at in later if lines[at] not in (0, calls.places[at][2])] == []
 
     truth = true_lines(VARIANT)
     assert [call for call, true in truth.items() if lines[call.address] not in {0, *true}] == []
