@@ -195,7 +195,7 @@ struct method {
     bool is_resumable;     /* runtime async: it is called again after each suspension */
     struct type *result;
     ARRAY(struct type *) parameters;  /* `this` first */
-    ARRAY(struct type *) local_types; /* by IL slot, each or NULL; only for the user's methods */
+    ARRAY(struct type *) local_types; /* for absent locals of the user's: by IL slot, or NULL */
 
     struct span code;                 /* with its funclets; empty for a bare declaration */
     ARRAY(const struct frame) frames; /* the body, then the funclets; at least one if it has code */

@@ -287,9 +287,9 @@ bool passes_run_program(struct model *model, struct build_sources *build, struct
     if (!static_data_init(&p.data, model->image, &model->labels.others, err))
         return false;
     type_index_init(&p.types, model, p.catalog);
-    find_local_types(&p);
     for (size_t i = 0; i < COUNT_OF(program_passes); i++)
         report_add(out, program_passes[i].repair, program_passes[i].run(&p));
+    find_local_types(&p); /* once the types have their last names and sizes */
     type_index_deinit(&p.types);
     static_data_deinit(&p.data);
     file_table_free(p.files);

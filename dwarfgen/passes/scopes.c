@@ -70,9 +70,31 @@ size_t match_source_locals(struct method_work *w)
     return count;
 }
 
+/* A reference to a class that only derives from the declared one, and is named like the model's
+ * `absent_type` for the same reason. By the declared type alone, lldb would deny its statics and
+ * the members of the run-time type, and not say that the object is missing. */
+static struct type *absent_reference(struct model *model, struct intmap *made,
+                                     struct type *declared)
+{
+    union map_value *slot = intmap_slot(made, (uintptr_t)declared);
+    if (!slot->pointer) {
+        const char *name =
+            arena_printf(&model->arena, "%s %s", declared->name, model->absent_type->target->name);
+        struct type *derived = model_add_type(model, TYPE_CLASS, name);
+        derived->target = declared;
+        derived->parent = declared->parent;
+        derived->assembly = declared->assembly;
+        derived->size = declared->size;
+        derived->is_defined = true;
+        slot->pointer = model_reference_to(model, derived);
+    }
+    return slot->pointer;
+}
+
 /* The libraries' locals go without, since each type makes its unit larger. */
 void find_local_types(struct program *p)
 {
+    struct intmap made = {0};
     vec_each (item, &p->model->methods) {
         struct method *method = *item;
         if (!method->identity)
@@ -80,19 +102,21 @@ void find_local_types(struct program *p)
         struct local_types declared = catalog_local_types(p->catalog, method->identity);
         method->local_types.items = arena_array(&p->model->arena, struct type *, declared.count);
         method->local_types.count = declared.count;
-        for (size_t slot = 0; slot < declared.count; slot++)
+        for (size_t slot = 0; slot < declared.count; slot++) {
+            struct type *type = type_index_find(&p->types, p->model, declared.items[slot]);
+            bool is_object = type && type->kind == TYPE_REFERENCE;
             method->local_types.items[slot] =
-                type_index_find(&p->types, p->model, declared.items[slot]);
+                is_object ? absent_reference(p->model, &made, type->target) : type;
+        }
     }
+    intmap_deinit(&made);
 }
 
-/* A reference loses its declared type. By that, lldb would deny the members that only the object's
- * run-time type has, and its statics, and not say that the object is missing. */
 static struct type *type_of_local(const struct method_work *w, const struct source_local *local)
 {
     bool is_listed = !local->is_hoisted && local->slot < w->method->local_types.count;
     struct type *type = is_listed ? w->method->local_types.items[local->slot] : NULL;
-    return type && type->kind != TYPE_REFERENCE ? type : w->program->model->absent_type;
+    return type ? type : w->program->model->absent_type;
 }
 
 /* The compiler leaves out a local that has no location. A debugger would then answer for its name

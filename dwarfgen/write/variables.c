@@ -120,7 +120,10 @@ static bool refers_to_counted_elements(const struct type *type)
 {
     if (type->kind != TYPE_REFERENCE || !type->target)
         return false;
-    vec_each (field, &type->target->fields)
+    const struct type *object = type->target;
+    if (!object->fields.count && object->target) /* as that of an absent local */
+        object = object->target;
+    vec_each (field, &object->fields)
         if (field->type->kind == TYPE_ELEMENTS && field->type->length_kind != LENGTH_FIXED)
             return true;
     return false;

@@ -88,7 +88,9 @@ def test_any_member_of_a_local_without_a_location_is_optimized_out(kind):
     members = ["crate.Serial", "crate.Made", "vehicle.Axles", "triples.Data[1].B", "counts.Length"]
     with debug(kind, repaired(Variant(net=11))) as d:
         d.run_to_method("Program.Objects")
-        assert [member for member in members if "optimized out" not in d.printed(member)] == []
+        for member in members:
+            assert re.search("optimized out|not available", d.printed(member)), member
+        assert d.is_gdb or d.value("sizeof(triples.Data[0])") == 12  # gdb wants the value
 
 
 def test_the_extension_denies_no_member_of_an_object_that_lldb_has_lost():
