@@ -37,23 +37,29 @@ uint64_t code_address_made_at(const struct code *code, size_t index)
 }
 
 /* A switch adds an entry of a table of 32-bit offsets to an address in the method. The table's
- * length is not at hand, so it is read for as long as its entries name instructions, and up to the
- * next table. Too many edges only make the analyses more careful. */
-static void add_switch_edges(struct code *code, const struct image *image, struct span method,
-                             size_t jump, uint64_t *table_limit)
+ * length is not at hand, so it is read for as long as its entries name instructions, up to the
+ * next table or the end of the method's constants. An edge too many costs locations, and never
+ * makes a false one. From the switch that resumes a method, it can cost all of them. */
+static void add_switch_edges(struct code *code, const struct model *model,
+                             const struct method *method, size_t jump, uint64_t *table_limit)
 {
     uint64_t base = 0, table = 0;
     for (size_t i = jump > SWITCH_WINDOW ? jump - SWITCH_WINDOW : 0; i < jump; i++) {
         uint64_t vaddr = code_address_made_at(code, i);
         if (vaddr)
-            *(span_holds(method, vaddr) ? &base : &table) = vaddr;
+            *(span_holds(method->code, vaddr) ? &base : &table) = vaddr;
     }
     if (!base || !table)
         return;
-    struct cursor entries = cursor_at(elf_file_at(image->binary, table), 0);
-    while (table + entries.pos != *table_limit && cursor_left(&entries) >= 4)
-        if (!add_edge(code, jump, base + cursor_u32(&entries), false))
+    struct cursor entries = cursor_at(elf_file_at(model->image->binary, table), 0);
+    while (table + entries.pos != *table_limit && cursor_left(&entries) >= 4) {
+        uint32_t offset = cursor_u32(&entries);
+        /* The base of a resumable method is its test for a resumption, which no case leads to. */
+        bool is_padding = !offset && method->is_resumable;
+        if (is_padding || !add_edge(code, jump, base + offset, false) ||
+            intmap_get(&model->labels.constant_ends, table + entries.pos).number)
             break;
+    }
     *table_limit = table;
 }
 
@@ -86,7 +92,7 @@ static int by_origin(const void *a, const void *b)
                                        : ORDER(first->to, second->to);
 }
 
-static void find_edges(struct code *code, const struct image *image, const struct method *method)
+static void find_edges(struct code *code, const struct model *model, const struct method *method)
 {
     struct span inside = {method->code.start + 1, method->code.end}; /* not by recursion */
     uint64_t table_limit = 0;
@@ -94,7 +100,7 @@ static void find_edges(struct code *code, const struct image *image, const struc
     for (size_t i = code->insns.count; i-- > 0;) { /* backwards, to meet later tables first */
         const struct insn *insn = &code->insns.items[i];
         if (insn->flow == FLOW_JUMP_INDIRECT)
-            add_switch_edges(code, image, method->code, i, &table_limit);
+            add_switch_edges(code, model, method, i, &table_limit);
         else if (insn->flow == FLOW_CALL && span_holds(inside, insn->target))
             add_edge(code, i, insn->target, true); /* a finally block, without an exception */
         else if (insn->flow != FLOW_CALL && span_holds(method->code, insn->target))
@@ -171,9 +177,10 @@ static void add_index(struct code *code, size_t offset)
     code->indexes.count = offset + 1;
 }
 
-void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,
+void code_decode(struct code *code, const struct model *model, const struct intmap *helpers,
                  const struct method *method)
 {
+    const struct image *image = model->image;
     struct cursor text = cursor_at(elf_file_at(image->binary, method->code.start), 0);
     struct bytes rest = cursor_bytes(&text, method->code.end - method->code.start);
     code->arch = image->arch;
@@ -199,7 +206,7 @@ void code_decode(struct code *code, const struct image *image, const struct intm
         rest = (struct bytes){rest.data + size, rest.size - size};
     }
     if (code->insns.count)
-        find_edges(code, image, method);
+        find_edges(code, model, method);
 }
 
 bool code_runs_straight(const struct code *code, struct span span)

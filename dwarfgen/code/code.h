@@ -27,7 +27,7 @@ void code_find_helpers(const symbol_list *symbols, struct intmap *out);
 /* True for the routine through which .NET 11 calls an interface's methods. */
 bool code_is_dispatch(const struct intmap *helpers, uint64_t vaddr);
 
-void code_decode(struct code *code, const struct image *image, const struct intmap *helpers,
+void code_decode(struct code *code, const struct model *model, const struct intmap *helpers,
                  const struct method *method);
 void code_deinit(struct code *code);
 

@@ -219,7 +219,7 @@ static void repair_methods(void *context, size_t batch, unsigned worker)
         w->layouts = arena_array(&w->scratch, struct frame_layout, w->method->frames.count);
         w->il_uses.count = 0;
         w->has_scanned_il = w->has_il = false;
-        code_decode(&w->code, model->image, &job->program->helpers, w->method);
+        code_decode(&w->code, model, &job->program->helpers, w->method);
         list_calls(w);
         list_named_methods(w);
         for (size_t i = 0; i < COUNT_OF(method_passes); i++)

@@ -81,6 +81,8 @@ static void add_label(struct labels *labels, const struct elf_file *file,
     const Elf64_Sym *entry = &symbol->entry;
     bool is_code = elf_file_holds_code(file, entry);
     note_initializer(labels, symbol->name, is_code);
+    if (entry->st_size && text_after(symbol->name, "__readonlydata_"))
+        intmap_slot(&labels->constant_ends, entry->st_value + entry->st_size)->number = true;
     if (is_code && names_code(symbol)) {
         const char *resumed = text_after(symbol->name, CLR_MANGLED_RESUME);
         if (resumed)
@@ -146,6 +148,7 @@ bool labels_is_resumed(const struct labels *labels, const char *symbol)
 void labels_deinit(struct labels *labels)
 {
     intmap_deinit(&labels->resumed);
+    intmap_deinit(&labels->constant_ends);
     vec_deinit(&labels->code);
     vec_deinit(&labels->method_tables);
     vec_deinit(&labels->rest);

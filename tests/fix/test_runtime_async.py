@@ -24,11 +24,14 @@ ARGUMENTS = {
     "Program.AwaitsAtOnce": {"kept": 42},
     "Program.Shuttles": {"kept": 42},
     "Program.Sinks": {"kept": 42},
+    "Program.Calls": {"kept": 42, "share": 2.5, "cargo.Sacks": 9},
+    "Program.CallsOften": {"spent": 41, "kept": 42},
+    "Program.CallsEvenly": {"spent": 41, "kept": 42},
     "Program.Forwards": {"kept": 42},
 }
 CALLS = [*ARGUMENTS, "Boat.Board", "Program.Forgets", "Program.Forwards"]
 FIRST_LINES = ["BOARD", "FORGETS", "GUARDS", "CROWDED", "CARRIES", "CAPTURES", "AWAITS AT ONCE"]
-FIRST_LINES += ["SINKS", "FORWARDS"]
+FIRST_LINES += ["SINKS", "CALLS", "OFTEN", "EVENLY", "FORWARDS"]
 
 
 def cases(*kinds):
