@@ -32,8 +32,8 @@ struct labels {
     symbol_list plain_statics; /* copies of the `__NONGCSTATICS` symbols, named by their type */
     VEC(const char *) initialized_types; /* the mangled names of those with a static constructor */
     struct intmap resumed;               /* see labels_is_resumed */
-    struct intmap
-        constant_ends; /* where each method's constants and switch tables end, from .NET 11 on */
+    /* Where each method's constants and switch tables end, if their symbol has a size. */
+    struct intmap constant_ends;
     struct arena arena;
 };
 
