@@ -1,6 +1,7 @@
 """Runtime async, which resumes a method by calling it again with zeros for its arguments."""
 
 import re
+import subprocess
 
 import pytest
 from builds import RUNTIME_ASYNC, Variant, repaired, stock
@@ -149,3 +150,28 @@ def test_the_thunk_and_the_resume_stub_are_named_after_their_method(variant):
         assert d.names(3) == [f"Ferry.Program.{name}" for name in ("Sail", "Sail.<task>", "Main")]
         d.run_to_method("Ferry.Program.Visit")
         assert d.names(3)[1:] == ["Ferry.Boat.Board", "Ferry.Boat.Board.<resume>"]
+
+
+@pytest.mark.parametrize("marker", ["WEIGHED", "NOTED"])
+def test_a_breakpoint_after_an_await_stops_each_time(marker):
+    build = repaired(RELEASE)
+    file, line = marked_line(build.project, marker)
+    with debug("gdb", build, arguments=["load"]) as d:
+        assert d.ask("break_at_line", file, line)
+        found = []
+        while d.ask("resume"):
+            found.append(d.frames(1)[0]["line"])
+    assert found == [line] * 3
+
+
+@pytest.mark.parametrize("variant", [DEBUG, RELEASE], ids=str)
+def test_awaits_that_share_their_code_have_no_line(variant):
+    build = repaired(variant)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([build.binary, "moor"], text=True, **pipes) as process:
+        assert process.stdout.readline() == "ready\n"
+        chains = aotsym("heap", "-p", process.pid, "--async").stdout
+    lines = sorted(re.findall(r"Harbour\.Moor(?: at \S+:(\d+))?", chains))
+    berths = (f"{nth} BERTH" for nth in ("FIRST", "SECOND", "THIRD"))
+    true = sorted(str(marked_line(build.project, berth)[1]) for berth in berths)
+    assert lines in ([true] if variant == DEBUG else [true, [""]])
