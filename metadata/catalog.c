@@ -31,7 +31,8 @@ struct named_method {
     uint32_t row;                  /* 0 for a stub */
     const struct ecma_method *own; /* if it is the user's, and has its code to itself; or NULL */
     const struct ecma_method
-        *shared; /* what instances that share its code have in common; or NULL */
+        *shared;            /* what instances that share its code have in common; or NULL */
+    uint32_t certain_nodes; /* see catalog_certain_nodes */
     const struct record_entry *entry; /* or NULL */
 };
 
@@ -251,6 +252,10 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
         named->entry = recorded_entry(&catalog->recorded, method, listed->code_size);
     if (has_body && !method->resumes)
         named->names.users = folding_hide_differences(&catalog->inputs, listed, method);
+    named->certain_nodes = UINT32_MAX;
+    if (named->entry && named->names.users != USERS_ONE)
+        named->certain_nodes = recorded_common_nodes(&catalog->recorded, &catalog->inputs, listed,
+                                                     named->row, named->entry);
     if (named->row && named->names.users == USERS_INSTANCES)
         named->shared = arena_copy(&set->arena, method, 1, sizeof *method);
     sharing_hide_canon(set, method);
@@ -341,6 +346,11 @@ const struct record *catalog_record(const struct catalog *catalog)
 const struct record_entry *catalog_record_entry(const struct managed_method *method)
 {
     return ((const struct named_method *)method)->entry;
+}
+
+uint32_t catalog_certain_nodes(const struct managed_method *method)
+{
+    return ((const struct named_method *)method)->certain_nodes;
 }
 
 struct recorded_source catalog_recorded_source(struct catalog *catalog,

@@ -221,6 +221,8 @@ struct thread_statics catalog_thread_statics(struct catalog *catalog, const char
 const struct record *catalog_record(const struct catalog *catalog);
 /* The rest need a record. This gives NULL for a stub, and for a method that the record lacks. */
 const struct record_entry *catalog_record_entry(const struct managed_method *method);
+/* How many of the first nodes of that entry hold for all users of the method's code; at least 1. */
+uint32_t catalog_certain_nodes(const struct managed_method *method);
 /* Valid until the next call. */
 struct recorded_source catalog_recorded_source(struct catalog *catalog,
                                                const struct record_node *node);

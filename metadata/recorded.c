@@ -196,6 +196,44 @@ const struct record_entry *recorded_entry(struct recorded *recorded,
     return is_tied ? NULL : best;
 }
 
+static bool is_same_copy(const struct record *record, const struct record_node *a,
+                         const struct record_node *b)
+{
+    return a->parent == b->parent && a->call_token == b->call_token &&
+           record->methods.items[a->method].definition ==
+               record->methods.items[b->method].definition;
+}
+
+uint32_t recorded_common_nodes(struct recorded *recorded, struct inputs *inputs,
+                               const struct mstat_method *listed, uint32_t row,
+                               const struct record_entry *entry)
+{
+    const struct record *record = &recorded->record;
+    struct arena bodies = {0};
+    struct record_body kept, body;
+    uint32_t count = listed->folded && record_read_body(record, entry, &bodies, &kept)
+                         ? (uint32_t)kept.node_count
+                         : 1;
+    for (const struct mstat_folded *f = listed->folded; f && count > 1; f = f->next) {
+        struct ecma_method other;
+        bool is_instance = inputs_folded_instance(inputs, listed, f, &other);
+        other.row = row;
+        other.is_async_variant =
+            record->definitions.items[record->methods.items[entry->method].definition]
+                .is_async_variant;
+        const struct record_entry *theirs =
+            is_instance ? recorded_entry(recorded, &other, listed->code_size) : NULL;
+        uint32_t same = 1;
+        if (theirs && record_read_body(record, theirs, &bodies, &body))
+            while (same < count && same < body.node_count &&
+                   is_same_copy(record, &kept.nodes[same], &body.nodes[same]))
+                same++;
+        count = same;
+    }
+    arena_deinit(&bodies);
+    return count;
+}
+
 static void add_point(struct recorded *r, uint32_t il_offset, const struct sequence_point *point,
                       bool starts_statement)
 {

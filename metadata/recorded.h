@@ -25,6 +25,11 @@ void recorded_close(struct recorded *recorded);
 /* The entry of a method whose code, with any constants after it, has this size; or NULL. */
 const struct record_entry *recorded_entry(struct recorded *recorded,
                                           const struct ecma_method *method, uint32_t size);
+/* How many of the first nodes of a folded body's entry are those of each of its other users too.
+ * Instances whose code is equal may still have inlined different methods. */
+uint32_t recorded_common_nodes(struct recorded *recorded, struct inputs *inputs,
+                               const struct mstat_method *listed, uint32_t row,
+                               const struct record_entry *entry);
 /* False for a method that the compiler made. Type arguments that cannot be understood are replaced
  * with the type parameters. */
 bool recorded_method(struct recorded *recorded, uint32_t index, struct ecma_method *out);

@@ -1,7 +1,7 @@
 #include "dwarfgen/lines/anchors.h"
 
 /* How many instructions after a mark are looked at. */
-enum { LOOK_LIMIT = 200, SELECT_LIMIT = 6 };
+enum { LOOK_LIMIT = 200, SELECT_LIMIT = 12 };
 
 /* Whether one step stands before another in the IL of the node that holds both. */
 static bool comes_before(const struct steps *steps, uint32_t step, uint32_t other)
@@ -56,22 +56,45 @@ static uint32_t find_true_start(struct placement *p, const struct mark *mark)
     return start;
 }
 
-/* The JIT may work out both arms of a short `if`, and then pick one result without a branch. */
-static bool runs_on_other_paths(const struct placement *p, const struct anchor *anchor)
+/* Whether a branch in the IL decides if this step runs, and no marked statement lies between. */
+static bool begins_arm(const struct steps *steps, uint32_t step)
 {
-    const struct steps *steps = &p->steps;
-    struct graph_vertices before =
-        graph_neighbours(steps->graph.before, steps->steps.items[anchor->step].statement);
-    if (before.count != 1 || steps->steps.items[*before.items].action != IL_BRANCH ||
-        (anchor->insn && !p->insns[anchor->insn - 1].leads_on))
-        return false;
-    for (uint32_t i = anchor->insn; i - anchor->insn < SELECT_LIMIT; i++) {
-        if (steps->work->code.insns.items[i].selects)
+    for (unsigned left = LOOK_LIMIT; left; left--) {
+        struct graph_vertices before = graph_neighbours(steps->graph.before, step);
+        if (before.count != 1)
+            return false;
+        const struct il_step *previous = &steps->steps.items[step = *before.items];
+        if (previous->action == IL_BRANCH || previous->action == IL_SWITCH)
             return true;
-        if (!p->insns[i].leads_on || steps->work->code.insns.items[i].flow != FLOW_NEXT)
-            break;
+        if (previous->has_call ||
+            (previous->is_marked && previous->starts_statement && previous->action != IL_JUMP))
+            return false;
     }
     return false;
+}
+
+static bool is_near_select(const struct placement *p, uint32_t insn)
+{
+    const struct code_block *block = &p->blocks.items[p->blocks.of_insn[insn]];
+    uint32_t first = insn - block->first > SELECT_LIMIT ? insn - SELECT_LIMIT : block->first;
+    for (uint32_t i = first; i < block->end && i < insn + SELECT_LIMIT; i++)
+        if (p->steps.work->code.insns.items[i].selects)
+            return true;
+    return false;
+}
+
+/* The JIT may work out the arms of a short `if` or `switch`, and then pick one result without a
+ * branch. Their marks then follow that of the condition in one block, and may have no code. */
+static bool runs_on_other_paths(const struct placement *p, const struct anchor *anchor)
+{
+    const struct marks *marks = &p->marks;
+    uint32_t insn = anchor->insn - anchor->folded_count;
+    uint32_t marks_before = anchor->is_mark ? anchor->order : marks->first[insn + 1];
+    uint32_t first_in_block = marks->first[p->blocks.items[p->blocks.of_insn[insn]].first];
+    if (marks_before == first_in_block || !begins_arm(&p->steps, anchor->step))
+        return false;
+    bool has_no_code = anchor->is_mark && anchor->order + 1 < marks->first[insn + 1];
+    return has_no_code || is_near_select(p, insn);
 }
 
 static void add_anchor(const struct placement *p, struct anchor anchor, anchor_list *out)

@@ -137,93 +137,6 @@ static bool can_be_anywhere(const struct marks *marks, size_t mark)
            (mark == entry_mark(marks, BLOCK_BEGINS_METHOD) && identity->is_runtime_async);
 }
 
-/* Whether the statement of `goal` can be the next marked one. The JIT may skip a condition whose
- * outcome it knows, and marks a caller's statement after those of its inlinee. */
-static bool leads_to(const struct marks *marks, size_t mark, uint32_t goal)
-{
-    struct steps *steps = marks->steps;
-    const struct source_place *place = steps_place(steps, goal);
-    if (can_be_anywhere(marks, mark) ||
-        (mark < marks->list.count &&
-         place_holds(place, steps_place(steps, marks->list.items[mark].step))))
-        return true;
-    uint32_t node =
-        mark < marks->list.count ? steps->steps.items[marks->list.items[mark].step].node : 0;
-    for (struct search s = search_begin(marks, mark); s.count && !bits_has(marks->seen, goal);) {
-        uint32_t from = steps->stack[--s.count];
-        graph_each (next, steps->graph.after, from) {
-            const struct il_step *step = &steps->steps.items[*next];
-            if (!stops_search(marks, *next) || *next == goal ||
-                (step->node != place->node && !steps_node_holds(steps, step->node, node)) ||
-                steps->steps.items[step->statement].statement_branches ||
-                place_holds(steps_place(steps, *next), place))
-                search_add(&s, *next);
-        }
-    }
-    return bits_has(marks->seen, goal);
-}
-
-static bool all_ways_lead_to(const struct marks *marks, size_t block, uint32_t goal,
-                             struct bits out)
-{
-    graph_each (before, marks->blocks->graph.before, block) {
-        pass_block(marks, *before, out);
-        bool leads = bits_next(out, 0) == SIZE_MAX; /* nothing reaches padding */
-        bits_each (mark, out)
-            leads = leads || leads_to(marks, mark, goal);
-        if (!leads)
-            return false;
-    }
-    return true;
-}
-
-/* A statement without code at the end of one block has its mark at the start of the next. The calls
- * of a method that only throws are merged even if the statements around them differ. */
-static bool doubt_marks(struct marks *marks)
-{
-    struct bits out = bits_new(&marks->steps->work->scratch, mark_limit(marks));
-    bool has_doubt = false;
-    for (size_t i = 0; i < marks->blocks->count; i++) {
-        const struct code_block *block = &marks->blocks->items[i];
-        uint32_t first = marks->first[block->first], end = marks->first[block->end];
-        if (graph_neighbours(marks->blocks->graph.before, i).count < 2 || first == end ||
-            (marks->are_alternatives &&
-             marks->first[marks->list.items[first].insn + 1] > first + 1))
-            continue;
-        for (uint32_t k = first; k < end; k++) {
-            struct mark *mark = &marks->list.items[k];
-            if (all_ways_lead_to(marks, i, mark->step, out))
-                break;
-            has_doubt = mark->is_doubtful = true;
-            if (!marks->are_alternatives)
-                marks->steps->steps.items[mark->step].is_marked = false;
-        }
-    }
-    /* The JIT marks a statement again after each branch that it adds within it. */
-    vec_each (mark, &marks->list)
-        mark->is_doubtful |=
-            !marks->are_alternatives && !marks->steps->steps.items[mark->step].is_marked;
-    return has_doubt;
-}
-
-void marks_read(struct steps *steps, const struct code_blocks *blocks,
-                const struct record_body *body, bool is_exact, struct marks *out)
-{
-    struct arena *scratch = &steps->work->scratch;
-    *out = (struct marks){steps, blocks, .are_alternatives = !is_exact};
-    list_marks(out, body);
-    mark_steps(out);
-    out->seen = bits_new(scratch, steps->steps.count);
-    out->reaching = arena_array(scratch, struct bits, blocks->count);
-    for (size_t i = 0; i < blocks->count; i++)
-        out->reaching[i] = bits_new(scratch, mark_limit(out));
-    find_reaching(out);
-    if (steps->work->program->model->is_optimized && doubt_marks(out)) {
-        mark_steps(out);
-        find_reaching(out);
-    }
-}
-
 /* The one step before this one, or NO_STEP. Of a virtual call, only its inlinee counts. */
 static uint32_t step_before(const struct steps *steps, uint32_t step)
 {
@@ -283,6 +196,131 @@ static void add_region(const struct marks *marks, size_t mark, struct bits regio
             if (!stops_search(marks, *next) ||
                 !steps_node_holds(steps, steps->steps.items[*next].node, node))
                 search_add(&s, *next);
+    }
+}
+
+/* Whether the statement of `goal` can be the next marked one. The JIT may skip a condition whose
+ * outcome it knows, and marks a caller's statement after those of its inlinee. */
+static bool leads_to(const struct marks *marks, size_t mark, uint32_t goal)
+{
+    struct steps *steps = marks->steps;
+    const struct source_place *place = steps_place(steps, goal);
+    if (can_be_anywhere(marks, mark) ||
+        (mark < marks->list.count &&
+         place_holds(place, steps_place(steps, marks->list.items[mark].step))))
+        return true;
+    uint32_t node =
+        mark < marks->list.count ? steps->steps.items[marks->list.items[mark].step].node : 0;
+    for (struct search s = search_begin(marks, mark); s.count && !bits_has(marks->seen, goal);) {
+        uint32_t from = steps->stack[--s.count];
+        graph_each (next, steps->graph.after, from) {
+            const struct il_step *step = &steps->steps.items[*next];
+            if (!stops_search(marks, *next) || *next == goal ||
+                (step->node != place->node && !steps_node_holds(steps, step->node, node)) ||
+                steps->steps.items[step->statement].statement_branches ||
+                place_holds(steps_place(steps, *next), place))
+                search_add(&s, *next);
+        }
+    }
+    return bits_has(marks->seen, goal);
+}
+
+static bool all_ways_lead_to(const struct marks *marks, size_t block, uint32_t goal,
+                             struct bits out)
+{
+    graph_each (before, marks->blocks->graph.before, block) {
+        pass_block(marks, *before, out);
+        bool leads = bits_next(out, 0) == SIZE_MAX; /* nothing reaches padding */
+        bits_each (mark, out)
+            leads = leads || leads_to(marks, mark, goal);
+        if (!leads)
+            return false;
+    }
+    return true;
+}
+
+/* The IL of the statement that begins at this step, without the jump that ends it. */
+static struct bytes statement_il(const struct steps *steps, uint32_t first)
+{
+    const struct step_node *node = &steps->nodes.items[steps->steps.items[first].node];
+    uint32_t next = first + 1;
+    while (next < node->end_step && steps->steps.items[next].statement == first &&
+           steps->steps.items[next].action != IL_JUMP &&
+           steps->steps.items[next].action != IL_LEAVE)
+        next++;
+    uint32_t start = steps->steps.items[first].il_offset;
+    size_t end = next < node->end_step ? steps->steps.items[next].il_offset : node->il->code.size;
+    return (struct bytes){node->il->code.data + start, end > start ? end - start : 0};
+}
+
+/* Whether an equal statement that has no mark can come instead, as in two cases of a `switch`. */
+static bool has_twin(const struct marks *marks, size_t block, uint32_t step, struct bits region)
+{
+    const struct steps *steps = marks->steps;
+    const struct il_step *items = steps->steps.items;
+    if (!items[step].starts_statement || marks->are_alternatives)
+        return false;
+    struct bytes il = statement_il(steps, step);
+    bits_clear(region);
+    bits_each (mark, marks->reaching[block])
+        add_region(marks, mark, region);
+    bits_each (other, region) {
+        if (items[other].node != items[step].node || !items[other].starts_statement ||
+            items[other].is_marked || other == step)
+            continue;
+        struct bytes twin = statement_il(steps, (uint32_t)other);
+        if (twin.size == il.size && memcmp(twin.data, il.data, il.size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A statement without code at the end of one block has its mark at the start of the next. The calls
+ * of a method that only throws are merged even if the statements around them differ. */
+static bool doubt_marks(struct marks *marks)
+{
+    struct bits out = bits_new(&marks->steps->work->scratch, mark_limit(marks));
+    struct bits region = bits_new(&marks->steps->work->scratch, marks->steps->steps.count);
+    bool has_doubt = false;
+    for (size_t i = 0; i < marks->blocks->count; i++) {
+        const struct code_block *block = &marks->blocks->items[i];
+        uint32_t first = marks->first[block->first], end = marks->first[block->end];
+        if (graph_neighbours(marks->blocks->graph.before, i).count < 2 || first == end ||
+            (marks->are_alternatives &&
+             marks->first[marks->list.items[first].insn + 1] > first + 1))
+            continue;
+        for (uint32_t k = first; k < end; k++) {
+            struct mark *mark = &marks->list.items[k];
+            if (all_ways_lead_to(marks, i, mark->step, out) &&
+                !has_twin(marks, i, mark->step, region))
+                break;
+            has_doubt = mark->is_doubtful = true;
+            if (!marks->are_alternatives)
+                marks->steps->steps.items[mark->step].is_marked = false;
+        }
+    }
+    /* The JIT marks a statement again after each branch that it adds within it. */
+    vec_each (mark, &marks->list)
+        mark->is_doubtful |=
+            !marks->are_alternatives && !marks->steps->steps.items[mark->step].is_marked;
+    return has_doubt;
+}
+
+void marks_read(struct steps *steps, const struct code_blocks *blocks,
+                const struct record_body *body, bool is_exact, struct marks *out)
+{
+    struct arena *scratch = &steps->work->scratch;
+    *out = (struct marks){steps, blocks, .are_alternatives = !is_exact};
+    list_marks(out, body);
+    mark_steps(out);
+    out->seen = bits_new(scratch, steps->steps.count);
+    out->reaching = arena_array(scratch, struct bits, blocks->count);
+    for (size_t i = 0; i < blocks->count; i++)
+        out->reaching[i] = bits_new(scratch, mark_limit(out));
+    find_reaching(out);
+    if (steps->work->program->model->is_optimized && doubt_marks(out)) {
+        mark_steps(out);
+        find_reaching(out);
     }
 }
 

@@ -28,6 +28,11 @@ static bool read_steps(struct method_work *w, struct placement *p, const struct 
     if (p->is_recorded) {
         for (size_t i = 0; i < w->recorded->node_count; i++)
             sources[i] = record_join_source(join, &w->recorded->nodes[i]);
+        /* Another instance that shares the code may have inlined other methods there. */
+        static const struct node_source hidden = {.is_stub = true};
+        for (size_t i = catalog_certain_nodes(w->method->identity); i < w->recorded->node_count;
+             i++)
+            sources[i] = &hidden;
         *body = row_marks_complete(w, *sources);
         return steps_read(w, *body, join->record->ils.items, sources, &p->steps);
     }

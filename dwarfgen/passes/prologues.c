@@ -50,6 +50,21 @@ static bool begins_in_order(const struct method_work *w, uint32_t first_line)
     return first->line == first_line;
 }
 
+/* A `switch` on a variable has no line of its own, so the first statement is in one of its cases.
+ */
+static bool first_statement_is_conditional(const struct method_work *w)
+{
+    if (!w->source || !w->source->point_count)
+        return first_transfer(w) < w->method->rows.items->vaddr &&
+               w->code.insns.items[code_index(&w->code, first_transfer(w))].flow != FLOW_CALL;
+    struct cursor code = cursor_at(w->source->il, 0);
+    for (struct il_use use;
+         il_next_use(&code, &use) && use.il_offset < w->source->points->il_offset;)
+        if (use.action == IL_BRANCH || use.action == IL_SWITCH)
+            return true;
+    return false;
+}
+
 /* A method that first makes a closure, or resumes a state machine, has no row at its entry. gdb
  * would not step into it, and a breakpoint on it would stop on no line. Like any other prologue,
  * that code takes the line of the first statement. Where optimised code may have put others there,
@@ -74,7 +89,7 @@ size_t line_hidden_entries(struct method_work *w)
     bool may_hold_others = is_optimized && entry_may_hold_other_lines(w, line);
     if (method->is_state_machine && begins_in_order(w, line))
         w->machine_start = first->vaddr;
-    else if (method->is_state_machine)
+    else if (method->is_state_machine || (is_optimized && first_statement_is_conditional(w)))
         line = method->line < line ? method->line : 0;
     vec_push(&rows, (struct line_row){method->code.start, first->file, line, .is_inferred = true});
     uint64_t transfer = first_transfer(w);
