@@ -18,7 +18,7 @@ struct search {
     dispatcher_list dispatchers;
     struct async_code code; /* of the oldest async frame so far; zeroed before the first */
     const struct dispatcher *dispatcher; /* which resumed it */
-    bool has_met_dispatcher; /* by its frame's name, which needs no record */
+    bool has_met_dispatcher;             /* by its frame's name, which needs no record */
     bool is_resumed;                     /* a frame of its state machine's box was met */
     bool has_unknown_machine;            /* a box or builder ran a method that is not described */
     uint64_t box;
@@ -30,8 +30,8 @@ struct search {
 static void consider(struct search *s, uint64_t word)
 {
     struct async_call call;
-    if (word == s->box || word % 8 || !tasks_read_machine(&s->tasks, word, &call) || !call.machine ||
-        !text_equal(call.machine->definition, s->code.machine->definition))
+    if (word == s->box || word % 8 || !tasks_read_machine(&s->tasks, word, &call) ||
+        !call.machine || !text_equal(call.machine->definition, s->code.machine->definition))
         return;
     bool is_running = call.state == STATE_RUNNING;
     if (s->box && is_running <= s->is_running) {
@@ -116,7 +116,8 @@ static void search_stack(struct search *s, struct target *target, struct walk *w
             s->is_resumed = true;
             search_frame(s, target, walk);
         }
-        s->has_met_dispatcher |= s->code.method_start && named.name && clr_is_spelled(CLR_DISPATCHER_METHOD, named.name);
+        s->has_met_dispatcher |=
+            s->code.method_start && named.name && clr_is_spelled(CLR_DISPATCHER_METHOD, named.name);
         s->has_unknown_machine |= !s->code.method_start && named.name && runs_machines(named.name);
     }
 }

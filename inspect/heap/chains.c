@@ -52,9 +52,10 @@ static void add_links(struct chains *chains, uint64_t box, const async_call_list
 {
     for (size_t i = 0; i < calls->count; i++) {
         uint32_t own = (uint32_t)chains->links.count;
-        vec_push(&chains->links, (struct chain_link){box, calls->items[i],
-                                                     .next = i + 1 < calls->count ? own + 1 : NO_LINK,
-                                                     .awaited = i ? own - 1 : NO_LINK});
+        vec_push(&chains->links,
+                 (struct chain_link){box, calls->items[i],
+                                     .next = i + 1 < calls->count ? own + 1 : NO_LINK,
+                                     .awaited = i ? own - 1 : NO_LINK});
     }
 }
 
@@ -111,9 +112,13 @@ struct grouper {
 static struct shape *intern(struct grouper *g, const struct chain_link *link)
 {
     const struct shape *next = link->next == NO_LINK ? NULL : g->shapes[link->next];
-    struct shape_key key = {
-        link->call.name,  link->call.awaited,       next,
-        link->call.state, link->call.source.line, link->has_blocked_thread, link->next != NO_LINK && !next};
+    struct shape_key key = {link->call.name,
+                            link->call.awaited,
+                            next,
+                            link->call.state,
+                            link->call.source.line,
+                            link->has_blocked_thread,
+                            link->next != NO_LINK && !next};
     struct shape *shape = strmap_get(&g->by_key, &key, sizeof key).pointer;
     if (!shape) {
         shape = arena_copy(&g->arena, &(struct shape){key, link}, 1, sizeof *shape);
@@ -148,8 +153,8 @@ static int compare_groups(const void *left, const void *right)
 
 static bool is_same_call(const struct shape *a, const struct shape *b)
 {
-    return b && a->key.name == b->key.name && a->key.state == b->key.state && a->key.line == b->key.line &&
-           a->key.awaited == b->key.awaited;
+    return b && a->key.name == b->key.name && a->key.state == b->key.state &&
+           a->key.line == b->key.line && a->key.awaited == b->key.awaited;
 }
 
 static void print_group(const struct shape *shape, struct buffer *out)
