@@ -36,7 +36,9 @@ static void note_il_calls(struct matcher *m, bool *has_unknown, bool *has_virtua
             continue;
         /* A P/Invoke has no IL and may be expanded, but only the IL calls its stub. */
         bool has_il = m->steps->work->program->join->callees[step->operand].has_il;
-        if (!step->may_expand || step->is_virtual || !has_il)
+        /* AsyncHelpers.Await is an intrinsic too, and its mark tells it from the others. */
+        bool is_await = step->is_marked && m->steps->work->method->identity->is_runtime_async;
+        if (!step->may_expand || step->is_virtual || !has_il || is_await)
             intmap_slot(&m->il_names, step->is_virtual ? name_key(m, step->operand) : step->operand)
                 ->number = 1;
     }

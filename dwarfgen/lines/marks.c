@@ -88,11 +88,13 @@ static void find_reaching(struct marks *marks)
     }
 }
 
+/* `await task` can be a statement that starts with the call of the intrinsic AsyncHelpers.Await:
+ * the C# compiler may leave the task on the IL stack from an earlier statement. */
 bool marks_is_aside(const struct marks *marks, size_t index)
 {
     const struct il_step *step = &marks->steps->steps.items[index];
     return step->action == IL_END_HANDLER ||
-           (step->action == IL_CALL && !step->starts_statement &&
+           (step->action == IL_CALL && (!step->starts_statement || step->may_expand) &&
             marks->steps->work->method->identity->is_runtime_async);
 }
 
