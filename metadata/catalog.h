@@ -43,11 +43,12 @@ struct managed_method {
     /* Where the parts of `full_name` begin: "Order.Add(int)", "Add(int)" and "(int)". The last
      * is the name's length when the method is not overloaded. */
     uint32_t type_pos, member_pos, signature_pos;
-    uint32_t mark_pos; /* where " <shared with ...>" begins, or else the name's length */
+    uint32_t arguments_pos; /* where a generic method's own "<int>" begins; zero in a library's */
+    uint32_t mark_pos;      /* where " <shared with ...>" begins, or else the name's length */
     enum code_users users;
     const char *assembly; /* "" if unknown */
     bool is_stub;         /* made by the compiler, with no source */
-    bool is_hidden;       /* [StackTraceHidden] is on it, or on its type */
+    bool is_hidden;       /* a logged trace may lack its frame, as with [StackTraceHidden] */
     /* Its code is runtime async: it takes a continuation before its declared parameters, and is
      * called again after each suspension, with that continuation and zeros for the arguments. */
     bool is_runtime_async;

@@ -22,7 +22,8 @@ struct writer {
     const struct ecma_method *method;
     const char *role;
     struct origin origin;
-    size_t last_start; /* where the last step of the member begins */
+    size_t last_start;      /* where the last step of the member begins */
+    size_t arguments_start; /* of the method's own type arguments */
 };
 
 static enum generated_kind kind_of(const struct ecma_type *type)
@@ -136,6 +137,7 @@ static void add_member(struct writer *w)
     } else if (name.size) {
         add_steps(w, name, '.', 0);
     }
+    w->arguments_start = w->text->size;
     if (w->method->arguments)
         speller_add_arguments(w->speller, w->method->arguments, 0);
     if (w->role)
@@ -221,7 +223,8 @@ bool spell_method(struct speller *speller, const struct ecma_method *method, con
     struct writer w = {speller, &speller->text, method, role, find_origin(speller->set, method), 0};
     size_t start = w.text->size, starts[PART_COUNT];
     add_parts(&w, SIZE_MAX, starts);
-    if (w.text->size - start > LONGEST_METHOD_NAME) {
+    bool is_too_long = w.text->size - start > LONGEST_METHOD_NAME;
+    if (is_too_long) {
         w.text->size = start;
         add_parts(&w, LONGEST_METHOD_NAME / PART_COUNT - 1, starts);
     }
@@ -229,6 +232,9 @@ bool spell_method(struct speller *speller, const struct ecma_method *method, con
     out->type_pos = (uint32_t)(starts[PART_TYPE] - start);
     out->member_pos = (uint32_t)(starts[PART_MEMBER] - start);
     out->signature_pos = (uint32_t)(starts[PART_SIGNATURE] - start);
+    if (method->arguments && method->row && method_assembly(method)->is_own && !role &&
+        !is_too_long)
+        out->arguments_pos = (uint32_t)(w.arguments_start - start);
     out->mark_pos = (uint32_t)(w.text->size - start);
     out->full_name = speller_take(speller, start);
     out->name = out->full_name + (w.last_start - start);

@@ -23,6 +23,8 @@ struct aliases aliases_of(const struct inlinee *inlinee)
         add_aliases(identity, identity->mark_pos, &aliases);
     if (identity->signature_pos < identity->mark_pos)
         add_aliases(identity, identity->signature_pos, &aliases);
+    if (identity->arguments_pos)
+        add_aliases(identity, identity->arguments_pos, &aliases);
     return aliases;
 }
 

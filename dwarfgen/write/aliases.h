@@ -8,7 +8,7 @@
 
 #include "dwarfgen/model.h"
 
-enum { MOST_ALIASES = 5 };
+enum { MOST_ALIASES = 7 };
 
 struct aliases {
     struct slice items[MOST_ALIASES];

@@ -6,6 +6,7 @@
  *       Shop.Core.Order.Add        if it is overloaded, so that a breakpoint takes all overloads
  *                 Order.Add
  *
+ * The program's own generic methods get the last two without their type arguments too.
  * The first three are tails of one string, and so are the last two. A funclet gets the global one
  * only, so that a breakpoint by a short name stops in the body alone.
  *
@@ -98,6 +99,8 @@ static void add_csharp_names(struct symbol_table *w, const struct method *method
         add_cut_names(w, method, identity->mark_pos);
     if (identity->signature_pos < identity->mark_pos)
         add_cut_names(w, method, identity->signature_pos);
+    if (identity->arguments_pos)
+        add_cut_names(w, method, identity->arguments_pos);
 }
 
 static void add_funclet_names(struct symbol_table *w, const struct method *method)

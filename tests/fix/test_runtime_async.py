@@ -97,6 +97,13 @@ def test_a_breakpoint_on_a_method_stops_once_per_call_with_its_arguments(kind, v
 
 
 @cases("gdb", "lldb")
+def test_a_breakpoint_on_a_generic_method_needs_no_type_arguments(kind, variant):
+    with debug(kind, repaired(variant)) as d:
+        assert d.ask("break_at_name", "Program.Carries")
+        assert stops(d) == [("Program.Carries<long>", ARGUMENTS["Program.Carries<long>"])]
+
+
+@cases("gdb", "lldb")
 def test_a_breakpoint_on_the_first_line_does_too(kind, variant):
     build = repaired(variant)
     with debug(kind, build) as d:
