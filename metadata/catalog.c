@@ -243,7 +243,8 @@ static struct named_method *name_symbol(struct catalog *catalog, struct slice sy
     const char *role = is_helper ? code.role : role_of(method, form);
     named->row = has_body && !role ? method->row : 0;
     named->names.is_stub = !named->row;
-    named->names.is_hidden = named->row && members_is_hidden(named->owner, named->row);
+    named->names.is_hidden = named->row && (members_is_hidden(named->owner, named->row) ||
+                                            runtime_async_may_forward(method));
     named->names.is_runtime_async = !role && form == ASYNC_BODY;
     named->names.owner = spell_type(&catalog->speller, method->owner);
     named->names.assembly = named->names.owner->assembly;

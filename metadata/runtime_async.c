@@ -18,17 +18,28 @@ static bool is_task(const struct ecma_type *type)
     return false;
 }
 
+static bool is_marked_async(const struct ecma_method *method)
+{
+    return method->row &&
+           (ecma_number(&method_assembly(method)->ecma, MethodDef_ImplFlags, method->row) &
+            METHOD_IMPL_ASYNC);
+}
+
+bool runtime_async_may_forward(const struct ecma_method *method)
+{
+    return method->is_async_variant && !is_marked_async(method);
+}
+
 enum async_form runtime_async_form(struct assembly_set *set, const struct ecma_method *method)
 {
     if (method->is_async_variant)
         return ASYNC_BODY;
-    struct assembly *assembly = method_assembly(method);
-    if (!method->row ||
-        !(ecma_number(&assembly->ecma, MethodDef_ImplFlags, method->row) & METHOD_IMPL_ASYNC))
+    if (!is_marked_async(method))
         return ASYNC_NOT;
 
     /* The core library's own helpers, such as AsyncHelpers.Await, return no task and have no
      * variant. A result of type T is no task, whatever stands for T, so none is put in for it. */
+    struct assembly *assembly = method_assembly(method);
     struct ecma_method defined = *method;
     sharing_hide_differences(set, &defined, NULL);
     struct cursor blob = ecma_blob(&assembly->ecma, MethodDef_Signature, method->row);

@@ -15,3 +15,7 @@ enum async_form {
 };
 
 enum async_form runtime_async_form(struct assembly_set *set, const struct ecma_method *method);
+
+/* True for the variant of a method that is not marked. It may hand its callee's continuation to its
+ * caller without adding one of its own, and an exception then gets no frame for it. */
+bool runtime_async_may_forward(const struct ecma_method *method);

@@ -30,6 +30,7 @@ enum method_trait {
     TRAIT_NEVER_HIDDEN = 8, /* the runtime prints its frames in a stack trace */
     TRAIT_EXPORTED = 16,    /* native code may call it by name */
     TRAIT_ASYNC = 32,       /* it may be resumed, so an exception's next frame may be an `await` */
+    TRAIT_RUNTIME_ASYNC = 64, /* and that `await` is of a call which leads to it */
 };
 
 /* A set of method_trait. Empty for what the table does not know. */

@@ -58,8 +58,9 @@ static bool has_handler(const struct name_table *table, uint32_t method)
 
 typedef VEC(uint32_t) method_vec;
 
-/* .NET 11 prints no line between an async method's frame and that of its awaiter, which threw the
- * exception again. */
+/* A state machine's frame may be followed by that of its awaiter, which threw the exception again.
+ * That of runtime async is followed by its caller's, even if both were suspended: where a task lies
+ * between them, .NET 11 prints a line that says so. */
 static bool list_goals(const struct name_table *table, const struct link_target *target,
                        method_vec *out)
 {
@@ -71,7 +72,7 @@ static bool list_goals(const struct name_table *table, const struct link_target 
         unsigned traits = call_table_traits(table, method);
         if ((traits & TRAIT_EXPORTED) || (target->may_be_handler && has_handler(table, method)))
             return false;
-        may_be_throw |= traits & TRAIT_ASYNC;
+        may_be_throw |= (traits & TRAIT_ASYNC) && !(traits & TRAIT_RUNTIME_ASYNC);
         if (!out->count || *vec_last(out) != method)
             vec_push(out, method);
     }

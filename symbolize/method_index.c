@@ -57,10 +57,14 @@ static const char *core_type_key(struct arena *arena, const char *key)
     return arena_printf(arena, "System_%s", key);
 }
 
-/* A symbol is its assembly, its type and its method, except that core types go by a short name. */
+/* A symbol is its assembly, its type and its method, except that core types go by a short name.
+ * That of a runtime-async body ends with the symbol of its method, whose name a log gives it. */
 static void add_symbol(struct method_index *index, const char *symbol, const char *assembly,
                        const struct named_code *body, struct buffer *scratch)
 {
+    const char *variant = strstr(symbol, CLR_MANGLED_ASYNC_VARIANT);
+    if (variant && !text_after(symbol, CLR_MANGLED_RESUME))
+        symbol = text_after(variant, CLR_MANGLED_ASYNC_VARIANT);
     scratch->size = 0;
     add_words(scratch, symbol, '<', '>');
     const char *key = arena_strdup(&index->arena, buffer_cstring(scratch));

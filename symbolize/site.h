@@ -2,7 +2,7 @@
  *
  * Nearly every frame of a trace is a return address, and belongs to the call before it. The first
  * frame of an exception that the processor raised is the instruction that faulted. An address that
- * can be neither is from another build. */
+ * can be neither is from another build, unless it is where runtime async suspended a method. */
 #pragma once
 
 #include "stacks/address_space.h"

@@ -94,6 +94,17 @@ struct places symbolizer_find_address(struct symbolizer *s, uint64_t vaddr, bool
     return answer(s);
 }
 
+/* An exception that passes a suspended method of runtime async gets a frame for it. Its address is
+ * the start of the code that suspended the method, which no call precedes. */
+static bool may_be_suspended(const struct symbolizer *s, const struct named_code *code,
+                             struct site site, enum arrival arrival)
+{
+    return (arrival == ARRIVAL_CALL || arrival == ARRIVAL_CALL_OR_FAULT) &&
+           site.starts_instruction && !site.follows_call &&
+           !logged_program_writes_offsets(&s->program) &&
+           (call_table_traits(&s->program.symbols.names, code->index) & TRAIT_ASYNC);
+}
+
 /* Adds a place for each way in which a frame can be at `vaddr`, and returns whether there is one.
  * `method_start` is that of the method which the frame names, or zero. */
 static bool add_readings(struct symbolizer *s, uint64_t vaddr, uint64_t method_start,
@@ -105,6 +116,7 @@ static bool add_readings(struct symbolizer *s, uint64_t vaddr, uint64_t method_s
         return false;
     struct site site = logged_program_site(&s->program, &code, vaddr);
     struct site_readings readings = site_readings(site, arrival);
+    readings.is_instruction |= may_be_suspended(s, &code, site, arrival);
     if (readings.is_return_address)
         add_place(s, vaddr, site.is_known ? ADDRESS_RETURN : ADDRESS_MAYBE_RETURN, site);
     if (readings.is_instruction)

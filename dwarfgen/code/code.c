@@ -209,6 +209,18 @@ void code_decode(struct code *code, const struct model *model, const struct intm
         find_edges(code, model, method);
 }
 
+uint64_t code_fixed_callee(const struct code *code, size_t index)
+{
+    const struct insn *call = &code->insns.items[index];
+    if (call->flow != FLOW_CALL || call->memory.access || index < 2)
+        return 0;
+    if (code->arch == ARCH_X64)
+        return call[-1].dest == X64_RAX ? code_address_made_at(code, index - 1) : 0;
+    bool is_pair = call[-1].operation == OP_ADD && call[-1].source == call[-2].dest &&
+                   call[-1].dest == call[-2].dest;
+    return is_pair ? code_address_made_at(code, index - 2) : 0;
+}
+
 bool code_runs_straight(const struct code *code, struct span span)
 {
     for (size_t i = code_index(code, span.start), end = code_index(code, span.end); i < end; i++)

@@ -46,6 +46,9 @@ uint64_t code_address(const struct code *code, size_t index);
 /* The address that instruction `index` makes, alone or as an adrp with the add after it; or zero.
  */
 uint64_t code_address_made_at(const struct code *code, size_t index);
+/* For a call through a register that was loaded with an address just before: that address, or else
+ * zero. The JIT calls the helper that makes a thread's statics like this. */
+uint64_t code_fixed_callee(const struct code *code, size_t index);
 
 /* True if this stretch has no jump, and calls nothing but write barriers. */
 bool code_runs_straight(const struct code *code, struct span span);

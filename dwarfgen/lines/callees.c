@@ -61,18 +61,6 @@ static bool calls_out(const struct method_work *w, const struct code_blocks *blo
            (!is_inside || insn->target == w->method->code.start);
 }
 
-/* The JIT calls the helper that makes a thread's statics through a register. */
-static bool calls_fixed_address(const struct code *code, size_t index)
-{
-    const struct insn *call = &code->insns.items[index];
-    if (call->flow != FLOW_CALL || call->memory.access || index < 2)
-        return false;
-    if (code->arch == ARCH_X64)
-        return call[-1].operation == OP_SET_ADDRESS && call[-1].dest == X64_RAX;
-    return call[-2].operation == OP_SET_ADDRESS && call[-1].operation == OP_ADD &&
-           call[-1].source == call[-2].dest && call[-1].dest == call[-2].dest;
-}
-
 struct callee callee_of(const struct steps *steps, const struct code_blocks *blocks, size_t index)
 {
     const struct method_work *w = steps->work;
@@ -81,7 +69,7 @@ struct callee callee_of(const struct steps *steps, const struct code_blocks *blo
         return (struct callee){CALLEE_NONE, RECORD_UNKNOWN};
     if (insn->throws || insn->allocates)
         return (struct callee){insn->throws ? CALLEE_THROW : CALLEE_ALLOCATE, RECORD_UNKNOWN};
-    if (!insn->target && calls_fixed_address(&w->code, index))
+    if (!insn->target && code_fixed_callee(&w->code, index))
         return (struct callee){CALLEE_HELPER, RECORD_UNKNOWN};
     if (!insn->target || code_is_dispatch(&w->program->helpers, insn->target))
         return (struct callee){CALLEE_POINTER, RECORD_UNKNOWN};

@@ -1,5 +1,6 @@
 /* call_targets.c: what each method calls or jumps to, from which a stack's tail calls are found. */
 #include "base/search.h"
+#include "base/text.h"
 #include "dwarfgen/passes/pass.h"
 
 /* An indirect jump is a `switch` if it leads to instructions of its own method. */
@@ -30,13 +31,27 @@ static bool leaves_method(const struct method_work *w, size_t index)
     }
 }
 
+/* Every runtime-async method calls the helper that makes a thread's statics. Listed as a pointer,
+ * that call could lead anywhere. */
+static uint64_t target_of(const struct method_work *w, size_t index)
+{
+    const struct insn *insn = &w->code.insns.items[index];
+    uint64_t vaddr = insn->target ? 0 : code_fixed_callee(&w->code, index);
+    const struct method *callee = vaddr ? model_method_at(w->program->model, vaddr) : NULL;
+    bool is_helper = callee && callee->identity &&
+                     text_equal(callee->identity->name, "GetInlinedThreadStaticBaseSlow");
+    return is_helper ? vaddr : insn->target;
+}
+
 void list_calls(struct method_work *w)
 {
     VEC(struct call_site) calls = {0};
-    vec_each (insn, &w->code.insns)
-        if (leaves_method(w, (size_t)(insn - w->code.insns.items)))
-            vec_push(&calls, (struct call_site){insn->vaddr, insn->target, insn->size,
+    vec_each (insn, &w->code.insns) {
+        size_t index = (size_t)(insn - w->code.insns.items);
+        if (leaves_method(w, index))
+            vec_push(&calls, (struct call_site){insn->vaddr, target_of(w, index), insn->size,
                                                 insn->flow != FLOW_CALL});
+    }
     array_assign(&w->method->calls, w->arena, &calls);
     w->method->has_all_calls = w->code.insns.count > 0;
     vec_deinit(&calls);

@@ -74,7 +74,8 @@ static void add_traits(struct call_gatherer *g, const struct node *node)
                  (node->is_reached ? 0 : TRAIT_NO_WAY_FROM_POINTER) |
                  (method->has_all_calls ? TRAIT_ALL_CALLS_LISTED : 0) |
                  (may_be_hidden(method) ? 0 : TRAIT_NEVER_HIDDEN) |
-                 (method->is_exported ? TRAIT_EXPORTED : 0) | (may_be_async ? TRAIT_ASYNC : 0);
+                 (method->is_exported ? TRAIT_EXPORTED : 0) | (may_be_async ? TRAIT_ASYNC : 0) |
+                 (identity && identity->is_runtime_async ? TRAIT_RUNTIME_ASYNC : 0);
     }
     vec_push(&g->contents->traits, (uint8_t)traits);
     if (node->jumper && !node->has_several_jumpers && !node->is_entered_unseen)
