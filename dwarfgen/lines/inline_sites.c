@@ -44,7 +44,7 @@ static bool align(struct site_finder *f, const struct step_node *parent,
                   struct graph_vertices copies, bool is_backward)
 {
     uint32_t count = parent->end_step - parent->first_step, position = 0, previous = 0;
-    for (size_t i = 0; i < copies.count; i++) {
+    for (size_t i = 0; copies.items && i < copies.count; i++) {
         uint32_t node = copies.items[is_backward ? copies.count - 1 - i : i], site = 0;
         if (f->ranges[node].first == NO_STEP)
             continue;
@@ -148,6 +148,8 @@ void inline_sites_connect(struct steps *steps, graph_edges *edges)
 
     for (uint32_t parent = 0; parent < count; parent++) {
         struct graph_vertices copies = graph_neighbours(tree.after, parent);
+        if (!copies.count)
+            continue;
         find_ranges(&f, &steps->nodes.items[parent], copies);
         vec_each (node, &copies)
             connect_copy(&f, *node, edges);

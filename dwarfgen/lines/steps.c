@@ -117,9 +117,10 @@ static bool read_instructions(struct step_reader *r, uint32_t index)
         for (size_t at = use.il_offset; at < code.pos; at++)
             node->step_at[at] = (uint32_t)r->list.count;
         struct il_step step = {index, use.il_offset, NO_STEP, RECORD_UNKNOWN, .action = use.action};
-        if (next < end && next->il_offset <= use.il_offset) {
-            while (next < end && next->il_offset <= use.il_offset)
+        if (next && next < end && next->il_offset <= use.il_offset) {
+            do
                 point = next++;
+            while (next < end && next->il_offset <= use.il_offset);
             step.starts_statement = point->starts_statement;
         } else if (note == BEGINS_HANDLER) {
             point = point && keeps_line_in_handler(node, use.il_offset, point) ? point : NULL;

@@ -123,7 +123,7 @@ static bool take_run(const struct sample *s, const struct call_site *call, enum 
 
 static bool fits(const struct sample *s, struct tail_call found, const struct call_site *step)
 {
-    if (!step->is_jump || s->identities[method_at(step->vaddr)].is_stub)
+    if (!step || !step->is_jump || s->identities[method_at(step->vaddr)].is_stub)
         return false;
     return found.kind == ADDRESS_ANYWHERE
                ? method_at(found.vaddr) == method_at(step->vaddr)
