@@ -19,8 +19,11 @@ static bool read_unit(Dwarf_Die *root, struct sources *out)
     const char *home = dwarf_formstring(dwarf_attr(root, DW_AT_comp_dir, &attribute));
     struct intmap seen = {0}; /* libdw has one string for each file */
     for (size_t i = 0; i < count; i++) {
-        const char *path = dwarf_linesrc(dwarf_onesrcline(lines, i), NULL, NULL);
-        if (!path || intmap_slot(&seen, (uintptr_t)path)->number++)
+        Dwarf_Line *row = dwarf_onesrcline(lines, i);
+        const char *path = dwarf_linesrc(row, NULL, NULL);
+        int line = 0;
+        if (!path || dwarf_lineno(row, &line) != 0 || !line ||
+            intmap_slot(&seen, (uintptr_t)path)->number++)
             continue;
         bool is_whole = *path == '/' || !home || text_equal(home, MANAGED_HOME);
         path = is_whole ? arena_strdup(&out->arena, path)

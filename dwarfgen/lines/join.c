@@ -99,6 +99,11 @@ size_t join_record(struct program *p)
     for (uint32_t i = 0; i < record->definitions.count; i++)
         join->callees[i] = catalog_recorded_callee(p->catalog, i);
 
+    /* The rows and copies of a method without a PDB have to name some file. */
+    uint32_t no_source = (uint32_t)p->model->files.count;
+    vec_push(&p->model->files, "<no source>");
+    vec_push(&p->model->sources, NULL);
+
     struct arena scratch = {0};
     size_t count = 0;
     vec_each (item, &p->model->methods) {
@@ -108,6 +113,7 @@ size_t join_record(struct program *p)
         struct record_body body;
         if (entry && record_read_body(record, entry, &scratch, &body)) {
             method->recorded = entry;
+            method->file = no_source; /* until its rows tell its own */
             join_nodes(p, method, &body);
             count++;
         }

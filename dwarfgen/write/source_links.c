@@ -6,7 +6,7 @@ static bool list_managed(const struct model *model, struct sources *out)
     bool *is_used = memory_zeroed(model->files.count, sizeof *is_used), is_any_known = false;
     vec_each (method, &model->methods) {
         vec_each (row, &(*method)->rows)
-            is_used[row->file] = true;
+            is_used[row->file] |= row->line != 0;
         vec_each (copy, &(*method)->copies)
             is_used[copy->call_file] |= copy->call_line != 0;
     }

@@ -58,7 +58,9 @@ def test_a_core_from_the_middle_of_a_collection_says_so(setup, tmp_path):
 
 def test_a_process_in_a_collection_is_waited_for_with_progress():
     with running(MAIN) as leaky:
-        leaky.gdb(*into_collection(leaky, MAIN), f"shell kill -STOP {leaky.pid}")
+        # Sent to the process, the signal could wait for another thread while this one finishes.
+        stop = f"ctypes.CDLL(None).tgkill(*gdb.selected_thread().ptid[:2], {signal.SIGSTOP:d})"
+        leaky.gdb(*into_collection(leaky, MAIN), f"python import ctypes; {stop}")
         screen, terminal = pty.openpty()
         command = [AOTSYM, "heap", "-p", str(leaky.pid)]
         streams = {"stdout": subprocess.PIPE, "stderr": terminal, "text": True}

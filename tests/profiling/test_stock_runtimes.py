@@ -102,8 +102,12 @@ def test_symbols_of_another_build_are_refused(stock_trace, tmp_path):
 def test_the_trace_is_written_again_with_names_for_other_tools(stock_trace, tmp_path):
     named, program = tmp_path / "named.nettrace", ["--program", recordings.stock()]
     aotsym("trace", "convert", stock_trace, "-o", named, *program)
-    expected = consumers.folded(stock_trace, "--plumbing", *program)
-    assert consumers.folded(named, "--plumbing") == expected
+    whole = consumers.folded(stock_trace, "--plumbing", *program)
+    assert consumers.folded(named, "--plumbing", *program) == whole
+    expected = consumers.folded(named, "--plumbing")  # the trace itself names physical frames
+    assert expected.total() == whole.total()
+    for stack in expected:
+        assert any(all(name in frames for name in stack) for frames in map(iter, whole)), stack
 
     theirs = consumers.dotnet_trace_stacks(named)
     assert any("profiled!Profiled.Program.Spin" in stack for stack in theirs)

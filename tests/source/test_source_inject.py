@@ -2,9 +2,11 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 from builds import Variant, repaired, stock
+from fix.dump import sequences
 from symbol_files import (
     Container,
     c_program,
@@ -203,7 +205,11 @@ def test_stock_symbols_get_the_links_that_fix_gives(tmp_path):
     sourcelink("inject", build.binary, "--rsp", build.rsp)
     injected, fixed = shown(build.debug), shown(repaired(Variant()).debug)
     assert injected.items() <= fixed.items()
-    assert {path for path in fixed if path.endswith((".cs", "/gc.cpp"))} <= injected.keys()
+    # The repair adds the files of methods that were only inlined.
+    rows = (row for table in sequences(build.debug).values() for rows in table for row in rows)
+    names = {file for _, file, _, _ in rows if file.endswith(".cs")} | {"gc.cpp"}
+    linked = [{Path(path).name for path in links} & names for links in (injected, fixed)]
+    assert linked[0] == linked[1] and len(linked[0]) > 300
 
 
 def test_a_map_from_a_pipe(tmp_path):

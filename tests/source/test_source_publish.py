@@ -108,7 +108,8 @@ def assert_links_equal_the_compilers(ours, theirs):
     assert theirs.pop(windows_path).replace(f"me:{PASSWORD}@", "") == managed.pop(
         f"/_/{windows_path}"
     )
-    assert managed == theirs and len(theirs) > 200
+    # We also link the files of methods that were only inlined.
+    assert theirs.items() <= managed.items() and len(theirs) > 0.8 * len(managed) > 200
 
 
 def assert_runtime_is_of_the_core_librarys_commit(links):

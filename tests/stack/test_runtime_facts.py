@@ -48,6 +48,7 @@ READ_ELSEWHERE = {"CURRENT_THREAD", "THREAD_LOCALS", "SCAN", "SCAN_MOVING_COUNT"
 NOT_MET = {"THROW_PREVIOUS", "AWAIT_ACTION", "DELEGATE_FIRST", "WRAPPER_CONTINUATION"}
 UNNEEDED = REACHED | READ_ELSEWHERE | NOT_MET
 RUNTIME_ASYNC_OWNERS = ("CONTINUATION", "RESUME_INFO", "TASK_AWAIT", "SOURCE_AWAIT", "DISPATCHER")
+STATE_MACHINE_FACTS = [fact for fact in ASYNC_FACTS if fact.owner not in RUNTIME_ASYNC_OWNERS]
 RUNTIME_ASYNC_FACTS = [
     FACTS["TASK_STATE"],
     *(fact for fact in ASYNC_FACTS if fact.owner in RUNTIME_ASYNC_OWNERS),
@@ -101,7 +102,7 @@ def test_stack_without_each_fact(variant, tmp_path):
     ("setup", "core", "facts", "options"),
     [
         (MAIN, littered, HEAP_FACTS, []),
-        (MAIN, littered, ASYNC_FACTS, ["--async"]),
+        (MAIN, littered, STATE_MACHINE_FACTS, ["--async"]),
         (NET11_ASYNC, tangled, RUNTIME_ASYNC_FACTS, ["--async"]),
     ],
     ids=["census", "async", "runtime-async"],
