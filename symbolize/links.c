@@ -69,6 +69,10 @@ static bool list_goals(const struct name_table *table, const struct link_target 
         uint32_t method;
         if (!find_method(table, *site, &method))
             return false;
+        /* Under exception dispatch, a log goes on with the caller of the handler's method. */
+        struct named_code code;
+        if (!name_table_code(table, method, &code) || code.is_plumbing)
+            return false;
         unsigned traits = call_table_traits(table, method);
         if ((traits & TRAIT_EXPORTED) || (target->may_be_handler && has_handler(table, method)))
             return false;

@@ -44,7 +44,8 @@ static void mark_steps(struct marks *marks)
     uint32_t *counts =
         arena_array(&marks->steps->work->scratch, uint32_t, marks->steps->steps.count);
     vec_each (mark, &marks->list)
-        counts[mark->step] += !mark->is_doubtful;
+        if (!mark->is_doubtful && !counts[mark->step]++)
+            steps[mark->step].marked_at = mark->insn;
     vec_each (mark, &marks->list) {
         uint32_t choices = marks->first[mark->insn + 1] - marks->first[mark->insn];
         steps[mark->step].is_marked = counts[mark->step] >= (marks->are_alternatives ? choices : 1);
@@ -148,10 +149,17 @@ static uint32_t step_before(const struct steps *steps, uint32_t step)
     return before.count == 1 ? before.items[0] : NO_STEP;
 }
 
+static bool was_marked(const struct il_step *step, const struct mark *before)
+{
+    return step->is_marked && step->marked_at <= before->insn;
+}
+
 /* The JIT moves a value that is used once into the statement that uses it: that of a local, an
  * inlinee's argument, or what an inlinee returns. */
-static void add_folded_values(const struct marks *marks, uint32_t marked, struct bits region)
+static void add_folded_values(const struct marks *marks, const struct mark *mark,
+                              struct bits region)
 {
+    uint32_t marked = mark->step;
     const struct steps *steps = marks->steps;
     const struct il_step *items = steps->steps.items;
     for (uint32_t index = marked, left = FOLD_LIMIT; left; left--) {
@@ -164,10 +172,10 @@ static void add_folded_values(const struct marks *marks, uint32_t marked, struct
         bool is_callers = step->node != items[marked].node &&
                           steps_node_holds(steps, step->node, items[marked].node);
         if (step->action == IL_BRANCH || step->action == IL_SWITCH ||
-            (first->is_marked && !is_callers && !first->statement_returns))
+            (was_marked(first, mark) && !is_callers && !first->statement_returns))
             return;
         bits_add(region, index);
-        if (step->is_marked && step->node <= items[marked].node)
+        if (was_marked(step, mark) && step->node <= items[marked].node)
             return;
     }
 }
@@ -185,7 +193,7 @@ static void add_region(const struct marks *marks, size_t mark, struct bits regio
     if (mark < marks->list.count) {
         node = steps->steps.items[marks->list.items[mark].step].node;
         if (steps->work->program->model->is_optimized)
-            add_folded_values(marks, marks->list.items[mark].step, region);
+            add_folded_values(marks, &marks->list.items[mark], region);
     }
     while (s.count) {
         uint32_t index = steps->stack[--s.count];

@@ -17,6 +17,7 @@ struct il_step {
     uint32_t statement; /* the first of the steps that share its sequence point */
     /* The callee's definition, the field's offset, or RECORD_UNKNOWN. */
     uint32_t operand;
+    uint32_t marked_at;               /* the first instruction that has its mark */
     uint32_t token;                   /* of a call */
     const struct source_point *point; /* NULL if it has no line */
     const struct source_place *place; /* once asked for, in a statement's first step */

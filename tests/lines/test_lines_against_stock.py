@@ -14,11 +14,17 @@ USUAL = [
     Variant("lines"),
     Variant("lines", 8),
     Variant(),
-    Variant(net=9),
+    Variant(net=11),
     Variant(arch="arm64"),
     *(Variant(name) for name in ("stepped", "parked", "names", "exhibits", "doomed", "leaky")),
 ]
-SLOW = [Variant("lines", 9), Variant("lines", arch="arm64"), Variant("fsharp"), Variant("profiled")]
+SLOW = [
+    Variant(net=9),
+    Variant("lines", 9),
+    Variant("lines", arch="arm64"),
+    Variant("fsharp"),
+    Variant("profiled"),
+]
 
 variants = pytest.mark.parametrize(
     "variant",

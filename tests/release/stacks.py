@@ -89,6 +89,8 @@ def source_name(type_name, method):
 def plain_name(name):
     """Without what CoreCLR's name lacks."""
     name = erased(re.sub(r"\(.*\)", "", name.split(" <shared with")[0]))
+    name = name.split("<")[0]  # the arguments of a name that was shortened
+    name = re.sub(r"\bF[0-9A-F]{64}__", "", name).replace("Program.$", "Program.Main")
     return re.sub(r"\.(System\.[\w.]+|I[A-Z]\w+)\.(MoveNext|Dispose|GetEnumerator)$", r".\2", name)
 
 

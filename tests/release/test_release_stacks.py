@@ -11,7 +11,7 @@ from release.stacks import HARDWARE_FAULTS, Frame, plain_name, shown_stacks
 from tools import AOTSYM
 
 SHOWN_BAR = 0.95
-REAL_SHOWN_BAR = 0.95
+REAL_SHOWN_BAR = 0.93  # with the frames of packages, whose callbacks often end in a tail call
 LINE_BAR = 0.95
 STOPS = 150  # in a debugger, which covers several handlers
 

@@ -37,8 +37,19 @@ def in_handler(frame, callee, text, latest):
     return frame
 
 
+def rethrown(frame, files, latest):
+    """The NativeAOT runtime replaces the address of a frame that rethrows with that of `throw;`."""
+    text = files.get(frame.file)
+    line = text and frame.line and latest.get((frame.file, member_lines(text, frame.line)))
+    if line and text.splitlines()[line - 1].strip() == "throw;":
+        return replace(frame, around=(*frame.around, line))
+    return frame
+
+
 def corrected(printed, files, latest):
     frames = true_stack(printed)
+    if printed.exception:
+        frames = [rethrown(frame, files, latest) for frame in frames]
     for callee, frame in zip([None, *frames], frames, strict=False):
         if not callee:
             yield frame
