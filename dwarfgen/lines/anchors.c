@@ -49,7 +49,9 @@ static uint32_t find_true_start(struct placement *p, const struct mark *mark)
             return NO_STEP;
         if (!known->leads_on)
             break;
-        if (comes_before(&p->steps, known->step, mark->step) ||
+        bool may_be_earlier = p->steps.work->code.insns.items[i].divides && known->is_pinned &&
+                              known->step == NO_STEP && !place_holds(statement, known->place);
+        if (may_be_earlier || comes_before(&p->steps, known->step, mark->step) ||
             (known->is_pinned && is_in_earlier_statement(known->place, statement)))
             start = i + 1;
     }
@@ -91,9 +93,12 @@ static bool runs_on_other_paths(const struct placement *p, const struct anchor *
     uint32_t insn = anchor->insn - anchor->folded_count;
     uint32_t marks_before = anchor->is_mark ? anchor->order : marks->first[insn + 1];
     uint32_t first_in_block = marks->first[p->blocks.items[p->blocks.of_insn[insn]].first];
-    if (marks_before == first_in_block || !begins_arm(&p->steps, anchor->step))
+    if (!begins_arm(&p->steps, anchor->step))
         return false;
     bool has_no_code = anchor->is_mark && anchor->order + 1 < marks->first[insn + 1];
+    if (marks_before == first_in_block) /* what is left of an arm may stand where the ways meet */
+        return has_no_code &&
+               graph_neighbours(p->blocks.graph.before, p->blocks.of_insn[insn]).count > 1;
     return has_no_code || is_near_select(p, insn);
 }
 

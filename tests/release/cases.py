@@ -6,7 +6,7 @@ from release.shops import Shop
 USUAL = [Shop(1, 10), Shop(2, 11)]
 ALL = [
     *USUAL,
-    *(Shop(1, 11), Shop(3, 8), Shop(4, 9), Shop(5, 10), Shop(6, 10)),
+    *(Shop(1, 11), Shop(3, 8), Shop(4, 9), Shop(5, 10), Shop(6, 10), Shop(9, 11)),
     *(Shop(1, 10, "arm64"), Shop(2, 11, "arm64")),
 ]
 CONTROL = Shop(config="Debug")
