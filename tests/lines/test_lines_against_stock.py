@@ -26,10 +26,13 @@ SLOW = [
     Variant("profiled"),
 ]
 
-variants = pytest.mark.parametrize(
-    "variant",
-    [pytest.param(v, id=str(v), marks=[pytest.mark.slow] * (v in SLOW)) for v in USUAL + SLOW],
-)
+
+def each(builds):
+    cases = [pytest.param(v, id=str(v), marks=[pytest.mark.slow] * (v in SLOW)) for v in builds]
+    return pytest.mark.parametrize("variant", cases)
+
+
+variants = each(USUAL + SLOW)
 
 
 def unoptimized(variant):
@@ -98,7 +101,8 @@ def test_the_readers_agree_on_every_call(variant, reader):
         } == set()
 
 
-@variants
+# The rows of .NET 11 put a breakpoint on an await where the method resumes, so they are no measure.
+@each(v for v in USUAL + SLOW if v.net != 11)
 @pytest.mark.parametrize("debugger", ["gdb", "lldb"])
 def test_no_breakpoint_leaves_its_statement(variant, debugger):
     """A breakpoint that the compiler's symbols put on its line stays on it, in each method where
