@@ -138,10 +138,12 @@ def test_fix_redoes_its_symbols_from_the_stock_file(traced, tmp_path):
         assert leaky.ask("collect") == "done"
 
 
-def test_a_publish_redoes_its_symbols_without_a_new_link(old, tmp_path):
+@pytest.mark.parametrize("records", [True, False])
+def test_a_publish_redoes_its_symbols_and_links_only_for_a_record(old, tmp_path, records):
     project = published(old, tmp_path, Variant())
     linked = project.intermediate("").stat().st_mtime_ns
-    (line,) = project.publish("-p:AotSymVerify=error", command=[AOTSYM])
+    options = ["-p:AotSymVerify=error", *([] if records else ["-p:AotSymRecord=false"])]
+    (line,) = project.publish(*options, command=[AOTSYM])
     assert re.fullmatch(REPAIRED, line) and stamped_version(project.symbols) == todays_version()
-    assert project.intermediate("").stat().st_mtime_ns == linked
+    assert (project.intermediate("").stat().st_mtime_ns != linked) == records
     assert_repaired(project.symbols)
