@@ -141,6 +141,12 @@ struct record {
     struct arena arena;
 };
 
+/* The index in `definitions` for one in `methods`. */
+static inline uint32_t record_definition_of(const struct record *record, uint32_t method)
+{
+    return record->methods.items[method].definition;
+}
+
 /* Fails on a damaged or unfinished file, and on a version that it does not know. Errors do not name
  * the file. */
 bool record_open(struct record *record, struct bytes file, struct error *err);

@@ -200,8 +200,7 @@ static bool is_same_copy(const struct record *record, const struct record_node *
                          const struct record_node *b)
 {
     return a->parent == b->parent && a->call_token == b->call_token &&
-           record->methods.items[a->method].definition ==
-               record->methods.items[b->method].definition;
+           record_definition_of(record, a->method) == record_definition_of(record, b->method);
 }
 
 uint32_t recorded_common_nodes(struct recorded *recorded, struct inputs *inputs,
@@ -219,8 +218,7 @@ uint32_t recorded_common_nodes(struct recorded *recorded, struct inputs *inputs,
         bool is_instance = inputs_folded_instance(inputs, listed, f, &other);
         other.row = row;
         other.is_async_variant =
-            record->definitions.items[record->methods.items[entry->method].definition]
-                .is_async_variant;
+            record->definitions.items[record_definition_of(record, entry->method)].is_async_variant;
         const struct record_entry *theirs =
             is_instance ? recorded_entry(recorded, &other, listed->code_size) : NULL;
         uint32_t same = 1;
@@ -283,7 +281,7 @@ struct recorded_source recorded_source(struct recorded *recorded, const struct r
 {
     const struct record *record = &recorded->record;
     const struct record_definition *definition =
-        &record->definitions.items[record->methods.items[node->method].definition];
+        &record->definitions.items[record_definition_of(record, node->method)];
     struct assembly *home = find_home(recorded, definition);
     if (!home)
         return (struct recorded_source){.is_stub = true};

@@ -62,11 +62,12 @@ static bool is_detour(const struct method_work *w, const struct code_blocks *blo
 {
     const struct code_block *block = &blocks->items[index];
     const struct insn *first = &w->code.insns.items[block->first];
-    const struct method *callee = model_method_at(w->program->model, first->target);
     struct graph_vertices after = graph_neighbours(blocks->graph.after, index);
-    return first->flow == FLOW_CALL && first->target &&
-           (!callee || callee->frames.items->kind == FRAME_NATIVE) && after.count == 1 &&
-           *after.items == back && graph_neighbours(blocks->graph.before, index).count == 1;
+    if (first->flow != FLOW_CALL || !first->target || after.count != 1 || *after.items != back ||
+        graph_neighbours(blocks->graph.before, index).count != 1)
+        return false;
+    const struct method *callee = model_method_at(w->program->model, first->target);
+    return !callee || callee->frames.items->kind == FRAME_NATIVE;
 }
 
 static bool leads_on(const struct method_work *w, const struct code_blocks *blocks, size_t index)

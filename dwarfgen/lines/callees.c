@@ -39,8 +39,8 @@ static struct callee managed_callee(const struct steps *steps, const struct meth
     if (target->frames.items->kind == FRAME_NATIVE)
         return (struct callee){CALLEE_HELPER, RECORD_UNKNOWN};
     if (target->recorded && target->identity->users != USERS_METHODS)
-        callee = (struct callee){CALLEE_METHOD,
-                                 record->methods.items[target->recorded->method].definition};
+        callee =
+            (struct callee){CALLEE_METHOD, record_definition_of(record, target->recorded->method)};
     enum callee_kind helper =
         target->identity ? helper_kind(target->identity->full_name) : CALLEE_METHOD;
     callee.kind = helper == CALLEE_METHOD ? callee.kind : helper;
@@ -79,14 +79,6 @@ struct callee callee_of(const struct steps *steps, const struct code_blocks *blo
     return managed_callee(steps, target);
 }
 
-static bool names_method(const struct steps *steps, uint32_t definition, const struct il_step *step)
-{
-    const struct recorded_callee *callees = steps->work->program->join->callees;
-    if (step->operand == RECORD_UNKNOWN || step->operand == definition)
-        return true;
-    return step->is_virtual && callees[step->operand].name == callees[definition].name;
-}
-
 bool callee_fits(const struct steps *steps, struct callee callee, const struct il_step *step)
 {
     if (step->is_dead)
@@ -96,7 +88,7 @@ bool callee_fits(const struct steps *steps, struct callee callee, const struct i
     bool is_named = is_call && step->operand == callee.definition;
     switch (callee.kind) {
     case CALLEE_METHOD:
-        return is_call && names_method(steps, callee.definition, step);
+        return is_call && steps_may_call(steps, step, callee.definition);
     case CALLEE_POINTER:
         return is_call && (step->is_virtual || step->operand == RECORD_UNKNOWN ||
                            !steps->work->program->join->callees[step->operand].has_il);

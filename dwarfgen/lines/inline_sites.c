@@ -11,23 +11,14 @@ struct site_finder {
     struct site_range *ranges; /* by node */
 };
 
-static uint32_t definition_of(const struct site_finder *f, uint32_t node)
-{
-    return f->join->record->methods.items[f->steps->nodes.items[node].recorded->method].definition;
-}
-
 static bool can_call(const struct site_finder *f, uint32_t site, uint32_t node)
 {
     const struct il_step *step = &f->steps->steps.items[site];
-    uint32_t definition = definition_of(f, node);
-    if (step->action != IL_CALL || step->is_dead)
+    const struct record_node *copy = f->steps->nodes.items[node].recorded;
+    if (step->action != IL_CALL || step->is_dead ||
+        (copy->call_token && copy->call_token != step->token))
         return false;
-    uint32_t token = f->steps->nodes.items[node].recorded->call_token;
-    if (token && token != step->token)
-        return false;
-    return step->operand == RECORD_UNKNOWN || step->operand == definition ||
-           (step->is_virtual &&
-            f->join->callees[step->operand].name == f->join->callees[definition].name);
+    return steps_may_call(f->steps, step, record_definition_of(f->join->record, copy->method));
 }
 
 /* A virtual call with few possible targets is inlined once for each. */

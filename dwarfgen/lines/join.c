@@ -4,7 +4,7 @@
 
 static uint64_t source_key(const struct record *record, const struct record_node *node)
 {
-    return (uint64_t)record->methods.items[node->method].definition << 32 | node->il;
+    return (uint64_t)record_definition_of(record, node->method) << 32 | node->il;
 }
 
 static bool is_shared(const struct method *method)
@@ -134,7 +134,7 @@ static const struct inlinee *name_inlinee(struct program *p, struct joined_inlin
     inlinee->identity = catalog_inlinee(p->catalog, joined->method, joined->is_shared);
     if (!inlinee->identity)
         return NULL;
-    uint32_t definition = p->join->record->methods.items[joined->method].definition;
+    uint32_t definition = record_definition_of(p->join->record, joined->method);
     union map_value *slot =
         intmap_slot(by_name, slice_key(slice_of(inlinee->identity->full_name), definition));
     if (!slot->pointer) {

@@ -92,6 +92,16 @@ static bool take_next(struct landing *l, size_t start, uint32_t from, int direct
     return false;
 }
 
+/* The neighbour in that direction, if its instruction is in this start's window; else SIZE_MAX. */
+static size_t neighbour_in_way(const struct landing *l, size_t start, int direction)
+{
+    const struct window *window = &l->windows[start];
+    size_t next = neighbour(l, start, direction);
+    bool is_in_way = next != SIZE_MAX && l->windows[next].insn >= window->first &&
+                     l->windows[next].insn <= window->last;
+    return is_in_way ? next : SIZE_MAX;
+}
+
 /* Moves a start one instruction or more, and those beyond it as needed. */
 static bool push(struct landing *l, size_t start, int direction, unsigned depth)
 {
@@ -102,10 +112,7 @@ static bool push(struct landing *l, size_t start, int direction, unsigned depth)
         return false;
     if (take_next(l, start, window->insn + (uint32_t)direction, direction))
         return true;
-    size_t next = neighbour(l, start, direction);
-    bool is_in_way = next != SIZE_MAX && l->windows[next].insn >= window->first &&
-                     l->windows[next].insn <= window->last;
-    return is_in_way && push(l, next, direction, depth + 1) &&
+    return push(l, neighbour_in_way(l, start, direction), direction, depth + 1) &&
            take_next(l, start, window->insn + (uint32_t)direction, direction);
 }
 
@@ -116,10 +123,8 @@ static void land(struct landing *l, size_t start)
     if (take_next(l, start, wanted, 1) || take_next(l, start, wanted, -1))
         return;
     for (int direction = 1; direction >= -1; direction -= 2) {
-        size_t next = neighbour(l, start, direction);
-        bool is_in_way = next != SIZE_MAX && l->windows[next].insn >= window->first &&
-                         l->windows[next].insn <= window->last;
-        if (is_in_way && push(l, next, direction, 0) && take_next(l, start, window->first, 1))
+        if (push(l, neighbour_in_way(l, start, direction), direction, 0) &&
+            take_next(l, start, window->first, 1))
             return;
     }
 }
@@ -138,24 +143,22 @@ static void land_anywhere(struct landing *l, size_t start)
     }
 }
 
-/* Who gets an instruction first. */
-enum rank { RANK_OWN, RANK_ACCESSOR, RANK_OTHER };
-
-static enum rank rank_of(const struct placement *p, const struct statement_start *start)
+/* True for the user's own statements, other than an inlined accessor's. The rest keep only an
+ * instruction that is theirs already. */
+static bool may_move(const struct placement *p, const struct statement_start *start)
 {
     const struct step_node *node = &p->steps.nodes.items[start->place->node];
     if (!node->source->is_own)
-        return RANK_OTHER;
-    return start->place->caller && node->il && node->il->code.size <= ACCESSOR_SIZE &&
-                   p->steps.steps.items[node->end_step - 2].action == IL_FIELD
-               ? RANK_ACCESSOR
-               : RANK_OWN;
+        return false;
+    bool is_accessor = start->place->caller && node->il && node->il->code.size <= ACCESSOR_SIZE &&
+                       p->steps.steps.items[node->end_step - 2].action == IL_FIELD;
+    return !is_accessor;
 }
 
 /* The compiler's own symbols have a row for these, so they must not come off worse. */
 static bool is_own_and_marked(const struct placement *p, const struct statement_start *start)
 {
-    return start->is_marked && !start->place->caller && rank_of(p, start) == RANK_OWN;
+    return start->is_marked && !start->place->caller && may_move(p, start);
 }
 
 /* Only the user's statements are kept where they have no instruction. */
@@ -167,7 +170,7 @@ static void settle(struct landing *l)
         struct statement_start start = p->starts.items[i];
         if (l->windows[i].insn != NO_INSN)
             p->insns[start.insn = l->windows[i].insn].place = start.place;
-        if (l->windows[i].insn != NO_INSN || rank_of(p, &start) == RANK_OWN)
+        if (l->windows[i].insn != NO_INSN || may_move(p, &start))
             p->starts.items[kept++] = start;
     }
     p->starts.count = kept;
@@ -191,14 +194,14 @@ void placement_separate_starts(struct placement *p)
         if (is_own_and_marked(p, &p->starts.items[i]))
             land(&l, i);
     for (size_t i = 0; i < p->starts.count; i++)
-        if (rank_of(p, &p->starts.items[i]) == RANK_OWN && l.windows[i].insn == NO_INSN)
+        if (may_move(p, &p->starts.items[i]) && l.windows[i].insn == NO_INSN)
             land(&l, i);
     for (size_t i = 0; i < p->starts.count; i++)
-        if (rank_of(p, &p->starts.items[i]) == RANK_OWN && l.windows[i].insn == NO_INSN)
+        if (may_move(p, &p->starts.items[i]) && l.windows[i].insn == NO_INSN)
             land_anywhere(&l, i);
     for (size_t i = 0; i < p->starts.count; i++) {
         const struct statement_start *start = &p->starts.items[i];
-        if (rank_of(p, start) != RANK_OWN && !l.is_taken[start->insn] &&
+        if (!may_move(p, start) && !l.is_taken[start->insn] &&
             place_equals(p->insns[start->insn].place, start->place))
             take(&l, i, start->insn);
     }

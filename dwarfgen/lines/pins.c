@@ -122,7 +122,7 @@ static struct verdict judge_division(struct pinner *n)
 static bool has_this(const struct steps *steps, const struct step_node *node)
 {
     const struct record_join *join = steps->work->program->join;
-    return !join->callees[join->record->methods.items[node->recorded->method].definition].is_static;
+    return !join->callees[record_definition_of(join->record, node->recorded->method)].is_static;
 }
 
 /* The JIT leaves the null check of an inlined `callvirt` to the first use of a field of `this`,

@@ -227,8 +227,7 @@ static void add_recursion_edges(struct step_reader *r)
     if (!root->has_uses)
         return;
     vec_each (step, &r->steps->steps)
-        if (step->action == IL_CALL &&
-            step->operand == record->methods.items[root->method].definition)
+        if (step->action == IL_CALL && step->operand == record_definition_of(record, root->method))
             add_edge(r, (uint32_t)(step - r->steps->steps.items), 0);
 }
 
@@ -310,6 +309,14 @@ bool steps_node_holds(const struct steps *steps, uint32_t node, uint32_t inner)
     while (inner > node)
         inner = steps->nodes.items[inner].recorded->parent;
     return inner == node;
+}
+
+bool steps_may_call(const struct steps *steps, const struct il_step *step, uint32_t definition)
+{
+    const struct recorded_callee *callees = steps->work->program->join->callees;
+    if (step->operand == RECORD_UNKNOWN || step->operand == definition)
+        return true;
+    return step->is_virtual && callees[step->operand].name == callees[definition].name;
 }
 
 static bool is_barred(const struct steps *steps, size_t from, size_t to)

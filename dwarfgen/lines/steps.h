@@ -70,6 +70,10 @@ const struct source_place *steps_place(struct steps *steps, size_t step);
 /* True if `inner` is that node, or inlined into it at any depth. */
 bool steps_node_holds(const struct steps *steps, uint32_t node, uint32_t inner);
 
+/* True if a call can go to this definition: it names it, is virtual with its name, or is unknown.
+ */
+bool steps_may_call(const struct steps *steps, const struct il_step *step, uint32_t definition);
+
 /* Each adds to `set` the steps that can come with no call in the code between: from this one on,
  * after this call, or up to this one. */
 void steps_add_from(const struct steps *steps, size_t step, struct bits set);
